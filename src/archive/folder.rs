@@ -1,0 +1,58 @@
+//! The archive's folder and its lock.
+
+use std::fs::{self, File, TryLockError};
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::store::DATABASE_FILE;
+
+const LOCK_FILE: &str = "writer.lock";
+
+pub(super) fn is_archive(path: &Path) -> bool {
+    path.join(DATABASE_FILE).is_file()
+}
+
+pub(super) fn require_archive(path: &Path) -> Result<()> {
+    match path {
+        _ if is_archive(path) => Ok(()),
+        _ if path.exists() => Err(Error::archive(
+            path,
+            "this is not an archive. Import event files into one first, and name the archive before the query",
+        )),
+        _ => Err(Error::archive(path, "there is no such archive. Check the path, or create it by importing a file")),
+    }
+}
+
+/// Makes the folder for a new archive. One that holds anything else is never used.
+pub(super) fn prepare(path: &Path) -> Result<()> {
+    if path.is_file() {
+        return Err(Error::archive(
+            path,
+            "this is a file, not an archive. Name the archive first, such as events.ecloud, then the files to import",
+        ));
+    }
+    fs::create_dir_all(path).map_err(Error::io("create", path))?;
+    let mut entries = fs::read_dir(path).map_err(Error::io("list", path))?.flatten();
+    if !is_archive(path) && entries.any(|entry| entry.file_name() != LOCK_FILE) {
+        return Err(Error::archive(
+            path,
+            "this folder holds other files and is not an archive. Choose a new name, such as events.ecloud",
+        ));
+    }
+    Ok(())
+}
+
+/// The right to write, until the file is dropped or the process dies. `None` while someone else has it.
+pub(super) fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file =
+        File::options().create(true).append(true).open(path.join(LOCK_FILE)).map_err(Error::io("write in", path))?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(Error::io("lock", path)(cause)),
+    }
+}
+
+pub(super) fn busy(path: &Path) -> Error {
+    Error::archive(path, "another import is writing to this archive. Try again when it is done")
+}

@@ -1,0 +1,97 @@
+//! `eventcloud import`.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::arguments::{Decimal, Import};
+use super::output::{Output, tell, with_progress};
+use crate::wording::{counted, grouped};
+use crate::{Archive, DecimalMark, ImportOptions, ImportReport, ModelFile, Progress, Source};
+
+pub(super) fn import(arguments: &Import, out: &mut Output) -> Result<()> {
+    let options = ImportOptions {
+        model: arguments.model.as_ref().map(ModelFile::read).transpose()?,
+        keys: arguments.keys.clone(),
+        format: arguments.format,
+        encoding: arguments.encoding.clone(),
+        type_field: arguments.type_field.clone(),
+        time_field: arguments.time_field.clone(),
+        time_format: arguments.time_format.clone(),
+        zone: arguments.timezone.clone(),
+        decimal_mark: arguments
+            .decimal
+            .map(|mark| if matches!(mark, Decimal::Comma) { DecimalMark::Comma } else { DecimalMark::Point }),
+        raw: arguments.raw,
+    };
+    let sources = arguments.files.iter().map(|path| sources_at(path)).collect::<crate::Result<Vec<_>>>()?.concat();
+    let (archive, report) = with_progress(|progress| {
+        cancel_on_interrupt(progress);
+        Archive::import(&arguments.archive, &sources, &options, progress)
+    })?;
+
+    report.warnings.iter().for_each(|warning| tell("warning", warning));
+    if out.is_json {
+        out.json(&report)?
+    } else {
+        describe(&archive, &report, out)?
+    }
+    if report.cancelled {
+        bail!("the import was interrupted. What it had stored is kept; run it again to add the rest");
+    }
+    if !report.errors.is_empty() {
+        bail!("{}", report.errors.join("\n"));
+    }
+    Ok(())
+}
+
+fn sources_at(path: &Path) -> crate::Result<Vec<Source>> {
+    if path == "-" {
+        Ok(vec![Source::from_reader("standard input", std::io::stdin().lock())?])
+    } else {
+        Source::at(path)
+    }
+}
+
+/// The first Ctrl+C ends the import after the current batch; a second ends the program, which loses nothing either.
+fn cancel_on_interrupt(progress: &Progress) {
+    let progress = progress.clone();
+    // Without a handler the first Ctrl+C is like the second, so a failure to set one can be ignored.
+    let _ = ctrlc::set_handler(move || {
+        if progress.is_cancelled() {
+            std::process::exit(130);
+        }
+        progress.cancel();
+    });
+}
+
+fn describe(archive: &Archive, report: &ImportReport, out: &mut Output) -> Result<()> {
+    for source in &report.sources {
+        out.line(&format!("{}: {}", source.name, source.reading))?;
+    }
+    let counts = report.counts;
+    let [added, duplicates, rejected] = [counts.added, counts.duplicates, counts.rejected].map(grouped);
+    let untimed = if counts.untimed > 0 { format!(" ({} untimed)", grouped(counts.untimed)) } else { String::new() };
+    out.line(&format!(
+        "{} read: {added} added{untimed}, {duplicates} already present, {rejected} rejected",
+        counted(counts.read, "record")
+    ))?;
+    let (info, path) = (archive.info(), archive.path().display());
+    if counts.rejected > 0 {
+        out.line(&format!("`eventcloud rejected {path}` lists the rejected records"))?;
+    }
+    out.line(&format!(
+        "{path} holds {} of {}",
+        counted(info.events, "event"),
+        counted(info.types.len() as u64, "type")
+    ))?;
+    if info.correlations.is_empty() && info.events > 0 {
+        return out.line("To link events into cases, import again with --key ATTRIBUTE or --model FILE");
+    }
+    out.grid(
+        &[],
+        info.correlations.iter().map(|(name, found)| {
+            vec![name.clone(), format!("rank {}", found.rank.number()), counted(found.instances, "instance")]
+        }),
+    )
+}

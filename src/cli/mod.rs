@@ -1,0 +1,55 @@
+//! The command line. It asks the library and shows the answer.
+
+mod arguments;
+mod demo;
+mod import;
+mod info;
+mod output;
+mod search;
+mod show;
+mod table;
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use self::arguments::{Arguments, Command};
+use self::output::Output;
+
+/// Runs the program. Exit status: 0 success, 1 failure, 2 wrong usage.
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    let mut out = Output::new(arguments.json);
+    let outcome = dispatch(arguments, &mut out);
+    let Err(error) = outcome.and(out.finish()) else { return ExitCode::SUCCESS };
+    // A reader such as `head` that has seen enough is no failure.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        usage.exit();
+    }
+    output::tell("error", &error.to_string());
+    ExitCode::FAILURE
+}
+
+fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
+    match arguments.command {
+        None => demo::open_window(arguments.paths),
+        Some(Command::Demo(demo)) => demo::demo(&demo, out),
+        Some(Command::Simulate(simulate)) => demo::simulate(&simulate, out),
+        Some(Command::Import(import)) => import::import(&import, out),
+        Some(Command::Info(info)) => info::info(&info, out),
+        Some(Command::Rejected(rejected)) => info::rejected(&rejected, out),
+        Some(Command::Search(search)) => search::search(&search, out),
+        Some(Command::Show(show)) => show::show(&show, out),
+        Some(Command::Table(table)) => table::table(&table, out),
+    }
+}
+
+/// Opens an archive, showing progress if its indexes must be rebuilt.
+fn open(path: &std::path::Path) -> Result<crate::Archive> {
+    Ok(output::with_progress(|progress| crate::Archive::open(path, progress))?)
+}

@@ -1,0 +1,117 @@
+//! `eventcloud search`.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::arguments::SearchCommand;
+use super::open;
+use super::output::{Output, event_row, tell, time_text};
+use crate::wording::{counted, grouped};
+use crate::{Hit, InstanceSummary, MetricLevels, Rank, Results, Scale, Totals, Zone};
+
+/// A page of a search, as `--json` prints it.
+#[derive(Serialize)]
+pub(super) struct Page<'a> {
+    query: &'a str,
+    total: Totals,
+    hits: Vec<Hit>,
+    metrics: Vec<MetricLevels>,
+    built_in_metrics: Vec<MetricLevels>,
+    hints: &'a [String],
+}
+
+pub(super) fn search(arguments: &SearchCommand, out: &mut Output) -> Result<()> {
+    let search = arguments.filters.search(&arguments.query, arguments.sort.as_ref())?;
+    let results = open(&arguments.archive)?.search(&search)?;
+    results.hints().iter().for_each(|hint| tell("hint", hint));
+    let page = Page::new(&results, arguments.offset, arguments.limit)?;
+    if out.is_json { out.json(&page) } else { page.print(arguments.offset, &search.zone, out) }
+}
+
+impl<'a> Page<'a> {
+    pub fn new(results: &'a Results, offset: usize, limit: usize) -> Result<Self> {
+        let (built_in_metrics, metrics) = results.metrics().into_iter().partition(|levels| levels.is_built_in);
+        Ok(Self {
+            query: results.reading(),
+            total: results.totals(),
+            hits: results.hits(offset, limit)?,
+            metrics,
+            built_in_metrics,
+            hints: results.hints(),
+        })
+    }
+
+    pub fn print(&self, offset: usize, zone: &Zone, out: &mut Output) -> Result<()> {
+        let [events, direct, bridged] = Rank::ALL.map(|rank| self.total.of(rank) as u64);
+        out.line(&format!("Read as  {}", self.query))?;
+        out.line(&format!(
+            "Found    {} (rank 1), {} (rank 2), {} (rank 3)",
+            counted(events, "event"),
+            counted(direct, "direct instance"),
+            counted(bridged, "bridged instance")
+        ))?;
+
+        let events: Vec<_> = self
+            .hits
+            .iter()
+            .filter_map(|hit| if let Hit::Event { event, .. } = hit { Some(event_row(event, zone)) } else { None })
+            .collect();
+        if !events.is_empty() {
+            out.section(&format!("Rank 1, times in {zone}"))?;
+            out.grid(&["id", "time", "type", "attributes"], events)?;
+        }
+        for rank in [Rank::Direct, Rank::Bridged] {
+            let instances = self
+                .hits
+                .iter()
+                .filter_map(|hit| if let Hit::Instance(instance) = hit { Some(instance) } else { None });
+            let rows: Vec<_> = instances
+                .filter(|instance| instance.rank == rank)
+                .map(|instance| instance_row(instance, zone))
+                .collect();
+            if !rows.is_empty() {
+                out.section(&format!("Rank {}, times in {zone}", rank.number()))?;
+                out.grid(&["correlation", "keys", "start", "events", "duration", "metrics"], rows)?;
+            }
+        }
+        let end = offset.saturating_add(self.hits.len());
+        if !self.hits.is_empty() && end < self.total.sum() {
+            let [first, last, total] = [offset + 1, end, self.total.sum()].map(|number| grouped(number as u64));
+            out.section(&format!("Hits {first} to {last} of {total}. See others with --offset {end}, --rank or --in"))?;
+        }
+        self.print_metrics(out)
+    }
+
+    fn print_metrics(&self, out: &mut Output) -> Result<()> {
+        let has_hits = |levels: &&MetricLevels| levels.name == "events" && levels.result.count > 0;
+        for with_hits in self.built_in_metrics.iter().filter(has_hits) {
+            let [hits, all] = [with_hits.result.count, with_hits.overall.count].map(grouped);
+            out.section(&format!("Metrics of {}: {hits} of {all} instances", with_hits.correlation))?;
+            let own = self
+                .metrics
+                .iter()
+                .chain(&self.built_in_metrics)
+                .filter(|levels| levels.correlation == with_hits.correlation);
+            let row = |MetricLevels { name, scale, result, overall, .. }: &MetricLevels| {
+                let [mean, least, greatest, overall] =
+                    [result.avg, result.min, result.max, overall.avg].map(|figure| scale.show_figure(figure));
+                let range = if *scale == Scale::Share { Default::default() } else { [least, greatest] };
+                [name.clone(), mean, overall].into_iter().chain(range).chain([grouped(result.count)]).collect()
+            };
+            out.grid(&["metric", "result mean", "overall mean", "min", "max", "rests on"], own.map(row))?;
+        }
+        Ok(())
+    }
+}
+
+fn instance_row(instance: &InstanceSummary, zone: &Zone) -> Vec<String> {
+    let metrics: Vec<_> = instance.readable_metrics(zone).map(|(name, value)| format!("{name}={value}")).collect();
+    vec![
+        instance.correlation.clone(),
+        instance.title(),
+        time_text(instance.start, zone),
+        grouped(instance.events),
+        Scale::Span.show_figure(instance.duration),
+        metrics.join("  "),
+    ]
+}

@@ -1,0 +1,101 @@
+//! The correlation engine: which events belong together.
+//!
+//! Events only ever join instances and merge them, so the outcome cannot depend on arrival order.
+
+mod bridge;
+mod keys;
+mod membership;
+mod set;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use self::bridge::BridgeState;
+pub(crate) use self::membership::Membership;
+use self::set::SetState;
+use crate::event::{Batch, Position};
+use crate::model::{Linking, Model};
+
+/// The instances of one set or bridge.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Correlation {
+    pub membership: Membership,
+    state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+enum State {
+    Set(SetState),
+    Bridge(BridgeState),
+}
+
+impl Correlation {
+    pub fn new(linking: &Linking) -> Self {
+        let state = match linking {
+            Linking::Set(_) => State::Set(SetState::default()),
+            Linking::Bridge(sets) => State::Bridge(BridgeState::new(sets.len())),
+        };
+        Self { membership: Membership::default(), state }
+    }
+
+    fn set(&self) -> Option<&SetState> {
+        if let State::Set(set) = &self.state { Some(set) } else { None }
+    }
+
+    /// The key of a set's instance. A bridge has none of its own.
+    pub fn key(&self, instance: u32) -> Option<&str> {
+        self.set().map(|set| set.key(instance))
+    }
+
+    /// The instances of a set that have this key: one, or several where the set splits by gaps.
+    pub fn instances_with_key(&self, key: &str) -> Vec<u32> {
+        self.set().map_or(Vec::new(), |set| set.instances_with_key(key, &self.membership))
+    }
+
+    /// How many empty values and placeholders stood where a key would.
+    pub fn ignored_keys(&self) -> u64 {
+        self.set().map_or(0, |set| set.ignored)
+    }
+
+    /// Whether the set's rule with this number has ever found its attributes on an event.
+    pub fn has_used(&self, rule: usize) -> bool {
+        self.set().is_some_and(|set| set.used_rules.contains(&rule))
+    }
+}
+
+/// Links the next batch of events. `correlations` follow the model's order.
+pub(crate) fn correlate(model: &Model, correlations: &mut [Correlation], batch: &Batch) {
+    let set_count = model.correlations.iter().take_while(|spec| spec.rank() == 2).count();
+    let (sets, bridges) = correlations.split_at_mut(set_count);
+    let merges: Vec<_> = (sets.par_iter_mut().zip(&model.correlations))
+        .map(|(Correlation { membership, state }, spec)| match (state, &spec.linking) {
+            (State::Set(state), Linking::Set(spec)) => state.link(spec, batch, membership),
+            _ => Vec::new(),
+        })
+        .collect();
+    bridges.par_iter_mut().zip(&model.correlations[set_count..]).for_each(
+        |(Correlation { membership, state }, spec)| {
+            if let (State::Bridge(state), Linking::Bridge(bridged)) = (state, &spec.linking) {
+                let inputs: Vec<_> =
+                    bridged.iter().map(|&set| (&sets[set].membership, merges[set].as_slice())).collect();
+                state.link(&inputs, batch, membership);
+            }
+        },
+    );
+}
+
+/// The instances of each bridged set that `events` are in, in order of first appearance.
+pub(crate) fn set_instances(
+    correlations: &[Correlation],
+    sets: &[usize],
+    events: &[Position],
+) -> BTreeMap<usize, Vec<u32>> {
+    let of_set = |&set: &usize| {
+        let mut seen = foldhash::HashSet::default();
+        let instances = events.iter().flat_map(|&event| correlations[set].membership.instances_of(event));
+        (set, instances.copied().filter(|&instance| seen.insert(instance)).collect())
+    };
+    sets.iter().map(of_set).collect()
+}

@@ -1,0 +1,132 @@
+//! The names that an archive knows, and what a typed name refers to.
+
+use super::{BatchHead, Interner};
+
+/// Something that an event can be asked for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Field {
+    Type,
+    Time,
+    /// The attributes of this name in any case, the best match first. An event answers with the first that it has.
+    Attribute(Vec<u32>),
+}
+
+/// A field, perhaps of one event type only: `Location` or `TransportStart.Location`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct FieldRef {
+    pub event_type: Option<u32>,
+    pub field: Field,
+}
+
+/// How much of an archive has an attribute.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct AttributeUse {
+    pub events: u64,
+    /// A bit for each `Kind` that occurs.
+    pub kinds: u8,
+}
+
+/// The event types and attributes of an archive, numbered in order of appearance.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Catalog {
+    pub types: Interner,
+    pub type_counts: Vec<u64>,
+    pub attributes: Interner,
+    pub attribute_uses: Vec<AttributeUse>,
+    /// For each type, the attributes that its events have, in the order in which the input gave them.
+    pub attributes_of_type: Vec<Vec<u32>>,
+    /// The input fields that became type or time, such as `Activity`. Users still call them that.
+    aliases: Vec<(String, Field)>,
+}
+
+impl Catalog {
+    /// Takes in a batch's names. Returns the archive's numbers for its types and for its columns.
+    pub fn add(&mut self, head: &BatchHead) -> (Vec<u32>, Vec<u32>) {
+        let types: Vec<u32> = head.type_names.iter().map(|name| self.types.intern(name)).collect();
+        self.type_counts.resize(self.types.len(), 0);
+        for &local in &head.types {
+            self.type_counts[types[local as usize] as usize] += 1;
+        }
+        let attributes: Vec<u32> = head.columns.iter().map(|column| self.attributes.intern(&column.name)).collect();
+        self.attribute_uses.resize(self.attributes.len(), AttributeUse::default());
+        for (column, &attribute) in head.columns.iter().zip(&attributes) {
+            let uses = &mut self.attribute_uses[attribute as usize];
+            uses.events += u64::from(column.events);
+            uses.kinds |= column.kinds;
+        }
+        self.attributes_of_type.resize(self.types.len(), Vec::new());
+        for (&event_type, columns) in types.iter().zip(&head.columns_of_type) {
+            let known = &mut self.attributes_of_type[event_type as usize];
+            let seen: foldhash::HashSet<u32> = known.iter().copied().collect();
+            known.extend(
+                columns.iter().map(|&column| attributes[column as usize]).filter(|attribute| !seen.contains(attribute)),
+            );
+        }
+        (types, attributes)
+    }
+
+    pub fn add_alias(&mut self, name: &str, field: Field) {
+        if !self.aliases.iter().any(|(known, _)| known == name) {
+            self.aliases.push((name.to_owned(), field));
+        }
+    }
+
+    /// Grows whenever a name might resolve differently than before.
+    pub fn name_count(&self) -> usize {
+        self.types.len() + self.attributes.len() + self.aliases.len()
+    }
+
+    /// The type with this name, in another case if need be.
+    pub fn event_type(&self, name: &str) -> Option<u32> {
+        names_matching(name, self.types.iter()).first().copied()
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<Field> {
+        Some(names_matching(name, self.attributes.iter())).filter(|found| !found.is_empty()).map(Field::Attribute)
+    }
+
+    /// Resolves `Costs`, `time`, `event.duration` or `ShipmentReceived.Costs`.
+    pub fn field(&self, name: &str) -> Option<FieldRef> {
+        let of_any_type = |field| FieldRef { event_type: None, field };
+        let explicit = || {
+            let name = name.strip_prefix("event.")?;
+            self.attribute(name).or_else(|| self.unqualified(name))
+        };
+        // Both type and attribute names may hold dots, so every dot is tried.
+        let qualified = || {
+            name.match_indices('.').find_map(|(dot, _)| {
+                let event_type = Some(self.event_type(&name[..dot])?);
+                Some(FieldRef { event_type, field: self.unqualified(&name[dot + 1..])? })
+            })
+        };
+        self.unqualified(name).or_else(explicit).map(of_any_type).or_else(qualified)
+    }
+
+    fn unqualified(&self, name: &str) -> Option<Field> {
+        let own = |name: &str| match name {
+            "type" => Some(Field::Type),
+            "time" => Some(Field::Time),
+            _ => None,
+        };
+        let alias = || self.aliases.iter().find(|(alias, _)| same_name(alias, name)).map(|(_, field)| field.clone());
+        own(name).or_else(|| self.attribute(name)).or_else(alias).or_else(|| own(&name.to_lowercase()))
+    }
+
+    /// Every unqualified field name, for suggestions.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().chain(["type", "time"])
+    }
+}
+
+fn same_name(a: &str, b: &str) -> bool {
+    let lower = |name| str::chars(name).flat_map(char::to_lowercase);
+    lower(a.trim()).eq(lower(b.trim()))
+}
+
+/// The numbers of the names that equal `wanted` but for case: the exact one first, then by spelling,
+/// so that the order in which names arrived does not matter.
+pub(crate) fn names_matching<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<u32> {
+    let mut found: Vec<(u32, &str)> = (0..).zip(names).filter(|(_, name)| same_name(name, wanted)).collect();
+    found.sort_by_key(|&(_, name)| (name != wanted, name));
+    found.into_iter().map(|(number, _)| number).collect()
+}

@@ -1,0 +1,103 @@
+//! Many short texts in one allocation.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
+
+/// Texts numbered in the order in which they were added.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct TextPool {
+    text: String,
+    #[serde(with = "super::deltas")]
+    ends: Vec<usize>,
+}
+
+impl TextPool {
+    pub fn push(&mut self, text: &str) -> u32 {
+        self.push_with(|pool| pool.push_str(text))
+    }
+
+    /// Adds whatever `write` appends.
+    pub fn push_with(&mut self, write: impl FnOnce(&mut String)) -> u32 {
+        write(&mut self.text);
+        self.ends.push(self.text.len());
+        self.ends.len() as u32 - 1
+    }
+
+    pub fn get(&self, number: u32) -> &str {
+        &self.text[self.start(number as usize)..self.ends[number as usize]]
+    }
+
+    fn start(&self, index: usize) -> usize {
+        index.checked_sub(1).map_or(0, |previous| self.ends[previous])
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.len() as u32).map(|number| self.get(number))
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.text.truncate(self.start(len));
+        self.ends.truncate(len);
+    }
+}
+
+/// A [`TextPool`] in which each text stands once.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Interner {
+    pool: TextPool,
+    /// Filled on the first `intern`, so that readers of a stored interner never pay for it.
+    #[serde(skip)]
+    table: HashTable<u32>,
+    #[serde(skip)]
+    hasher: RandomState,
+}
+
+impl Interner {
+    pub fn intern(&mut self, text: &str) -> u32 {
+        let Self { pool, table, hasher } = self;
+        if table.len() < pool.len() {
+            let rehash = |number: &u32| hasher.hash_one(pool.get(*number));
+            table.reserve(pool.len(), rehash);
+            for number in 0..pool.len() as u32 {
+                table.insert_unique(rehash(&number), number, rehash);
+            }
+        }
+        let hash = hasher.hash_one(text);
+        if let Some(&number) = table.find(hash, |&number| pool.get(number) == text) {
+            return number;
+        }
+        let number = pool.push(text);
+        table.insert_unique(hash, number, |&number| hasher.hash_one(pool.get(number)));
+        number
+    }
+
+    pub fn find(&self, text: &str) -> Option<u32> {
+        if self.table.len() < self.pool.len() {
+            return self.iter().position(|known| known == text).map(|index| index as u32);
+        }
+        self.table.find(self.hasher.hash_one(text), |&number| self.get(number) == text).copied()
+    }
+
+    pub fn get(&self, number: u32) -> &str {
+        self.pool.get(number)
+    }
+
+    pub fn len(&self) -> usize {
+        self.pool.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.pool.iter()
+    }
+}

@@ -1,0 +1,149 @@
+//! Instants and zones.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::civil::{self, DateTime};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Serialize, Serializer};
+
+use super::written_time::parse_offset;
+use crate::error::Error;
+
+pub(crate) const MICROS_PER_SECOND: i64 = 1_000_000;
+pub(crate) const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
+const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+
+/// An instant with microsecond precision, in the years 1 to 9999.
+// Not jiff's `Timestamp`: that is twice the size, and ends before 9999-12-31, a common "never".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Time(i64);
+
+impl Time {
+    const MIN: Self = Self(-62_135_596_800 * MICROS_PER_SECOND);
+    const MAX: Self = Self(253_402_300_800 * MICROS_PER_SECOND - 1);
+
+    /// The instant this many microseconds after the Unix epoch, if it is in range.
+    pub fn from_micros(micros: i64) -> Option<Self> {
+        (Self::MIN.0..=Self::MAX.0).contains(&micros).then_some(Self(micros))
+    }
+
+    /// The instant in range that is nearest to `micros`.
+    pub(crate) fn saturating(micros: i64) -> Self {
+        Self(micros.clamp(Self::MIN.0, Self::MAX.0))
+    }
+
+    /// Microseconds since the Unix epoch.
+    pub fn micros(self) -> i64 {
+        self.0
+    }
+
+    /// Seconds from `earlier` to this instant.
+    pub fn seconds_since(self, earlier: Self) -> f64 {
+        (self.0 - earlier.0) as f64 / MICROS_PER_SECOND as f64
+    }
+
+    /// What a clock in `zone` showed, such as `2006-08-01 08:00:00`.
+    pub fn readable(self, zone: &Zone) -> String {
+        zone.clock_at(self).strftime("%Y-%m-%d %H:%M:%S%.f").to_string()
+    }
+}
+
+/// RFC 3339 in UTC.
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}Z", clock_from_micros(self.0))
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+fn clock_from_micros(micros: i64) -> DateTime {
+    EPOCH.saturating_add(SignedDuration::from_micros(micros))
+}
+
+pub(super) fn micros_from_clock(clock: DateTime) -> i64 {
+    clock.duration_since(EPOCH).as_micros() as i64
+}
+
+/// An `Option<Time>` in eight bytes. It sorts like event order: no time comes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct OptionalTime(pub(super) i64);
+
+impl OptionalTime {
+    pub const NONE: Self = Self(i64::MAX);
+
+    pub fn get(self) -> Option<Time> {
+        (self != Self::NONE).then_some(Time(self.0))
+    }
+
+    /// The later of the two, where any time beats none.
+    pub fn latest(self, other: Self) -> Self {
+        self.get().max(other.get()).into()
+    }
+}
+
+impl From<Option<Time>> for OptionalTime {
+    fn from(time: Option<Time>) -> Self {
+        time.map_or(Self::NONE, |time| Self(time.0))
+    }
+}
+
+/// A time zone: UTC, a name such as `Europe/Vienna`, or an offset such as `+02:00`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Zone(TimeZone);
+
+impl Zone {
+    /// The default wherever no zone is given. The machine's own zone is never used.
+    pub const UTC: Self = Self(TimeZone::UTC);
+
+    pub(crate) fn clock_at(&self, time: Time) -> DateTime {
+        let nearest = if time.0 < 0 { Timestamp::MIN } else { Timestamp::MAX };
+        let offset = self.0.to_offset(Timestamp::from_microsecond(time.0).unwrap_or(nearest));
+        clock_from_micros(time.0 + i64::from(offset.seconds()) * MICROS_PER_SECOND)
+    }
+
+    /// Microseconds since the epoch at which a clock here showed `clock`, and whether
+    /// daylight saving skipped or repeated that reading.
+    pub(crate) fn micros_at(&self, clock: DateTime) -> (i64, bool) {
+        let (offset, is_ambiguous) = match self.0.to_ambiguous_timestamp(clock).offset() {
+            AmbiguousOffset::Unambiguous { offset } => (offset, false),
+            AmbiguousOffset::Gap { before, .. } | AmbiguousOffset::Fold { before, .. } => (before, true),
+        };
+        (micros_from_clock(clock) - i64::from(offset.seconds()) * MICROS_PER_SECOND, is_ambiguous)
+    }
+}
+
+impl Default for Zone {
+    fn default() -> Self {
+        Self::UTC
+    }
+}
+
+impl FromStr for Zone {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let name = name.trim();
+        let fixed = || Some(TimeZone::fixed(Offset::from_seconds(parse_offset(name)?).ok()?));
+        TimeZone::get(name).ok().or_else(fixed).map(Self).ok_or_else(|| {
+            Error::Request(format!(
+                "there is no time zone `{name}`. Use a name such as Europe/Vienna, or an offset such as +02:00"
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.iana_name() {
+            Some(name) => f.write_str(name),
+            None => self.0.to_offset(Timestamp::UNIX_EPOCH).fmt(f),
+        }
+    }
+}

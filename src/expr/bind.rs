@@ -1,0 +1,325 @@
+//! Resolves the names in an expression, and splits it into inputs to fetch and a formula over them.
+
+use std::ops::Range;
+
+use regex::RegexBuilder;
+
+use super::aggregate::{AGGREGATES, Aggregate};
+use super::formula::{Formula, Operator};
+use super::function::FUNCTIONS;
+use super::syntax::{Call, Form, Node, Syntax};
+use crate::error::SyntaxError;
+use crate::event::{Catalog, FieldRef, Value, names_matching};
+use crate::wording::unknown;
+
+/// What an expression, or a part of one, is evaluated for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Level {
+    /// One event, inside an aggregate.
+    Event,
+    /// One instance: a metric or a table column.
+    Instance,
+    /// Many events: a measure of a rank 1 table.
+    EventGroup,
+    /// Many instances: a measure.
+    InstanceGroup,
+}
+
+/// An expression that is ready to run against one archive.
+#[derive(Clone, Debug)]
+pub(crate) struct Expression {
+    pub(super) inputs: Vec<Input>,
+    pub(super) formula: Formula,
+}
+
+impl Expression {
+    /// The metric whose unit the result has, if it is just that metric or a typical value of it, and whether it is the mean.
+    pub fn shown_metric(&self) -> Option<(usize, bool)> {
+        match (&self.formula, self.inputs.first()?) {
+            (Formula::Input(_), Input::Metric(metric)) => Some((*metric, false)),
+            (Formula::Input(_), Input::Aggregation(inner))
+                if !matches!(inner.aggregate, Aggregate::Count | Aggregate::Distinct) =>
+            {
+                let (Formula::Input(_), Some(Input::Metric(metric))) = (&inner.argument, inner.inputs.first()) else {
+                    return None;
+                };
+                Some((*metric, inner.aggregate == Aggregate::Average))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Input {
+    /// A number into [`Binder::fields`].
+    Field(usize),
+    Metric(usize),
+    /// True where there is an event of this type, else null, which is what `count(Type)` counts.
+    HasType(u32),
+    /// From the first event of one type to the last of another.
+    Between(u32, u32),
+    Aggregation(Box<Aggregation>),
+    /// A name that the archive does not know yet.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Aggregation {
+    pub aggregate: Aggregate,
+    pub inputs: Vec<Input>,
+    /// The argument reads this many of the first inputs; the rest are the filter's.
+    pub argument_inputs: usize,
+    pub argument: Formula,
+    pub filter: Option<Formula>,
+    pub parameter: Option<Expression>,
+}
+
+/// Binds any number of expressions and collects what they need.
+pub(crate) struct Binder<'a> {
+    catalog: &'a Catalog,
+    metrics: &'a [String],
+    /// The fields that the bound expressions read.
+    pub fields: Vec<FieldRef>,
+    /// The metrics that they read.
+    pub metrics_read: Vec<usize>,
+    /// Names that the archive lacks. They evaluate to null, since a later import may bring them.
+    pub unknown_names: Vec<SyntaxError>,
+    /// A metric cannot read itself, so inside it its own name is the attribute's.
+    own_metric: Option<usize>,
+    text: String,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(catalog: &'a Catalog, metrics: &'a [String]) -> Self {
+        Self {
+            catalog,
+            metrics,
+            fields: Vec::new(),
+            metrics_read: Vec::new(),
+            unknown_names: Vec::new(),
+            own_metric: None,
+            text: String::new(),
+        }
+    }
+
+    pub fn bind(&mut self, syntax: &Syntax, level: Level) -> Result<Expression, SyntaxError> {
+        self.text.clone_from(&syntax.text);
+        self.expression(&syntax.root, level)
+    }
+
+    /// Binds the definition of the metric with this number.
+    pub fn bind_metric(&mut self, syntax: &Syntax, metric: usize) -> Result<Expression, SyntaxError> {
+        self.own_metric = Some(metric);
+        let bound = self.bind(syntax, Level::Instance);
+        self.own_metric = None;
+        bound
+    }
+
+    fn error(&self, span: &Range<usize>, problem: impl Into<String>) -> SyntaxError {
+        SyntaxError::new(&self.text, span.clone(), problem)
+    }
+
+    fn expression(&mut self, node: &Node, level: Level) -> Result<Expression, SyntaxError> {
+        let mut inputs = Vec::new();
+        let formula = self.formula(node, level, &mut inputs)?;
+        Ok(Expression { inputs, formula })
+    }
+
+    fn formula(&mut self, node: &Node, level: Level, inputs: &mut Vec<Input>) -> Result<Formula, SyntaxError> {
+        let mut operand = |node: &Node| self.formula(node, level, inputs).map(Box::new);
+        let is_null = |node: &Node| matches!(node.form, Form::Literal(Value::Null));
+        Ok(match &node.form {
+            Form::Literal(value) => Formula::Literal(value.clone()),
+            Form::Not(inner) => Formula::Not(operand(inner)?),
+            Form::Negate(inner) => {
+                Formula::Binary(Operator::Subtract, Formula::Literal(0.into()).into(), operand(inner)?)
+            }
+            Form::Binary(Operator::Equal | Operator::NotEqual, left, right) if is_null(left) || is_null(right) => {
+                return Err(self.error(
+                    &node.span,
+                    "a comparison with null is always null. Use missing(x) to ask whether x is null",
+                ));
+            }
+            Form::Binary(operator, left, right) => Formula::Binary(*operator, operand(left)?, operand(right)?),
+            Form::Name(name) => read(self.name(name, &node.span, level)?, inputs),
+            Form::Call(call) => self.call(call, &node.span, level, inputs)?,
+        })
+    }
+
+    fn name(&mut self, name: &str, span: &Range<usize>, level: Level) -> Result<Input, SyntaxError> {
+        if matches!(level, Level::EventGroup | Level::InstanceGroup) {
+            let typed = &self.text[span.clone()];
+            return Err(self.error(
+                span,
+                format!("a measure needs an aggregate around this, such as avg({typed}) or sum({typed})"),
+            ));
+        }
+        let field = self.catalog.field(name);
+        let candidates = names_matching(name, self.metrics.iter().map(String::as_str));
+        let metric =
+            candidates.into_iter().map(|metric| metric as usize).find(|metric| Some(*metric) != self.own_metric);
+        match (metric, field) {
+            (Some(metric), field) if field.is_none() || (level == Level::Instance && self.metrics[metric] == name) => {
+                self.metrics_read.push(metric);
+                Ok(Input::Metric(metric))
+            }
+            (_, Some(field)) => {
+                let known = self.fields.iter().position(|known| *known == field);
+                Ok(Input::Field(known.unwrap_or_else(|| {
+                    self.fields.push(field);
+                    self.fields.len() - 1
+                })))
+            }
+            _ => Ok(self.unknown_name(span, self.explain_unknown(name))),
+        }
+    }
+
+    fn explain_unknown(&self, name: &str) -> String {
+        let catalog = self.catalog;
+        match name.split_once('.') {
+            Some((prefix, rest)) if catalog.event_type(prefix).is_some() => {
+                unknown("attribute", rest, catalog.field_names())
+            }
+            Some((prefix, rest)) if catalog.field(rest).is_some() => {
+                unknown("event type", prefix, catalog.types.iter())
+            }
+            _ if catalog.event_type(name).is_some() => {
+                format!("`{name}` is an event type. Count it with count({name}), or read {name}.time")
+            }
+            _ => unknown(
+                "attribute or metric",
+                name,
+                self.metrics.iter().map(String::as_str).chain(catalog.field_names()).chain(catalog.types.iter()),
+            ),
+        }
+    }
+
+    fn unknown_name(&mut self, span: &Range<usize>, problem: String) -> Input {
+        self.unknown_names.push(self.error(span, problem));
+        Input::Unknown
+    }
+
+    fn call(
+        &mut self,
+        call: &Call,
+        span: &Range<usize>,
+        level: Level,
+        inputs: &mut Vec<Input>,
+    ) -> Result<Formula, SyntaxError> {
+        if let Some(&(_, aggregate)) = AGGREGATES.iter().find(|(name, _)| *name == call.name) {
+            return Ok(read(Input::Aggregation(self.aggregation(aggregate, call, span, level)?.into()), inputs));
+        }
+        if let Some(filter) = &call.filter {
+            return Err(self.error(
+                &filter.span,
+                format!("`where` belongs in an aggregate such as count or sum, not in {}", call.name),
+            ));
+        }
+        let usage = match (call.name.as_str(), call.arguments.as_slice()) {
+            ("duration", [from, to]) => return Ok(read(self.between(from, to, span, level)?, inputs)),
+            ("duration", _) => "duration(FirstType, LastType)",
+            ("missing", [subject]) => return Ok(Formula::IsNull(self.formula(subject, level, inputs)?.into())),
+            ("missing", _) => "missing(x)",
+            ("matches", [subject, Node { span, form: Form::Literal(Value::Text(pattern)) }]) => {
+                let regex = RegexBuilder::new(pattern)
+                    .build()
+                    .map_err(|error| self.error(span, crate::wording::regex_problem(&error)))?;
+                return Ok(Formula::Matches(self.formula(subject, level, inputs)?.into(), regex));
+            }
+            ("matches", _) => "matches(text, \"regular expression\")",
+            (name, arguments) => match FUNCTIONS.iter().find(|(known, ..)| *known == name) {
+                Some((_, function, arity, _)) if arity.contains(&arguments.len()) => {
+                    let arguments = arguments.iter().map(|argument| self.formula(argument, level, inputs));
+                    return Ok(Formula::Call(*function, arguments.collect::<Result<_, _>>()?));
+                }
+                Some((.., usage)) => usage,
+                None => {
+                    let known = AGGREGATES.iter().map(|entry| entry.0).chain(FUNCTIONS.iter().map(|entry| entry.0));
+                    return Err(
+                        self.error(span, unknown("function", name, known.chain(["duration", "missing", "matches"])))
+                    );
+                }
+            },
+        };
+        Err(self.error(span, format!("write this as {usage}")))
+    }
+
+    fn between(&mut self, from: &Node, to: &Node, span: &Range<usize>, level: Level) -> Result<Input, SyntaxError> {
+        if level == Level::InstanceGroup {
+            return Err(self.error(span, "a measure needs an aggregate around this, such as avg(duration(…))"));
+        }
+        let mut event_types = Vec::new();
+        for node in [from, to] {
+            let name = match &node.form {
+                Form::Name(name) => name.as_str(),
+                Form::Literal(Value::Text(name)) => name,
+                _ => return Err(self.error(&node.span, "expected the name of an event type here")),
+            };
+            match self.catalog.event_type(name) {
+                Some(event_type) => event_types.push(event_type),
+                None => {
+                    return Ok(self.unknown_name(&node.span, unknown("event type", name, self.catalog.types.iter())));
+                }
+            }
+        }
+        Ok(Input::Between(event_types[0], event_types[1]))
+    }
+
+    fn aggregation(
+        &mut self,
+        aggregate: Aggregate,
+        call: &Call,
+        span: &Range<usize>,
+        level: Level,
+    ) -> Result<Aggregation, SyntaxError> {
+        let name = &call.name;
+        let (argument, parameter) = match (call.arguments.as_slice(), aggregate.takes_parameter()) {
+            ([], _) if aggregate == Aggregate::Count => (None, None),
+            ([argument], false) => (Some(argument), None),
+            ([argument, parameter], true) => (Some(argument), Some(parameter)),
+            (_, true) => return Err(self.error(span, format!("write this as {name}(x, number)"))),
+            (_, false) if matches!(aggregate, Aggregate::Min | Aggregate::Max) => {
+                return Err(self.error(
+                    span,
+                    format!("write this as {name}(x). To choose among several values, use greatest or least"),
+                ));
+            }
+            (_, false) => return Err(self.error(span, format!("write this as {name}(x) or {name}(x where condition)"))),
+        };
+        let parameter_level = if level == Level::Event { Level::Instance } else { level };
+        let bound_parameter = parameter.map(|parameter| self.expression(parameter, parameter_level)).transpose()?;
+        if let (Aggregate::Percentile, Some(node)) = (aggregate, parameter)
+            && !matches!(&node.form, Form::Literal(percent) if percent.as_number().is_some_and(|percent| (0.0..=100.0).contains(&percent)))
+        {
+            return Err(self.error(&node.span, "the percentile must be a number from 0 to 100"));
+        }
+
+        let row_level = if level == Level::InstanceGroup { Level::Instance } else { Level::Event };
+        let mut inputs = Vec::new();
+        let argument = match argument {
+            None => Formula::Literal(true.into()),
+            Some(Node { form: Form::Name(name), .. })
+                if aggregate == Aggregate::Count
+                    && let Some(event_type) = self.counted_type(name) =>
+            {
+                read(Input::HasType(event_type), &mut inputs)
+            }
+            Some(argument) => self.formula(argument, row_level, &mut inputs)?,
+        };
+        let argument_inputs = inputs.len();
+        let filter = call.filter.as_ref().map(|filter| self.formula(filter, row_level, &mut inputs)).transpose()?;
+        Ok(Aggregation { aggregate, inputs, argument_inputs, argument, filter, parameter: bound_parameter })
+    }
+
+    /// In `count(name)` a type wins over an attribute, unless it matches only in another case.
+    fn counted_type(&self, name: &str) -> Option<u32> {
+        let loosely = || self.catalog.event_type(name).filter(|_| self.catalog.field(name).is_none());
+        self.catalog.types.find(name).or_else(loosely)
+    }
+}
+
+fn read(input: Input, inputs: &mut Vec<Input>) -> Formula {
+    inputs.push(input);
+    Formula::Input(inputs.len() - 1)
+}

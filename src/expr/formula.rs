@@ -1,0 +1,163 @@
+//! Arithmetic and logic over values that have already been fetched.
+
+use std::cmp::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use regex::Regex;
+
+use super::function::Function;
+use crate::event::{MICROS_PER_SECOND, Period, Time, Value, Zone};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operator {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// A calculation over numbered inputs.
+#[derive(Clone, Debug)]
+pub(super) enum Formula {
+    Literal(Value<'static>),
+    Input(usize),
+    Not(Box<Formula>),
+    IsNull(Box<Formula>),
+    Binary(Operator, Box<Formula>, Box<Formula>),
+    Call(Function, Vec<Formula>),
+    Matches(Box<Formula>, Regex),
+}
+
+/// What every calculation of one run shares.
+#[derive(Debug)]
+pub(super) struct Setting {
+    pub zone: Zone,
+    /// How often text such as `n/a` stood where a number was needed.
+    pub passed_over: AtomicU64,
+}
+
+impl Setting {
+    pub fn number(&self, value: &Value<'_>) -> Option<f64> {
+        let number = value.as_number();
+        if number.is_none() && matches!(value, Value::Text(_)) {
+            self.passed_over.fetch_add(1, Relaxed);
+        }
+        number
+    }
+}
+
+impl Formula {
+    pub fn evaluate<'a>(&self, inputs: &[Value<'a>], setting: &Setting) -> Value<'a> {
+        let evaluate = |formula: &Self| formula.evaluate(inputs, setting);
+        match self {
+            Self::Literal(value) => value.clone(),
+            Self::Input(slot) => inputs[*slot].clone(),
+            Self::Not(operand) => truth(&evaluate(operand)).map(|truth| !truth).into(),
+            Self::IsNull(operand) => evaluate(operand).is_null().into(),
+            Self::Binary(operator, left, right) => operator.apply(&evaluate(left), &evaluate(right), setting),
+            Self::Call(function, arguments) => function.apply(arguments.iter().map(evaluate), setting),
+            Self::Matches(subject, regex) => {
+                any_element(&evaluate(subject), |element| Some(regex.is_match(&element.to_text())))
+            }
+        }
+    }
+}
+
+/// True, false, or `None` for unknown.
+pub(super) fn truth(value: &Value<'_>) -> Option<bool> {
+    match value {
+        Value::Text(text) => text.trim().to_lowercase().parse().ok(),
+        other => other.as_number().map(|number| number != 0.0),
+    }
+}
+
+/// Whether some element passes, or null if `test` can tell for none.
+pub(super) fn any_element<'a>(value: &Value<'_>, test: impl Fn(&Value<'_>) -> Option<bool>) -> Value<'a> {
+    value.elements().iter().filter_map(test).reduce(|a, b| a || b).into()
+}
+
+impl Operator {
+    fn apply<'a>(self, left: &Value<'_>, right: &Value<'_>, setting: &Setting) -> Value<'a> {
+        let compared = |accept: fn(Ordering) -> bool, when_unlike: Option<bool>| {
+            any_element(left, |left| {
+                truth(&any_element(right, |right| compare(left, right, &setting.zone).map(accept).or(when_unlike)))
+            })
+        };
+        match self {
+            Self::And | Self::Or => {
+                let decisive = self == Self::Or;
+                match (truth(left), truth(right)) {
+                    (Some(known), _) | (_, Some(known)) if known == decisive => decisive.into(),
+                    (Some(_), Some(_)) => (!decisive).into(),
+                    _ => Value::Null,
+                }
+            }
+            Self::Equal => compared(Ordering::is_eq, Some(false)),
+            Self::NotEqual => compared(Ordering::is_ne, Some(true)),
+            Self::Less => compared(Ordering::is_lt, None),
+            Self::LessOrEqual => compared(Ordering::is_le, None),
+            Self::Greater => compared(Ordering::is_gt, None),
+            Self::GreaterOrEqual => compared(Ordering::is_ge, None),
+            _ => self.calculate(left, right, setting).unwrap_or_default(),
+        }
+    }
+
+    fn calculate<'a>(self, left: &Value<'_>, right: &Value<'_>, setting: &Setting) -> Option<Value<'a>> {
+        let shifted = |time: Time, seconds: f64| {
+            Time::from_micros(time.micros().checked_add((seconds * MICROS_PER_SECOND as f64).round() as i64)?)
+                .map(Value::Time)
+        };
+        match (left, self, right) {
+            (Value::Time(a), Self::Subtract, Value::Time(b)) => return Some(Value::Span(a.seconds_since(*b))),
+            (Value::Time(time), Self::Add, span) | (span, Self::Add, Value::Time(time)) => {
+                return shifted(*time, span.as_number()?);
+            }
+            (Value::Time(time), Self::Subtract, span) => return shifted(*time, -span.as_number()?),
+            _ => {}
+        }
+        if let Some(exact) = left.as_integer().zip(right.as_integer()).and_then(|(a, b)| self.calculate_exactly(a, b)) {
+            return Some(exact.into());
+        }
+        let (a, b) = (setting.number(left)?, setting.number(right)?);
+        let (left_is_span, right_is_span) = (matches!(left, Value::Span(_)), matches!(right, Value::Span(_)));
+        let (number, is_span) = match self {
+            Self::Add => (a + b, left_is_span || right_is_span),
+            Self::Subtract => (a - b, left_is_span || right_is_span),
+            Self::Multiply => (a * b, left_is_span != right_is_span),
+            Self::Divide => (a / b, left_is_span && !right_is_span),
+            _ => (a % b, left_is_span),
+        };
+        number.is_finite().then(|| if is_span { Value::Span(number) } else { number.into() })
+    }
+
+    /// `None` where the result is no whole number, or too large for one.
+    fn calculate_exactly(self, a: i64, b: i64) -> Option<i64> {
+        match self {
+            Self::Add => a.checked_add(b),
+            Self::Subtract => a.checked_sub(b),
+            Self::Multiply => a.checked_mul(b),
+            Self::Remainder => a.checked_rem(b),
+            _ => None,
+        }
+    }
+}
+
+/// Like `Value::compare`, but text beside a time is read as one (`start >= "2006-08-01"`),
+/// and two texts that spell numbers are ordered as numbers.
+fn compare(left: &Value<'_>, right: &Value<'_>, zone: &Zone) -> Option<Ordering> {
+    match (left, right) {
+        (Value::Time(time), Value::Text(text)) => Some(Period::parse(text, zone).ok()?.place(*time)),
+        (Value::Text(_), Value::Time(_)) => compare(right, left, zone).map(Ordering::reverse),
+        (Value::Text(a), Value::Text(b)) => Some(left.sort_order(right).then_with(|| a.cmp(b))),
+        _ => left.compare(right),
+    }
+}

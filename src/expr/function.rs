@@ -1,0 +1,100 @@
+//! Functions of single values.
+
+use std::cmp::Ordering;
+use std::ops::RangeInclusive;
+
+use super::formula::{Setting, any_element, truth};
+use crate::event::Value;
+
+/// What `weekday` returns, in calendar order.
+pub(crate) const WEEKDAY_NAMES: [&str; 7] =
+    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Function {
+    If,
+    Coalesce,
+    /// `greatest` or `least`: keeps the argument that compares this way with all others.
+    Extreme(Ordering),
+    Abs,
+    Round,
+    Contains,
+    /// A span as a number of units, each this many seconds long.
+    InUnit(f64),
+    /// A time as a label in this `strftime` layout. The labels sort in time order.
+    Bucket(&'static str),
+    Weekday,
+    Hour,
+}
+
+/// Name, function, how many arguments it takes, and how it is written.
+pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 17] = [
+    ("if", Function::If, 3..=3, "if(condition, then, otherwise)"),
+    ("coalesce", Function::Coalesce, 1..=usize::MAX, "coalesce(a, b, …)"),
+    ("greatest", Function::Extreme(Ordering::Greater), 1..=usize::MAX, "greatest(a, b, …)"),
+    ("least", Function::Extreme(Ordering::Less), 1..=usize::MAX, "least(a, b, …)"),
+    ("abs", Function::Abs, 1..=1, "abs(x)"),
+    ("round", Function::Round, 1..=2, "round(x) or round(x, places)"),
+    ("contains", Function::Contains, 2..=2, "contains(text, part)"),
+    ("seconds", Function::InUnit(1.0), 1..=1, "seconds(span)"),
+    ("minutes", Function::InUnit(60.0), 1..=1, "minutes(span)"),
+    ("hours", Function::InUnit(3600.0), 1..=1, "hours(span)"),
+    ("days", Function::InUnit(86_400.0), 1..=1, "days(span)"),
+    ("day", Function::Bucket("%Y-%m-%d"), 1..=1, "day(time)"),
+    ("week", Function::Bucket("%G-W%V"), 1..=1, "week(time)"),
+    ("month", Function::Bucket("%Y-%m"), 1..=1, "month(time)"),
+    ("year", Function::Bucket("%Y"), 1..=1, "year(time)"),
+    ("weekday", Function::Weekday, 1..=1, "weekday(time)"),
+    ("hour", Function::Hour, 1..=1, "hour(time)"),
+];
+
+impl Function {
+    pub fn apply<'a>(self, arguments: impl Iterator<Item = Value<'a>>, setting: &Setting) -> Value<'a> {
+        self.try_apply(arguments, setting).unwrap_or_default()
+    }
+
+    fn try_apply<'a>(self, mut arguments: impl Iterator<Item = Value<'a>>, setting: &Setting) -> Option<Value<'a>> {
+        let first = arguments.next()?;
+        let clock = || Some(setting.zone.clock_at(first.as_time()?));
+        Some(match self {
+            // As in SQL, an unknown condition takes the second branch.
+            Self::If => arguments.nth(usize::from(truth(&first) != Some(true)))?,
+            Self::Coalesce => std::iter::once(first).chain(arguments).find(|value| !value.is_null())?,
+            Self::Extreme(wanted) => {
+                let first = Some(first).filter(|first| !first.is_null())?;
+                arguments.try_fold(first, |best, next| extreme(best, next, wanted))?
+            }
+            Self::Abs => match (first.as_integer().and_then(i64::checked_abs), &first) {
+                (Some(integer), _) => integer.into(),
+                (None, Value::Span(seconds)) => Value::Span(seconds.abs()),
+                (None, other) => setting.number(other)?.abs().into(),
+            },
+            Self::Round => {
+                let places = arguments.next().map_or(Some(0), |places| places.as_integer())?.clamp(-18, 18);
+                if places >= 0 && matches!(first, Value::Integer(_)) {
+                    return Some(first);
+                }
+                let scale = 10_f64.powi(places as i32);
+                ((setting.number(&first)? * scale).round() / scale).into()
+            }
+            Self::Contains => {
+                let part = arguments.next().filter(|part| !part.is_null())?.to_text().to_lowercase();
+                any_element(&first, |element| Some(element.to_text().to_lowercase().contains(&part)))
+            }
+            Self::InUnit(unit) => (setting.number(&first)? / unit).into(),
+            Self::Bucket(layout) => clock()?.strftime(layout).to_string().into(),
+            Self::Weekday => WEEKDAY_NAMES[clock()?.weekday().to_monday_zero_offset() as usize].into(),
+            Self::Hour => i64::from(clock()?.hour()).into(),
+        })
+    }
+}
+
+/// The winner takes the loser's kind of number, so that `greatest(0, span)` is always a span.
+fn extreme<'a>(best: Value<'a>, next: Value<'a>, wanted: Ordering) -> Option<Value<'a>> {
+    let (winner, loser) = if next.compare(&best)? == wanted { (next, best) } else { (best, next) };
+    Some(match (&winner, loser) {
+        (Value::Integer(_) | Value::Decimal(_), Value::Span(_)) => Value::Span(winner.as_number()?),
+        (Value::Integer(integer), Value::Decimal(_)) => (*integer as f64).into(),
+        _ => winner,
+    })
+}

@@ -1,0 +1,131 @@
+//! Delimited text.
+
+use std::io::BufRead;
+
+use csv_core::{ReadRecordResult, ReaderBuilder};
+
+use super::csv_dialect::Dialect;
+use super::table_rows::TableRows;
+use super::tape::Tape;
+use super::{RecordReader, Records};
+use crate::error::Result;
+
+/// How a row ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    LineEnd,
+    FileEnd,
+    InsideQuotes,
+}
+
+/// Splits a tape into rows. It uses csv-core, because the `csv` reader hides a row's raw text.
+pub(super) struct RowReader {
+    tape: Tape,
+    parser: csv_core::Reader,
+    output: Vec<u8>,
+    ends: Vec<usize>,
+    text: String,
+    cell_count: usize,
+}
+
+impl RowReader {
+    pub fn new(tape: Tape, delimiter: u8) -> Self {
+        let parser = ReaderBuilder::new().delimiter(delimiter).build();
+        Self { tape, parser, output: vec![0; 1024], ends: vec![0; 64], text: String::new(), cell_count: 0 }
+    }
+
+    /// Reads the next row; `None` at the end of the input.
+    pub fn read(&mut self) -> Result<Option<Ending>> {
+        if self.tape.mark_after(|byte| byte == b'\r' || byte == b'\n')?.is_none() {
+            return Ok(None);
+        }
+        self.parser.reset();
+        let (mut written, mut ending) = (0, Ending::LineEnd);
+        self.cell_count = 0;
+        loop {
+            let ahead = self.tape.ahead()?;
+            let is_end = ahead.is_empty();
+            // An added line end finishes the last row, unless it falls inside quotes.
+            let input = if is_end { b"\n" } else { ahead };
+            let (result, read, bytes, cells) =
+                self.parser.read_record(input, &mut self.output[written..], &mut self.ends[self.cell_count..]);
+            (written, self.cell_count) = (written + bytes, self.cell_count + cells);
+            if is_end {
+                ending = Ending::FileEnd;
+            } else {
+                self.tape.consume(read);
+            }
+            match result {
+                ReadRecordResult::OutputFull => self.output.resize(self.output.len() * 2, 0),
+                ReadRecordResult::OutputEndsFull => self.ends.resize(self.ends.len() * 2, 0),
+                ReadRecordResult::InputEmpty if is_end => break ending = Ending::InsideQuotes,
+                ReadRecordResult::InputEmpty => {}
+                ReadRecordResult::Record | ReadRecordResult::End => break,
+            }
+        }
+        self.text.clear();
+        self.text.push_str(&String::from_utf8_lossy(&self.output[..written]));
+        Ok(Some(ending))
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
+        let ends = &self.ends[..self.cell_count];
+        std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| self.text.get(start..end).unwrap_or_default())
+    }
+}
+
+pub(super) struct CsvReader {
+    reader: RowReader,
+    rows: TableRows,
+    skips_first_row: bool,
+}
+
+impl CsvReader {
+    pub fn new(tape: Tape, dialect: Dialect, keeps_guards: bool) -> Self {
+        Self {
+            reader: RowReader::new(tape, dialect.delimiter),
+            rows: TableRows::new(dialect.shape, keeps_guards),
+            skips_first_row: dialect.has_declaration,
+        }
+    }
+}
+
+impl RecordReader for CsvReader {
+    fn read(&mut self, records: &mut Records) -> Result<bool> {
+        let Some(ending) = self.reader.read()? else { return Ok(self.reader.tape.finish(records)) };
+        if std::mem::take(&mut self.skips_first_row) {
+            return Ok(true);
+        }
+        let RowReader { tape, cell_count, .. } = &self.reader;
+        let width = self.rows.width();
+        let raw = tape.recorded_bytes().trim_ascii_end();
+        let first_line = memchr::memchr2(b'\r', b'\n', raw);
+        // A stray quote swallows the rows after it. Only its own line is given up; the others are read again.
+        if ending == Ending::InsideQuotes
+            || (first_line.is_some() && (width.is_some_and(|width| width != *cell_count) || has_stray_quote(raw)))
+        {
+            self.reader.tape.rewind(first_line.unwrap_or(raw.len()));
+            self.reader.tape.reject(records, "a quote opens on this line and is not closed. Close it, or import the whole file if this one was cut off");
+        } else if ending == Ending::FileEnd
+            && (tape.is_cut() || width.is_some_and(|width| *cell_count < width))
+            && !raw.is_empty()
+        {
+            tape.reject(
+                records,
+                "the file ends in the middle of this row. Import the whole file again to add the rest",
+            );
+        } else if let Err(reason) = self.rows.take(tape.line(), self.reader.cells(), records) {
+            tape.reject(records, reason);
+        }
+        Ok(true)
+    }
+}
+
+/// Whether a quoted cell that spans lines ends in the middle of other text: its "closing" quote opens another cell.
+fn has_stray_quote(row: &[u8]) -> bool {
+    let parts: Vec<&[u8]> = row.split(|byte| *byte == b'"').collect();
+    let is_stray = |pair: &[&[u8]]| {
+        memchr::memchr2(b'\r', b'\n', pair[0]).is_some() && pair[1].first().is_some_and(u8::is_ascii_alphanumeric)
+    };
+    parts.get(1..).is_some_and(|quoted| quoted.chunks_exact(2).any(is_stray))
+}

@@ -1,0 +1,110 @@
+//! Flattens one JSON value into fields with dotted names.
+//!
+//! Values are taken as raw text, so a number keeps every digit and its spelling.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::{MAX_NESTING, Notation, Records};
+
+/// Borrows from the input unless it has escapes.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// Adds the members of the object in `json` to the open record, their names following `path`.
+pub(super) fn push_object(records: &mut Records, path: &mut String, json: &str) -> Result<(), String> {
+    if !json.starts_with('{') {
+        return Err("this is not a JSON object. Each event is one {…}".into());
+    }
+    Flattener { records, path, in_list: false, depth: 0 }.nested(json).map_err(|error| match error.classify() {
+        serde_json::error::Category::Eof => {
+            "this JSON object is cut off. Import the whole file again to add the rest".into()
+        }
+        _ => format!(
+            "this is not valid JSON: {}. Mend the record and import the file again",
+            error.to_string().replace("line 1 column", "column")
+        ),
+    })
+}
+
+/// Adds a table cell such as `[1, 2]` as a list. False, and nothing added, unless it is an array of plain values.
+pub(super) fn push_list(records: &mut Records, name: &str, cell: &str) -> bool {
+    let is_plain = |element: &&RawValue| !element.get().starts_with(['[', '{', 'n']);
+    serde_json::from_str::<Vec<&RawValue>>(cell)
+        .is_ok_and(|elements| !elements.is_empty() && elements.iter().all(is_plain))
+        && Flattener { records, path: &mut name.to_owned(), in_list: true, depth: 0 }.nested(cell).is_ok()
+}
+
+struct Flattener<'a> {
+    records: &'a mut Records,
+    path: &'a mut String,
+    in_list: bool,
+    depth: usize,
+}
+
+impl Flattener<'_> {
+    fn nested(&mut self, json: &str) -> serde_json::Result<()> {
+        if self.depth == MAX_NESTING {
+            return Err(de::Error::custom(format_args!("it is nested more than {MAX_NESTING} levels deep")));
+        }
+        let mut deserializer = serde_json::Deserializer::from_str(json);
+        let inner = Flattener {
+            records: self.records,
+            path: self.path,
+            in_list: self.in_list || json.starts_with('['),
+            depth: self.depth + 1,
+        };
+        deserializer.deserialize_any(inner)?;
+        deserializer.end()
+    }
+
+    fn value<E: de::Error>(&mut self, json: &str) -> Result<(), E> {
+        let (text, notation) = match json.as_bytes()[0] {
+            b'{' | b'[' => return self.nested(json).map_err(E::custom),
+            b'n' => ("".into(), Notation::Blank),
+            b'"' if json.contains('\\') => (unescaped(json), Notation::Text),
+            b'"' => (json[1..json.len() - 1].into(), Notation::Text),
+            _ => (json.into(), Notation::Literal),
+        };
+        self.records.push(self.path, &text, notation, self.in_list);
+        Ok(())
+    }
+}
+
+/// Half a surrogate pair, as left by a logger that cut an emoji in two, is kept as it was written.
+fn unescaped(json: &str) -> Cow<'_, str> {
+    serde_json::from_str::<String>(json).map_or(json[1..json.len() - 1].into(), Cow::Owned)
+}
+
+impl<'de> Visitor<'de> for Flattener<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object or an array")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<(), A::Error> {
+        let parent = self.path.len();
+        while let Some((Key(key), value)) = members.next_entry::<Key<'_>, &RawValue>()? {
+            if parent > 0 {
+                self.path.push('.');
+            }
+            self.path.push_str(if key.trim().is_empty() { "_" } else { key.trim() });
+            let outcome = self.value(value.get());
+            self.path.truncate(parent);
+            outcome?;
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<(), A::Error> {
+        while let Some(element) = elements.next_element::<&RawValue>()? {
+            self.value(element.get())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! A run of records as they were read: named texts whose meaning is not yet decided.
+
+use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::event::{Interner, TextPool};
+
+/// What the format says about a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Notation {
+    /// A cell or an element: it may spell a number, a boolean or a time.
+    Untyped,
+    /// Declared as text, though it may spell a time.
+    Text,
+    /// Declared as a number or a boolean.
+    Literal,
+    /// An empty cell or a null.
+    Blank,
+    /// Not a value, but the name of the record's element, which may be the event's type.
+    Label,
+    /// A number that is unique only within this file.
+    Serial,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'a> {
+    /// A number into [`Records::names`].
+    pub name: u32,
+    pub text: &'a str,
+    pub notation: Notation,
+    /// Whether the value is an element of a list, even if the only one.
+    pub in_list: bool,
+}
+
+struct Entry {
+    line: u64,
+    fields: Range<u32>,
+    /// The reason and the raw text.
+    rejection: Option<Box<(String, String)>>,
+}
+
+/// Records in a few flat buffers, so that reading allocates nothing for each.
+#[derive(Default)]
+pub(crate) struct Records {
+    pub names: Interner,
+    /// One for each field, as is `fields`.
+    texts: TextPool,
+    fields: Vec<(u32, Notation, bool)>,
+    entries: Vec<Entry>,
+    /// What the reader has to say about the file.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Record<'a> {
+    records: &'a Records,
+    entry: &'a Entry,
+}
+
+impl Records {
+    /// Adds a field to the record that is being read.
+    pub fn push(&mut self, name: &str, text: &str, notation: Notation, in_list: bool) {
+        self.fields.push((self.names.intern(name), notation, in_list));
+        self.texts.push(text);
+    }
+
+    /// Adds a cell of a table or the text of an element, which is blank if it holds only white space.
+    pub fn push_untyped(&mut self, name: &str, text: &str) {
+        let text = text.trim();
+        self.push(name, text, if text.is_empty() { Notation::Blank } else { Notation::Untyped }, false);
+    }
+
+    /// Adds all fields of another record.
+    pub fn push_all(&mut self, record: Record<'_>) {
+        record.fields().for_each(|field| {
+            self.push(record.records.names.get(field.name), field.text, field.notation, field.in_list)
+        });
+    }
+
+    fn open_fields(&self) -> Range<u32> {
+        self.entries.last().map_or(0, |last| last.fields.end)..self.fields.len() as u32
+    }
+
+    /// Ends the record that is being read.
+    pub fn accept(&mut self, line: u64) {
+        self.entries.push(Entry { line, fields: self.open_fields(), rejection: None });
+    }
+
+    /// Drops the fields of the record that is being read, and keeps its text instead.
+    pub fn reject(&mut self, line: u64, reason: String, raw: &str) {
+        let start = self.open_fields().start;
+        self.fields.truncate(start as usize);
+        self.texts.truncate(start as usize);
+        self.entries.push(Entry { line, fields: start..start, rejection: Some(Box::new((reason, raw.to_owned()))) });
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
+    /// Forgets the records but keeps the memory.
+    pub fn clear(&mut self) {
+        self.texts.truncate(0);
+        self.fields.clear();
+        self.entries.clear();
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Roughly how much memory the records take.
+    pub fn bytes(&self) -> usize {
+        self.texts.bytes() + self.fields.len() * 16
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
+        self.entries.iter().map(|entry| Record { records: self, entry })
+    }
+}
+
+impl<'a> Record<'a> {
+    pub fn line(self) -> u64 {
+        self.entry.line
+    }
+
+    /// The reason and the raw text, if the record was rejected.
+    pub fn rejection(self) -> Option<&'a (String, String)> {
+        self.entry.rejection.as_deref()
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
+        self.entry.fields.clone().map(|index| {
+            let (name, notation, in_list) = self.records.fields[index as usize];
+            Field { name, text: self.records.texts.get(index), notation, in_list }
+        })
+    }
+
+    /// Extends `digest` by this record's content. Line ends, quoting and compression do not count.
+    pub fn digest(self, digest: u64) -> u64 {
+        let mix = |digest, text: &str| xxh3_64_with_seed(text.as_bytes(), digest);
+        let start = mix(digest, self.rejection().map_or("", |(_, raw)| raw));
+        let values = self.fields().filter(|field| field.notation != Notation::Blank);
+        values.fold(start, |digest, field| mix(mix(digest, self.records.names.get(field.name)), field.text))
+    }
+}

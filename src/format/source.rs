@@ -1,0 +1,134 @@
+//! Something to import, which can be read from its start any number of times.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+use crate::files::extension;
+use crate::progress::Progress;
+
+pub(super) type Bytes = Box<dyn Read + Send>;
+
+/// A file, a stream or embedded bytes that hold events, plain or compressed.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    content: Content,
+}
+
+#[derive(Clone, Debug)]
+enum Content {
+    File(PathBuf),
+    Embedded(&'static [u8]),
+    /// A copy of a stream. Detection, the duplicate check and the import each read from the start.
+    Spooled(Arc<NamedTempFile>),
+}
+
+impl Source {
+    /// The file at `path`, or every file in that folder and below it, by name.
+    ///
+    /// In a folder, hidden files, archives and `.toml` models are left out.
+    pub fn at(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let kind = fs::metadata(path).map_err(Error::io("read", path))?;
+        if kind.is_file() {
+            return Ok(vec![Self { name, content: Content::File(path.to_owned()) }]);
+        }
+        if !kind.is_dir() {
+            return Ok(vec![Self::from_reader(name, File::open(path).map_err(Error::io("read", path))?)?]);
+        }
+        let mut sources = Vec::new();
+        collect_folder(path, &mut sources)?;
+        if sources.is_empty() {
+            return Err(Error::input(
+                &name,
+                None,
+                "this folder holds no event files. Choose a file, or a folder of them",
+            ));
+        }
+        Ok(sources)
+    }
+
+    /// Everything that `reader` gives, such as standard input. It is copied to a temporary file.
+    pub fn from_reader(name: impl Into<String>, mut reader: impl Read) -> Result<Self> {
+        let folder = std::env::temp_dir();
+        let mut copy = NamedTempFile::new_in(&folder).map_err(Error::io("write a temporary file in", &folder))?;
+        io::copy(&mut reader, &mut copy).map_err(Error::io("copy the input to", &folder))?;
+        Ok(Self { name: name.into(), content: Content::Spooled(copy.into()) })
+    }
+
+    /// Bytes that are part of the program.
+    pub fn embedded(name: impl Into<String>, bytes: &'static [u8]) -> Self {
+        Self { name: name.into(), content: Content::Embedded(bytes) }
+    }
+
+    /// What reports and errors call this source.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The last part of the name.
+    pub(crate) fn short_name(&self) -> &str {
+        self.name.rsplit(['/', '\\']).next().unwrap_or(&self.name)
+    }
+
+    /// The extension that tells the format: `csv` for `a.csv.gz`.
+    pub(super) fn extension(&self) -> String {
+        extension(Path::new(self.name.trim_end_matches(".gz").trim_end_matches(".zst")))
+    }
+
+    /// Opens the bytes, unpacked. Reading them advances `progress` through a new stage.
+    pub(super) fn open(&self, progress: &Progress, stage: &str) -> Result<Bytes> {
+        let attempt = || -> io::Result<Bytes> {
+            let file =
+                |path: &Path| File::open(path).and_then(|file| Ok((file.metadata()?.len(), Box::new(file) as Bytes)));
+            let (size, bytes) = match &self.content {
+                Content::File(path) => file(path)?,
+                Content::Spooled(copy) => file(copy.path())?,
+                Content::Embedded(bytes) => (bytes.len() as u64, Box::new(*bytes) as Bytes),
+            };
+            progress.begin(format!("{stage} {}", self.short_name()), size);
+            let mut bytes = BufReader::with_capacity(1 << 16, Counted(bytes, progress.clone()));
+            Ok(match bytes.fill_buf()? {
+                [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
+                [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(bytes)?),
+                _ => Box::new(bytes),
+            })
+        };
+        attempt().map_err(Error::io("read", Path::new(&self.name)))
+    }
+}
+
+fn collect_folder(folder: &Path, sources: &mut Vec<Source>) -> Result<()> {
+    let mut entries: Vec<_> =
+        fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(Error::io("list", folder))?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let path = entry.path();
+        if entry.file_name().to_string_lossy().starts_with('.')
+            || ["ecloud", "toml"].contains(&extension(&path).as_str())
+        {
+            continue;
+        }
+        // A link to a folder is not followed, since it may lead in a circle.
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            collect_folder(&path, sources)?;
+        } else if path.is_file() {
+            sources.append(&mut Source::at(path)?);
+        }
+    }
+    Ok(())
+}
+
+struct Counted(Bytes, Progress);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| self.1.advance(count as u64))
+    }
+}

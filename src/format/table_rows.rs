@@ -1,0 +1,165 @@
+//! Turns the rows of a table as people keep them into records: titles, headers and footers are told from data.
+
+use foldhash::HashSet;
+
+use super::json_fields::push_list;
+use super::{Notation, Records, formula_guard};
+use crate::event::{Entry, WrittenTime};
+use crate::wording::shortened;
+
+/// A header is looked for among this many rows.
+const MOST_TITLE_ROWS: usize = 30;
+const TOTAL_WORDS: [&str; 7] = ["total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt"];
+
+/// Where the data of a table begins. Empty rows are not counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct TableShape {
+    pub title_rows: usize,
+    pub has_header: bool,
+    width: usize,
+    /// Whether the first row of data holds a time, so that a row without one stands out.
+    has_times: bool,
+}
+
+fn is_time(cell: &str) -> bool {
+    WrittenTime::scan(cell).is_some()
+}
+
+fn is_number(cell: &str) -> bool {
+    matches!(Entry::infer(cell.trim()), Entry::Integer | Entry::Decimal)
+}
+
+impl TableShape {
+    /// `rows` are the first ones that are not empty.
+    pub fn of(rows: &[Vec<String>]) -> Self {
+        let filled = |row: &[String]| row.iter().filter(|cell| !cell.trim().is_empty()).count();
+        let mut counts: Vec<usize> = rows.iter().map(|row| filled(row)).collect();
+        counts.sort_unstable();
+        // Upper quartile: in a very short table, titles and totals may be most of the rows.
+        let usual = counts.get(counts.len() * 3 / 4).copied().unwrap_or(0);
+        let is_wordy = |row: &[String]| !row.iter().any(|cell| is_time(cell) || is_number(cell));
+        let is_full = |row: &[String]| filled(row) * 2 > usual;
+        let first_full = rows.iter().take(MOST_TITLE_ROWS).position(|row| is_full(row)).unwrap_or(0);
+        // A title such as `Exported,2024-03-01` can look full; the header after it is fuller.
+        let is_better =
+            |row: &Vec<String>| is_wordy(row) && filled(row) >= usual && filled(row) > filled(&rows[first_full]);
+        let is_settled = rows.get(first_full).is_none_or(|row| filled(row) >= usual);
+        let later = rows
+            .iter()
+            .take(MOST_TITLE_ROWS)
+            .take_while(|row| filled(row) < usual || is_wordy(row))
+            .position(is_better);
+        let title_rows = later.filter(|_| !is_settled).unwrap_or(first_full);
+
+        let has_header = match rows.get(title_rows..).unwrap_or_default() {
+            [first, ..] if first.iter().any(|cell| is_time(cell)) => false,
+            [first, second, ..] => {
+                is_wordy(first)
+                    || !first.iter().zip(second).all(|(a, b)| is_number(a) == is_number(b))
+                    || second.iter().any(|cell| is_time(cell))
+            }
+            _ => true,
+        };
+        let has_times =
+            rows.get(title_rows + usize::from(has_header)).is_some_and(|row| row.iter().any(|cell| is_time(cell)));
+        let width = rows.iter().skip(title_rows).map(Vec::len).max().unwrap_or(0);
+        Self { title_rows, has_header, width, has_times }
+    }
+}
+
+/// Receives the rows of one table in order.
+pub(super) struct TableRows {
+    shape: TableShape,
+    keeps_guards: bool,
+    /// Rows that were not empty, so far.
+    seen: usize,
+    header: Vec<String>,
+    names: Vec<String>,
+}
+
+impl TableRows {
+    pub fn new(shape: TableShape, keeps_guards: bool) -> Self {
+        Self { shape, keeps_guards, seen: 0, header: Vec::new(), names: Vec::new() }
+    }
+
+    /// The number of columns, once the header has passed.
+    pub fn width(&self) -> Option<usize> {
+        Some(self.names.len()).filter(|width| *width > 0)
+    }
+
+    /// Takes one row. An error is the reason to reject it.
+    pub fn take<'a>(
+        &mut self,
+        line: u64,
+        cells: impl Iterator<Item = &'a str> + Clone,
+        records: &mut Records,
+    ) -> Result<(), String> {
+        let mut filled = cells.clone().map(str::trim).filter(|cell| !cell.is_empty());
+        let Some(first) = filled.clone().next() else { return Ok(()) };
+        self.seen += 1;
+        if self.seen <= self.shape.title_rows {
+            records.warn(format!(
+                "line {line} was skipped as a title: {}",
+                shortened(&filled.collect::<Vec<_>>().join(" "), 80)
+            ));
+            return Ok(());
+        }
+        if self.names.is_empty() {
+            if self.shape.has_header {
+                self.header = cells.map(str::to_owned).collect();
+                self.names = distinct_names(self.header.iter().map(|cell| self.unguarded(cell).unwrap_or(cell)));
+                return Ok(());
+            }
+            self.names = distinct_names(std::iter::repeat_n("", self.shape.width));
+            records.warn("the table has no header, so its columns are called column1, column2 and so on".into());
+        }
+        // Files that were joined end to end repeat their header, perhaps behind a byte-order mark.
+        if cells.clone().map(|cell| cell.trim_start_matches('\u{feff}')).eq(self.header.iter().map(String::as_str)) {
+            records.warn("lines that repeat the header were skipped".into());
+            return Ok(());
+        }
+        let (count, width) = (cells.clone().count(), self.names.len());
+        if cells.clone().skip(width).any(|cell| !cell.trim().is_empty()) {
+            return Err(format!(
+                "this row has {count} cells, but the table has {width} columns. Put quotes around a value that holds the delimiter"
+            ));
+        }
+        let label = first.trim_end_matches(':');
+        if TOTAL_WORDS.iter().any(|word| word.eq_ignore_ascii_case(label))
+            && self.shape.has_times
+            && !filled.clone().any(is_time)
+        {
+            return Err("this is a row of totals, not an event".into());
+        }
+        if width > 2 && filled.nth(1).is_none() && (count == 1 || self.shape.has_times) && !is_time(first) {
+            return Err(format!(
+                "this line has one value, but the table has {width} columns, so it was taken for a remark"
+            ));
+        }
+        for (name, cell) in self.names.iter().zip(cells.chain(std::iter::repeat(""))) {
+            match self.unguarded(cell) {
+                Some(text) => records.push(name, text, Notation::Text, false),
+                None if cell.starts_with('[') && push_list(records, name, cell) => {}
+                None => records.push_untyped(name, cell),
+            }
+        }
+        records.accept(line);
+        Ok(())
+    }
+
+    fn unguarded<'c>(&self, cell: &'c str) -> Option<&'c str> {
+        formula_guard::unguarded(cell).filter(|_| !self.keeps_guards)
+    }
+}
+
+/// Names an empty header by its place, and numbers a repeated one.
+fn distinct_names<'a>(header: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut taken = HashSet::default();
+    let name = |(index, cell): (usize, &str)| {
+        let words = cell.split_whitespace().collect::<Vec<_>>().join(" ");
+        let base = if words.is_empty() { format!("column{}", index + 1) } else { words };
+        let numbered = (2..).map(|number| format!("{base}_{number}"));
+        std::iter::once(base.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
+    };
+    header.enumerate().map(name).collect()
+}

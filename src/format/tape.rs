@@ -1,0 +1,183 @@
+//! A reader that remembers the current record, so that it can be kept if rejected, or read again.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, Read};
+
+use super::Records;
+use super::decode::Decoder;
+use crate::error::{Error, Result};
+use crate::wording::counted;
+
+const MAX_RECORD_MEGABYTES: usize = 64;
+
+pub(super) struct Tape {
+    name: String,
+    decoder: Decoder,
+    buffer: Vec<u8>,
+    /// Where the current record begins in `buffer`.
+    mark: usize,
+    position: usize,
+    line_at_mark: u64,
+    /// Whether the byte before the mark is a carriage return, so that CRLF counts once.
+    follows_return: bool,
+}
+
+impl Tape {
+    pub fn new(name: &str, decoder: Decoder) -> Self {
+        Self {
+            name: name.to_owned(),
+            decoder,
+            buffer: Vec::new(),
+            mark: 0,
+            position: 0,
+            line_at_mark: 1,
+            follows_return: false,
+        }
+    }
+
+    /// A tape over text that is already in memory, for trying out a reading.
+    pub fn over(text: &str) -> Self {
+        Self::new("", Decoder::new(Box::new(io::Cursor::new(text.as_bytes().to_vec())), encoding_rs::UTF_8))
+    }
+
+    /// Begins a new record here.
+    pub fn mark(&mut self) {
+        let passed = &self.buffer[self.mark..self.position];
+        let follows_return =
+            |index: usize| index.checked_sub(1).map_or(self.follows_return, |before| passed[before] == b'\r');
+        self.line_at_mark += memchr::memchr2_iter(b'\n', b'\r', passed)
+            .filter(|&index| passed[index] == b'\r' || !follows_return(index))
+            .count() as u64;
+        self.follows_return = follows_return(passed.len());
+        self.mark = self.position;
+    }
+
+    /// The line on which the current record begins.
+    pub fn line(&self) -> u64 {
+        self.line_at_mark
+    }
+
+    /// What has been read since the mark.
+    pub fn recorded(&self) -> Cow<'_, str> {
+        let bytes = self.recorded_bytes();
+        std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    }
+
+    pub fn recorded_bytes(&self) -> &[u8] {
+        &self.buffer[self.mark..self.position]
+    }
+
+    /// Goes back so that only `kept` bytes of the record have been read.
+    pub fn rewind(&mut self, kept: usize) {
+        self.position = self.position.min(self.mark + kept);
+    }
+
+    /// The bytes ahead: some, or none at the end.
+    pub fn ahead(&mut self) -> Result<&[u8]> {
+        if let Err(error) = self.fill_buf() {
+            return Err(self.failure(&error));
+        }
+        Ok(&self.buffer[self.position..])
+    }
+
+    /// Skips the bytes that `is_skipped` accepts, begins a record, and returns its first byte.
+    pub fn mark_after(&mut self, is_skipped: impl Fn(u8) -> bool) -> Result<Option<u8>> {
+        loop {
+            let ahead = self.ahead()?;
+            let skipped = ahead.iter().take_while(|byte| is_skipped(**byte)).count();
+            let (first, is_end) = (ahead.get(skipped).copied(), ahead.is_empty());
+            self.consume(skipped);
+            self.mark();
+            if first.is_some() || is_end {
+                return Ok(first);
+            }
+        }
+    }
+
+    /// Reads up to the end of the line, not including it. False if the input ended first.
+    pub fn read_to_line_end(&mut self) -> Result<bool> {
+        loop {
+            let ahead = self.ahead()?;
+            let (end, length) = (memchr::memchr2(b'\n', b'\r', ahead), ahead.len());
+            self.consume(end.unwrap_or(length));
+            if end.is_some() || length == 0 {
+                return Ok(end.is_some());
+            }
+        }
+    }
+
+    /// Whether the input is a compressed stream that broke off.
+    pub fn is_cut(&self) -> bool {
+        self.decoder.is_cut
+    }
+
+    /// Sets aside what was read since the mark.
+    pub fn reject(&self, records: &mut Records, reason: impl Into<String>) {
+        records.reject(self.line(), reason.into(), self.recorded().trim_end_matches(['\r', '\n']));
+    }
+
+    /// Notes what was wrong with the bytes. Returns false, as a reader does at the end.
+    pub fn finish(&self, records: &mut Records) -> bool {
+        if self.is_cut() {
+            records.warn(format!(
+                "the compressed data is cut off at line {}. Import the whole file again to add the rest",
+                self.line()
+            ));
+        }
+        if self.decoder.bad_bytes > 0 {
+            let fate = if self.decoder.is_utf8() {
+                "was not UTF-8, and was read as Windows-1252"
+            } else {
+                "did not fit the encoding, and was replaced"
+            };
+            records.warn(format!(
+                "some text ({}) {fate}. --encoding sets the encoding",
+                counted(self.decoder.bad_bytes, "byte")
+            ));
+        }
+        false
+    }
+
+    pub fn failure(&self, error: &io::Error) -> Error {
+        match error.kind() {
+            io::ErrorKind::OutOfMemory => self.fault(error.to_string()),
+            _ => self.fault(format!("reading stopped here: {error}. Get a sound copy of the file and import it again")),
+        }
+    }
+
+    /// An error that ends the reading, placed at the current record.
+    pub fn fault(&self, problem: impl Into<String>) -> Error {
+        Error::input(&self.name, Some(self.line()), problem)
+    }
+}
+
+impl BufRead for Tape {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.position == self.buffer.len() {
+            self.buffer.drain(..self.mark);
+            (self.mark, self.position) = (0, self.buffer.len());
+            if self.buffer.len() > MAX_RECORD_MEGABYTES << 20 {
+                let problem = format!(
+                    "this record is longer than {MAX_RECORD_MEGABYTES} MB. Look for an unclosed quote or tag, or split the record"
+                );
+                return Err(io::Error::new(io::ErrorKind::OutOfMemory, problem));
+            }
+            if !self.decoder.fill(&mut self.buffer)? {
+                break;
+            }
+        }
+        Ok(&self.buffer[self.position..])
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.position += count;
+    }
+}
+
+impl Read for Tape {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(out)?;
+        self.consume(count);
+        Ok(count)
+    }
+}

@@ -1,0 +1,4 @@
+//! The window.
+pub(crate) fn run(_: Vec<std::path::PathBuf>) -> Result<(), String> {
+    Err("there is no display".into())
+}

@@ -1,0 +1,181 @@
+//! Turns records into a batch of events.
+
+use std::borrow::Cow;
+
+use fixedbitset::FixedBitSet;
+
+use super::time_reader::{ReadTime, TimeReader};
+use crate::error::Result;
+use crate::event::{
+    Batch, BatchHead, ColumnBuilder, ColumnSummary, DEFAULT_TYPE, Entry, NumberStyle, Reading, ValueStyle, WrittenTime,
+};
+use crate::format::{Notation, Record, Records};
+
+/// What was noticed about the times of a source.
+#[derive(Clone, Debug, Default)]
+pub(super) struct TimeTally {
+    pub untimed: u64,
+    /// The line and text of the first time that could not be read.
+    pub first_unreadable: Option<(u64, String)>,
+    pub has_local_times: bool,
+    pub ambiguous: u64,
+    pub first_ambiguous_line: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Type,
+    Time,
+    Clock,
+    End,
+    Attribute,
+}
+
+pub(super) struct Interpreter<'a> {
+    reading: &'a Reading,
+    times: TimeReader,
+    /// Makes the serial numbers of this file unlike those of any other.
+    lineage: i64,
+    pub tally: TimeTally,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(reading: &'a Reading, lineage: i64) -> Result<Self> {
+        Ok(Self { reading, times: TimeReader::new(reading)?, lineage, tally: TimeTally::default() })
+    }
+
+    fn role(&self, name: &str) -> Role {
+        let is = |field: &Option<String>| field.as_deref() == Some(name);
+        match self.reading {
+            Reading { time_field, other_time_fields, .. }
+                if is(time_field) || other_time_fields.iter().any(|other| other == name) =>
+            {
+                Role::Time
+            }
+            Reading { type_field, .. } if is(type_field) => Role::Type,
+            Reading { clock_field, .. } if is(clock_field) => Role::Clock,
+            Reading { end_field, .. } if is(end_field) => Role::End,
+            _ => Role::Attribute,
+        }
+    }
+
+    /// `accepted` are records of `records` that were not rejected.
+    pub fn batch(&mut self, records: &Records, accepted: &[Record<'_>]) -> Batch {
+        let roles: Vec<Role> = records.names.iter().map(|name| self.role(name)).collect();
+        let styles: Vec<ValueStyle> =
+            records.names.iter().map(|name| self.reading.styles.get(name).copied().unwrap_or_default()).collect();
+        let mut builders: Vec<Option<ColumnBuilder>> = roles.iter().map(|_| None).collect();
+        let mut head = BatchHead::default();
+        // For each type, which names it has used, and in which order.
+        let mut names_of_type: Vec<(FixedBitSet, Vec<usize>)> = Vec::new();
+        for (row, record) in accepted.iter().enumerate() {
+            // For each role, the first field that can fill it: its place in the record, and its text.
+            let mut found = [None; Role::Attribute as usize];
+            let mut label = None;
+            for (place, field) in record.fields().enumerate() {
+                match (field.notation, found.get_mut(roles[field.name as usize] as usize)) {
+                    (Notation::Label, _) => label = Some(field.text),
+                    (_, Some(slot @ None)) if !field.text.trim().is_empty() => *slot = Some((place, field.text.trim())),
+                    _ => {}
+                }
+            }
+            let [event_type, time_text, clock, end] = found;
+            let time = time_text.and_then(|(_, text)| self.times.read(text, clock.map(|(_, clock)| clock)));
+            self.tally.add(record.line(), time, time_text.map(|(_, text)| text));
+            let type_number =
+                head.type_names.intern(event_type.map(|(_, text)| text).or(label).unwrap_or(DEFAULT_TYPE));
+            names_of_type.resize_with(head.type_names.len(), || (FixedBitSet::with_capacity(roles.len()), Vec::new()));
+            let (used_names, name_order) = &mut names_of_type[type_number as usize];
+            head.types.push(type_number);
+            head.times.push(time.map(|read| read.time).into());
+            if self.reading.end_field.is_some() {
+                head.ends.push(end.and_then(|(_, text)| self.times.read(text, None)).map(|read| read.time).into());
+            }
+
+            // A time that cannot be read stays, as an attribute. So does the end, which users also search by name.
+            let consumed = [event_type, time_text.filter(|_| time.is_some()), clock.filter(|_| time.is_some())]
+                .map(|found| found.map(|(place, _)| place));
+            for (place, field) in record.fields().enumerate() {
+                let name = field.name as usize;
+                let is_blank_role = field.notation == Notation::Blank && roles[name] != Role::Attribute;
+                if field.notation == Notation::Label || is_blank_role || consumed.contains(&Some(place)) {
+                    continue;
+                }
+                let builder = builders[name].get_or_insert_default();
+                if field.notation == Notation::Blank {
+                    builder.push_blank(row);
+                    continue;
+                }
+                if !used_names.put(name) {
+                    name_order.push(name);
+                }
+                let text = self.spelling(field.text, field.notation, styles[name]);
+                let code = builder.intern(&text, field.notation as u8, || {
+                    self.meaning(&text, field.notation, roles[name], styles[name])
+                });
+                builder.push(row, code, field.in_list);
+            }
+        }
+        let columns_before: Vec<u32> = builders
+            .iter()
+            .scan(0, |count, builder| Some(std::mem::replace(count, *count + u32::from(builder.is_some()))))
+            .collect();
+        head.columns_of_type = names_of_type
+            .into_iter()
+            .map(|(_, names)| names.into_iter().map(|name| columns_before[name]).collect())
+            .collect();
+        let named = records.names.iter().zip(builders).filter_map(|(name, builder)| Some((name, builder?.finish())));
+        let (summaries, columns) = named.map(|(name, column)| (ColumnSummary::new(name, &column), column)).unzip();
+        Batch { head: BatchHead { columns: summaries, ..head }, columns }
+    }
+
+    /// The text to store. Local spellings of numbers are made plain, so that they search and link like any other.
+    fn spelling<'t>(&self, text: &'t str, notation: Notation, style: ValueStyle) -> Cow<'t, str> {
+        match notation {
+            Notation::Serial => format!("#{}.{text}", self.lineage).into(),
+            Notation::Untyped if style.numbers != NumberStyle::Plain => {
+                style.numbers.to_plain(text).map_or(text.into(), Cow::Owned)
+            }
+            _ => text.into(),
+        }
+    }
+
+    fn meaning(&self, text: &str, notation: Notation, role: Role, style: ValueStyle) -> Entry {
+        let as_time = || match role {
+            Role::End => self.times.read(text, None).map(|read| read.time),
+            Role::Time | Role::Clock => None,
+            Role::Type | Role::Attribute => {
+                let written =
+                    WrittenTime::scan(text).filter(|written| !written.depends_on_order || style.dates.is_some())?;
+                written.resolve(style.dates.unwrap_or_default(), &self.times.zone).map(|(time, _)| time)
+            }
+        };
+        match (notation, Entry::infer(text)) {
+            // `1e5` is a number where the format says so. An integer too long for 64 bits stays text, and exact.
+            (Notation::Literal, Entry::Text)
+                if text.contains(['e', 'E']) && text.parse::<f64>().is_ok_and(f64::is_finite) =>
+            {
+                Entry::Decimal
+            }
+            (Notation::Literal | Notation::Untyped, inferred) if inferred != Entry::Text && role != Role::End => {
+                inferred
+            }
+            _ => as_time().map_or(Entry::Text, |time| Entry::Time(time.micros())),
+        }
+    }
+}
+
+impl TimeTally {
+    fn add(&mut self, line: u64, time: Option<ReadTime>, text: Option<&str>) {
+        let Some(time) = time else {
+            self.untimed += 1;
+            self.first_unreadable = self.first_unreadable.take().or_else(|| Some((line, text?.to_owned())));
+            return;
+        };
+        self.has_local_times |= time.is_local;
+        if time.is_ambiguous {
+            self.ambiguous += 1;
+            self.first_ambiguous_line.get_or_insert(line);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The pipeline: read, store, then hand each batch to the event services.
+
+mod duplicates;
+mod interpret;
+mod model_warnings;
+mod options;
+mod pipeline;
+mod plan;
+mod profile;
+mod report;
+mod service;
+mod survey;
+mod time_reader;
+mod transfer;
+
+pub use options::{DecimalMark, ImportOptions};
+pub(crate) use pipeline::Pipeline;
+pub use plan::ImportPlan;
+pub use report::{ImportReport, SourceReport};
+pub use service::{Commit, Delivery, EventService, TouchedInstance};
+
+use crate::error::Result;
+use crate::format::{RecordReader, Records};
+
+/// Large enough to compress well, small enough that showing one event decodes little.
+const BATCH_RECORDS: usize = 1 << 14;
+const BATCH_BYTES: usize = 16 << 20;
+
+/// A reader's records in runs of about `size`. Records before an error are still given, then the error.
+fn chunks(mut reader: Box<dyn RecordReader>, size: usize) -> impl Iterator<Item = Result<Records>> + Send {
+    let mut state = Some(Ok(true));
+    std::iter::from_fn(move || {
+        let mut records = Records::default();
+        match state.take()? {
+            Ok(true) => {}
+            Ok(false) => return None,
+            Err(error) => return Some(Err(error)),
+        }
+        while matches!(state.insert(reader.read(&mut records)), Ok(true))
+            && records.len() < size
+            && records.bytes() < BATCH_BYTES
+        {}
+        Some(Ok(records))
+    })
+}

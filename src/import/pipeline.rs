@@ -1,0 +1,166 @@
+//! Keeps the services in step with the store.
+
+use std::path::{Path, PathBuf};
+
+use super::model_warnings::model_warnings;
+use super::service::{Commit, CorrelationService, Delivery, EventService, IndexService, MetricService};
+use super::{ImportPlan, ImportReport};
+use crate::error::{Error, Result};
+use crate::event::Batch;
+use crate::format::Format;
+use crate::index::{InstanceIndex, Snapshot, TextIndex, TextWriter};
+use crate::model::{ImpliedSet, Model, ModelFile};
+use crate::progress::Progress;
+use crate::store::Store;
+
+const BUILT_IN_SERVICES: usize = 3;
+
+pub(crate) struct Pipeline {
+    archive: PathBuf,
+    pub(super) store: Store,
+    instances: InstanceIndex,
+    services: Vec<Box<dyn EventService>>,
+    /// Every built-in service has seen this many events.
+    delivered: usize,
+    /// Whether the services hold something that is not on disk.
+    is_dirty: bool,
+}
+
+impl Pipeline {
+    /// The caller holds the archive's lock. Derived files that do not fit the store are set aside.
+    pub fn open(archive: &Path) -> Result<Self> {
+        let store = Store::open(archive, usize::MAX)?;
+        let model_text = store.model_text()?;
+        let fits = |known: &InstanceIndex| {
+            known.origin == store.origin && known.events <= store.len() && known.model.text == model_text
+        };
+        let saved = InstanceIndex::load(archive).filter(fits);
+        let is_dirty = saved.is_none();
+        let instances = match saved {
+            Some(instances) => instances,
+            None => InstanceIndex::empty(
+                store.origin,
+                Model::parse(&ModelFile::new("the archive's model", model_text), &[])?,
+            ),
+        };
+        let text = TextWriter::open(archive, &store)?;
+        let delivered = instances.events.min(text.event_count());
+        let services: [Box<dyn EventService>; BUILT_IN_SERVICES] =
+            [Box::new(CorrelationService), Box::new(MetricService), Box::new(IndexService(text))];
+        let mut pipeline =
+            Self { archive: archive.to_owned(), store, instances, services: services.into(), delivered, is_dirty };
+        // A new archive can be read, as empty, while its first import runs.
+        if pipeline.store.len() == 0 {
+            pipeline.commit(&Progress::default())?;
+        }
+        Ok(pipeline)
+    }
+
+    pub fn register(&mut self, service: Box<dyn EventService>) {
+        self.services.push(service);
+    }
+
+    /// Replaces the model, or with no `file` only adds `implied` sets to it. Returns the correlations that are gone.
+    pub fn set_model(&mut self, file: Option<&ModelFile>, implied: &[ImpliedSet]) -> Result<Vec<String>> {
+        let formats = self.store.sources.iter().filter_map(|source| source.reading.format.parse::<Format>().ok());
+        let mut implied: Vec<ImpliedSet> =
+            formats.flat_map(Format::implied_sets).chain(implied.iter().cloned()).collect();
+        implied.dedup();
+        let current = &self.instances.model;
+        let model = Model::parse(file.unwrap_or(&ModelFile::new("the archive's model", &current.text)), &implied)?;
+        let gone = current
+            .correlation_names()
+            .filter(|name| model.correlation_names().all(|kept| kept != *name))
+            .map(str::to_owned)
+            .collect();
+        if model.text != current.text {
+            self.store.set_model_text(&model.text)?;
+            (self.instances, self.delivered, self.is_dirty) = (InstanceIndex::empty(self.store.origin, model), 0, true);
+        }
+        Ok(gone)
+    }
+
+    pub fn import(&mut self, plan: &ImportPlan, progress: &Progress) -> Result<ImportReport> {
+        let mut report = ImportReport { errors: plan.errors.clone(), ..ImportReport::default() };
+        for name in self.set_model(plan.model.as_ref(), &plan.implied_sets)? {
+            report.warn(format!("the new model has no `{name}`, so that correlation is gone"));
+        }
+        self.catch_up(progress)?;
+        for source in &plan.sources {
+            match self.transfer(source, &mut report, progress) {
+                Ok(()) => {}
+                Err(Error::Cancelled) => {
+                    report.cancelled = true;
+                    break;
+                }
+                Err(error @ Error::Input { .. }) => report.errors.push(error.to_string()),
+                Err(error) => return Err(error),
+            }
+        }
+        let warnings = self.commit(progress)?;
+        model_warnings(&self.store, &self.instances)
+            .into_iter()
+            .chain(warnings)
+            .for_each(|warning| report.warn(warning));
+        Ok(report)
+    }
+
+    /// Replays the stored batches that a built-in service has not seen: after a crash, or for a new model.
+    pub fn catch_up(&mut self, progress: &Progress) -> Result<()> {
+        progress.begin("Updating the indexes", (self.store.len() - self.delivered) as u64);
+        while self.delivered < self.store.len() {
+            progress.check()?;
+            let batch = self.store.read_batch(self.store.locate(self.delivered as u32).0)?;
+            self.deliver_to(BUILT_IN_SERVICES, &batch)?;
+            progress.advance(batch.len() as u64);
+        }
+        Ok(())
+    }
+
+    /// Hands the batch that was just stored to every service.
+    pub(super) fn deliver(&mut self, batch: &Batch) -> Result<()> {
+        self.deliver_to(self.services.len(), batch)
+    }
+
+    fn deliver_to(&mut self, service_count: usize, batch: &Batch) -> Result<()> {
+        self.is_dirty = true;
+        for service in &mut self.services[..service_count] {
+            let wanted: Vec<bool> = batch.head.type_names.iter().map(|name| service.wants(name)).collect();
+            if wanted.contains(&true) {
+                service.process(&mut Delivery {
+                    batch,
+                    first: self.delivered,
+                    wanted,
+                    store: &self.store,
+                    instances: &mut self.instances,
+                })?;
+            }
+        }
+        self.delivered += batch.len();
+        Ok(())
+    }
+
+    /// Brings the derived files up to date. Returns the services' warnings.
+    pub fn commit(&mut self, progress: &Progress) -> Result<Vec<String>> {
+        progress.begin("Computing metrics and saving the indexes", 0);
+        let mut commit =
+            Commit { archive: &self.archive, store: &self.store, instances: &mut self.instances, warnings: Vec::new() };
+        let skipped = if std::mem::take(&mut self.is_dirty) { 0 } else { BUILT_IN_SERVICES };
+        self.services[skipped..].iter_mut().try_for_each(|service| service.commit(&mut commit))?;
+        Ok(commit.warnings)
+    }
+
+    pub fn into_snapshot(mut self, progress: &Progress) -> Result<Snapshot> {
+        self.services.truncate(BUILT_IN_SERVICES);
+        self.catch_up(progress)?;
+        self.commit(progress)?;
+        let text = TextIndex::open(&self.archive, &self.store, self.store.len());
+        let text = text.ok_or_else(|| {
+            Error::archive(
+                &self.archive,
+                "the search index cannot be read back. Check the disk, and open the archive again",
+            )
+        })?;
+        Ok(Snapshot::new(self.store, text, self.instances))
+    }
+}

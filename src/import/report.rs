@@ -1,0 +1,51 @@
+//! What an import did.
+
+use serde::Serialize;
+
+use crate::store::{RecordCounts, RejectedRecord};
+
+/// The account of one import.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ImportReport {
+    /// Over all sources.
+    #[serde(flatten)]
+    pub counts: RecordCounts,
+    /// Guesses that could be wrong, and things that were skipped.
+    pub warnings: Vec<String>,
+    /// Why a source could not be read, or not to its end. The other sources are imported all the same.
+    pub errors: Vec<String>,
+    /// Whether the import was stopped. What it had stored stays, and running it again adds the rest.
+    pub cancelled: bool,
+    /// Each source that was read.
+    pub sources: Vec<SourceReport>,
+    /// The first few rejected records. The archive keeps them all.
+    pub first_rejected: Vec<RejectedRecord>,
+}
+
+/// The account of one source.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SourceReport {
+    /// The file's name as it was given.
+    pub name: String,
+    /// How it was read, in words: format, encoding, and where type and time come from.
+    pub reading: String,
+    /// What became of its records.
+    #[serde(flatten)]
+    pub counts: RecordCounts,
+}
+
+impl ImportReport {
+    /// Whether every source was read to its end, and some record was usable.
+    pub fn is_success(&self) -> bool {
+        self.errors.is_empty() && !self.cancelled
+    }
+
+    /// Adds a warning unless it is there already.
+    pub(super) fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Event services: what happens to a batch after it is stored.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::correlate::correlate;
+use crate::error::Result;
+use crate::event::{Batch, Event, Position};
+use crate::index::{InstanceIndex, TextWriter};
+use crate::store::Store;
+
+/// A step of the pipeline. Correlation, metrics and the index are three; others run after them.
+///
+/// ```
+/// use eventcloud::{Delivery, EventService, Result};
+///
+/// struct CountFailures(usize);
+///
+/// impl EventService for CountFailures {
+///     fn process(&mut self, delivery: &mut Delivery<'_>) -> Result<()> {
+///         let has_failed = |event: &eventcloud::Event| event.attribute("Status") == Some(&"FAILED".into());
+///         self.0 += delivery.events().filter(has_failed).count();
+///         Ok(())
+///     }
+///
+///     fn wants(&self, event_type: &str) -> bool {
+///         event_type == "ShipmentReceived"
+///     }
+/// }
+/// ```
+pub trait EventService: Send {
+    /// Takes a batch, which is durable by now. An error ends the import.
+    fn process(&mut self, delivery: &mut Delivery<'_>) -> Result<()>;
+
+    /// Which events [`Delivery::events`] gives. A batch with none of them is not delivered.
+    fn wants(&self, _event_type: &str) -> bool {
+        true
+    }
+
+    /// Called when an import ends, also if it was cancelled.
+    fn commit(&mut self, _commit: &mut Commit<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// One stored batch on its way through the services.
+pub struct Delivery<'a> {
+    pub(super) batch: &'a Batch,
+    /// The position of the batch's first event.
+    pub(super) first: usize,
+    /// For each type of the batch, whether the service wants it.
+    pub(super) wanted: Vec<bool>,
+    pub(super) store: &'a Store,
+    pub(super) instances: &'a mut InstanceIndex,
+}
+
+/// An instance that a batch created or extended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TouchedInstance<'a> {
+    /// The name of its set or bridge.
+    pub correlation: &'a str,
+    /// Its key. An instance of a bridge has none of its own.
+    pub key: Option<&'a str>,
+    /// How many events it has now.
+    pub events: u32,
+}
+
+impl Delivery<'_> {
+    fn rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.batch.len()).filter(|&row| self.wanted[self.batch.head.types[row] as usize])
+    }
+
+    /// The events that the service wants, in import order.
+    pub fn events(&self) -> impl Iterator<Item = Event> {
+        self.rows().map(|row| self.batch.event(row, self.store.id((self.first + row) as Position)))
+    }
+
+    /// The instances that hold those events, each once.
+    pub fn touched_instances(&self) -> impl Iterator<Item = TouchedInstance<'_>> {
+        self.instances.model.correlations.iter().zip(&self.instances.correlations).flat_map(|(spec, correlation)| {
+            let membership = &correlation.membership;
+            let instances = self.rows().flat_map(|row| membership.instances_of((self.first + row) as Position));
+            let distinct: BTreeSet<u32> = instances.map(|&instance| membership.current(instance)).collect();
+            distinct.into_iter().map(|instance| TouchedInstance {
+                correlation: &spec.name,
+                key: correlation.key(instance),
+                events: membership.size(instance),
+            })
+        })
+    }
+}
+
+/// The end of an import, as the services see it.
+pub struct Commit<'a> {
+    pub(super) archive: &'a Path,
+    pub(super) store: &'a Store,
+    pub(super) instances: &'a mut InstanceIndex,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Commit<'_> {
+    /// Adds a warning to the import's report.
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+}
+
+// A batch is delivered again while any built-in service lags, so each skips what it has seen.
+
+pub(super) struct CorrelationService;
+
+impl EventService for CorrelationService {
+    fn process(&mut self, Delivery { batch, first, instances, .. }: &mut Delivery<'_>) -> Result<()> {
+        if *first == instances.events {
+            correlate(&instances.model, &mut instances.correlations, batch);
+            instances.events += batch.len();
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
+        commit.instances.correlations.iter_mut().for_each(|correlation| correlation.membership.settle());
+        Ok(())
+    }
+}
+
+/// Waits for the commit, so that an instance which many batches touch is computed once.
+pub(super) struct MetricService;
+
+impl EventService for MetricService {
+    fn process(&mut self, _: &mut Delivery<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn commit(&mut self, Commit { store, instances, warnings, .. }: &mut Commit<'_>) -> Result<()> {
+        for ((spec, correlation), metrics) in
+            instances.model.correlations.iter().zip(&instances.correlations).zip(&mut instances.metrics)
+        {
+            warnings.extend(metrics.update(spec, store, &correlation.membership)?);
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct IndexService(pub TextWriter);
+
+impl EventService for IndexService {
+    fn process(&mut self, delivery: &mut Delivery<'_>) -> Result<()> {
+        if delivery.first == self.0.event_count() { self.0.add(delivery.batch) } else { Ok(()) }
+    }
+
+    /// The instances go last: a reader that finds them can rely on the text being there.
+    fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
+        self.0.commit()?;
+        commit.instances.save(commit.archive)
+    }
+}

@@ -1,0 +1,203 @@
+//! Reads the rank 1 index: which events hold a word or a phrase, and how often.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tantivy::columnar::ColumnValues;
+use tantivy::postings::{Postings, TermInfo};
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, DocSet, Index, InvertedIndexReader, SegmentReader, TERMINATED, TantivyError};
+
+use super::{DERIVED_FOLDER, DERIVED_VERSION, Phrase, WordPattern};
+use crate::error::{Error, Result};
+use crate::event::Position;
+use crate::store::{Origin, Store};
+
+pub(super) const WORDS_FIELD: &str = "words";
+pub(super) const EVENT_FIELD: &str = "event";
+pub(super) const LENGTH_FIELD: &str = "length";
+
+pub(super) fn text_folder(archive: &Path) -> PathBuf {
+    archive.join(DERIVED_FOLDER).join("text")
+}
+
+impl From<TantivyError> for Error {
+    fn from(error: TantivyError) -> Self {
+        Self::Storage(format!(
+            "the search index failed: {error}. If the disk has room, delete the archive's `{DERIVED_FOLDER}` folder, which is rebuilt"
+        ))
+    }
+}
+
+/// Which events an index reflects. It is the payload of each commit.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Coverage {
+    version: u32,
+    origin: Origin,
+    pub events: usize,
+}
+
+impl Coverage {
+    pub fn empty(store: &Store) -> Self {
+        Self { version: DERIVED_VERSION, origin: store.origin, events: 0 }
+    }
+}
+
+/// Events with how often something occurs in each. An event may be listed more than once.
+pub(crate) type Occurrences = Vec<(Position, u32)>;
+
+pub(crate) struct TextIndex {
+    segments: Vec<Segment>,
+    pub(super) coverage: Coverage,
+    /// The index may be ahead of the snapshot while another process imports; later events are left out.
+    visible_events: usize,
+    lengths: OnceLock<Vec<u32>>,
+}
+
+struct Segment {
+    documents: DocId,
+    words: Arc<InvertedIndexReader>,
+    events: Arc<dyn ColumnValues<u64>>,
+    lengths: Arc<dyn ColumnValues<u64>>,
+}
+
+impl TextIndex {
+    /// `None` unless the index is readable, belongs to `store`, and holds the first `visible_events` events.
+    pub fn open(archive: &Path, store: &Store, visible_events: usize) -> Option<Self> {
+        let attempt = || {
+            let index = Index::open_in_dir(text_folder(archive)).ok()?;
+            let meta = index.load_metas().ok()?;
+            let coverage: Coverage = serde_json::from_str(meta.payload.as_deref()?).ok()?;
+            // Segments are opened directly: tantivy's own reader takes a lock file, which a read-only place refuses.
+            let segments = meta.segments.into_iter().map(|segment| Segment::open(&index.segment(segment)));
+            Some(Self {
+                segments: segments.collect::<Result<_>>().ok()?,
+                coverage,
+                visible_events,
+                lengths: OnceLock::new(),
+            })
+        };
+        // A writer's merge can remove a segment between the listing and the opening.
+        let text = attempt().or_else(attempt)?;
+        let Coverage { version, origin, events } = text.coverage;
+        (version == DERIVED_VERSION && origin == store.origin && events >= visible_events).then_some(text)
+    }
+
+    pub fn find(&self, phrase: &Phrase) -> Result<Occurrences> {
+        let in_segment = |segment: &Segment| {
+            let mut found = segment.find(phrase)?;
+            found.iter_mut().for_each(|(document, _)| *document = segment.events.get_val(*document) as Position);
+            found.retain(|(event, _)| (*event as usize) < self.visible_events);
+            Ok(found)
+        };
+        Ok(self.segments.par_iter().map(in_segment).collect::<tantivy::Result<Vec<_>>>()?.concat())
+    }
+
+    /// How many words each event has.
+    pub fn lengths(&self) -> &[u32] {
+        self.lengths.get_or_init(|| {
+            let mut lengths = vec![0; self.coverage.events];
+            for segment in &self.segments {
+                let [events, counts] = [&segment.events, &segment.lengths].map(|column| {
+                    let mut values = vec![0; segment.documents as usize];
+                    column.get_range(0, &mut values);
+                    values
+                });
+                events.iter().zip(counts).for_each(|(&event, count)| lengths[event as usize] = count as u32);
+            }
+            lengths.truncate(self.visible_events);
+            lengths
+        })
+    }
+}
+
+impl Segment {
+    fn open(segment: &tantivy::Segment) -> Result<Self> {
+        let reader = SegmentReader::open(segment)?;
+        let column = |name| reader.fast_fields().u64(name).map(|column| column.first_or_default_col(0));
+        Ok(Self {
+            documents: reader.max_doc(),
+            words: reader.inverted_index(reader.schema().get_field(WORDS_FIELD)?)?,
+            events: column(EVENT_FIELD)?,
+            lengths: column(LENGTH_FIELD)?,
+        })
+    }
+
+    /// Every term that the pattern matches, however many that is.
+    fn terms(&self, pattern: &WordPattern) -> tantivy::Result<Vec<TermInfo>> {
+        if let WordPattern::Exact(word) = pattern {
+            return Ok(self.words.terms().get(word)?.into_iter().collect());
+        }
+        let mut stream = self.words.terms().range().ge(pattern.prefix()).into_stream()?;
+        let mut terms = Vec::new();
+        while stream.advance() && stream.key().starts_with(pattern.prefix().as_bytes()) {
+            if std::str::from_utf8(stream.key()).is_ok_and(|word| pattern.matches(word)) {
+                terms.push(stream.value().clone());
+            }
+        }
+        Ok(terms)
+    }
+
+    fn documents(&self, terms: &[TermInfo]) -> tantivy::Result<Vec<(DocId, u32)>> {
+        let mut found = Vec::with_capacity(terms.iter().map(|term| term.doc_freq as usize).sum());
+        for term in terms {
+            let mut blocks = self.words.read_block_postings_from_terminfo(term, IndexRecordOption::WithFreqs)?;
+            while !blocks.docs().is_empty() {
+                found.extend(blocks.docs().iter().copied().zip(blocks.freqs().iter().copied()));
+                blocks.advance();
+            }
+        }
+        Ok(found)
+    }
+
+    fn find(&self, phrase: &Phrase) -> tantivy::Result<Vec<(DocId, u32)>> {
+        let words = phrase.0.iter().map(|pattern| self.terms(pattern)).collect::<tantivy::Result<Vec<_>>>()?;
+        if let [word] = words.as_slice() {
+            return self.documents(word);
+        }
+        // The rarest word goes first, so that the others' positions are read only where it occurs.
+        let mut words: Vec<(u32, Vec<TermInfo>)> = (0..).zip(words).collect();
+        words.sort_by_key(|(_, terms)| terms.iter().map(|term| u64::from(term.doc_freq)).sum::<u64>());
+        let mut starts: Option<Vec<(DocId, u32)>> = None;
+        for (offset, terms) in &words {
+            let candidates: Option<FixedBitSet> =
+                starts.as_ref().map(|starts| starts.iter().map(|(document, _)| *document as usize).collect());
+            if candidates.as_ref().is_some_and(FixedBitSet::is_clear) {
+                break;
+            }
+            let mut here = self.phrase_starts(terms, *offset, candidates.as_ref())?;
+            here.retain(|start| starts.as_ref().is_none_or(|starts| starts.binary_search(start).is_ok()));
+            starts = Some(here);
+        }
+        Ok(starts.into_iter().flatten().map(|(document, _)| (document, 1)).collect())
+    }
+
+    /// Where a phrase would begin if one of `terms` were its word number `offset`, in ascending order.
+    fn phrase_starts(
+        &self,
+        terms: &[TermInfo],
+        offset: u32,
+        candidates: Option<&FixedBitSet>,
+    ) -> tantivy::Result<Vec<(DocId, u32)>> {
+        let (mut starts, mut positions) = (Vec::new(), Vec::new());
+        for term in terms {
+            let mut postings =
+                self.words.read_postings_from_terminfo(term, IndexRecordOption::WithFreqsAndPositions)?;
+            while postings.doc() != TERMINATED {
+                let document = postings.doc();
+                if candidates.is_none_or(|candidates| candidates.contains(document as usize)) {
+                    postings.positions(&mut positions);
+                    starts.extend(
+                        positions.iter().filter_map(|position| Some((document, position.checked_sub(offset)?))),
+                    );
+                }
+                postings.advance();
+            }
+        }
+        starts.sort_unstable();
+        Ok(starts)
+    }
+}

@@ -1,0 +1,156 @@
+//! Adds events to the rank 1 index.
+
+use std::fs;
+use std::path::Path;
+
+use rayon::prelude::*;
+use tantivy::schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::store::Compressor;
+use tantivy::{Index, IndexSettings, IndexWriter, TantivyDocument};
+
+use super::text::{Coverage, EVENT_FIELD, LENGTH_FIELD, TextIndex, WORDS_FIELD, text_folder};
+use super::tokenizer::PreparedWords;
+use super::words::{append_words, camel_case_parts};
+use crate::error::{Error, Result};
+use crate::event::{Batch, Column, TextPool};
+use crate::store::Store;
+
+const TOKENIZER: &str = "prepared";
+const MEMORY_PER_THREAD: usize = 64 << 20;
+const MOST_THREADS: usize = 8;
+
+pub(crate) struct TextWriter {
+    index: Index,
+    /// Started with the first batch, since it brings threads and memory.
+    writer: Option<IndexWriter>,
+    coverage: Coverage,
+}
+
+impl TextWriter {
+    /// Continues the index of this archive, or starts afresh if it is missing, damaged or another store's.
+    pub fn open(archive: &Path, store: &Store) -> Result<Self> {
+        let folder = text_folder(archive);
+        if let Some(coverage) =
+            TextIndex::open(archive, store, 0).map(|text| text.coverage).filter(|known| known.events <= store.len())
+        {
+            return Ok(Self { index: Index::open_in_dir(&folder)?, writer: None, coverage });
+        }
+        if folder.exists() {
+            fs::remove_dir_all(&folder).map_err(Error::io("clear", &folder))?;
+        }
+        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        let settings = IndexSettings {
+            docstore_compression: Compressor::None,
+            docstore_compress_dedicated_thread: false,
+            ..IndexSettings::default()
+        };
+        let index = Index::builder().schema(schema()).settings(settings).create_in_dir(&folder)?;
+        let mut fresh = Self { index, writer: None, coverage: Coverage::empty(store) };
+        fresh.writer()?;
+        fresh.commit()?;
+        Ok(fresh)
+    }
+
+    pub fn event_count(&self) -> usize {
+        self.coverage.events
+    }
+
+    fn writer(&mut self) -> Result<&IndexWriter> {
+        let writer = match self.writer.take() {
+            Some(writer) => writer,
+            None => {
+                self.index.tokenizers().register(TOKENIZER, PreparedWords::default());
+                let threads = rayon::current_num_threads().min(MOST_THREADS);
+                self.index.writer_with_num_threads(threads, threads * MEMORY_PER_THREAD)?
+            }
+        };
+        Ok(self.writer.insert(writer))
+    }
+
+    /// Indexes the next batch. Text is split into words once for each distinct value.
+    pub fn add(&mut self, batch: &Batch) -> Result<()> {
+        let schema = self.index.schema();
+        let field = |name| -> Result<Field> { Ok(schema.get_field(name)?) };
+        let (words_field, event_field, length_field) = (field(WORDS_FIELD)?, field(EVENT_FIELD)?, field(LENGTH_FIELD)?);
+
+        let mut types = Prepared::default();
+        for name in batch.head.type_names.iter() {
+            types.push([name].into_iter().chain(camel_case_parts(name).as_deref()));
+        }
+        let dictionaries: Vec<Prepared> = batch.columns.par_iter().map(Prepared::of_column).collect();
+        let mut rows: Vec<(String, u32)> = vec![(String::with_capacity(128), 0); batch.len()];
+        for (row, &event_type) in rows.iter_mut().zip(&batch.head.types) {
+            types.append_to(row, event_type);
+        }
+        for (column, dictionary) in batch.columns.iter().zip(&dictionaries) {
+            for (row, code) in column.cells() {
+                column.scalars(&code).iter().for_each(|&scalar| dictionary.append_to(&mut rows[row], scalar));
+            }
+        }
+
+        let first = self.coverage.events as u64;
+        let writer = self.writer()?;
+        for (event, (words, length)) in (first..).zip(rows) {
+            let mut document = TantivyDocument::with_capacity(words.len() + 32);
+            document.add_text(words_field, words);
+            document.add_u64(event_field, event);
+            document.add_u64(length_field, length.into());
+            writer.add_document(document)?;
+        }
+        self.coverage.events += batch.len();
+        Ok(())
+    }
+
+    /// Makes what was added durable and searchable, and records how far the index reaches.
+    pub fn commit(&mut self) -> Result<()> {
+        let Some(mut writer) = self.writer.take() else { return Ok(()) };
+        let mut commit = writer.prepare_commit()?;
+        commit.set_payload(&serde_json::json!(self.coverage).to_string());
+        commit.commit()?;
+        Ok(writer.wait_merging_threads()?)
+    }
+}
+
+fn schema() -> Schema {
+    // Lengths have a field of their own: tantivy's are rounded, and instances add them up.
+    let indexing = TextFieldIndexing::default()
+        .set_tokenizer(TOKENIZER)
+        .set_index_option(IndexRecordOption::WithFreqsAndPositions)
+        .set_fieldnorms(false);
+    let mut schema = Schema::builder();
+    schema.add_text_field(WORDS_FIELD, TextOptions::default().set_indexing_options(indexing));
+    schema.add_u64_field(EVENT_FIELD, FAST);
+    schema.add_u64_field(LENGTH_FIELD, FAST);
+    schema.build()
+}
+
+/// The words of each entry of a dictionary, in the form that [`PreparedWords`] reads.
+#[derive(Default)]
+struct Prepared {
+    words: TextPool,
+    counts: Vec<u32>,
+}
+
+impl Prepared {
+    fn of_column(column: &Column) -> Self {
+        let mut prepared = Self::default();
+        (0..column.code_count()).for_each(|code| prepared.push([column.text(code)]));
+        prepared
+    }
+
+    fn push<'a>(&mut self, values: impl IntoIterator<Item = &'a str>) {
+        let mut count = 0;
+        self.words.push_with(|words| {
+            for value in values {
+                count += append_words(value, words);
+                words.push(' ');
+            }
+        });
+        self.counts.push(count);
+    }
+
+    fn append_to(&self, (words, length): &mut (String, u32), code: u32) {
+        words.push_str(self.words.get(code));
+        *length += self.counts[code as usize];
+    }
+}

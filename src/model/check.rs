@@ -1,0 +1,193 @@
+//! Checks declarations against each other and turns them into specifications.
+
+use toml::Spanned;
+
+use super::read::{AlertDeclaration, BridgeDeclaration, Declarations, MetricDeclaration, SetDeclaration};
+use super::{
+    BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, KeyRule, Linking, MetricSpec, ModelFile, SetSpec,
+};
+use crate::error::{Error, Result, SyntaxError};
+use crate::event::{Catalog, MICROS_PER_SECOND, parse_span};
+use crate::expr::{Binder, Level, Syntax};
+use crate::wording::unknown;
+
+pub(super) fn correlations(file: &ModelFile, declarations: Declarations) -> Result<Vec<CorrelationSpec>> {
+    let mut checker = Checker { file, correlations: Vec::new() };
+    for set in &declarations.correlation {
+        checker.add(&set.name, Linking::Set(checker.set(set)?))?;
+    }
+    for bridge in &declarations.bridge {
+        checker.add(&bridge.name, Linking::Bridge(checker.bridged_sets(bridge)?))?;
+    }
+    for metric in &declarations.metric {
+        checker.add_metric(metric)?;
+    }
+    // Only now are all metric names known, which a metric may use before they are declared.
+    for metric in &declarations.metric {
+        checker.check_metric(metric)?;
+    }
+    for alert in &declarations.alert {
+        checker.check_alert(alert)?;
+    }
+    Ok(checker.correlations)
+}
+
+struct Checker<'a> {
+    file: &'a ModelFile,
+    correlations: Vec<CorrelationSpec>,
+}
+
+impl Checker<'_> {
+    fn error<T>(&self, place: &Spanned<T>, problem: impl Into<String>) -> Error {
+        self.file.error_at(place.span().start, problem)
+    }
+
+    fn check_name<'n>(&self, name: &Spanned<String>, mut taken: impl Iterator<Item = &'n str>) -> Result<()> {
+        match name.get_ref().as_str() {
+            blank if blank.trim().is_empty() => {
+                Err(self.error(name, "the name is empty. Write one between the quotes"))
+            }
+            text if taken.any(|taken| taken == text) => {
+                Err(self.error(name, format!("`{text}` is declared twice. Rename or remove one")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add(&mut self, name: &Spanned<String>, linking: Linking) -> Result<()> {
+        self.check_name(name, self.correlations.iter().map(|known| known.name.as_str()))?;
+        self.correlations.push(CorrelationSpec { name: name.get_ref().clone(), linking, metrics: Vec::new() });
+        Ok(())
+    }
+
+    /// Finds a correlation of at most this rank.
+    fn find(&self, name: &Spanned<String>, highest_rank: u8) -> Result<usize> {
+        let known =
+            self.correlations.iter().take_while(|known| known.rank() <= highest_rank).map(|known| known.name.as_str());
+        let kind = if highest_rank == 2 { "correlation set" } else { "correlation" };
+        known
+            .clone()
+            .position(|known| known == name.get_ref())
+            .ok_or_else(|| self.error(name, unknown(kind, name.get_ref(), known)))
+    }
+
+    fn set(&self, set: &SetDeclaration) -> Result<SetSpec> {
+        let rule = |(event_type, key): (&String, &toml::Value)| {
+            Some(KeyRule { event_type: (event_type != "*").then(|| event_type.clone()), keys: alternative_keys(key)? })
+        };
+        let rules = set
+            .keys
+            .get_ref()
+            .iter()
+            .map(rule)
+            .collect::<Option<Vec<_>>>()
+            .filter(|rules| !rules.is_empty())
+            .ok_or_else(|| {
+            self.error(
+                &set.keys,
+                r#"write keys as { Type = "attribute" }, { Type = ["a", "b"] } or { Type = { any = ["a", "b"] } }"#,
+            )
+        })?;
+        let gap_micros = set.gap.as_ref().map(|gap| match parse_span(gap.get_ref()) {
+            Some(seconds @ 0.0..) => Ok((seconds * MICROS_PER_SECOND as f64).round() as i64),
+            _ => Err(self.error(gap, format!("`{}` is not a span. Write it like 90s, 30m, 4h or 2d", gap.get_ref()))),
+        });
+        let placeholders = match &set.ignore {
+            Some(own) => own.iter().map(|placeholder| placeholder.trim().to_owned()).collect(),
+            None => DEFAULT_PLACEHOLDERS.map(String::from).to_vec(),
+        };
+        Ok(SetSpec { rules, placeholders, gap_micros: gap_micros.transpose()? })
+    }
+
+    fn bridged_sets(&self, bridge: &BridgeDeclaration) -> Result<Vec<usize>> {
+        let mut sets = bridge.sets.get_ref().iter().map(|name| self.find(name, 2)).collect::<Result<Vec<_>>>()?;
+        sets.sort_unstable();
+        sets.dedup();
+        if sets.is_empty() {
+            return Err(
+                self.error(&bridge.sets, "a bridge needs at least one set. List the names of the sets that it joins")
+            );
+        }
+        Ok(sets)
+    }
+
+    fn expression_error(
+        &self,
+        what: &str,
+        name: &Spanned<String>,
+        text: &Spanned<String>,
+        error: &SyntaxError,
+    ) -> Error {
+        self.error(text, format!("in {what} `{}`, {error}", name.get_ref()))
+    }
+
+    fn add_metric(&mut self, metric: &MetricDeclaration) -> Result<()> {
+        let on = self.find(&metric.on, 3)?;
+        let name = metric.name.get_ref();
+        if BUILT_IN_METRICS.contains(&name.as_str()) {
+            return Err(
+                self.error(&metric.name, format!("every instance already has a metric `{name}`. Choose another name"))
+            );
+        }
+        self.check_name(&metric.name, self.correlations[on].metrics.iter().map(|known| known.name.as_str()))?;
+        let value = Syntax::parse(metric.value.get_ref())
+            .map_err(|error| self.expression_error("metric", &metric.name, &metric.value, &error))?;
+        self.correlations[on].metrics.push(MetricSpec { name: name.clone(), value, unit: metric.unit.clone() });
+        Ok(())
+    }
+
+    /// Follows the metrics that this one reads, to find wrong calls and circles.
+    fn check_metric(&self, metric: &MetricDeclaration) -> Result<()> {
+        let correlation = &self.correlations[self.find(&metric.on, 3)?];
+        let (names, no_events) = (correlation.metric_names(), Catalog::default());
+        let own = correlation.metric(metric.name.get_ref());
+        let (mut pending, mut seen) = (Vec::from_iter(own), Vec::new());
+        while let Some(number) = pending.pop() {
+            let Some(declared) = number.checked_sub(BUILT_IN_METRICS.len()).filter(|_| !seen.contains(&number)) else {
+                continue;
+            };
+            seen.push(number);
+            let mut binder = Binder::new(&no_events, &names);
+            if let Err(error) = binder.bind_metric(&correlation.metrics[declared].value, number)
+                && Some(number) == own
+            {
+                return Err(self.expression_error("metric", &metric.name, &metric.value, &error));
+            }
+            if own.is_some_and(|own| binder.metrics_read.contains(&own)) {
+                let (name, through) = (metric.name.get_ref(), &names[number]);
+                let problem = format!(
+                    "metric `{name}` depends on itself through `{through}`. Write event.NAME where an attribute is meant"
+                );
+                return Err(self.error(&metric.value, problem));
+            }
+            pending.append(&mut binder.metrics_read);
+        }
+        Ok(())
+    }
+
+    fn check_alert(&self, alert: &AlertDeclaration) -> Result<()> {
+        let names = self.correlations[self.find(&alert.on, 3)?].metric_names();
+        let level = if alert.overall { Level::InstanceGroup } else { Level::Instance };
+        let bound = Syntax::parse(alert.when.get_ref())
+            .and_then(|when| Binder::new(&Catalog::default(), &names).bind(&when, level));
+        bound.map(drop).map_err(|error| self.expression_error("alert", &alert.name, &alert.when, &error))
+    }
+}
+
+fn alternative_keys(key: &toml::Value) -> Option<Vec<Vec<String>>> {
+    match key.as_table() {
+        Some(table) if table.len() == 1 => {
+            table.get("any")?.as_array().filter(|any| !any.is_empty())?.iter().map(key_attributes).collect()
+        }
+        _ => Some(vec![key_attributes(key)?]),
+    }
+}
+
+fn key_attributes(key: &toml::Value) -> Option<Vec<String>> {
+    let parts = key.as_array().map_or(std::slice::from_ref(key), Vec::as_slice);
+    parts
+        .iter()
+        .map(|part| part.as_str().map(str::to_owned))
+        .collect::<Option<Vec<_>>>()
+        .filter(|parts| !parts.is_empty())
+}

@@ -1,0 +1,213 @@
+//! The user's declarations: correlation sets, bridges and metrics.
+
+mod check;
+mod read;
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::event::names_matching;
+use crate::expr::Syntax;
+
+/// Every instance has these metrics. They are numbered before the declared ones.
+pub(crate) const BUILT_IN_METRICS: [&str; 5] = ["events", "start", "end", "duration", "elapsed"];
+
+/// Values that stand for "no key", unless a set has a list of its own.
+const DEFAULT_PLACEHOLDERS: [&str; 6] = ["-", "null", "NULL", "undefined", "N/A", "NaN"];
+
+/// The text of a model, and the name by which errors refer to it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModelFile {
+    pub(crate) name: String,
+    pub(crate) text: String,
+}
+
+impl ModelFile {
+    /// A model in TOML. It is checked when it is applied.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+
+    /// Reads a model file, in UTF-8, UTF-16 or Windows-1252.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = std::fs::read(path).map_err(Error::io("read the model", path))?;
+        let assumed = if std::str::from_utf8(&bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+        // A byte-order mark overrides the assumption.
+        Ok(Self::new(path.display().to_string(), assumed.decode(&bytes).0))
+    }
+}
+
+/// A set that an import declares by itself: `--key`, or the `case` of an XES file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ImpliedSet {
+    pub name: String,
+    pub attribute: String,
+    /// A trace called `N/A` is still a trace.
+    pub keeps_placeholders: bool,
+}
+
+/// A checked model.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Model {
+    /// The TOML that was read, with the user's comments.
+    pub text: String,
+    /// Sets before bridges, so that a bridge finds its sets already done.
+    pub correlations: Vec<CorrelationSpec>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CorrelationSpec {
+    pub name: String,
+    pub linking: Linking,
+    /// As declared. Metric number `BUILT_IN_METRICS.len() + i` is `metrics[i]`.
+    pub metrics: Vec<MetricSpec>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Linking {
+    Set(SetSpec),
+    /// Numbers of the bridged sets.
+    Bridge(Vec<usize>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SetSpec {
+    pub rules: Vec<KeyRule>,
+    pub placeholders: Vec<String>,
+    /// A key is split where neighbouring events are more than this far apart.
+    pub gap_micros: Option<i64>,
+}
+
+/// Where events of one type hold their keys.
+#[derive(Clone, Debug)]
+pub(crate) struct KeyRule {
+    /// `None` stands for every type that has no rule of its own.
+    pub event_type: Option<String>,
+    /// Each entry gives a key: one attribute, or several for a composite key.
+    pub keys: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct MetricSpec {
+    pub name: String,
+    pub value: Syntax,
+    pub unit: Option<String>,
+}
+
+impl Model {
+    /// Reads `file`, and appends to its text those `implied` sets that it does not declare.
+    pub fn parse(file: &ModelFile, implied: &[ImpliedSet]) -> Result<Self> {
+        let mut file = file.clone();
+        for set in implied {
+            if !read::declarations(&file)?.declares(&set.name) {
+                file.text += &set.to_toml(!file.text.is_empty());
+            }
+        }
+        let correlations = check::correlations(&file, read::declarations(&file)?)?;
+        Ok(Self { text: file.text, correlations })
+    }
+
+    pub fn correlation_names(&self) -> impl Iterator<Item = &str> {
+        self.correlations.iter().map(|correlation| correlation.name.as_str())
+    }
+
+    /// The number of the correlation with this name, in another case if need be.
+    pub fn correlation(&self, name: &str) -> Result<usize> {
+        let found = names_matching(name, self.correlation_names()).first().map(|&number| number as usize);
+        found.ok_or_else(|| {
+            let advice = if self.correlations.is_empty() {
+                ". This archive has none: import with --key ATTRIBUTE or --model FILE"
+            } else {
+                ""
+            };
+            Error::Request(crate::wording::unknown("correlation", name, self.correlation_names()) + advice)
+        })
+    }
+}
+
+impl ImpliedSet {
+    fn to_toml(&self, follows_text: bool) -> String {
+        let quoted = |text: &str| toml::Value::from(text).to_string();
+        let gap = if follows_text { "\n" } else { "" };
+        let ignore = if self.keeps_placeholders { "ignore = []\n" } else { "" };
+        format!(
+            "{gap}[[correlation]]\nname = {}\nkeys = {{ \"*\" = {} }}\n{ignore}",
+            quoted(&self.name),
+            quoted(&self.attribute)
+        )
+    }
+}
+
+impl CorrelationSpec {
+    pub fn rank(&self) -> u8 {
+        if matches!(self.linking, Linking::Set(_)) { 2 } else { 3 }
+    }
+
+    /// Built-in and declared metrics, by number.
+    pub fn metric_names(&self) -> Vec<String> {
+        let declared = self.metrics.iter().map(|metric| metric.name.as_str());
+        BUILT_IN_METRICS.into_iter().chain(declared).map(str::to_owned).collect()
+    }
+
+    /// The number of the metric with this name, in another case if need be.
+    pub fn metric(&self, name: &str) -> Option<usize> {
+        names_matching(name, self.metric_names().iter().map(String::as_str)).first().map(|&number| number as usize)
+    }
+
+    pub fn unit(&self, metric: usize) -> Option<&str> {
+        self.metrics.get(metric.checked_sub(BUILT_IN_METRICS.len())?)?.unit.as_deref()
+    }
+}
+
+impl SetSpec {
+    /// The number of the rule for events of this type.
+    pub fn rule_for(&self, event_type: &str) -> Option<usize> {
+        let named = self.rules.iter().map(|rule| rule.event_type.as_deref().unwrap_or("*"));
+        let own = names_matching(event_type, named).first().map(|&number| number as usize);
+        own.or_else(|| self.rules.iter().position(|rule| rule.event_type.is_none()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SET: &str = "[[correlation]]\nname = \"order\"\nkeys = { \"*\" = \"OrderId\" }\n";
+
+    fn problem(rest: &str) -> String {
+        Model::parse(&ModelFile::new("m.toml", format!("{SET}{rest}")), &[]).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn mistakes_name_the_line_and_the_nearest_name() {
+        assert_eq!(problem("gpa = \"3m\""), "m.toml, line 4: there is no setting `gpa`. Did you mean `gap`?");
+        assert_eq!(problem("[[metrics]]"), "m.toml, line 4: there is no setting `metrics`. Did you mean `metric`?");
+        assert_eq!(
+            problem("[[bridge]]\nname = \"b\"\nsets = [\"oder\"]"),
+            "m.toml, line 6: there is no correlation set `oder`. Did you mean `order`?"
+        );
+        assert!(problem("gap = \"soon\"").starts_with("m.toml, line 4: `soon` is not a span"));
+        assert!(problem(SET).starts_with("m.toml, line 5: `order` is declared twice"));
+        assert!(
+            problem("[[metric]]\nname = \"M\"\non = \"order\"\nvalue = \"sum(\"")
+                .starts_with("m.toml, line 7: in metric `M`, at column 5")
+        );
+        assert!(problem("name = ").starts_with("m.toml, line 4: "));
+    }
+
+    #[test]
+    fn metrics_that_need_each_other_are_refused() {
+        let metric = |name, value| format!("[[metric]]\nname = \"{name}\"\non = \"order\"\nvalue = \"{value}\"\n");
+        assert!(problem(&(metric("A", "B + 1") + &metric("B", "A + 1"))).contains("depends on itself"));
+    }
+
+    #[test]
+    fn an_implied_set_is_added_once_and_can_carry_metrics() {
+        let case = ImpliedSet { name: "case".into(), attribute: "case:concept:name".into(), keeps_placeholders: true };
+        let file = ModelFile::new("m.toml", "[[metric]]\nname = \"N\"\non = \"case\"\nvalue = \"count()\"");
+        let model = Model::parse(&file, &[case.clone(), case]).unwrap();
+        assert_eq!(model.correlation_names().collect::<Vec<_>>(), ["case"]);
+        assert_eq!(model.correlations[0].metric("N"), Some(5));
+    }
+}

@@ -1,0 +1,163 @@
+//! What an archive holds.
+
+use serde::Serialize;
+
+use crate::event::{Kind, Time, serialize_as_map};
+use crate::index::Snapshot;
+use crate::model::Linking;
+use crate::search::{Rank, Unit};
+use crate::store::RecordCounts;
+
+/// An overview of an archive.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Info {
+    /// How many events there are.
+    pub events: u64,
+    /// How many of them have no time.
+    pub untimed: u64,
+    /// The first event time.
+    pub start: Option<Time>,
+    /// The last event time.
+    pub end: Option<Time>,
+    /// Whether some events have an end time, so that `elapsed` says more than `duration`.
+    pub has_end_times: bool,
+    /// Each type with its number of events, in order of appearance.
+    #[serde(serialize_with = "serialize_as_map")]
+    pub types: Vec<(String, u64)>,
+    /// By name, in order of appearance.
+    #[serde(serialize_with = "serialize_as_map")]
+    pub attributes: Vec<(String, AttributeInfo)>,
+    /// By name; sets before bridges.
+    #[serde(serialize_with = "serialize_as_map")]
+    pub correlations: Vec<(String, CorrelationInfo)>,
+    /// The declared metrics.
+    pub metrics: Vec<MetricInfo>,
+    /// In import order.
+    pub sources: Vec<SourceInfo>,
+}
+
+/// One attribute.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AttributeInfo {
+    /// How many events have it.
+    pub events: u64,
+    /// The kinds of its values, such as `integer` and `list`.
+    pub kinds: Vec<&'static str>,
+}
+
+/// One set or bridge.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CorrelationInfo {
+    /// 2 for a set, 3 for a bridge.
+    pub rank: Rank,
+    /// How many instances it has.
+    pub instances: u64,
+    /// The number of events in its largest instance.
+    pub largest: u64,
+    /// Empty values and placeholders that stood where a key would.
+    pub ignored_keys: u64,
+    /// The sets that a bridge joins.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sets: Vec<String>,
+}
+
+/// One declared metric.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct MetricInfo {
+    /// The set or bridge that it is on.
+    pub correlation: String,
+    /// Its name.
+    pub name: String,
+    /// Its expression.
+    pub value: String,
+    /// Its unit.
+    pub unit: Option<String>,
+}
+
+/// One imported file.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SourceInfo {
+    /// Its number in the archive.
+    pub id: i64,
+    /// The file's name as it was given.
+    pub name: String,
+    /// How it was read, in words.
+    pub reading: String,
+    /// What became of its records.
+    #[serde(flatten)]
+    pub counts: RecordCounts,
+    /// False if its import was interrupted.
+    pub complete: bool,
+}
+
+impl Info {
+    pub(crate) fn of(snapshot: &Snapshot) -> Self {
+        let (store, specs) = (&snapshot.store, &snapshot.model().correlations);
+        let catalog = &store.catalog;
+        let times = || store.times.iter().filter_map(|time| time.get());
+        let attributes = catalog
+            .attributes
+            .iter()
+            .zip(&catalog.attribute_uses)
+            .filter(|(_, uses)| uses.events > 0)
+            .map(|(name, uses)| {
+                let kinds =
+                    Kind::ALL.into_iter().filter(|kind| uses.kinds >> *kind as u8 & 1 == 1).map(Kind::name).collect();
+                (name.to_owned(), AttributeInfo { events: uses.events, kinds })
+            });
+        let correlations =
+            specs.iter().zip(&snapshot.instances.correlations).enumerate().map(|(number, (spec, correlation))| {
+                let sizes = || {
+                    correlation.membership.instances().map(|instance| u64::from(correlation.membership.size(instance)))
+                };
+                let sets = if let Linking::Bridge(sets) = &spec.linking {
+                    sets.iter().map(|&set| specs[set].name.clone()).collect()
+                } else {
+                    Vec::new()
+                };
+                let (rank, ignored_keys) = (Unit::Instance(number).rank(snapshot), correlation.ignored_keys());
+                (
+                    spec.name.clone(),
+                    CorrelationInfo {
+                        rank,
+                        instances: sizes().count() as u64,
+                        largest: sizes().max().unwrap_or(0),
+                        ignored_keys,
+                        sets,
+                    },
+                )
+            });
+        let metrics = specs.iter().flat_map(|spec| {
+            spec.metrics.iter().map(|metric| MetricInfo {
+                correlation: spec.name.clone(),
+                name: metric.name.clone(),
+                value: metric.value.text.clone(),
+                unit: metric.unit.clone(),
+            })
+        });
+        let sources = store.sources.iter().map(|source| SourceInfo {
+            id: source.id,
+            name: source.name.clone(),
+            reading: source.reading.to_string(),
+            counts: source.counts,
+            complete: source.is_complete,
+        });
+        Self {
+            events: store.len() as u64,
+            untimed: (store.len() - times().count()) as u64,
+            start: times().min(),
+            end: times().max(),
+            has_end_times: store.has_end_times(),
+            types: catalog.types.iter().map(str::to_owned).zip(catalog.type_counts.iter().copied()).collect(),
+            attributes: attributes.collect(),
+            correlations: correlations.collect(),
+            metrics: metrics.collect(),
+            sources: sources.collect(),
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! Single hits, events and instances, and the links between them.
+
+use fixedbitset::FixedBitSet;
+use serde::Serialize;
+
+use super::Scale;
+use crate::correlate::set_instances;
+use crate::error::{Error, Result};
+use crate::event::{Event, EventId, Position, Time, Value, serialize_as_map};
+use crate::expr::Instance;
+use crate::index::Snapshot;
+use crate::model::{BUILT_IN_METRICS, Linking};
+use crate::search::{Rank, Unit};
+use crate::wording::first_few;
+
+/// A hit's steps show this many of its first events.
+const MOST_STEPS: usize = 48;
+
+/// Names an instance within one [`Archive`](crate::Archive). A later import may merge it away, so keep its keys instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InstanceId {
+    pub(crate) correlation: usize,
+    pub(crate) number: u32,
+}
+
+/// One result of a search.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Hit {
+    /// Rank 1.
+    Event {
+        /// Always [`Rank::Event`].
+        rank: Rank,
+        /// The event.
+        #[serde(flatten)]
+        event: Event,
+    },
+    /// Rank 2 or 3.
+    Instance(InstanceSummary),
+}
+
+/// An instance without the attributes of its events.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct InstanceSummary {
+    /// For asking the archive about it.
+    #[serde(skip)]
+    pub id: InstanceId,
+    /// 2 for a set, 3 for a bridge.
+    pub rank: Rank,
+    /// The name of its set or bridge.
+    pub correlation: String,
+    /// For each set, its keys in this instance.
+    #[serde(serialize_with = "serialize_as_map")]
+    pub keys: Vec<(String, Vec<String>)>,
+    /// How many events it has.
+    pub events: u64,
+    /// The first event time.
+    pub start: Option<Time>,
+    /// The last event time.
+    pub end: Option<Time>,
+    /// Seconds from start to end.
+    pub duration: Option<f64>,
+    /// Seconds from the start to the latest end time.
+    pub elapsed: Option<f64>,
+    /// The declared metrics.
+    #[serde(serialize_with = "serialize_as_map")]
+    pub metrics: Vec<(String, Value<'static>)>,
+    /// How to show each of `metrics`.
+    #[serde(skip)]
+    pub scales: Vec<Scale>,
+    /// How many of its events hold something that the query asks for.
+    pub matched_events: u64,
+    /// Its first events, in event order.
+    #[serde(skip)]
+    pub steps: Vec<Step>,
+}
+
+/// One event of an instance, in brief.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// The event.
+    pub id: EventId,
+    /// Its type.
+    pub event_type: String,
+    /// Whether it holds something that the query asks for.
+    pub is_matched: bool,
+}
+
+/// The way from an event to an instance that holds it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Link {
+    /// For asking the archive about the instance.
+    #[serde(skip)]
+    pub id: InstanceId,
+    /// The name of the set or bridge.
+    pub correlation: String,
+    /// 2 for a set, 3 for a bridge.
+    pub rank: Rank,
+    /// The instance's key; for a bridge, a key by which the event belongs to it.
+    pub key: String,
+    /// The event's attributes that hold the key.
+    #[serde(skip)]
+    pub attributes: Vec<String>,
+    /// How many events the instance has.
+    pub events: u64,
+}
+
+/// An event with the instances that hold it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LinkedEvent {
+    /// The event.
+    #[serde(flatten)]
+    pub event: Event,
+    /// Sets before bridges.
+    pub instances: Vec<Link>,
+}
+
+/// An event with its instances and its place in its source.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct EventDetail {
+    /// The event and its instances.
+    #[serde(flatten)]
+    pub linked: LinkedEvent,
+    /// The name of the file that it came from.
+    pub source: String,
+    /// The line or record at which it begins there.
+    pub line: u64,
+}
+
+impl EventDetail {
+    pub(crate) fn of(snapshot: &Snapshot, id: EventId) -> Result<Self> {
+        let store = &snapshot.store;
+        let position = store.position(id)?;
+        let (batch, row) = store.locate(position);
+        let source = store.source(store.batches[batch].source).map_or(String::new(), |source| source.name.clone());
+        Ok(Self {
+            linked: linked_events(snapshot, &[position])?.remove(0),
+            source,
+            line: store.read_lines(batch)?[row],
+        })
+    }
+}
+
+impl InstanceId {
+    /// Refuses an id from another snapshot, where that would reach outside this one.
+    pub(crate) fn check(self, snapshot: &Snapshot) -> Result<Self> {
+        let membership =
+            snapshot.instances.correlations.get(self.correlation).map(|correlation| &correlation.membership);
+        let is_known = membership
+            .is_some_and(|known| (self.number as usize) < known.number_count() && known.size(self.number) > 0);
+        is_known
+            .then_some(self)
+            .ok_or_else(|| Error::Request("this instance is no longer in the archive. Search for it again".into()))
+    }
+
+    pub(crate) fn members(self, snapshot: &Snapshot) -> &[Position] {
+        snapshot.instance(self.correlation, self.number).members()
+    }
+
+    /// For each of the correlation's sets, its number and its keys in this instance.
+    pub(super) fn keys(self, snapshot: &Snapshot) -> Vec<(usize, Vec<&str>)> {
+        let correlations = &snapshot.instances.correlations;
+        let instances = match &snapshot.spec(self.correlation).linking {
+            Linking::Set(_) => [(self.correlation, vec![self.number])].into(),
+            Linking::Bridge(sets) => set_instances(correlations, sets, self.members(snapshot)),
+        };
+        let keys_of = |set: usize, instances: Vec<u32>| {
+            instances.into_iter().filter_map(|instance| correlations[set].key(instance)).collect()
+        };
+        instances.into_iter().map(|(set, instances)| (set, keys_of(set, instances))).collect()
+    }
+}
+
+impl InstanceSummary {
+    pub(crate) fn of(snapshot: &Snapshot, id: InstanceId, matched: &FixedBitSet) -> Self {
+        let (spec, view, store) =
+            (snapshot.spec(id.correlation), snapshot.instance(id.correlation, id.number), &snapshot.store);
+        let [_, start, end, duration, elapsed] =
+            std::array::from_fn::<_, { BUILT_IN_METRICS.len() }, _>(|metric| view.metric(metric));
+        let declared = BUILT_IN_METRICS.len()..BUILT_IN_METRICS.len() + spec.metrics.len();
+        let keys = id.keys(snapshot).into_iter().filter(|(_, keys)| !keys.is_empty());
+        let step = |&event: &Position| Step {
+            id: store.id(event),
+            event_type: store.type_name(event).to_owned(),
+            is_matched: matched.contains(event as usize),
+        };
+        Self {
+            id,
+            rank: Unit::Instance(id.correlation).rank(snapshot),
+            correlation: spec.name.clone(),
+            keys: keys
+                .map(|(set, keys)| (snapshot.spec(set).name.clone(), keys.into_iter().map(str::to_owned).collect()))
+                .collect(),
+            events: view.members().len() as u64,
+            start: start.as_time(),
+            end: end.as_time(),
+            duration: duration.as_number(),
+            elapsed: elapsed.as_number(),
+            metrics: spec
+                .metrics
+                .iter()
+                .zip(declared.clone())
+                .map(|(metric, number)| (metric.name.clone(), view.metric(number).into_owned()))
+                .collect(),
+            scales: declared.map(|metric| Scale::of(snapshot, id.correlation, metric)).collect(),
+            matched_events: view.members().iter().filter(|&&event| matched.contains(event as usize)).count() as u64,
+            steps: view.members().iter().take(MOST_STEPS).map(step).collect(),
+        }
+    }
+
+    /// Its keys on one line, the first few of each set: `16123 · 14554 · T2000`.
+    pub fn title(&self) -> String {
+        self.keys.iter().map(|(_, keys)| first_few(keys, 3)).collect::<Vec<_>>().join(" · ")
+    }
+
+    /// Each declared metric's name with its value as it should be shown.
+    pub fn readable_metrics(&self, zone: &crate::Zone) -> impl Iterator<Item = (&str, String)> {
+        self.metrics.iter().zip(&self.scales).map(|((name, value), scale)| (name.as_str(), scale.show(value, zone)))
+    }
+}
+
+pub(crate) fn linked_events(snapshot: &Snapshot, positions: &[Position]) -> Result<Vec<LinkedEvent>> {
+    let events = snapshot.store.events(positions)?.into_iter().zip(positions);
+    Ok(events.map(|(event, &position)| LinkedEvent { instances: links(snapshot, position, &event), event }).collect())
+}
+
+fn links(snapshot: &Snapshot, position: Position, event: &Event) -> Vec<Link> {
+    let mut links: Vec<Link> = Vec::new();
+    for (correlation, (spec, state)) in
+        snapshot.model().correlations.iter().zip(&snapshot.instances.correlations).enumerate()
+    {
+        for &number in state.membership.instances_of(position) {
+            let (key, attributes) = match &spec.linking {
+                Linking::Set(set) => {
+                    let key = state.key(number).unwrap_or_default();
+                    let holds_key = |name: &String, value: &Value<'_>, parts: &Vec<String>| {
+                        let is_the_key = || {
+                            value.elements().iter().any(|element| element.to_text().trim() == key)
+                                || value.elements().len() == 1 && value.as_time().is_some()
+                        };
+                        parts.iter().any(|part| part.to_lowercase() == name.to_lowercase())
+                            && (parts.len() > 1 || is_the_key())
+                    };
+                    let keys = set.rule_for(&event.event_type).map_or(&[][..], |rule| &set.rules[rule].keys);
+                    let attributes = event
+                        .attributes
+                        .iter()
+                        .filter(|(name, value)| keys.iter().any(|parts| holds_key(name, value, parts)));
+                    (key.to_owned(), attributes.map(|(name, _)| name.clone()).collect())
+                }
+                Linking::Bridge(sets) => (
+                    links
+                        .iter()
+                        .find(|link| sets.contains(&link.id.correlation))
+                        .map_or(String::new(), |link| link.key.clone()),
+                    Vec::new(),
+                ),
+            };
+            let (id, rank) = (InstanceId { correlation, number }, Unit::Instance(correlation).rank(snapshot));
+            links.push(Link {
+                id,
+                correlation: spec.name.clone(),
+                rank,
+                key,
+                attributes,
+                events: state.membership.size(number).into(),
+            });
+        }
+    }
+    links
+}
+
+/// The instances of a correlation that have `key`, by start. A bridge has the keys of all its sets.
+pub(crate) fn find_instances(snapshot: &Snapshot, correlation: usize, key: &str) -> Vec<InstanceId> {
+    let (correlations, membership) = (&snapshot.instances.correlations, snapshot.membership(correlation));
+    let mut numbers = match &snapshot.spec(correlation).linking {
+        Linking::Set(_) => correlations[correlation].instances_with_key(key),
+        Linking::Bridge(sets) => {
+            let parts = sets.iter().flat_map(|&set| {
+                correlations[set].instances_with_key(key).into_iter().map(move |number| snapshot.instance(set, number))
+            });
+            parts.flat_map(|part| membership.instances_of(part.members()[0])).copied().collect()
+        }
+    };
+    numbers.sort_by_key(|&number| (membership.start(number), number));
+    numbers.dedup();
+    numbers.into_iter().map(|number| InstanceId { correlation, number }).collect()
+}

@@ -1,0 +1,110 @@
+//! A metric at the result level beside the overall level.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::event::{Value, Zone, readable_span};
+use crate::expr::Instance;
+use crate::index::Snapshot;
+use crate::metric::Summary;
+use crate::model::BUILT_IN_METRICS;
+use crate::search::{Outcome, Unit};
+
+/// What the numbers of a metric or a column stand for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scale {
+    /// Plain numbers, or not numbers at all.
+    #[default]
+    Plain,
+    /// Numbers in the unit that the model gives.
+    Unit(String),
+    /// Booleans, whose average is the share that is true.
+    Share,
+    /// Seconds.
+    Span,
+}
+
+impl Scale {
+    pub(crate) fn of(snapshot: &Snapshot, correlation: usize, metric: usize) -> Self {
+        let has_numbers = snapshot.overall(correlation)[metric].count > 0;
+        let mut values = snapshot
+            .membership(correlation)
+            .instances()
+            .map(|number| snapshot.instance(correlation, number).metric(metric));
+        match (
+            has_numbers.then(|| values.find(|value| !value.is_null())).flatten(),
+            snapshot.spec(correlation).unit(metric),
+        ) {
+            (Some(Value::Boolean(_)), _) => Self::Share,
+            (Some(Value::Span(_)), _) => Self::Span,
+            (_, Some(unit)) => Self::Unit(unit.to_owned()),
+            _ => Self::Plain,
+        }
+    }
+
+    /// `86%`, `2d 4h`, `17.67 h`, or a dash for null.
+    pub fn show(&self, value: &Value<'_>, zone: &Zone) -> String {
+        match (self, value, value.as_number()) {
+            (Self::Share, Value::Decimal(_), Some(share)) => {
+                // Short of all is never rounded to all, nor some to none.
+                let is_near_an_end = (share > 0.0 && share < 0.01) || (share > 0.99 && share < 1.0);
+                if is_near_an_end {
+                    format!("{}%", Value::from((share * 100.0).min(99.99)).readable(zone))
+                } else {
+                    format!("{:.0}%", share * 100.0)
+                }
+            }
+            (Self::Span, _, Some(seconds)) => readable_span(seconds),
+            (Self::Unit(unit), _, Some(_)) => format!("{} {unit}", value.readable(zone)),
+            _ => value.readable(zone),
+        }
+    }
+
+    /// Like [`show`](Self::show), for a figure of a [`Summary`].
+    pub fn show_figure(&self, figure: Option<f64>) -> String {
+        self.show(&figure.into(), &Zone::UTC)
+    }
+}
+
+/// One metric over the hits of a search, and over its whole correlation.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct MetricLevels {
+    /// The set or bridge.
+    pub correlation: String,
+    /// The metric.
+    pub name: String,
+    /// How to show its figures.
+    #[serde(skip)]
+    pub scale: Scale,
+    /// Whether every instance has this metric without the model declaring it.
+    #[serde(skip)]
+    pub is_built_in: bool,
+    /// Over every hit, not just a page.
+    pub result: Summary,
+    /// Over every instance.
+    pub overall: Summary,
+}
+
+/// For each correlation that was searched: its declared metrics, then its built-in ones that are numbers.
+pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome) -> Vec<MetricLevels> {
+    let is_telling =
+        |name: &str| name == "events" || name == "duration" || (name == "elapsed" && snapshot.store.has_end_times());
+    let of_hits = |hits: &crate::search::Hits| {
+        let Unit::Instance(correlation) = hits.unit else { return Vec::new() };
+        let (spec, overall) = (snapshot.spec(correlation), snapshot.overall(correlation));
+        let names = spec.metric_names();
+        let built_in = (0..BUILT_IN_METRICS.len()).rev().filter(|&metric| is_telling(&names[metric]));
+        let levels = |metric: usize| MetricLevels {
+            correlation: spec.name.clone(),
+            name: names[metric].clone(),
+            scale: Scale::of(snapshot, correlation, metric),
+            is_built_in: metric < BUILT_IN_METRICS.len(),
+            result: snapshot.summarise(correlation, metric, hits.iter()),
+            overall: overall[metric],
+        };
+        (BUILT_IN_METRICS.len()..names.len()).chain(built_in).map(levels).collect()
+    };
+    outcome.hits.par_iter().flat_map_iter(of_hits).collect()
+}

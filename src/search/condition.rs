@@ -1,0 +1,152 @@
+//! What a query can ask of one value.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::Bound;
+
+use regex::{Regex, RegexBuilder};
+
+use crate::event::{Entry, Period, Value, Zone, parse_span};
+use crate::index::Phrase;
+
+#[derive(Clone, Debug)]
+pub(super) enum Condition {
+    Exists,
+    Has(Phrase),
+    Equals(Literal),
+    Differs(Literal),
+    Between(Bound<Literal>, Bound<Literal>),
+}
+
+/// A typed value in each way that it can be read. The value that it meets decides which counts.
+#[derive(Clone, Debug)]
+pub(super) struct Literal {
+    text: String,
+    lower_case: String,
+    number: Option<Value<'static>>,
+    seconds: Option<f64>,
+    period: Option<Period>,
+    wildcard: Option<Regex>,
+}
+
+impl Literal {
+    pub fn new(text: &str, is_quoted: bool, zone: &Zone) -> Self {
+        let number = match Entry::infer(text) {
+            entry @ (Entry::Integer | Entry::Decimal) => Some(entry.value(text).into_owned()),
+            // `007` is text, but `.5`, `+3` and `1e6` can only be meant as numbers.
+            _ if text.starts_with('0') => None,
+            _ => Value::from(text).as_number().map(Value::from),
+        };
+        let wildcard =
+            (!is_quoted && text.contains('*')).then(|| format!("^{}$", regex::escape(text).replace(r"\*", ".*")));
+        Self {
+            text: text.to_owned(),
+            lower_case: text.trim().to_lowercase(),
+            number,
+            seconds: parse_span(text),
+            period: Period::parse(text, zone).ok(),
+            wildcard: wildcard.and_then(|pattern| {
+                RegexBuilder::new(&pattern).case_insensitive(true).dot_matches_new_line(true).build().ok()
+            }),
+        }
+    }
+
+    pub fn is_time(&self) -> bool {
+        self.period.is_some()
+    }
+
+    pub fn has_order(&self) -> bool {
+        self.is_time() || self.seconds.is_some() || Value::from(self.text.as_str()).as_number().is_some()
+    }
+
+    /// Where `value` lies in relation to this. A number counts `unit` seconds, when it meets a span.
+    fn place(&self, value: &Value<'_>, unit: f64) -> Option<Ordering> {
+        match (value, self.seconds) {
+            (Value::Time(time), _) => Some(self.period?.place(*time)),
+            (Value::Span(seconds), Some(wanted)) => seconds.partial_cmp(&wanted),
+            (_, Some(wanted)) => (value.as_number()? * unit).partial_cmp(&wanted),
+            (_, None) => match &self.number {
+                Some(number) => value.compare(number),
+                None => value.as_number()?.partial_cmp(&Value::from(self.text.as_str()).as_number()?),
+            },
+        }
+    }
+
+    fn equals(&self, value: &Value<'_>, text: &str, unit: f64) -> bool {
+        let text = text.trim();
+        let is_same_text = if text.is_ascii() {
+            text.eq_ignore_ascii_case(&self.lower_case)
+        } else {
+            text.to_lowercase() == self.lower_case
+        };
+        let compares_by_kind = match value {
+            Value::Text(_) | Value::Boolean(_) => false,
+            Value::Time(_) => true,
+            // Beyond 2^53 only the text tells two long ids apart.
+            Value::Integer(_) if matches!(self.number, Some(Value::Decimal(_))) && self.text.len() > 15 => false,
+            _ => self.number.is_some() || self.seconds.is_some(),
+        };
+        is_same_text
+            || (compares_by_kind && self.place(value, unit) == Some(Ordering::Equal))
+            || self.wildcard.as_ref().is_some_and(|wildcard| wildcard.is_match(text))
+    }
+}
+
+impl Condition {
+    /// Whether one value, spelled `text`, is what the condition speaks of. `Differs` speaks of what equals.
+    pub fn concerns(&self, value: &Value<'_>, text: &str, unit: f64) -> bool {
+        let bound = |bound: &Bound<Literal>, side: Ordering| match bound {
+            Bound::Included(literal) => literal.place(value, unit).is_some_and(|place| place != side.reverse()),
+            Bound::Excluded(literal) => literal.place(value, unit) == Some(side),
+            Bound::Unbounded => true,
+        };
+        match self {
+            Self::Exists => true,
+            Self::Has(phrase) => phrase.occurs_in(text),
+            Self::Equals(literal) | Self::Differs(literal) => literal.equals(value, text, unit),
+            Self::Between(low, high) => bound(low, Ordering::Greater) && bound(high, Ordering::Less),
+        }
+    }
+
+    /// The verdict on a field that is there, given whether the condition concerns any of its values.
+    pub fn verdict(&self, concerns_any: bool) -> bool {
+        concerns_any != matches!(self, Self::Differs(_))
+    }
+
+    /// For a value that has no spelling of its own: a time, or a metric.
+    pub fn holds_for(&self, value: &Value<'_>, unit: f64) -> bool {
+        let needs_text = matches!(self, Self::Has(_)) || matches!(value, Value::Text(_) | Value::Boolean(_));
+        let text = if needs_text { value.to_text() } else { "\0".into() };
+        !value.is_null() && self.verdict(self.concerns(value, &text, unit))
+    }
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let needs_quotes =
+            self.text.is_empty() || self.text.contains(|c: char| c.is_whitespace() || "()\"".contains(c));
+        if needs_quotes { write!(f, "\"{}\"", self.text.replace('"', "\"\"")) } else { f.write_str(&self.text) }
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use Bound::{Excluded, Included, Unbounded};
+        match self {
+            Self::Exists | Self::Between(Unbounded, Unbounded) => f.write_str(":*"),
+            Self::Has(phrase) => write!(f, ":{phrase}"),
+            Self::Equals(literal) => write!(f, "={literal}"),
+            Self::Differs(literal) => write!(f, "!={literal}"),
+            Self::Between(Included(low), Unbounded) => write!(f, ">={low}"),
+            Self::Between(Excluded(low), Unbounded) => write!(f, ">{low}"),
+            Self::Between(Unbounded, Included(high)) => write!(f, "<={high}"),
+            Self::Between(Unbounded, Excluded(high)) => write!(f, "<{high}"),
+            Self::Between(open @ (Included(low) | Excluded(low)), close @ (Included(high) | Excluded(high))) => {
+                let bracket = |bound: &Bound<Literal>, included, excluded| {
+                    if matches!(bound, Included(_)) { included } else { excluded }
+                };
+                write!(f, ":{}{low} TO {high}{}", bracket(open, '[', '{'), bracket(close, ']', '}'))
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! A query whose leaves have been evaluated over events, ready to be asked at any rank.
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+use super::Unit;
+use super::condition::Condition;
+use super::query::Query;
+use super::scan::{events_satisfying, events_where};
+use crate::error::Result;
+use crate::event::{MICROS_PER_SECOND, OptionalTime, Position, unit_seconds};
+use crate::expr::Instance;
+use crate::index::{Occurrences, Snapshot};
+
+pub(super) enum Plan {
+    All,
+    Leaf(Leaf),
+    Not(Box<Plan>),
+    And(Vec<Plan>),
+    Or(Vec<Plan>),
+    Sequence { steps: Vec<Leaf>, within_micros: Option<i64> },
+}
+
+pub(super) struct Leaf {
+    events: FixedBitSet,
+    /// What counts towards relevance, a list for each word. Comparisons only filter, and have none.
+    pub occurrences: Vec<Occurrences>,
+    /// For the correlations that have a metric of the name, it answers instead of the events.
+    metrics: Option<(Vec<Option<usize>>, Condition)>,
+}
+
+impl Plan {
+    pub fn new(snapshot: &Snapshot, query: &Query) -> Result<Self> {
+        let store = &snapshot.store;
+        let all = |parts: &[Query]| parts.par_iter().map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>();
+        let once_each = |events: &FixedBitSet| events.ones().map(|event| (event as Position, 1)).collect();
+        let holding = |occurrences: &Occurrences| {
+            let mut events = FixedBitSet::with_capacity(store.len());
+            occurrences.iter().for_each(|(event, _)| events.insert(*event as usize));
+            events
+        };
+        Ok(match query {
+            Query::All => Self::All,
+            Query::Words(phrase) => {
+                let occurrences = snapshot.text.find(phrase)?;
+                Self::Leaf(Leaf { events: holding(&occurrences), occurrences: vec![occurrences], metrics: None })
+            }
+            Query::Date { period, phrase, .. } => {
+                let mut events = events_where(store, |event| {
+                    store.times[event].get().is_some_and(|time| period.place(time).is_eq())
+                });
+                events.union_with(&holding(&snapshot.text.find(phrase)?));
+                Self::Leaf(Leaf { occurrences: vec![once_each(&events)], events, metrics: None })
+            }
+            Query::Field(target, condition) => {
+                let events = match &target.field {
+                    Some(field) => events_satisfying(store, field, condition)?,
+                    None => FixedBitSet::with_capacity(store.len()),
+                };
+                let occurrences =
+                    if matches!(condition, Condition::Has(_)) { vec![once_each(&events)] } else { Vec::new() };
+                Self::Leaf(Leaf { events, occurrences, metrics: Some((target.metrics.clone(), condition.clone())) })
+            }
+            Query::Not(inner) => Self::Not(Self::new(snapshot, inner)?.into()),
+            Query::And(parts) => Self::And(all(parts)?),
+            Query::Or(parts) => Self::Or(all(parts)?),
+            Query::Same(inner) => Self::Leaf(Self::new(snapshot, inner)?.on_one_event(snapshot)),
+            Query::Sequence { steps, within } => Self::Sequence {
+                steps: all(steps)?.into_iter().map(|step| step.on_one_event(snapshot)).collect(),
+                within_micros: within.map(|seconds| (seconds * MICROS_PER_SECOND as f64).round() as i64),
+            },
+        })
+    }
+
+    /// A leaf of the events that satisfy the whole plan by themselves.
+    fn on_one_event(self, snapshot: &Snapshot) -> Leaf {
+        let events = self.hits(snapshot, Unit::Event);
+        let narrowed =
+            |word: &Occurrences| word.iter().copied().filter(|(event, _)| events.contains(*event as usize)).collect();
+        let occurrences = self.wanted_leaves().iter().flat_map(|leaf| &leaf.occurrences).map(narrowed).collect();
+        Leaf { events, occurrences, metrics: None }
+    }
+
+    pub fn hits(&self, snapshot: &Snapshot, unit: Unit) -> FixedBitSet {
+        let combined = |parts: &[Self], combine: fn(&mut FixedBitSet, &FixedBitSet)| {
+            let fold = |mut hits, next| {
+                combine(&mut hits, &next);
+                hits
+            };
+            parts.iter().map(|part| part.hits(snapshot, unit)).reduce(fold).unwrap_or_default()
+        };
+        match self {
+            Self::All => unit.everything(snapshot),
+            Self::Leaf(leaf) => leaf.hits(snapshot, unit),
+            Self::Not(inner) => {
+                let mut hits = unit.everything(snapshot);
+                hits.difference_with(&inner.hits(snapshot, unit));
+                hits
+            }
+            Self::And(parts) => combined(parts, FixedBitSet::intersect_with),
+            Self::Or(parts) => combined(parts, FixedBitSet::union_with),
+            Self::Sequence { steps, within_micros } => {
+                let mut hits = FixedBitSet::with_capacity(unit.number_count(snapshot));
+                if let Unit::Instance(correlation) = unit {
+                    let occurs = |&number: &usize| {
+                        holds_sequence(
+                            snapshot.instance(correlation, number as u32).members(),
+                            &snapshot.store.times,
+                            steps,
+                            *within_micros,
+                        )
+                    };
+                    hits.extend(steps[0].hits(snapshot, unit).ones().filter(occurs));
+                }
+                hits
+            }
+        }
+    }
+
+    /// The leaves that a hit should have, as opposed to those under a `NOT`.
+    pub fn wanted_leaves(&self) -> Vec<&Leaf> {
+        let mut leaves = Vec::new();
+        self.collect_leaves(true, &mut leaves);
+        leaves
+    }
+
+    fn collect_leaves<'a>(&'a self, is_wanted: bool, leaves: &mut Vec<&'a Leaf>) {
+        match self {
+            Self::Leaf(leaf) if is_wanted => leaves.push(leaf),
+            Self::Sequence { steps, .. } if is_wanted => leaves.extend(steps),
+            Self::Not(inner) => inner.collect_leaves(!is_wanted, leaves),
+            Self::And(parts) | Self::Or(parts) => parts.iter().for_each(|part| part.collect_leaves(is_wanted, leaves)),
+            _ => {}
+        }
+    }
+
+    pub fn matched_events(&self, snapshot: &Snapshot) -> FixedBitSet {
+        let mut events = FixedBitSet::with_capacity(snapshot.store.len());
+        self.wanted_leaves().iter().for_each(|leaf| events.union_with(&leaf.events));
+        events
+    }
+}
+
+impl Leaf {
+    fn hits(&self, snapshot: &Snapshot, unit: Unit) -> FixedBitSet {
+        if let (Unit::Instance(correlation), Some((metrics, condition))) = (unit, &self.metrics)
+            && let Some(metric) = metrics[correlation]
+        {
+            let seconds_per_unit = snapshot.spec(correlation).unit(metric).and_then(unit_seconds).unwrap_or(1.0);
+            let holds = |&number: &u32| {
+                condition.holds_for(&snapshot.instance(correlation, number).metric(metric), seconds_per_unit)
+            };
+            let mut hits = FixedBitSet::with_capacity(unit.number_count(snapshot));
+            hits.extend(snapshot.membership(correlation).instances().filter(holds).map(|number| number as usize));
+            return hits;
+        }
+        unit.lift(snapshot, &self.events)
+    }
+}
+
+/// Whether distinct events, in event order, match the steps one after another.
+fn holds_sequence(events: &[Position], times: &[OptionalTime], steps: &[Leaf], within_micros: Option<i64>) -> bool {
+    // For each step, the latest start of a match that has got that far. A later start is never worse.
+    let mut latest_start: Vec<Option<OptionalTime>> = vec![None; steps.len()];
+    for &event in events {
+        let time = times[event as usize];
+        // Backwards, so that one event cannot serve two steps.
+        for step in (0..steps.len()).rev().filter(|&step| steps[step].events.contains(event as usize)) {
+            let start = if step == 0 { Some(time) } else { latest_start[step - 1] };
+            let is_in_time = |start: &OptionalTime| {
+                within_micros.is_none_or(|most| {
+                    start.get().zip(time.get()).is_some_and(|(start, time)| time.micros() - start.micros() <= most)
+                })
+            };
+            latest_start[step] = latest_start[step].max(start.filter(is_in_time));
+        }
+        if latest_start[steps.len() - 1].is_some() {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,89 @@
+//! Reads chosen fields of any event.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Store;
+use crate::error::Result;
+use crate::event::{Column, Field, FieldRef, Position, Time, Value};
+use crate::expr::EventData;
+
+/// The columns of one field in one batch: one, or several whose names differ only in case.
+#[derive(Default)]
+pub(crate) struct FieldColumns(pub Vec<Arc<Column>>);
+
+impl FieldColumns {
+    /// Which column answers for `row`, and with which code.
+    pub fn cell(&self, row: usize) -> Option<(usize, u32)> {
+        self.0.iter().enumerate().find_map(|(index, column)| Some((index, column.code(row)?)))
+    }
+}
+
+impl Store {
+    pub fn field_columns(&self, batch: usize, attributes: &[u32]) -> Result<FieldColumns> {
+        let columns = attributes.iter().filter_map(|&attribute| self.column(batch, attribute).transpose());
+        columns.collect::<Result<_>>().map(FieldColumns)
+    }
+}
+
+/// Holds the columns that a calculation needs, so that reading a value cannot fail.
+pub(crate) struct FieldReader<'a> {
+    store: &'a Store,
+    fields: Vec<FieldRef>,
+    /// By batch, then by field. Empty for the batches that are not wanted.
+    columns: Vec<Vec<FieldColumns>>,
+}
+
+impl<'a> FieldReader<'a> {
+    /// Loads `fields` for the batches that hold `events`. Other events will seem to have no attributes.
+    pub fn load(store: &'a Store, fields: Vec<FieldRef>, events: impl Iterator<Item = Position>) -> Result<Self> {
+        let mut wanted = vec![false; store.batches.len()];
+        if fields.iter().any(|field| matches!(field.field, Field::Attribute(_))) {
+            let mut current = 0..0;
+            for event in events {
+                if !current.contains(&event) {
+                    let batch = store.locate(event).0;
+                    wanted[batch] = true;
+                    current = store.batches[batch].positions.clone();
+                }
+            }
+        }
+        let load_batch = |(batch, &is_wanted): (usize, &bool)| {
+            let load_field = |field: &FieldRef| match &field.field {
+                Field::Attribute(attributes) => store.field_columns(batch, attributes),
+                Field::Type | Field::Time => Ok(FieldColumns::default()),
+            };
+            fields.iter().filter(|_| is_wanted).map(load_field).collect()
+        };
+        let columns = wanted.par_iter().enumerate().map(load_batch).collect::<Result<_>>()?;
+        Ok(Self { store, fields, columns })
+    }
+
+    fn attribute(&self, field: usize, event: Position) -> Option<Value<'_>> {
+        let (batch, row) = self.store.locate(event);
+        let columns = self.columns[batch].get(field)?;
+        let (index, code) = columns.cell(row)?;
+        Some(columns.0[index].value(code))
+    }
+}
+
+impl EventData for FieldReader<'_> {
+    fn event_type(&self, event: Position) -> u32 {
+        self.store.types[event as usize]
+    }
+
+    fn time(&self, event: Position) -> Option<Time> {
+        self.store.time(event).get()
+    }
+
+    fn field(&self, field: usize, event: Position) -> Value<'_> {
+        let wanted = &self.fields[field];
+        match wanted.field {
+            _ if wanted.event_type.is_some_and(|event_type| event_type != self.event_type(event)) => Value::Null,
+            Field::Type => self.store.type_name(event).into(),
+            Field::Time => self.time(event).into(),
+            Field::Attribute(_) => self.attribute(field, event).unwrap_or_default(),
+        }
+    }
+}

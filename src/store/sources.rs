@@ -1,0 +1,146 @@
+//! Where events came from, and what became of each record.
+
+use std::ops::AddAssign;
+
+use rusqlite::Connection;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use crate::error::{Error, Result};
+use crate::event::Reading;
+use crate::progress::lock;
+
+/// The account of an import: `read = added + duplicates + rejected`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RecordCounts {
+    /// Records found in the input.
+    pub read: u64,
+    /// Records that became events.
+    pub added: u64,
+    /// Records that an earlier import had already brought.
+    pub duplicates: u64,
+    /// Records that could not be read. Their text is kept.
+    pub rejected: u64,
+    /// Added events without a readable time.
+    pub untimed: u64,
+}
+
+impl AddAssign for RecordCounts {
+    fn add_assign(&mut self, other: Self) {
+        self.read += other.read;
+        self.added += other.added;
+        self.duplicates += other.duplicates;
+        self.rejected += other.rejected;
+        self.untimed += other.untimed;
+    }
+}
+
+/// A record that could not become an event.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RejectedRecord {
+    /// The source's name.
+    pub file: String,
+    /// Where the record begins, counted from 1.
+    pub line: u64,
+    /// Why it was rejected.
+    pub reason: String,
+    /// The record as it stood in the file.
+    pub raw: String,
+}
+
+/// A fingerprint of the first `records` records of a source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    /// Of the first record alone. It spares reading a file that cannot match.
+    pub first: u64,
+    pub records: u64,
+    pub digest: u64,
+}
+
+/// One import of one file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SourceRow {
+    /// 0 until the source is stored.
+    pub id: i64,
+    pub name: String,
+    /// The first source that held the beginning of this file: this one, unless the file has grown since.
+    pub lineage: i64,
+    pub reading: Reading,
+    pub counts: RecordCounts,
+    /// Points up to which a later source repeats this one if its fingerprint agrees.
+    pub marks: Vec<Mark>,
+    /// False if the import was interrupted.
+    pub is_complete: bool,
+}
+
+fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(|error| {
+        Error::Storage(format!("the archive's list of sources is damaged ({error}). Restore it from a copy"))
+    })
+}
+
+fn to_json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| Error::Storage(error.to_string()))
+}
+
+pub(super) fn load(connection: &Connection) -> Result<Vec<SourceRow>> {
+    let mut statement =
+        connection.prepare("SELECT id, name, lineage, reading, counts, marks, complete FROM sources ORDER BY id")?;
+    let rows = statement.query_map([], |row| row.try_into())?;
+    rows.map(|row| {
+        let (id, name, lineage, reading, counts, marks, is_complete): (_, _, _, String, String, String, _) = row?;
+        Ok(SourceRow {
+            id,
+            name,
+            lineage,
+            reading: from_json(&reading)?,
+            counts: from_json(&counts)?,
+            marks: from_json(&marks)?,
+            is_complete,
+        })
+    })
+    .collect()
+}
+
+pub(super) fn save(connection: &Connection, source: &SourceRow) -> Result<()> {
+    let (reading, counts, marks) = (to_json(&source.reading)?, to_json(&source.counts)?, to_json(&source.marks)?);
+    connection.execute(
+        "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+         ON CONFLICT (id) DO UPDATE SET reading = ?4, counts = ?5, marks = ?6, complete = ?7",
+        (source.id, &source.name, source.lineage, reading, counts, marks, source.is_complete),
+    )?;
+    Ok(())
+}
+
+impl Store {
+    /// An id that no source of this archive has ever had.
+    pub fn next_source_id(&self) -> Result<i64> {
+        let sql = "SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'sources'";
+        Ok(lock(&self.connection).query_row(sql, [], |row| row.get(0))?)
+    }
+
+    pub fn source(&self, id: i64) -> Option<&SourceRow> {
+        self.sources.iter().find(|source| source.id == id)
+    }
+
+    /// Rejected records in import order.
+    pub fn rejected_records(&self, offset: usize, limit: usize) -> Result<Vec<RejectedRecord>> {
+        let connection = lock(&self.connection);
+        let mut statement = connection.prepare(
+            "SELECT name, line, reason, raw FROM rejected JOIN sources ON sources.id = source ORDER BY rejected.rowid LIMIT ? OFFSET ?",
+        )?;
+        let bounds = [limit, offset].map(|bound| i64::try_from(bound).unwrap_or(i64::MAX));
+        let records = statement.query_map(bounds, |row| {
+            Ok(RejectedRecord {
+                file: row.get(0)?,
+                line: row.get::<_, i64>(1)? as u64,
+                reason: row.get(2)?,
+                raw: row.get(3)?,
+            })
+        })?;
+        Ok(records.collect::<Result<_, _>>()?)
+    }
+}
