@@ -10,6 +10,7 @@ use crate::wording::counted;
 use crate::{Archive, Progress, Rank, Table, TableFormat, TableRequest, Zone};
 
 pub(super) fn table(arguments: &arguments::Table, out: &mut Output) -> Result<()> {
+    let mut search = arguments.filters.search(&arguments.query, None)?;
     let archive = open(&arguments.archive)?;
     let mut request = TableRequest {
         correlation: subject(&archive, &arguments.filters)?,
@@ -18,10 +19,9 @@ pub(super) fn table(arguments: &arguments::Table, out: &mut Output) -> Result<()
         measures: arguments.measures.clone(),
         sort: None,
     };
-    let (sort_of_groups, sort_of_hits) =
-        if request.is_grouped() { (arguments.sort.clone(), None) } else { (None, arguments.sort.as_ref()) };
-    request.sort = sort_of_groups;
-    let results = archive.search(&arguments.filters.search(&arguments.query, sort_of_hits)?)?;
+    let sort = if request.is_grouped() { &mut request.sort } else { &mut search.sort };
+    sort.clone_from(&arguments.sort);
+    let results = archive.search(&search)?;
     results.hints().iter().for_each(|hint| tell("hint", hint));
     let table = results.table(&request)?;
 

@@ -43,7 +43,12 @@ impl TableShape {
         // A title such as `Exported,2024-03-01` can look full; the header after it is fuller.
         let is_better =
             |row: &Vec<String>| is_wordy(row) && filled(row) >= usual && filled(row) > filled(&rows[first_full]);
-        let is_settled = rows.get(first_full).is_none_or(|row| filled(row) >= usual);
+        let heads_data = |row: &[String]| {
+            is_wordy(row)
+                && filled(row) * 4 >= usual * 3
+                && rows.get(first_full + 1).is_some_and(|next| !is_wordy(next) && filled(next) == filled(row))
+        };
+        let is_settled = rows.get(first_full).is_none_or(|row| filled(row) >= usual || heads_data(row));
         let later = rows
             .iter()
             .take(MOST_TITLE_ROWS)

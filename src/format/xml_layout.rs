@@ -33,6 +33,17 @@ fn has_time(element: Element<'_>) -> bool {
     has_time_attribute(element) || WrittenTime::scan(element.text()).is_some() || element.children().any(has_time)
 }
 
+fn has_own_time(element: Element<'_>) -> bool {
+    element.children().any(|child| WrittenTime::scan(child.text()).is_some())
+}
+
+fn is_named_like_a_list(element: Element<'_>) -> bool {
+    let name = element.name().to_lowercase();
+    ["events", "rows", "records", "entries", "log", "logs", "list", "root", "history"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+}
+
 /// An element that could be a record, as opposed to one field.
 fn is_structured(element: Element<'_>) -> bool {
     let attributes = element.attributes().count();
@@ -48,6 +59,7 @@ fn is_event(element: Element<'_>) -> bool {
     let (structured, children) = (records.clone().count(), element.children().count());
     match records.clone().filter(|record| has_time(*record)).count() {
         _ if children == 0 => element.attributes().count() > 1 || has_time_attribute(element),
+        _ if structured > 0 && is_named_like_a_list(element) && !has_own_time(element) => false,
         // Without times below it, it is a list only if it has no time itself and holds little but records.
         0 => has_time(element) || structured * 2 <= children,
         // One timed child is a section such as `Header`, unless it is the only one, or a list in turn.

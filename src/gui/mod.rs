@@ -1,4 +1,38 @@
-//! The window.
-pub(crate) fn run(_: Vec<std::path::PathBuf>) -> Result<(), String> {
-    Err("there is no display".into())
+//! The window. It asks the library, on other threads, and shows the answers.
+
+mod app;
+mod dialogs;
+mod icons;
+mod jobs;
+mod preferences;
+mod status_bar;
+mod theme;
+mod welcome;
+mod widgets;
+mod workspace;
+
+use std::path::PathBuf;
+
+pub use app::{App, Places};
+
+/// Opens the window on an archive, on an import of event files, or with no paths on the welcome screen.
+pub(crate) fn run(paths: Vec<PathBuf>) -> Result<(), String> {
+    let has_display =
+        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+    if cfg!(all(unix, not(target_os = "macos"))) && !has_display {
+        return Err("there is no display".into());
+    }
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("eventcloud")
+        .with_inner_size([1400.0, 880.0])
+        .with_min_inner_size([960.0, 620.0]);
+    let create = move |creation: &eframe::CreationContext<'_>| {
+        Ok(Box::new(App::new(&creation.egui_ctx, Places::of_user(), paths)) as Box<dyn eframe::App>)
+    };
+    let start =
+        || eframe::run_native("EventCloud", eframe::NativeOptions { viewport, ..Default::default() }, Box::new(create));
+    // The window system's libraries are loaded at run time, and winit panics if one is missing.
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(start))
+        .map_err(|_| "the window system failed; the README lists the libraries that it needs")?;
+    outcome.map_err(|error| error.to_string())
 }

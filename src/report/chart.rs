@@ -33,6 +33,8 @@ const FIRST_MONDAY: i64 = 4 * MICROS_PER_DAY;
 pub struct MetricChart {
     /// Equal ranges of the metric, in ascending order.
     pub histogram: Vec<Bin>,
+    /// Whether the values are whole numbers, and each bin holds just one of them.
+    pub is_discrete: bool,
     /// The periods in which some hit starts, in time order.
     pub trend: Vec<TrendPoint>,
     /// The length of those periods in seconds.
@@ -74,11 +76,10 @@ impl MetricChart {
         };
         let points: Vec<(Option<Time>, f64)> = hits.iter().filter_map(point).collect();
         let (trend, period) = trend(&points);
-        Self {
-            histogram: histogram(&points, in_seconds),
-            trend,
-            period_seconds: period as f64 / MICROS_PER_SECOND as f64,
-        }
+        let histogram = histogram(&points, in_seconds);
+        let is_discrete = histogram.first().is_some_and(|bin| bin.to - bin.from == 1.0)
+            && points.iter().all(|(_, value)| value.fract() == 0.0);
+        Self { histogram, is_discrete, trend, period_seconds: period as f64 / MICROS_PER_SECOND as f64 }
     }
 }
 

@@ -14,9 +14,11 @@ use crate::search::{Outcome, Unit};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scale {
-    /// Plain numbers, or not numbers at all.
+    /// Values to show as they are: text, times, and numbers that may be ids.
     #[default]
     Plain,
+    /// Amounts, whose digits are grouped.
+    Amount,
     /// Numbers in the unit that the model gives.
     Unit(String),
     /// Booleans, whose average is the share that is true.
@@ -39,7 +41,7 @@ impl Scale {
             (Some(Value::Boolean(_)), _) => Self::Share,
             (Some(Value::Span(_)), _) => Self::Span,
             (_, Some(unit)) => Self::Unit(unit.to_owned()),
-            _ => Self::Plain,
+            _ => Self::Amount,
         }
     }
 
@@ -56,7 +58,10 @@ impl Scale {
                 }
             }
             (Self::Span, _, Some(seconds)) => readable_span(seconds),
-            (Self::Unit(unit), _, Some(_)) => format!("{} {unit}", value.readable(zone)),
+            (Self::Amount, Value::Integer(-999_999_999_999_999..=999_999_999_999_999), Some(number)) => {
+                Value::from(number).readable(zone)
+            }
+            (Self::Unit(unit), _, Some(_)) => format!("{} {unit}", Self::Amount.show(value, zone)),
             _ => value.readable(zone),
         }
     }

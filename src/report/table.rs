@@ -91,7 +91,10 @@ impl ColumnBinder<'_> {
             }
             _ => None,
         };
-        self.columns.push(TableColumn { name: name.trim().to_owned(), scale: scale.unwrap_or_default() });
+        self.columns.push(TableColumn {
+            name: name.trim().to_owned(),
+            scale: scale.unwrap_or(if level == Level::Instance { Scale::Plain } else { Scale::Amount }),
+        });
         Ok(expression)
     }
 

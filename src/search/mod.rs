@@ -3,6 +3,8 @@
 //! Each leaf of a query is evaluated once, over events. For ranks 2 and 3 its hits are lifted to
 //! instances, and the boolean logic runs there.
 
+#[cfg(feature = "gui")]
+mod compose;
 mod condition;
 mod filter;
 mod order;
@@ -17,6 +19,8 @@ mod term;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
+#[cfg(feature = "gui")]
+pub(crate) use self::compose::{equality, narrowed};
 use self::filter::Filters;
 pub(crate) use self::order::Pager;
 use self::plan::Plan;

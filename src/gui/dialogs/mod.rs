@@ -1,0 +1,117 @@
+//! The few things that need an answer before work goes on.
+
+mod export;
+mod import;
+mod open;
+mod path_field;
+mod report;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use egui::{Id, Modal, Ui};
+
+use self::export::ExportDialog;
+use self::import::ImportDialog;
+use self::open::OpenDialog;
+use self::report::{RejectedDialog, report_ui};
+use super::app::Command;
+use super::jobs::Jobs;
+use super::widgets::{error_ui, primary_button, right_to_left, title};
+use crate::{Archive, Error, ImportReport, Table};
+
+pub(super) enum Dialog {
+    Open(Box<OpenDialog>),
+    Import(Box<ImportDialog>),
+    Export(Box<ExportDialog>),
+    Report(Box<ImportReport>),
+    Rejected(Box<RejectedDialog>),
+}
+
+impl Dialog {
+    pub fn open() -> Self {
+        Self::Open(Box::default())
+    }
+
+    /// `archive` is the open one, to which the files would be added.
+    pub fn import(files: Vec<PathBuf>, archive: Option<PathBuf>) -> Self {
+        Self::Import(ImportDialog::new(files, archive).into())
+    }
+
+    pub fn export(table: Arc<Table>, suggested: PathBuf) -> Self {
+        Self::Export(ExportDialog::new(table, &suggested).into())
+    }
+
+    pub fn report(report: ImportReport) -> Self {
+        Self::Report(report.into())
+    }
+
+    pub fn rejected(archive: Archive, count: u64) -> Self {
+        Self::Rejected(RejectedDialog::new(archive, count).into())
+    }
+
+    /// The dialog as it was left, with the reason why its job failed.
+    pub fn with_error(mut self, error: Error) -> Self {
+        match &mut self {
+            Self::Open(dialog) => dialog.error = Some(error),
+            Self::Import(dialog) => dialog.error = Some(error),
+            Self::Export(dialog) => dialog.error = Some(error),
+            Self::Report(_) | Self::Rejected(_) => {}
+        }
+        self
+    }
+
+    pub fn ui(&mut self, context: &egui::Context, jobs: &Jobs, commands: &mut Vec<Command>) {
+        let (heading, width): (_, f32) = match self {
+            Self::Open(_) => ("Open archive", 560.0),
+            Self::Import(_) => ("Import events", 640.0),
+            Self::Export(_) => ("Export table", 560.0),
+            Self::Report(_) => ("Import report", 680.0),
+            Self::Rejected(_) => ("Rejected records", 760.0),
+        };
+        let frame = egui::Frame::window(&context.global_style());
+        let modal = Modal::new(Id::unique(heading)).frame(frame).show(context, |ui| {
+            ui.set_width(width.min(context.content_rect().width() - 80.0));
+            title(ui, heading, 16.0);
+            ui.add_space(6.0);
+            match self {
+                Self::Open(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Import(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Export(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Report(report) => report_ui(ui, report, commands),
+                Self::Rejected(dialog) => dialog.ui(ui, jobs, commands),
+            }
+        });
+        // A stray click beside the dialog must not throw away what was typed, so only Escape closes it.
+        if !modal.any_popup_open
+            && context.input_mut(|input| input.consume_key(egui::Modifiers::NONE, egui::Key::Escape))
+        {
+            commands.push(Command::CloseDialog);
+        }
+    }
+}
+
+/// The error, if any, and the buttons. True when the main one is pressed.
+fn footer_ui(ui: &mut Ui, error: Option<&Error>, action: &str, is_ready: bool, commands: &mut Vec<Command>) -> bool {
+    if let Some(error) = error {
+        ui.add_space(4.0);
+        error_ui(ui, error);
+    }
+    ui.add_space(10.0);
+    let buttons = |ui: &mut Ui| {
+        let is_pressed = ui.add_enabled_ui(is_ready, |ui| primary_button(ui, action)).inner.clicked();
+        if ui.button("Cancel").clicked() {
+            commands.push(Command::CloseDialog);
+        }
+        is_pressed
+    };
+    ui.horizontal(|ui| right_to_left(ui, buttons)).inner
+}
+
+/// A lone button that closes the dialog.
+fn close_ui(ui: &mut Ui, commands: &mut Vec<Command>) {
+    ui.add_space(10.0);
+    if ui.horizontal(|ui| right_to_left(ui, |ui| primary_button(ui, "Close"))).inner.clicked() {
+        commands.push(Command::CloseDialog);
+    }
+}

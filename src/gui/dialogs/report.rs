@@ -1,0 +1,84 @@
+//! What an import did, and the records that it could not read.
+
+use egui::{Frame, Label, RichText, ScrollArea, Ui};
+
+use super::close_ui;
+use crate::gui::app::Command;
+use crate::gui::icons;
+use crate::gui::jobs::{Jobs, Latest};
+use crate::gui::theme::{mono, palette};
+use crate::gui::widgets::{error_ui, notice_ui, pager_ui, section, sentence, title, warning_ui, weak};
+use crate::wording::{grouped, shortened};
+use crate::{Archive, ImportReport, RejectedRecord};
+
+const PAGE: usize = 50;
+
+fn scroll_area(ui: &Ui) -> ScrollArea {
+    ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 280.0).auto_shrink([false, true])
+}
+
+pub(super) fn report_ui(ui: &mut Ui, report: &ImportReport, commands: &mut Vec<Command>) {
+    let counts = report.counts;
+    let figures = [
+        (counts.read, "read"),
+        (counts.added, "added"),
+        (counts.duplicates, "already present"),
+        (counts.rejected, "rejected"),
+        (counts.untimed, "untimed"),
+    ];
+    ui.columns(figures.len(), |columns| {
+        for (ui, (figure, name)) in columns.iter_mut().zip(figures) {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            title(ui, grouped(figure), 20.0);
+            weak(ui, name);
+        }
+    });
+    ui.add_space(6.0);
+    scroll_area(ui).show(ui, |ui| {
+        if report.cancelled {
+            warning_ui(
+                ui,
+                "the import was cancelled. What it had stored is kept; import the files again to add the rest",
+            );
+        }
+        report.errors.iter().for_each(|error| notice_ui(ui, icons::ERROR, palette(ui).error, error));
+        report.warnings.iter().take(PAGE).for_each(|warning| warning_ui(ui, warning));
+        if !report.first_rejected.is_empty() {
+            section(ui, "The first rejected records");
+            report.first_rejected.iter().for_each(|record| record_ui(ui, record));
+        }
+    });
+    close_ui(ui, commands);
+}
+
+fn record_ui(ui: &mut Ui, record: &RejectedRecord) {
+    weak(ui, format!("{}, line {}", record.file, grouped(record.line)));
+    ui.label(sentence(&record.reason));
+    Frame::new().fill(palette(ui).canvas).inner_margin(6).corner_radius(4).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.add(Label::new(RichText::new(shortened(&record.raw, 400)).font(mono())).selectable(true));
+    });
+    ui.add_space(4.0);
+}
+
+pub(in crate::gui) struct RejectedDialog {
+    archive: Archive,
+    count: u64,
+    offset: usize,
+    page: Latest<usize, Vec<RejectedRecord>>,
+}
+
+impl RejectedDialog {
+    pub fn new(archive: Archive, count: u64) -> Self {
+        Self { archive, count, offset: 0, page: Latest::default() }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, jobs: &Jobs, commands: &mut Vec<Command>) {
+        pager_ui(ui, &mut self.offset, PAGE, self.count as usize);
+        let archive = self.archive.clone();
+        let records = self.page.ask(jobs, &self.offset, || move |offset, _: &_| archive.rejected_records(offset, PAGE));
+        scroll_area(ui).show(ui, |ui| records.into_iter().flatten().for_each(|record| record_ui(ui, record)));
+        self.page.error.iter().for_each(|error| error_ui(ui, error));
+        close_ui(ui, commands);
+    }
+}

@@ -1,0 +1,34 @@
+//! The icons in use, by their code points in the Phosphor font.
+
+pub(super) const ADD: &str = "\u{e3d4}";
+pub(super) const ARCHIVE: &str = "\u{e00c}";
+pub(super) const BACK: &str = "\u{e058}";
+pub(super) const BRIDGE: &str = "\u{eb58}";
+pub(super) const CHART: &str = "\u{e150}";
+pub(super) const CHECK: &str = "\u{e182}";
+pub(super) const CLOSE: &str = "\u{e4f6}";
+pub(super) const COPY: &str = "\u{e1ca}";
+pub(super) const DARK: &str = "\u{e330}";
+pub(super) const DOWN: &str = "\u{e136}";
+pub(super) const ERROR: &str = "\u{e4e2}";
+pub(super) const EVENT: &str = "\u{e3ee}";
+pub(super) const EXPORT: &str = "\u{eaf0}";
+pub(super) const FILE: &str = "\u{e230}";
+pub(super) const FOLDER: &str = "\u{e256}";
+pub(super) const FORWARD: &str = "\u{e06c}";
+pub(super) const HELP: &str = "\u{e3e8}";
+pub(super) const HOME: &str = "\u{e2c2}";
+pub(super) const IMPORT: &str = "\u{e20c}";
+pub(super) const LIGHT: &str = "\u{e472}";
+pub(super) const LIST: &str = "\u{e2f2}";
+pub(super) const NEXT: &str = "\u{e13a}";
+pub(super) const PREVIOUS: &str = "\u{e138}";
+pub(super) const SAMPLE: &str = "\u{e79e}";
+pub(super) const SCOPE: &str = "\u{e266}";
+pub(super) const SEARCH: &str = "\u{e30c}";
+pub(super) const SET: &str = "\u{e2e6}";
+pub(super) const SORT_DOWN: &str = "\u{e446}";
+pub(super) const SORT_UP: &str = "\u{e444}";
+pub(super) const TABLE: &str = "\u{e476}";
+pub(super) const UP: &str = "\u{e13c}";
+pub(super) const WARNING: &str = "\u{e4e0}";

@@ -1,0 +1,150 @@
+//! Work that may take longer than a frame. The window only ever polls it.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, channel};
+
+use crate::{Error, Progress, Result};
+
+/// Starts jobs, and wakes the window when one ends.
+#[derive(Clone)]
+pub(super) struct Jobs {
+    context: egui::Context,
+    running: Arc<AtomicUsize>,
+}
+
+/// A running job. Dropping it cancels it and discards its answer.
+pub(super) struct Job<T> {
+    answer: Receiver<Result<T>>,
+    pub progress: Progress,
+}
+
+impl Jobs {
+    pub fn new(context: &egui::Context) -> Self {
+        Self { context: context.clone(), running: Arc::default() }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.running.load(SeqCst) > 0
+    }
+
+    pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Job<T> {
+        let (sender, answer) = channel();
+        let (jobs, progress) = (self.clone(), Progress::default());
+        let watched = progress.clone();
+        self.running.fetch_add(1, SeqCst);
+        std::thread::spawn(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(&progress)));
+            let bug = |_| {
+                Err(Error::Request(
+                    "EventCloud met an internal error. The archive is safe; please report what you did".into(),
+                ))
+            };
+            // Nobody listens if the job was dropped.
+            let _ = sender.send(outcome.unwrap_or_else(bug));
+            jobs.context.request_repaint();
+            jobs.running.fetch_sub(1, SeqCst);
+        });
+        Job { answer, progress: watched }
+    }
+}
+
+impl<T> Job<T> {
+    pub fn poll(&self) -> Option<Result<T>> {
+        self.answer.try_recv().ok()
+    }
+}
+
+impl<T> Drop for Job<T> {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+/// Takes the answer of the job in `slot`, if it has one.
+pub(super) fn finished<T>(slot: &mut Option<Job<T>>) -> Option<Result<T>> {
+    slot.as_ref()?.poll().inspect(|_| *slot = None)
+}
+
+/// The answer to a question that keeps changing. The last good answer stays on show until the next arrives.
+pub(super) struct Latest<Q, T> {
+    asked: Option<Q>,
+    job: Option<Job<T>>,
+    pub value: Option<T>,
+    /// Why the last question has no answer.
+    pub error: Option<Error>,
+}
+
+impl<Q, T> Default for Latest<Q, T> {
+    fn default() -> Self {
+        Self { asked: None, job: None, value: None, error: None }
+    }
+}
+
+impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
+    /// One job runs at a time, so fast typing cannot pile them up. Answers to outdated questions are dropped.
+    pub fn ask<W>(&mut self, jobs: &Jobs, question: &Q, prepare: impl FnOnce() -> W) -> Option<&T>
+    where
+        W: FnOnce(Q, &Progress) -> Result<T> + Send + 'static,
+    {
+        let is_outdated = self.asked.as_ref() != Some(question);
+        match finished(&mut self.job).filter(|_| !is_outdated) {
+            Some(Ok(value)) => (self.value, self.error) = (Some(value), None),
+            Some(Err(error)) => self.error = Some(error),
+            None => {}
+        }
+        match &self.job {
+            Some(job) if is_outdated => {
+                job.progress.cancel();
+                self.asked = None;
+            }
+            None if is_outdated => {
+                let (work, asked) = (prepare(), question.clone());
+                self.job = Some(jobs.start(move |progress| work(asked, progress)));
+                self.asked = Some(question.clone());
+            }
+            _ => {}
+        }
+        self.value.as_ref()
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.job.is_some()
+    }
+}
+
+/// The rows of a long list, fetched a page at a time as they come into view.
+pub(super) struct Pages<T> {
+    pages: BTreeMap<usize, Vec<T>>,
+    loading: Option<(usize, Job<Vec<T>>)>,
+    pub error: Option<Error>,
+}
+
+impl<T: Send + 'static> Pages<T> {
+    pub const SIZE: usize = 64;
+    const MOST_KEPT: usize = 32;
+
+    pub fn starting_with(first: Vec<T>) -> Self {
+        Self { pages: [(0, first)].into(), loading: None, error: None }
+    }
+
+    /// The row, or `None` while its page loads. `fetch` gets the number of the page's first row.
+    pub fn row<W>(&mut self, jobs: &Jobs, row: usize, fetch: impl FnOnce() -> W) -> Option<&T>
+    where
+        W: FnOnce(usize) -> Result<Vec<T>> + Send + 'static,
+    {
+        let wanted = row / Self::SIZE;
+        if let Some((page, outcome)) = self.loading.as_ref().and_then(|(page, job)| Some((*page, job.poll()?))) {
+            self.loading = None;
+            self.pages.retain(|kept, _| *kept == 0 || kept.abs_diff(page) < Self::MOST_KEPT);
+            self.pages.insert(page, outcome.map_err(|error| self.error = Some(error)).unwrap_or_default());
+        }
+        if !self.pages.contains_key(&wanted) && self.loading.is_none() {
+            let fetch = fetch();
+            self.loading = Some((wanted, jobs.start(move |_| fetch(wanted * Self::SIZE))));
+        }
+        self.pages.get(&wanted)?.get(row % Self::SIZE)
+    }
+}

@@ -1,0 +1,194 @@
+//! The left panel: ranks, correlations, time, event types and sources.
+
+use std::collections::BTreeSet;
+
+use egui::{Align, Rect, ScrollArea, Ui, vec2};
+
+use super::place::SearchForm;
+use super::{Scene, Wishes};
+use crate::Rank;
+use crate::gui::app::Command;
+use crate::gui::dialogs::Dialog;
+use crate::gui::icons;
+use crate::gui::theme::{BODY, palette, regular};
+use crate::gui::widgets::{Line, input, row, section, weak};
+use crate::wording::{counted, grouped};
+
+const ROW_HEIGHT: f32 = 24.0;
+const LISTED_SOURCES: usize = 8;
+
+pub(super) fn rank_icon(rank: Rank) -> &'static str {
+    match rank {
+        Rank::Event => icons::EVENT,
+        Rank::Direct => icons::SET,
+        Rank::Bridged => icons::BRIDGE,
+    }
+}
+
+/// A rank's name, and what its hits are.
+pub(super) fn rank_words(rank: Rank) -> (&'static str, &'static str) {
+    match rank {
+        Rank::Event => ("Events", "single events that match by themselves"),
+        Rank::Direct => ("Correlated", "events that share a key, matching together"),
+        Rank::Bridged => ("Bridged", "whole cases across several keys"),
+    }
+}
+
+pub(super) fn filters_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
+    ScrollArea::vertical().auto_shrink(false).content_margin(egui::Margin::symmetric(12, 4)).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 1.0;
+        let form = &mut wishes.place.search;
+        if !scene.info.correlations.is_empty() {
+            ranks_ui(ui, scene, form);
+            correlations_ui(ui, scene, form);
+        }
+        time_ui(ui, scene, form);
+        types_ui(ui, scene, form);
+        sources_ui(ui, scene, wishes.commands);
+    });
+}
+
+fn heading_ui(ui: &mut Ui, text: &str) {
+    section(ui, text);
+    ui.add_space(4.0);
+}
+
+/// A row that puts `item` into the filter or takes it out. `lead` paints its icon.
+fn toggle_ui<T: Ord + Clone>(
+    ui: &mut Ui,
+    chosen: &mut BTreeSet<T>,
+    item: &T,
+    name: &str,
+    count: Option<u64>,
+    lead: impl FnOnce(&Ui, Rect) -> Rect,
+) -> egui::Response {
+    let (palette, is_chosen) = (palette(ui), chosen.contains(item));
+    let response = row(ui, ROW_HEIGHT, &format!("Filter {name}"), is_chosen);
+    if ui.is_rect_visible(response.rect) {
+        let rect = lead(ui, response.rect.shrink2(vec2(6.0, 0.0)));
+        let rect =
+            Line::of(&count.map_or(String::new(), grouped), regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
+        let colour = match (is_chosen, count) {
+            (true, _) => palette.strong,
+            (false, Some(1..)) => palette.text,
+            (false, _) => palette.subdued,
+        };
+        Line::of(name, regular(BODY), colour).paint(ui, rect, Align::Min);
+    }
+    if response.clicked() && !chosen.remove(item) {
+        chosen.insert(item.clone());
+    }
+    response
+}
+
+fn icon_lead(icon: &str) -> impl FnOnce(&Ui, Rect) -> Rect {
+    move |ui, rect| {
+        Line::of(icon, regular(14.0), palette(ui).subdued).paint(ui, rect.with_min_x(rect.left() - 2.0), Align::Min);
+        rect.with_min_x(rect.left() + 17.0)
+    }
+}
+
+fn ranks_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
+    heading_ui(ui, "Hits by rank");
+    for rank in Rank::ALL
+        .into_iter()
+        .filter(|rank| *rank == Rank::Event || scene.info.correlations.iter().any(|(_, found)| found.rank == *rank))
+    {
+        let (name, meaning) = rank_words(rank);
+        // What a filter leaves out was not counted, and a zero would say that it has no hits.
+        let count = scene.found.map(|found| found.totals.of(rank) as u64).filter(|count| {
+            *count > 0 || (form.correlations.is_empty() && (form.ranks.is_empty() || form.ranks.contains(&rank)))
+        });
+        toggle_ui(ui, &mut form.ranks, &rank, name, count, icon_lead(rank_icon(rank)))
+            .on_hover_text(format!("Rank {}: {meaning}", rank.number()));
+    }
+}
+
+fn correlations_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
+    heading_ui(ui, "Hits by correlation");
+    let correlations = &scene.info.correlations;
+    for (name, found) in [Rank::Bridged, Rank::Direct]
+        .into_iter()
+        .flat_map(|rank| correlations.iter().filter(move |(_, found)| found.rank == rank))
+    {
+        let count = scene
+            .found
+            .filter(|hits| hits.levels_of(name).next().is_some())
+            .map(|hits| hits.results.0.total_in(name) as u64);
+        let about = format!(
+            "{name}\n{}, the largest of {}",
+            counted(found.instances, "instance"),
+            counted(found.largest, "event")
+        );
+        toggle_ui(ui, &mut form.correlations, name, name, count, icon_lead(rank_icon(found.rank))).on_hover_text(about);
+    }
+}
+
+fn time_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
+    heading_ui(ui, "Time");
+    let day =
+        |time: Option<_>| time.map_or("Year-month-day".into(), |time| scene.zone.clock_at(time).date().to_string());
+    let fields = [
+        ("From", &mut form.from, day(scene.info.start), "A year, a month, a day or a time"),
+        ("To", &mut form.to, day(scene.info.end), "A bare date includes that day"),
+        ("Last", &mut form.last, "All hits".into(), "Keeps only this many of the latest hits"),
+    ];
+    for (name, text, hint, advice) in fields {
+        ui.horizontal(|ui| {
+            let (_, label) = ui.allocate_space(vec2(38.0, ROW_HEIGHT));
+            Line::of(name, regular(BODY), palette(ui).text).paint(
+                ui,
+                label.with_min_x(label.left() + 6.0).with_max_x(label.right() + 6.0),
+                Align::Min,
+            );
+            input(ui, text, name, &hint, ui.available_width()).on_hover_text(advice);
+        });
+        ui.add_space(3.0);
+    }
+}
+
+fn types_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
+    heading_ui(ui, "Event types in the archive");
+    // Only the rows in view are built: a wrong type field can make a type of every event.
+    let (types, step) = (&scene.info.types, ROW_HEIGHT + ui.spacing().item_spacing.y);
+    let row_at = |y: f32| (((y - ui.cursor().top()) / step).max(0.0) as usize).min(types.len());
+    let visible = row_at(ui.clip_rect().top())..row_at(ui.clip_rect().bottom() + step);
+    ui.add_space(visible.start as f32 * step);
+    ui.skip_ahead_auto_ids(visible.start);
+    for (name, events) in &types[visible.clone()] {
+        toggle_ui(ui, &mut form.types, name, name, Some(*events), |ui, rect| scene.mark(name).lead(ui, rect))
+            .on_hover_text(crate::gui::widgets::one_line(name, 200));
+    }
+    ui.add_space((types.len() - visible.end) as f32 * step);
+}
+
+fn sources_ui(ui: &mut Ui, scene: &Scene<'_>, commands: &mut Vec<Command>) {
+    heading_ui(ui, "Sources");
+    let (palette, sources) = (palette(ui), &scene.info.sources);
+    for source in sources.iter().rev().take(LISTED_SOURCES) {
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), egui::Sense::hover());
+        let rect =
+            icon_lead(if source.complete { icons::FILE } else { icons::WARNING })(ui, rect.shrink2(vec2(6.0, 0.0)));
+        let rect = Line::of(&grouped(source.counts.added), regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
+        Line::of(source.name.rsplit(['/', '\\']).next().unwrap_or_default(), regular(BODY), palette.text).paint(
+            ui,
+            rect,
+            Align::Min,
+        );
+        response.on_hover_text(format!(
+            "{}\n{}{}",
+            source.name,
+            source.reading,
+            if source.complete { "" } else { "\nInterrupted; import it again to finish" }
+        ));
+    }
+    if sources.len() > LISTED_SOURCES {
+        weak(ui, format!("  and {}", counted((sources.len() - LISTED_SOURCES) as u64, "earlier source")));
+    }
+    let rejected = sources.iter().map(|source| source.counts.rejected).sum();
+    ui.add_space(4.0);
+    if rejected > 0 && ui.link(counted(rejected, "rejected record")).clicked() {
+        commands.push(Command::Show(Dialog::rejected(scene.archive.clone(), rejected)));
+    }
+    ui.add_space(8.0);
+}

@@ -1,0 +1,19 @@
+//! One test binary, because each would link the whole window stack again.
+
+mod bad_input;
+mod command_line;
+mod correlation;
+mod examples;
+mod formats;
+mod importing_again;
+mod properties;
+mod queries;
+mod recovery;
+mod services;
+mod stories;
+mod support;
+mod tables;
+mod times;
+mod twin;
+#[cfg(feature = "gui")]
+mod window;

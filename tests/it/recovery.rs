@@ -1,0 +1,83 @@
+//! The database is the truth; everything else catches up with it.
+
+use std::fs;
+
+use eventcloud::{Progress, Writer};
+
+use crate::support::{ARCHIVE, Folder, assert_says, counts, imported};
+
+const FIRST: &str = "type,time,k\nA,2024-03-01,1\nB,2024-03-02,1\n";
+const SECOND: &str = "type,time,k\nC,2024-03-03,1\n";
+
+fn copy_folder(from: &std::path::Path, to: &std::path::Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &to.join(entry.file_name()))
+        } else {
+            _ = fs::copy(entry.path(), to.join(entry.file_name())).unwrap()
+        }
+    }
+}
+
+#[test]
+fn derived_files_that_are_missing_damaged_or_behind_are_rebuilt() {
+    let folder = imported("first.csv", FIRST, &["--key", "k"]);
+    let derived = folder.path(ARCHIVE).join("derived");
+    copy_folder(&derived, &folder.path("older"));
+    folder.import("second.csv", SECOND, &[]);
+    let stranger = imported("other.csv", format!("{FIRST}D,2024-03-03,1\n"), &["--key", "k"]);
+    let replace_with = |other: &std::path::Path| {
+        fs::remove_dir_all(&derived).unwrap();
+        copy_folder(other, &derived);
+    };
+    let damages: [&dyn Fn(); 6] = [
+        &|| fs::remove_dir_all(&derived).unwrap(),
+        &|| fs::remove_dir_all(derived.join("text")).unwrap(),
+        &|| fs::write(derived.join("instances"), b"garbage").unwrap(),
+        &|| _ = fs::copy(folder.path("older/instances"), derived.join("instances")).unwrap(),
+        &|| replace_with(&folder.path("older")),
+        &|| replace_with(&stranger.path(ARCHIVE).join("derived")),
+    ];
+    for (number, damage) in damages.iter().enumerate() {
+        damage();
+        assert_eq!(folder.totals("A C", &[]), [0, 1, 0], "damage {number}");
+        assert_eq!(folder.totals("C", &[]), [1, 1, 0], "damage {number}");
+    }
+}
+
+#[test]
+fn a_second_writer_is_refused_and_readers_are_not() {
+    let folder = imported("first.csv", FIRST, &[]);
+    let writer = Writer::open(folder.path(ARCHIVE)).unwrap();
+    assert_says(&folder.write("second.csv", SECOND).error(&["import", ARCHIVE, "second.csv"]), &["another import"]);
+    assert_eq!(folder.totals("*", &[]), [2, 0, 0]);
+    writer.finish(&Progress::default()).unwrap();
+}
+
+#[test]
+fn a_killed_import_is_completed_by_running_it_again() {
+    const EVENTS: u64 = 70_000;
+    let folder = Folder::new();
+    folder.write("big.csv", (0..EVENTS).fold("k,n\n".to_owned(), |text, n| text + &format!("{},{n}\n", n % 10)));
+    let mut child = folder.command(&["import", ARCHIVE, "big.csv", "--key", "k"]).spawn().unwrap();
+    let stored = || {
+        let database = rusqlite::Connection::open_with_flags(
+            folder.path(ARCHIVE).join("archive.sqlite"),
+            rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY,
+        )?;
+        database.query_row("SELECT count(*) FROM batches", [], |row| row.get::<_, i64>(0))
+    };
+    while stored().unwrap_or(0) == 0 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    let [survivors, ..] = folder.totals("*", &[]);
+    assert!(survivors > 0);
+    assert_eq!(counts(&folder.ask("import", &["big.csv"])), [EVENTS - survivors, survivors, 0]);
+    assert_eq!(folder.totals("69999 OR n=0", &[]), [2, 2, 0]);
+    let sources = &folder.ask("info", &[])["sources"];
+    assert_eq!((sources.as_array().unwrap().len(), counts(&sources[0])), (1, [EVENTS, 0, 0]));
+}
