@@ -46,6 +46,7 @@ mod metric;
 mod import;
 mod report;
 mod search;
+mod suggest;
 
 mod archive;
 pub mod simulate;
@@ -56,15 +57,16 @@ pub mod cli;
 #[doc(hidden)]
 pub mod gui;
 
-pub use archive::{Archive, Results, Totals, Writer};
+pub use archive::{Archive, Preview, Results, Totals, Writer};
+pub use correlate::Hub;
 pub use error::{Error, Result, SyntaxError};
 pub use event::{Decimal, Event, EventId, Period, Time, Value, Zone};
-pub use format::{Format, Source};
+pub use format::Source;
 pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,
 };
 pub use metric::Summary;
-pub use model::ModelFile;
+pub use model::{Headline, KeyChoice, ModelEdit, ModelFile};
 pub use progress::Progress;
 pub use report::{
     AttributeInfo, Bin, CorrelationInfo, EventDetail, Hit, Info, InstanceId, InstanceSummary, Lane, Link, LinkedEvent,
@@ -73,3 +75,4 @@ pub use report::{
 };
 pub use search::{Rank, Search, Sort};
 pub use store::{RecordCounts, RejectedRecord};
+pub use suggest::{CorrelationOutline, KeyOutline, ModelTrial, Proposal, Reach};

@@ -1,6 +1,7 @@
 //! The public face of the library: a [`Writer`] to change an archive, and an [`Archive`] to read it.
 
 mod folder;
+mod preview;
 mod results;
 mod writer;
 
@@ -9,18 +10,20 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
+pub use self::preview::Preview;
 pub use self::results::{Results, Totals};
 pub use self::writer::Writer;
 use crate::error::{Error, Result};
 use crate::event::EventId;
 use crate::format::Source;
-use crate::import::{ImportOptions, ImportPlan, ImportReport};
+use crate::import::{ImportOptions, ImportPlan, ImportReport, ModelChange};
 use crate::index::{InstanceIndex, Snapshot, TextIndex};
-use crate::model::Model;
+use crate::model::ModelFile;
 use crate::progress::Progress;
 use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, Timeline};
 use crate::search::Search;
 use crate::store::{RejectedRecord, Store};
+use crate::suggest::{self, ModelTrial, Proposal};
 
 /// An archive as it was when it was opened. Later imports do not change it, and clones are cheap.
 #[derive(Clone)]
@@ -58,10 +61,7 @@ impl Archive {
         options: &ImportOptions,
         progress: &Progress,
     ) -> Result<(Self, ImportReport)> {
-        let plan = ImportPlan::new(sources, options, progress)?;
-        if let Some(model) = plan.model.as_ref().filter(|_| !Self::exists(&path)) {
-            Model::parse(model, &plan.implied_sets)?;
-        }
+        let plan = ImportPlan::new(&path, sources, options, progress)?;
         let mut writer = Writer::open(path)?;
         let report = writer.import(&plan, progress)?;
         Ok((writer.finish(&Progress::default())?, report))
@@ -89,6 +89,20 @@ impl Archive {
     /// The model, in TOML.
     pub fn model(&self) -> &str {
         &self.snapshot.model().text
+    }
+
+    /// The correlations that the events seem to have, beyond those in the model.
+    pub fn suggest(&self, progress: &Progress) -> Result<Vec<Proposal>> {
+        suggest::suggest(&self.snapshot.store, self.snapshot.model(), usize::MAX, progress)
+    }
+
+    /// Checks a model and counts its instances, without applying it. In a large archive only the first events count.
+    pub fn try_model(&self, model: &ModelFile, progress: &Progress) -> Result<ModelTrial> {
+        /// About half a million events, which keeps a trial near a second.
+        const MOST_BATCHES: usize = 32;
+        let model = ModelChange { file: Some(model.clone()), ..ModelChange::default() }
+            .apply_to("", &self.snapshot.store.sources)?;
+        ModelTrial::run(&self.snapshot.store, &model, MOST_BATCHES, progress)
     }
 
     /// Finds every hit. Pages, metrics and tables are then taken from the results.

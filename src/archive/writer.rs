@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Archive, folder};
 use crate::error::{Error, Result};
-use crate::import::{EventService, ImportPlan, ImportReport, Pipeline};
+use crate::import::{EventService, ImportOptions, ImportPlan, ImportReport, ModelChange, Pipeline};
+use crate::model::ModelFile;
 use crate::progress::Progress;
 use crate::store::Store;
 
@@ -25,6 +26,11 @@ impl Writer {
         let lock = folder::try_lock(path)?.ok_or_else(|| folder::busy(path))?;
         Store::create(path)?;
         Self::with_lock(path, lock)
+    }
+
+    /// Like [`open`](Self::open), but it is an error if there is no archive.
+    pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
+        folder::require_archive(path.as_ref()).and_then(|()| Self::open(path))
     }
 
     pub(super) fn with_lock(path: &Path, lock: File) -> Result<Self> {
@@ -54,6 +60,24 @@ impl Writer {
     /// Stores, correlates, measures and indexes the plan's sources. All is durable when this returns.
     pub fn import(&mut self, plan: &ImportPlan, progress: &Progress) -> Result<ImportReport> {
         self.change(|pipeline| pipeline.import(plan, progress))
+    }
+
+    /// Replaces the model, and recomputes what depends on it from the stored events. Returns warnings.
+    pub fn apply_model(&mut self, model: &ModelFile, progress: &Progress) -> Result<Vec<String>> {
+        let change = ModelChange { file: Some(model.clone()), ..ModelChange::default() };
+        self.change(|pipeline| Ok([pipeline.change_model(&change, progress)?, pipeline.update(progress)?].concat()))
+    }
+
+    /// Reads a source again from the archive, with the type field, time field, layout or zone of `options`. Returns warnings.
+    ///
+    /// `source` is its number or its name. Its events keep their ids.
+    pub fn reread(&mut self, source: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<String>> {
+        self.change(|pipeline| Ok([pipeline.reread(source, options, progress)?, pipeline.update(progress)?].concat()))
+    }
+
+    /// Takes an import back, by its number or its name. Returns how many events went with it.
+    pub fn remove_source(&mut self, source: &str, progress: &Progress) -> Result<u64> {
+        self.change(|pipeline| pipeline.remove(source).and_then(|removed| pipeline.update(progress).map(|_| removed)))
     }
 
     /// Gives up the right to write, and opens the result.

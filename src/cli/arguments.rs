@@ -7,7 +7,7 @@ use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::simulate::{SAMPLE_CASES, SAMPLE_SEED, Scenario};
-use crate::{Format, Period, Rank, Search, Sort, Zone};
+use crate::{DecimalMark, ImportOptions, Period, Rank, Search, Sort, Zone};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,6 +58,12 @@ pub(super) enum Command {
     /// Tabulate the hits of a search, one by one or in groups
     #[command(after_help = QUERY_HELP)]
     Table(Table),
+    /// Print the model, replace it, or propose correlations
+    Model(Model),
+    /// Change a source's type field, time field or zone, without its file
+    Reread(Reread),
+    /// Take an import back
+    Remove(Remove),
     /// List the records that could not be imported
     Rejected(Rejected),
     /// Write seeded synthetic events
@@ -83,12 +89,37 @@ pub(super) struct Import {
     /// Correlate all events by this attribute (repeatable)
     #[arg(long = "key", value_name = "ATTRIBUTE")]
     pub keys: Vec<String>,
-    /// csv, json, xml or xes [default: detected]
+    /// Make attributes of a pattern's named groups, such as 'order (?<order>\d+)' (repeatable)
+    #[arg(long = "extract", value_name = "REGEX", allow_hyphen_values = true)]
+    pub extractions: Vec<String>,
+    /// csv, json, xml, xes, mxml, ocel, access, syslog, log4j, logfmt, text, or one from the model [default: detected]
     #[arg(long, value_name = "NAME")]
-    pub format: Option<Format>,
+    pub format: Option<String>,
     /// Such as utf-8 or windows-1252 [default: detected]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+    #[command(flatten)]
+    pub fields: Fields,
+    /// The year of the first line, in a log whose times have none [default: from the file's date]
+    #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(i16).range(1..=9999))]
+    pub year: Option<i16>,
+    /// The sheet of a workbook [default: the first with times]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+    /// Leave out events that equal ones from earlier imports
+    #[arg(long)]
+    pub skip_duplicates: bool,
+    /// The decimal mark of numbers in tables [default: detected]
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<Decimal>,
+    /// Keep the apostrophes that guard cells such as '=1+1 against spreadsheets
+    #[arg(long)]
+    pub raw: bool,
+}
+
+/// Where type and time come from.
+#[derive(Args)]
+pub(super) struct Fields {
     /// The field that holds the event's type [default: detected]
     #[arg(long, value_name = "NAME")]
     pub type_field: Option<String>,
@@ -101,12 +132,54 @@ pub(super) struct Import {
     /// The zone of times that carry none [default: UTC]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     pub timezone: Option<Zone>,
-    /// The decimal mark of numbers in tables [default: detected]
-    #[arg(long, value_name = "MARK")]
-    pub decimal: Option<Decimal>,
-    /// Keep the apostrophes that guard cells such as '=1+1 against spreadsheets
+}
+
+impl Fields {
+    pub fn apply_to(&self, options: ImportOptions) -> ImportOptions {
+        ImportOptions {
+            type_field: self.type_field.clone(),
+            time_field: self.time_field.clone(),
+            time_format: self.time_format.clone(),
+            zone: self.timezone.clone(),
+            ..options
+        }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Model {
+    /// The archive's folder
+    pub archive: PathBuf,
+    /// Replace the model with this one, in TOML or in the thesis's XML
+    #[arg(long, value_name = "FILE", conflicts_with = "suggest")]
+    pub apply: Option<PathBuf>,
+    /// Print the model with proposed sets and a bridge added
     #[arg(long)]
-    pub raw: bool,
+    pub suggest: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Reread {
+    /// The archive's folder
+    pub archive: PathBuf,
+    /// The source's number or file name, as `info` lists them
+    pub source: String,
+    #[command(flatten)]
+    pub fields: Fields,
+}
+
+#[derive(Args)]
+pub(super) struct Remove {
+    /// The archive's folder
+    pub archive: PathBuf,
+    /// The source's number or file name, as `info` lists them
+    pub source: String,
+}
+
+impl From<Decimal> for DecimalMark {
+    fn from(mark: Decimal) -> Self {
+        if matches!(mark, Decimal::Comma) { Self::Comma } else { Self::Point }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -4,26 +4,25 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::arguments::{Decimal, Import};
+use super::arguments::Import;
 use super::output::{Output, tell, with_progress};
 use crate::wording::{counted, grouped};
-use crate::{Archive, DecimalMark, ImportOptions, ImportReport, ModelFile, Progress, Source};
+use crate::{Archive, ImportOptions, ImportReport, Info, ModelFile, Progress, Source};
 
 pub(super) fn import(arguments: &Import, out: &mut Output) -> Result<()> {
-    let options = ImportOptions {
+    let options = arguments.fields.apply_to(ImportOptions {
         model: arguments.model.as_ref().map(ModelFile::read).transpose()?,
         keys: arguments.keys.clone(),
-        format: arguments.format,
+        extractions: arguments.extractions.clone(),
+        format: arguments.format.clone(),
         encoding: arguments.encoding.clone(),
-        type_field: arguments.type_field.clone(),
-        time_field: arguments.time_field.clone(),
-        time_format: arguments.time_format.clone(),
-        zone: arguments.timezone.clone(),
-        decimal_mark: arguments
-            .decimal
-            .map(|mark| if matches!(mark, Decimal::Comma) { DecimalMark::Comma } else { DecimalMark::Point }),
+        sheet: arguments.sheet.clone(),
+        year: arguments.year,
+        decimal_mark: arguments.decimal.map(Into::into),
         raw: arguments.raw,
-    };
+        skip_duplicates: arguments.skip_duplicates,
+        ..ImportOptions::default()
+    });
     let sources = arguments.files.iter().map(|path| sources_at(path)).collect::<crate::Result<Vec<_>>>()?.concat();
     let (archive, report) = with_progress(|progress| {
         cancel_on_interrupt(progress);
@@ -86,8 +85,12 @@ fn describe(archive: &Archive, report: &ImportReport, out: &mut Output) -> Resul
         counted(info.types.len() as u64, "type")
     ))?;
     if info.correlations.is_empty() && info.events > 0 {
-        return out.line("To link events into cases, import again with --key ATTRIBUTE or --model FILE");
+        return out.line(&format!("`eventcloud model {path} --suggest` proposes how to link them into cases"));
     }
+    correlations_grid(&info, out)
+}
+
+pub(super) fn correlations_grid(info: &Info, out: &mut Output) -> Result<()> {
     out.grid(
         &[],
         info.correlations.iter().map(|(name, found)| {

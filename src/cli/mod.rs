@@ -4,6 +4,7 @@ mod arguments;
 mod demo;
 mod import;
 mod info;
+mod model;
 mod output;
 mod search;
 mod show;
@@ -43,6 +44,9 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Import(import)) => import::import(&import, out),
         Some(Command::Info(info)) => info::info(&info, out),
         Some(Command::Rejected(rejected)) => info::rejected(&rejected, out),
+        Some(Command::Model(model)) => model::model(&model, out),
+        Some(Command::Reread(reread)) => model::reread(&reread, out),
+        Some(Command::Remove(remove)) => model::remove(&remove, out),
         Some(Command::Search(search)) => search::search(&search, out),
         Some(Command::Show(show)) => show::show(&show, out),
         Some(Command::Table(table)) => table::table(&table, out),

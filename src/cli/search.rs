@@ -92,13 +92,17 @@ impl<'a> Page<'a> {
                 .iter()
                 .chain(&self.built_in_metrics)
                 .filter(|levels| levels.correlation == with_hits.correlation);
-            let row = |MetricLevels { name, scale, result, overall, .. }: &MetricLevels| {
-                let [mean, least, greatest, overall] =
-                    [result.avg, result.min, result.max, overall.avg].map(|figure| scale.show_figure(figure));
+            let row = |levels @ MetricLevels { name, scale, result, .. }: &MetricLevels| {
+                let [least, greatest] = [result.min, result.max].map(|figure| scale.show_figure(figure));
                 let range = if *scale == Scale::Share { Default::default() } else { [least, greatest] };
-                [name.clone(), mean, overall].into_iter().chain(range).chain([grouped(result.count)]).collect()
+                [name.clone(), levels.headline_name().into()]
+                    .into_iter()
+                    .chain(levels.readable_headlines())
+                    .chain(range)
+                    .chain([grouped(result.count)])
+                    .collect()
             };
-            out.grid(&["metric", "result mean", "overall mean", "min", "max", "rests on"], own.map(row))?;
+            out.grid(&["metric", "figure", "result", "overall", "min", "max", "rests on"], own.map(row))?;
         }
         Ok(())
     }

@@ -141,6 +141,11 @@ impl Membership {
         self.by_event.len()
     }
 
+    /// How many events are in some instance.
+    pub fn linked_event_count(&self) -> u64 {
+        self.by_event.iter().filter(|entry| **entry != NO_INSTANCE).count() as u64
+    }
+
     /// Instance numbers run from 0 to this; some may be retired.
     pub fn number_count(&self) -> usize {
         self.sizes.len()

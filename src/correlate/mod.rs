@@ -3,6 +3,7 @@
 //! Events only ever join instances and merge them, so the outcome cannot depend on arrival order.
 
 mod bridge;
+mod hubs;
 mod keys;
 mod membership;
 mod set;
@@ -13,6 +14,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::bridge::BridgeState;
+pub use self::hubs::Hub;
+pub(crate) use self::hubs::hubs;
 pub(crate) use self::membership::Membership;
 use self::set::SetState;
 use crate::event::{Batch, Position};

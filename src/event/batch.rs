@@ -28,12 +28,23 @@ pub(crate) struct ColumnSummary {
     pub events: u32,
     /// A bit for each `Kind` that occurs.
     pub kinds: u8,
+    pub origin: ColumnOrigin,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum ColumnOrigin {
+    #[default]
+    Input,
+    /// Made by one of the model's extraction patterns.
+    Extracted,
+    /// From the input, but renamed because an extraction took its name.
+    Displaced,
 }
 
 impl ColumnSummary {
     pub fn new(name: &str, column: &Column) -> Self {
         let kinds = (0..column.code_count()).fold(0, |kinds, code| kinds | 1 << column.entry(code).kind() as u8);
-        Self { name: name.to_owned(), events: column.cells().count() as u32, kinds }
+        Self { name: name.to_owned(), events: column.cells().count() as u32, kinds, origin: ColumnOrigin::Input }
     }
 }
 

@@ -14,8 +14,23 @@ pub(crate) enum Field {
 /// A field, perhaps of one event type only: `Location` or `TransportStart.Location`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FieldRef {
-    pub event_type: Option<u32>,
+    /// One type, or those of a parent or virtual type.
+    pub event_types: Option<Vec<u32>>,
     pub field: Field,
+}
+
+impl FieldRef {
+    pub fn applies_to(&self, event_type: u32) -> bool {
+        self.event_types.as_ref().is_none_or(|types| types.contains(&event_type))
+    }
+}
+
+/// A name for several event types: a parent with its descendants, or a virtual type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Family {
+    pub name: String,
+    pub members: Vec<String>,
+    pub is_virtual: bool,
 }
 
 /// How much of an archive has an attribute.
@@ -35,6 +50,8 @@ pub(crate) struct Catalog {
     pub attribute_uses: Vec<AttributeUse>,
     /// For each type, the attributes that its events have, in the order in which the input gave them.
     pub attributes_of_type: Vec<Vec<u32>>,
+    /// As the model declares them.
+    pub families: Vec<Family>,
     /// The input fields that became type or time, such as `Activity`. Users still call them that.
     aliases: Vec<(String, Field)>,
 }
@@ -73,12 +90,41 @@ impl Catalog {
 
     /// Grows whenever a name might resolve differently than before.
     pub fn name_count(&self) -> usize {
-        self.types.len() + self.attributes.len() + self.aliases.len()
+        self.attributes_of_type.iter().map(Vec::len).sum::<usize>()
+            + self.types.len()
+            + self.attributes.len()
+            + self.aliases.len()
     }
 
-    /// The type with this name, in another case if need be.
-    pub fn event_type(&self, name: &str) -> Option<u32> {
-        names_matching(name, self.types.iter()).first().copied()
+    pub fn family(&self, name: &str) -> Option<&Family> {
+        names_matching(name, self.families.iter().map(|family| family.name.as_str()))
+            .first()
+            .map(|&number| &self.families[number as usize])
+    }
+
+    /// The types that a name stands for, in another case if need be.
+    pub fn event_types(&self, name: &str) -> Option<Vec<u32>> {
+        let own = |name: &str| names_matching(name, self.types.iter()).first().copied();
+        match self.family(name) {
+            Some(family) => Some(family.members.iter().filter_map(|member| own(member)).collect()),
+            None => own(name).map(|number| vec![number]),
+        }
+    }
+
+    /// Real, parent and virtual types, for suggestions.
+    pub fn type_names(&self) -> impl Iterator<Item = &str> {
+        self.types.iter().chain(self.families.iter().map(|family| family.name.as_str()))
+    }
+
+    /// A virtual type offers only the attributes that all its members have.
+    fn offers(&self, type_name: &str, event_types: &[u32], field: &Field) -> bool {
+        let (Field::Attribute(attributes), Some(Family { is_virtual: true, .. })) = (field, self.family(type_name))
+        else {
+            return true;
+        };
+        event_types
+            .iter()
+            .all(|&member| self.attributes_of_type[member as usize].iter().any(|own| attributes.contains(own)))
     }
 
     pub fn attribute(&self, name: &str) -> Option<Field> {
@@ -87,7 +133,7 @@ impl Catalog {
 
     /// Resolves `Costs`, `time`, `event.duration` or `ShipmentReceived.Costs`.
     pub fn field(&self, name: &str) -> Option<FieldRef> {
-        let of_any_type = |field| FieldRef { event_type: None, field };
+        let of_any_type = |field| FieldRef { event_types: None, field };
         let explicit = || {
             let name = name.strip_prefix("event.")?;
             self.attribute(name).or_else(|| self.unqualified(name))
@@ -95,8 +141,9 @@ impl Catalog {
         // Both type and attribute names may hold dots, so every dot is tried.
         let qualified = || {
             name.match_indices('.').find_map(|(dot, _)| {
-                let event_type = Some(self.event_type(&name[..dot])?);
-                Some(FieldRef { event_type, field: self.unqualified(&name[dot + 1..])? })
+                let (event_types, field) = (self.event_types(&name[..dot])?, self.unqualified(&name[dot + 1..])?);
+                self.offers(&name[..dot], &event_types, &field)
+                    .then_some(FieldRef { event_types: Some(event_types), field })
             })
         };
         self.unqualified(name).or_else(explicit).map(of_any_type).or_else(qualified)
@@ -108,7 +155,7 @@ impl Catalog {
             "time" => Some(Field::Time),
             _ => None,
         };
-        let alias = || self.aliases.iter().find(|(alias, _)| same_name(alias, name)).map(|(_, field)| field.clone());
+        let alias = || self.aliases.iter().find(|(alias, _)| is_named(alias, name)).map(|(_, field)| field.clone());
         own(name).or_else(|| self.attribute(name)).or_else(alias).or_else(|| own(&name.to_lowercase()))
     }
 
@@ -118,15 +165,21 @@ impl Catalog {
     }
 }
 
-fn same_name(a: &str, b: &str) -> bool {
-    let lower = |name| str::chars(name).flat_map(char::to_lowercase);
-    lower(a.trim()).eq(lower(b.trim()))
+/// Whether `wanted` means `name`: it is the same but for case, or it is `*.Id` and `name` is `Id` at any depth.
+pub(crate) fn is_named(name: &str, wanted: &str) -> bool {
+    let is_same = |a: &str, b: &str| {
+        a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
+    };
+    match wanted.strip_prefix("*.") {
+        Some(tail) => is_same(name, tail) || name.match_indices('.').any(|(dot, _)| is_same(&name[dot + 1..], tail)),
+        None => is_same(name, wanted),
+    }
 }
 
-/// The numbers of the names that equal `wanted` but for case: the exact one first, then by spelling,
+/// The numbers of the names that `wanted` means: the exact one first, then by depth and spelling,
 /// so that the order in which names arrived does not matter.
 pub(crate) fn names_matching<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<u32> {
-    let mut found: Vec<(u32, &str)> = (0..).zip(names).filter(|(_, name)| same_name(name, wanted)).collect();
-    found.sort_by_key(|&(_, name)| (name != wanted, name));
+    let mut found: Vec<(u32, &str)> = (0..).zip(names).filter(|(_, name)| is_named(name, wanted)).collect();
+    found.sort_by_key(|&(_, name)| (name != wanted.trim_start_matches("*."), name.len(), name));
     found.into_iter().map(|(number, _)| number).collect()
 }

@@ -16,13 +16,13 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-pub(crate) use batch::{Batch, BatchHead, ColumnSummary};
-pub(crate) use catalog::{Catalog, Field, FieldRef, names_matching};
+pub(crate) use batch::{Batch, BatchHead, ColumnOrigin, ColumnSummary};
+pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_named, names_matching};
 pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
 pub use period::Period;
 pub(crate) use period::{parse_span, unit_seconds};
 pub(crate) use pool::{Interner, TextPool};
-pub(crate) use reading::{NumberStyle, Reading, TimeNotation, ValueStyle};
+pub(crate) use reading::{Given, ImpliedSet, NumberStyle, Reading, Standard, TimeNotation, ValueStyle};
 pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime};
 pub use time::{Time, Zone};
 pub(crate) use value::readable_span;

@@ -27,12 +27,61 @@ pub(crate) struct Reading {
     pub zone: String,
     /// Only for the fields that differ from the default.
     pub styles: BTreeMap<String, ValueStyle>,
+    pub standard: Standard,
+    pub given: Given,
+    /// A hash of the format and the first record's names, by which the next such file is known.
+    pub signature: u64,
+}
+
+/// What a format says by itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Standard {
+    pub type_field: Option<String>,
+    pub time_field: Option<String>,
+    pub time_format: Option<String>,
+    pub prefers_decimal_comma: bool,
+    pub sets: Vec<ImpliedSet>,
+}
+
+/// A set that an import declares by itself: `--key`, the `case` of an XES file, or an object type.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ImpliedSet {
+    pub name: String,
+    pub attribute: String,
+    /// A trace called `N/A` is still a trace.
+    pub keeps_placeholders: bool,
+}
+
+/// What the user said about a source's fields. It holds until they say otherwise.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Given {
+    pub type_field: Option<String>,
+    pub time_field: Option<String>,
+    pub time_format: Option<String>,
+    pub zone: Option<String>,
+    pub has_decimal_comma: Option<bool>,
+}
+
+impl Given {
+    /// These choices, and the `earlier` ones where there is none.
+    pub fn or(self, earlier: &Self) -> Self {
+        let Self { type_field, time_field, time_format, zone, has_decimal_comma } = earlier.clone();
+        Self {
+            type_field: self.type_field.or(type_field),
+            time_field: self.time_field.or(time_field),
+            time_format: self.time_format.or(time_format),
+            zone: self.zone.or(zone),
+            has_decimal_comma: self.has_decimal_comma.or(has_decimal_comma),
+        }
+    }
 }
 
 /// In words, for reports.
 impl fmt::Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.format.to_uppercase())?;
+        f.write_str(&self.format)?;
         if !self.encoding.is_empty() {
             write!(f, " in {}", self.encoding)?;
         }
@@ -47,6 +96,9 @@ impl fmt::Display for Reading {
         self.clock_field.iter().try_for_each(|field| write!(f, " and `{field}`"))?;
         if self.time_notation != TimeNotation::Calendar {
             write!(f, " as {}", self.time_notation)?;
+        }
+        if self.zone != "UTC" {
+            write!(f, " in {}", self.zone)?;
         }
         self.end_field.iter().try_for_each(|field| write!(f, "; end from `{field}`"))?;
         let with_comma = self.styles.iter().filter(|(_, style)| style.numbers == NumberStyle::DecimalComma);

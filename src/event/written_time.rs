@@ -108,6 +108,10 @@ impl WrittenTime {
         Date::new(self.year as i16, month as i8, day as i8).ok()
     }
 
+    pub fn with_day_and_month_swapped(&self) -> Option<Date> {
+        Date::new(self.year as i16, self.day as i8, self.month as i8).ok()
+    }
+
     /// The instant, and whether daylight saving made it ambiguous. `zone` serves where no offset is written.
     pub fn resolve(&self, order: DateOrder, zone: &Zone) -> Option<(Time, bool)> {
         let midnight = self.date(order)?.at(0, 0, 0, 0);
@@ -213,7 +217,9 @@ impl<'a> Cursor<'a> {
         if self.0.is_empty() {
             return (!is_compact).then_some(written);
         }
-        self.one_of(&['T', 't', ' ', ':', ',', '_', '\u{a0}'])?;
+        // In `Dec 31 12:00:00` the 12 is an hour, not a year.
+        self.one_of(&['T', 't', ' ', ':', ',', '_', '\u{a0}'])
+            .filter(|mark| *mark != ':' || !written.has_short_year)?;
         self.skip_spaces();
         written.clock = Some(self.clock().or_else(|| self.compact_clock().filter(|_| is_compact))?);
         written.offset_seconds = self.offset();
@@ -368,6 +374,7 @@ mod tests {
             "2006-08-07 25:00",
             "2006-08-07 x",
             "Mayfair 1",
+            "Dec 31 12:00:00",
         ] {
             assert_eq!(read(text), None, "{text}");
         }

@@ -56,9 +56,9 @@ pub(super) enum Input {
     Field(usize),
     Metric(usize),
     /// True where there is an event of this type, else null, which is what `count(Type)` counts.
-    HasType(u32),
+    HasType(Vec<u32>),
     /// From the first event of one type to the last of another.
-    Between(u32, u32),
+    Between(Vec<u32>, Vec<u32>),
     Aggregation(Box<Aggregation>),
     /// A name that the archive does not know yet.
     Unknown,
@@ -178,19 +178,22 @@ impl<'a> Binder<'a> {
     fn explain_unknown(&self, name: &str) -> String {
         let catalog = self.catalog;
         match name.split_once('.') {
-            Some((prefix, rest)) if catalog.event_type(prefix).is_some() => {
+            Some((prefix, rest)) if catalog.family(prefix).is_some() && catalog.field(rest).is_some() => {
+                format!("not all members of the virtual type `{prefix}` have `{rest}`. Name one member instead")
+            }
+            Some((prefix, rest)) if catalog.event_types(prefix).is_some() => {
                 unknown("attribute", rest, catalog.field_names())
             }
             Some((prefix, rest)) if catalog.field(rest).is_some() => {
-                unknown("event type", prefix, catalog.types.iter())
+                unknown("event type", prefix, catalog.type_names())
             }
-            _ if catalog.event_type(name).is_some() => {
+            _ if catalog.event_types(name).is_some() => {
                 format!("`{name}` is an event type. Count it with count({name}), or read {name}.time")
             }
             _ => unknown(
                 "attribute or metric",
                 name,
-                self.metrics.iter().map(String::as_str).chain(catalog.field_names()).chain(catalog.types.iter()),
+                self.metrics.iter().map(String::as_str).chain(catalog.field_names()).chain(catalog.type_names()),
             ),
         }
     }
@@ -256,14 +259,14 @@ impl<'a> Binder<'a> {
                 Form::Literal(Value::Text(name)) => name,
                 _ => return Err(self.error(&node.span, "expected the name of an event type here")),
             };
-            match self.catalog.event_type(name) {
+            match self.catalog.event_types(name) {
                 Some(event_type) => event_types.push(event_type),
                 None => {
-                    return Ok(self.unknown_name(&node.span, unknown("event type", name, self.catalog.types.iter())));
+                    return Ok(self.unknown_name(&node.span, unknown("event type", name, self.catalog.type_names())));
                 }
             }
         }
-        Ok(Input::Between(event_types[0], event_types[1]))
+        Ok(Input::Between(event_types.remove(0), event_types.remove(0)))
     }
 
     fn aggregation(
@@ -313,9 +316,9 @@ impl<'a> Binder<'a> {
     }
 
     /// In `count(name)` a type wins over an attribute, unless it matches only in another case.
-    fn counted_type(&self, name: &str) -> Option<u32> {
-        let loosely = || self.catalog.event_type(name).filter(|_| self.catalog.field(name).is_none());
-        self.catalog.types.find(name).or_else(loosely)
+    fn counted_type(&self, name: &str) -> Option<Vec<u32>> {
+        let is_exact = self.catalog.type_names().any(|known| known == name);
+        self.catalog.event_types(name).filter(|_| is_exact || self.catalog.field(name).is_none())
     }
 }
 

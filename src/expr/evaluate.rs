@@ -74,12 +74,14 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             }
             Input::Metric(metric) => instance.metric(*metric),
             Input::Between(from, to) => {
-                let times_of = |event_type: u32| {
-                    let of_type =
-                        instance.events().iter().filter(move |&&event| self.data.event_type(event) == event_type);
-                    of_type.filter_map(|&event| self.data.time(event))
+                let time_if = |types: &[u32], event| {
+                    self.data.time(event).filter(|_| types.contains(&self.data.event_type(event)))
                 };
-                let ends = times_of(*from).next().zip(times_of(*to).next_back());
+                let events = instance.events().iter().copied();
+                let ends = events
+                    .clone()
+                    .find_map(|event| time_if(from, event))
+                    .zip(events.rev().find_map(|event| time_if(to, event)));
                 ends.map_or(Value::Null, |(start, end)| Value::Span(end.seconds_since(start)))
             }
             Input::Aggregation(aggregation) => self.over_events(aggregation, instance),
@@ -91,7 +93,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
     fn of_event(&self, input: &Input, event: Position) -> Option<Value<'a>> {
         match input {
             Input::Field(field) => Some(self.data.field(*field, event)),
-            Input::HasType(event_type) => Some((self.data.event_type(event) == *event_type).then_some(true).into()),
+            Input::HasType(types) => Some(types.contains(&self.data.event_type(event)).then_some(true).into()),
             _ => None,
         }
     }

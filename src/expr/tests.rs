@@ -17,9 +17,9 @@ impl EventData for Transport {
     }
 
     fn field(&self, field: usize, event: Position) -> Value<'_> {
-        let FieldRef { event_type, field } = &self.fields[field];
-        match field {
-            _ if event_type.is_some_and(|wanted| wanted != event) => Value::Null,
+        let wanted = &self.fields[field];
+        match &wanted.field {
+            _ if !wanted.applies_to(event) => Value::Null,
             Field::Type => self.catalog.types.get(event).into(),
             Field::Time => self.time(event).into(),
             Field::Attribute(attributes) => match (self.catalog.attributes.get(attributes[0]), event) {

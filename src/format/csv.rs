@@ -116,6 +116,8 @@ impl RecordReader for CsvReader {
             );
         } else if let Err(reason) = self.rows.take(tape.line(), self.reader.cells(), records) {
             tape.reject(records, reason);
+        } else if ending == Ending::FileEnd {
+            records.mark_unfinished();
         }
         Ok(true)
     }

@@ -25,7 +25,7 @@ pub(super) fn push_object(records: &mut Records, path: &mut String, json: &str) 
             "this JSON object is cut off. Import the whole file again to add the rest".into()
         }
         _ => format!(
-            "this is not valid JSON: {}. Mend the record and import the file again",
+            "this is not valid JSON: {}. Mend the record, and import again with --skip-duplicates",
             error.to_string().replace("line 1 column", "column")
         ),
     })

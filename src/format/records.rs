@@ -15,6 +15,8 @@ pub(crate) enum Notation {
     Text,
     /// Declared as a number or a boolean.
     Literal,
+    /// A piece of another field's text. It may spell a number, a boolean or a time.
+    Excerpt,
     /// An empty cell or a null.
     Blank,
     /// Not a value, but the name of the record's element, which may be the event's type.
@@ -38,6 +40,7 @@ struct Entry {
     fields: Range<u32>,
     /// The reason and the raw text.
     rejection: Option<Box<(String, String)>>,
+    is_unfinished: bool,
 }
 
 /// Records in a few flat buffers, so that reading allocates nothing for each.
@@ -84,7 +87,25 @@ impl Records {
 
     /// Ends the record that is being read.
     pub fn accept(&mut self, line: u64) {
-        self.entries.push(Entry { line, fields: self.open_fields(), rejection: None });
+        self.entries.push(Entry { line, fields: self.open_fields(), rejection: None, is_unfinished: false });
+    }
+
+    /// Notes that the input ended within the last record, which a growing file may yet extend.
+    pub fn mark_unfinished(&mut self) {
+        self.entries.last_mut().into_iter().for_each(|last| last.is_unfinished = true);
+    }
+
+    /// Moves the records and warnings of `other` to the end.
+    pub fn append(&mut self, other: &mut Self) {
+        for record in other.iter() {
+            self.push_all(record);
+            match record.rejection() {
+                Some((reason, raw)) => self.reject(record.line(), reason.clone(), raw),
+                None => self.accept(record.line()),
+            }
+        }
+        self.warnings.append(&mut other.warnings);
+        other.clear();
     }
 
     /// Drops the fields of the record that is being read, and keeps its text instead.
@@ -92,7 +113,12 @@ impl Records {
         let start = self.open_fields().start;
         self.fields.truncate(start as usize);
         self.texts.truncate(start as usize);
-        self.entries.push(Entry { line, fields: start..start, rejection: Some(Box::new((reason, raw.to_owned()))) });
+        self.entries.push(Entry {
+            line,
+            fields: start..start,
+            rejection: Some(Box::new((reason, raw.to_owned()))),
+            is_unfinished: false,
+        });
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -141,7 +167,20 @@ impl<'a> Record<'a> {
     pub fn digest(self, digest: u64) -> u64 {
         let mix = |digest, text: &str| xxh3_64_with_seed(text.as_bytes(), digest);
         let start = mix(digest, self.rejection().map_or("", |(_, raw)| raw));
-        let values = self.fields().filter(|field| field.notation != Notation::Blank);
-        values.fold(start, |digest, field| mix(mix(digest, self.records.names.get(field.name)), field.text))
+        self.content().fold(start, |digest, field| mix(mix(digest, self.records.names.get(field.name)), field.text))
+    }
+
+    /// The fields that the input holds as such.
+    fn content(self) -> impl Iterator<Item = Field<'a>> {
+        self.fields().filter(|field| !matches!(field.notation, Notation::Blank | Notation::Excerpt))
+    }
+
+    /// The record's values end to end. Those of an unfinished record are the start of the finished one's.
+    pub fn joined_text(self) -> String {
+        self.content().flat_map(|field| ["\0", field.text]).collect()
+    }
+
+    pub fn is_unfinished(self) -> bool {
+        self.entry.is_unfinished
     }
 }

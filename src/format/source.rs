@@ -11,6 +11,9 @@ use crate::error::{Error, Result};
 use crate::files::extension;
 use crate::progress::Progress;
 
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+
 pub(super) type Bytes = Box<dyn Read + Send>;
 
 /// A file, a stream or embedded bytes that hold events, plain or compressed.
@@ -56,10 +59,15 @@ impl Source {
 
     /// Everything that `reader` gives, such as standard input. It is copied to a temporary file.
     pub fn from_reader(name: impl Into<String>, mut reader: impl Read) -> Result<Self> {
+        Self::spooled(&name.into(), |copy| io::copy(&mut reader, copy).map(drop))
+    }
+
+    /// Whatever `write` puts into a temporary file.
+    pub(super) fn spooled(name: &str, write: impl FnOnce(&mut NamedTempFile) -> io::Result<()>) -> Result<Self> {
         let folder = std::env::temp_dir();
         let mut copy = NamedTempFile::new_in(&folder).map_err(Error::io("write a temporary file in", &folder))?;
-        io::copy(&mut reader, &mut copy).map_err(Error::io("copy the input to", &folder))?;
-        Ok(Self { name: name.into(), content: Content::Spooled(copy.into()) })
+        write(&mut copy).map_err(Error::io("make a temporary copy of", Path::new(name)))?;
+        Ok(Self { name: name.to_owned(), content: Content::Spooled(copy.into()) })
     }
 
     /// Bytes that are part of the program.
@@ -82,26 +90,63 @@ impl Source {
         extension(Path::new(self.name.trim_end_matches(".gz").trim_end_matches(".zst")))
     }
 
+    /// The source as an uncompressed file, which binary formats need for seeking.
+    pub(super) fn as_plain_file(&self) -> Result<Self> {
+        let mut magic = [0; 2];
+        let is_plain = self.open_file().is_ok_and(|mut file| {
+            file.read_exact(&mut magic).is_ok() && ![GZIP_MAGIC, &ZSTD_MAGIC[..2]].contains(&&magic[..])
+        });
+        if is_plain { Ok(self.clone()) } else { Self::from_reader(&self.name, self.open(&Progress::default(), "")?) }
+    }
+
+    /// Empty for embedded bytes.
+    pub(super) fn path(&self) -> &Path {
+        match &self.content {
+            Content::File(path) => path,
+            Content::Spooled(copy) => copy.path(),
+            Content::Embedded(_) => Path::new(""),
+        }
+    }
+
+    pub(super) fn open_file(&self) -> Result<File> {
+        File::open(self.path()).map_err(Error::io("read", Path::new(&self.name)))
+    }
+
+    /// The day on which the file last changed, or today.
+    pub(super) fn written_on(&self) -> jiff::civil::Date {
+        let changed = fs::metadata(self.path())
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            .and_then(|time| time.try_into().ok());
+        jiff::tz::TimeZone::UTC.to_datetime(changed.unwrap_or_else(jiff::Timestamp::now)).date()
+    }
+
     /// Opens the bytes, unpacked. Reading them advances `progress` through a new stage.
     pub(super) fn open(&self, progress: &Progress, stage: &str) -> Result<Bytes> {
         let attempt = || -> io::Result<Bytes> {
             let file =
                 |path: &Path| File::open(path).and_then(|file| Ok((file.metadata()?.len(), Box::new(file) as Bytes)));
             let (size, bytes) = match &self.content {
-                Content::File(path) => file(path)?,
-                Content::Spooled(copy) => file(copy.path())?,
+                Content::File(_) | Content::Spooled(_) => file(self.path())?,
                 Content::Embedded(bytes) => (bytes.len() as u64, Box::new(*bytes) as Bytes),
             };
             progress.begin(format!("{stage} {}", self.short_name()), size);
             let mut bytes = BufReader::with_capacity(1 << 16, Counted(bytes, progress.clone()));
             Ok(match bytes.fill_buf()? {
-                [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
-                [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(bytes)?),
+                head if head.starts_with(GZIP_MAGIC) => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
+                head if head.starts_with(ZSTD_MAGIC) => Box::new(zstd::Decoder::with_buffer(bytes)?),
                 _ => Box::new(bytes),
             })
         };
         attempt().map_err(Error::io("read", Path::new(&self.name)))
     }
+}
+
+/// False for what lies beside event files: hidden files, Excel's locks, a Mac's leftovers, archives and models.
+pub(super) fn is_event_file(name: &str) -> bool {
+    !name.starts_with(['.', '~'])
+        && name != "__MACOSX"
+        && !["ecloud", "toml"].contains(&extension(Path::new(name)).as_str())
 }
 
 fn collect_folder(folder: &Path, sources: &mut Vec<Source>) -> Result<()> {
@@ -110,9 +155,7 @@ fn collect_folder(folder: &Path, sources: &mut Vec<Source>) -> Result<()> {
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let path = entry.path();
-        if entry.file_name().to_string_lossy().starts_with('.')
-            || ["ecloud", "toml"].contains(&extension(&path).as_str())
-        {
+        if !is_event_file(&entry.file_name().to_string_lossy()) {
             continue;
         }
         // A link to a folder is not followed, since it may lead in a circle.

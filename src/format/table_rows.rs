@@ -18,7 +18,7 @@ pub(super) struct TableShape {
     pub has_header: bool,
     width: usize,
     /// Whether the first row of data holds a time, so that a row without one stands out.
-    has_times: bool,
+    pub has_times: bool,
 }
 
 fn is_time(cell: &str) -> bool {

@@ -94,6 +94,14 @@ impl Tape {
         }
     }
 
+    /// Reads the bytes that `is_skipped` accepts, as part of the record.
+    pub fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) -> Result<()> {
+        while self.ahead()?.first().is_some_and(|byte| is_skipped(*byte)) {
+            self.consume(1);
+        }
+        Ok(())
+    }
+
     /// Reads up to the end of the line, not including it. False if the input ended first.
     pub fn read_to_line_end(&mut self) -> Result<bool> {
         loop {

@@ -232,8 +232,12 @@ impl XmlStream {
 
     /// Reads the element that has just opened to its end. If it is malformed, it is rejected and the result is false.
     pub fn read_element(&mut self, records: &mut Records) -> Result<bool> {
-        let outcome =
-            if std::mem::take(&mut self.is_empty_element) { Ok(self.tree.close(0, "")) } else { self.read_content()? };
+        let outcome = if std::mem::take(&mut self.is_empty_element) {
+            self.tree.close(0, "");
+            Ok(())
+        } else {
+            self.read_content()?
+        };
         match (outcome, self.fault.take()) {
             (Err(reason), _) => self.give_up(reason, records),
             (Ok(()), Some(reason)) => self.tape().reject(records, reason),
@@ -280,7 +284,7 @@ impl XmlStream {
                     let depth = open.iter().rposition(|&(index, _)| Element { tree, index }.name() == name);
                     if depth != Some(open.len() - 1) {
                         let problem = format!(
-                            "</{name}> stands where </{}> should. Mend the tags and import the file again",
+                            "</{name}> stands where </{}> should. Mend the tags, and import again with --skip-duplicates",
                             innermost()
                         );
                         if depth.is_none() && entered.iter().any(|outer| outer == name) {
@@ -314,7 +318,9 @@ impl XmlStream {
         match error {
             quick_xml::Error::Io(error) => Err(self.tape().failure(&error)),
             _ if self.reader.get_mut().ahead()?.is_empty() => Ok(CUT_OFF.into()),
-            other => Ok(format!("this is not well-formed XML: {other}. Mend it and import the file again")),
+            other => {
+                Ok(format!("this is not well-formed XML: {other}. Mend it, and import again with --skip-duplicates"))
+            }
         }
     }
 
@@ -334,7 +340,7 @@ impl XmlStream {
         let kept = next.unwrap_or(raw.len());
         self.has_rejected_tail = next.is_none() && reason == CUT_OFF;
         let reason = if next.is_some() && reason == CUT_OFF {
-            "this element is never closed. Mend its tags and import the file again".into()
+            "this element is never closed. Mend its tags, and import again with --skip-duplicates".into()
         } else {
             reason
         };

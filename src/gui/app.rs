@@ -137,10 +137,7 @@ impl App {
                 table.save(&path, false, progress)?;
                 Ok(Done::Said(format!("Wrote {} to {}", counted(table.row_count() as u64, "row"), path.display())))
             }),
-            Command::ToggleTheme => {
-                self.change_preferences(|preferences| preferences.is_light ^= true);
-                context.set_theme(if self.preferences.is_light { Theme::Light } else { Theme::Dark });
-            }
+            Command::ToggleTheme => self.change_preferences(|preferences| preferences.is_light ^= true),
         }
     }
 
@@ -227,6 +224,7 @@ impl App {
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let context = ui.ctx().clone();
+        context.set_theme(if self.preferences.is_light { Theme::Light } else { Theme::Dark });
         self.collect_finished_jobs(&context);
         let mut commands = Vec::new();
         self.read_input(ui, &mut commands);

@@ -1,15 +1,13 @@
 //! Recognises a file that was imported before: the same, renamed, grown, or interrupted.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::survey::Surveyed;
 use super::{BATCH_RECORDS, chunks};
 use crate::error::Result;
-use crate::format::{Record, Records};
+use crate::format::Record;
 use crate::progress::Progress;
 use crate::store::{Mark, SourceRow};
-
-pub(super) fn first_digest(records: &Records) -> Option<u64> {
-    records.iter().next().map(|record| record.digest(0))
-}
 
 /// Follows the records of a source, and keeps the marks by which it will be known again.
 #[derive(Default)]
@@ -17,13 +15,19 @@ pub(super) struct Fingerprint {
     at_end: Mark,
     /// A half-written last line is rejected now and whole later, so a grown file agrees only up to here.
     at_last_accepted: Option<Mark>,
+    /// Likewise for a last record that was accepted but may yet grow, such as a stack trace.
+    before_unfinished: Option<Mark>,
 }
 
 impl Fingerprint {
     pub fn add(&mut self, record: Record<'_>) {
         let digest = record.digest(self.at_end.digest);
         let first = if self.at_end.records == 0 { digest } else { self.at_end.first };
-        self.at_end = Mark { first, records: self.at_end.records + 1, digest };
+        self.before_unfinished = (record.is_unfinished() && self.at_end.records > 0).then(|| {
+            let text = record.joined_text();
+            Mark { unfinished: Some((text.len(), xxh3_64(text.as_bytes()))), ..self.at_end }
+        });
+        self.at_end = Mark { first, records: self.at_end.records + 1, digest, unfinished: None };
         if record.rejection().is_none() {
             self.at_last_accepted = Some(self.at_end);
         }
@@ -37,6 +41,7 @@ impl Fingerprint {
     pub fn marks(&self) -> Vec<Mark> {
         let mut marks: Vec<Mark> = self.at_last_accepted.iter().flat_map(|&accepted| [accepted, self.at_end]).collect();
         marks.dedup();
+        marks.extend(self.before_unfinished);
         marks
     }
 }
@@ -49,7 +54,7 @@ pub(super) fn longest_known_beginning<'a>(
 ) -> Result<Option<(&'a SourceRow, u64)>> {
     let marks = earlier.iter().flat_map(|row| row.marks.iter().map(move |mark| (*mark, row)));
     let mut candidates: Vec<_> = marks.filter(|(mark, _)| mark.first == source.first_digest).collect();
-    candidates.sort_by_key(|(mark, _)| std::cmp::Reverse(mark.records));
+    candidates.sort_by_key(|(mark, _)| std::cmp::Reverse((mark.records, mark.unfinished.is_some())));
     if candidates.is_empty() {
         return Ok(None);
     }
@@ -58,8 +63,19 @@ pub(super) fn longest_known_beginning<'a>(
     for records in chunks(source.detected.open(progress, "Comparing")?, BATCH_RECORDS).map_while(Result::ok) {
         progress.check()?;
         for record in records.iter() {
+            while let Some((mark, row)) =
+                candidates.pop_if(|(mark, _)| mark.records == fingerprint.records() && mark.unfinished.is_some())
+            {
+                let is_continued =
+                    |(length, hash)| record.joined_text().as_bytes().get(..length).map(xxh3_64) == Some(hash);
+                longest = (mark.digest == fingerprint.at_end.digest && mark.unfinished.is_some_and(is_continued))
+                    .then_some((row, mark.records))
+                    .or(longest);
+            }
             fingerprint.add(record);
-            while let Some((mark, row)) = candidates.pop_if(|(mark, _)| mark.records == fingerprint.records()) {
+            while let Some((mark, row)) =
+                candidates.pop_if(|(mark, _)| mark.records == fingerprint.records() && mark.unfinished.is_none())
+            {
                 longest = (mark == fingerprint.at_end).then_some((row, mark.records)).or(longest);
             }
         }

@@ -10,6 +10,8 @@ use crate::event::{
     Batch, BatchHead, ColumnBuilder, ColumnSummary, DEFAULT_TYPE, Entry, NumberStyle, Reading, ValueStyle, WrittenTime,
 };
 use crate::format::{Notation, Record, Records};
+use crate::store::Provenance;
+use crate::wording::{counted, shortened};
 
 /// What was noticed about the times of a source.
 #[derive(Clone, Debug, Default)]
@@ -60,11 +62,12 @@ impl<'a> Interpreter<'a> {
     }
 
     /// `accepted` are records of `records` that were not rejected.
-    pub fn batch(&mut self, records: &Records, accepted: &[Record<'_>]) -> Batch {
+    pub fn batch(&mut self, records: &Records, accepted: &[Record<'_>]) -> (Batch, Provenance) {
         let roles: Vec<Role> = records.names.iter().map(|name| self.role(name)).collect();
         let styles: Vec<ValueStyle> =
             records.names.iter().map(|name| self.reading.styles.get(name).copied().unwrap_or_default()).collect();
         let mut builders: Vec<Option<ColumnBuilder>> = roles.iter().map(|_| None).collect();
+        let mut consumed_builders: Vec<Option<ColumnBuilder>> = roles.iter().map(|_| None).collect();
         let mut head = BatchHead::default();
         // For each type, which names it has used, and in which order.
         let mut names_of_type: Vec<(FixedBitSet, Vec<usize>)> = Vec::new();
@@ -98,7 +101,15 @@ impl<'a> Interpreter<'a> {
             for (place, field) in record.fields().enumerate() {
                 let name = field.name as usize;
                 let is_blank_role = field.notation == Notation::Blank && roles[name] != Role::Attribute;
-                if field.notation == Notation::Label || is_blank_role || consumed.contains(&Some(place)) {
+                if field.notation == Notation::Label || consumed.contains(&Some(place)) {
+                    let builder = consumed_builders[name].get_or_insert_default();
+                    let code = builder.intern(field.text, 0, || {
+                        if field.notation == Notation::Text { Entry::Text } else { Entry::infer(field.text) }
+                    });
+                    builder.push(row, code, false);
+                    continue;
+                }
+                if is_blank_role {
                     continue;
                 }
                 let builder = builders[name].get_or_insert_default();
@@ -126,7 +137,14 @@ impl<'a> Interpreter<'a> {
             .collect();
         let named = records.names.iter().zip(builders).filter_map(|(name, builder)| Some((name, builder?.finish())));
         let (summaries, columns) = named.map(|(name, column)| (ColumnSummary::new(name, &column), column)).unzip();
-        Batch { head: BatchHead { columns: summaries, ..head }, columns }
+        let consumed = records
+            .names
+            .iter()
+            .zip(consumed_builders)
+            .filter_map(|(name, builder)| Some((name.to_owned(), builder?.finish())));
+        let provenance =
+            Provenance { lines: accepted.iter().map(|record| record.line()).collect(), consumed: consumed.collect() };
+        (Batch { head: BatchHead { columns: summaries, ..head }, columns }, provenance)
     }
 
     /// The text to store. Local spellings of numbers are made plain, so that they search and link like any other.
@@ -157,7 +175,9 @@ impl<'a> Interpreter<'a> {
             {
                 Entry::Decimal
             }
-            (Notation::Literal | Notation::Untyped, inferred) if inferred != Entry::Text && role != Role::End => {
+            (Notation::Literal | Notation::Untyped | Notation::Excerpt, inferred)
+                if inferred != Entry::Text && role != Role::End =>
+            {
                 inferred
             }
             _ => as_time().map_or(Entry::Text, |time| Entry::Time(time.micros())),
@@ -166,6 +186,28 @@ impl<'a> Interpreter<'a> {
 }
 
 impl TimeTally {
+    pub fn warnings(self, reading: &Reading) -> Vec<String> {
+        let Self { untimed, first_unreadable, has_local_times, ambiguous, first_ambiguous_line } = self;
+        let mut warnings = Vec::new();
+        if untimed > 0 {
+            let cause = match (first_unreadable, &reading.time_field) {
+                (Some((line, text)), _) => {
+                    format!("`{}` on line {line} is not a time. --time-format sets a layout", shortened(&text, 60))
+                }
+                (None, Some(field)) => format!("`{field}` is missing or empty there"),
+                (None, None) => "no time field was found. --time-field names one".into(),
+            };
+            warnings.push(format!("{} kept as untimed: {cause}", counted(untimed, "event")));
+        }
+        if has_local_times && reading.given.zone.is_none() {
+            warnings.push("times without a zone were read as UTC. --timezone sets another".into());
+        }
+        if let Some(line) = first_ambiguous_line {
+            let times = counted(ambiguous, "time");
+            warnings.push(format!("{times} fell in an hour that daylight saving repeats or skips, first on line {line}; the offset before the change was used"));
+        }
+        warnings
+    }
     fn add(&mut self, line: u64, time: Option<ReadTime>, text: Option<&str>) {
         let Some(time) = time else {
             self.untimed += 1;

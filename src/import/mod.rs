@@ -1,22 +1,29 @@
 //! The pipeline: read, store, then hand each batch to the event services.
 
+mod choose;
 mod duplicates;
+mod extract;
 mod interpret;
 mod model_warnings;
 mod options;
+mod overlap;
 mod pipeline;
 mod plan;
+mod prepare;
 mod profile;
 mod report;
+mod revise;
 mod service;
 mod survey;
 mod time_reader;
 mod transfer;
+mod validate;
 
 pub use options::{DecimalMark, ImportOptions};
 pub(crate) use pipeline::Pipeline;
 pub use plan::ImportPlan;
 pub use report::{ImportReport, SourceReport};
+pub(crate) use revise::ModelChange;
 pub use service::{Commit, Delivery, EventService, TouchedInstance};
 
 use crate::error::Result;

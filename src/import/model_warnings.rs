@@ -1,22 +1,34 @@
 //! Tells where the model and the events do not fit each other.
 
+use crate::correlate::{Hub, hubs};
 use crate::index::InstanceIndex;
-use crate::model::Linking;
+use crate::model::{KeyRule, Linking};
 use crate::store::Store;
 use crate::wording::{counted, unknown};
 
 pub(super) fn model_warnings(store: &Store, instances: &InstanceIndex) -> Vec<String> {
     let catalog = &store.catalog;
+    // A rule for a parent or a virtual type is used through its copies, any of which may have no events yet.
+    let is_own = |rule: &KeyRule| {
+        !rule.is_inherited && rule.event_type.as_ref().is_none_or(|name| catalog.family(name).is_none())
+    };
     let mut warnings = Vec::new();
+    for (number, spec) in instances.model.correlations.iter().enumerate() {
+        let advice =
+            |hub: &Hub| format!("in `{}`, {hub}. If it is not one case, add it to that set's `ignore` list", spec.name);
+        warnings.extend(hubs(&instances.model, &instances.correlations, number).iter().map(advice));
+    }
     for (spec, correlation) in
         instances.model.correlations.iter().zip(&instances.correlations).filter(|_| store.len() > 0)
     {
         let Linking::Set(set) = &spec.linking else { continue };
-        for (_, rule) in set.rules.iter().enumerate().filter(|(number, _)| !correlation.has_used(*number)) {
+        for (_, rule) in
+            set.rules.iter().enumerate().filter(|(number, rule)| !correlation.has_used(*number) && is_own(rule))
+        {
             let mut attributes = rule.keys.iter().flatten();
             let cause = match (&rule.event_type, attributes.clone().find(|name| catalog.attribute(name).is_none())) {
-                (Some(event_type), _) if catalog.event_type(event_type).is_none() => {
-                    unknown("event type", event_type, catalog.types.iter())
+                (Some(event_type), _) if catalog.event_types(event_type).is_none() => {
+                    unknown("event type", event_type, catalog.type_names())
                 }
                 (_, Some(attribute)) => unknown("attribute", attribute, catalog.attributes.iter()),
                 (event_type, None) => format!(

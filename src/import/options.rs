@@ -1,7 +1,6 @@
 //! What an import can be told instead of detecting it.
 
-use crate::event::Zone;
-use crate::format::Format;
+use crate::event::{Given, Zone};
 use crate::model::ModelFile;
 
 /// The character between the whole part of a number and its fraction.
@@ -21,11 +20,17 @@ pub struct ImportOptions {
     pub model: Option<ModelFile>,
     /// Declares, for each attribute, a set of that name over all event types.
     pub keys: Vec<String>,
-    /// The format of every source.
-    pub format: Option<Format>,
+    /// Adds patterns to the model whose named groups become attributes.
+    pub extractions: Vec<String>,
+    /// The format of every source, such as `csv` or `syslog`.
+    pub format: Option<String>,
+    /// The sheet of a workbook.
+    pub sheet: Option<String>,
+    /// The year of the first line, in a log whose times have none.
+    pub year: Option<i16>,
     /// A label such as `windows-1252`.
     pub encoding: Option<String>,
-    /// The field that holds the event's type.
+    /// The field that holds the event's type; empty for none.
     pub type_field: Option<String>,
     /// The field that holds the event's time.
     pub time_field: Option<String>,
@@ -37,4 +42,21 @@ pub struct ImportOptions {
     pub decimal_mark: Option<DecimalMark>,
     /// Keeps the apostrophes that guard table cells against spreadsheets.
     pub raw: bool,
+    /// Leaves out events that equal ones from earlier imports.
+    pub skip_duplicates: bool,
+    /// Takes the type, time, zone and decimal mark that are unset here from the archive's last such file.
+    pub like_earlier: bool,
+    pub(crate) most_records: Option<usize>,
+}
+
+impl ImportOptions {
+    pub(super) fn given(&self) -> Given {
+        Given {
+            type_field: self.type_field.clone(),
+            time_field: self.time_field.clone(),
+            time_format: self.time_format.clone(),
+            zone: self.zone.as_ref().map(Zone::to_string),
+            has_decimal_comma: self.decimal_mark.map(|mark| mark == DecimalMark::Comma),
+        }
+    }
 }

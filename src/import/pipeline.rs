@@ -7,18 +7,18 @@ use super::service::{Commit, CorrelationService, Delivery, EventService, IndexSe
 use super::{ImportPlan, ImportReport};
 use crate::error::{Error, Result};
 use crate::event::Batch;
-use crate::format::Format;
+
 use crate::index::{InstanceIndex, Snapshot, TextIndex, TextWriter};
-use crate::model::{ImpliedSet, Model, ModelFile};
+use crate::model::{Model, ModelFile};
 use crate::progress::Progress;
 use crate::store::Store;
 
 const BUILT_IN_SERVICES: usize = 3;
 
 pub(crate) struct Pipeline {
-    archive: PathBuf,
+    pub(super) archive: PathBuf,
     pub(super) store: Store,
-    instances: InstanceIndex,
+    pub(super) instances: InstanceIndex,
     services: Vec<Box<dyn EventService>>,
     /// Every built-in service has seen this many events.
     delivered: usize,
@@ -29,7 +29,7 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// The caller holds the archive's lock. Derived files that do not fit the store are set aside.
     pub fn open(archive: &Path) -> Result<Self> {
-        let store = Store::open(archive, usize::MAX)?;
+        let mut store = Store::open(archive, usize::MAX)?;
         let model_text = store.model_text()?;
         let fits = |known: &InstanceIndex| {
             known.origin == store.origin && known.events <= store.len() && known.model.text == model_text
@@ -43,6 +43,7 @@ impl Pipeline {
                 Model::parse(&ModelFile::new("the archive's model", model_text), &[])?,
             ),
         };
+        store.catalog.families.clone_from(&instances.model.types.families);
         let text = TextWriter::open(archive, &store)?;
         let delivered = instances.events.min(text.event_count());
         let services: [Box<dyn EventService>; BUILT_IN_SERVICES] =
@@ -60,34 +61,34 @@ impl Pipeline {
         self.services.push(service);
     }
 
-    /// Replaces the model, or with no `file` only adds `implied` sets to it. Returns the correlations that are gone.
-    pub fn set_model(&mut self, file: Option<&ModelFile>, implied: &[ImpliedSet]) -> Result<Vec<String>> {
-        let formats = self.store.sources.iter().filter_map(|source| source.reading.format.parse::<Format>().ok());
-        let mut implied: Vec<ImpliedSet> =
-            formats.flat_map(Format::implied_sets).chain(implied.iter().cloned()).collect();
-        implied.dedup();
-        let current = &self.instances.model;
-        let model = Model::parse(file.unwrap_or(&ModelFile::new("the archive's model", &current.text)), &implied)?;
-        let gone = current
-            .correlation_names()
-            .filter(|name| model.correlation_names().all(|kept| kept != *name))
-            .map(str::to_owned)
-            .collect();
-        if model.text != current.text {
-            self.store.set_model_text(&model.text)?;
-            (self.instances, self.delivered, self.is_dirty) = (InstanceIndex::empty(self.store.origin, model), 0, true);
-        }
-        Ok(gone)
+    /// Starts ranks 2 and 3 afresh. The text index stays.
+    pub(super) fn restart_with(&mut self, instances: InstanceIndex) {
+        self.store.catalog.families.clone_from(&instances.model.types.families);
+        (self.instances, self.delivered, self.is_dirty) = (instances, 0, true);
+    }
+
+    /// Reads the store again after it was rewritten, which outdates every index.
+    pub(super) fn reopen(&mut self) -> Result<()> {
+        let registered = self.services.split_off(BUILT_IN_SERVICES);
+        self.services.clear();
+        *self = Self::open(&self.archive)?;
+        self.services.extend(registered);
+        Ok(())
+    }
+
+    /// Brings the indexes up to date. Returns where the model does not fit the events.
+    pub fn update(&mut self, progress: &Progress) -> Result<Vec<String>> {
+        self.catch_up(progress)?;
+        let warnings = self.commit(progress)?;
+        Ok([model_warnings(&self.store, &self.instances), warnings].concat())
     }
 
     pub fn import(&mut self, plan: &ImportPlan, progress: &Progress) -> Result<ImportReport> {
-        let mut report = ImportReport { errors: plan.errors.clone(), ..ImportReport::default() };
-        for name in self.set_model(plan.model.as_ref(), &plan.implied_sets)? {
-            report.warn(format!("the new model has no `{name}`, so that correlation is gone"));
-        }
+        let warnings = self.change_model(&plan.model, progress)?;
+        let mut report = ImportReport { errors: plan.errors.clone(), warnings, ..ImportReport::default() };
         self.catch_up(progress)?;
         for source in &plan.sources {
-            match self.transfer(source, &mut report, progress) {
+            match self.transfer(plan, source, &mut report, progress) {
                 Ok(()) => {}
                 Err(Error::Cancelled) => {
                     report.cancelled = true;
@@ -97,11 +98,7 @@ impl Pipeline {
                 Err(error) => return Err(error),
             }
         }
-        let warnings = self.commit(progress)?;
-        model_warnings(&self.store, &self.instances)
-            .into_iter()
-            .chain(warnings)
-            .for_each(|warning| report.warn(warning));
+        self.update(progress)?.into_iter().for_each(|warning| report.warn(warning));
         Ok(report)
     }
 

@@ -36,6 +36,9 @@ pub(super) struct OrderEvidence {
     pub ambiguous: Option<String>,
     /// Whether some date could not be a version number such as `1.2.10`.
     pub is_surely_dates: bool,
+    /// The first dates such as `2019-19-12`, and whether another rules that order out.
+    pub year_day_month: Vec<String>,
+    pub has_year_month_day: bool,
 }
 
 /// Over the whole column: numbers with commas and points, by which style they allow.
@@ -109,7 +112,16 @@ impl FieldProfile {
         let date = (is_sampled || has_early_mark).then(|| WrittenTime::scan(text)).flatten();
         if let Some(date) = date.filter(|date| date.depends_on_order) {
             self.order.add(date, text);
-        } else if notation == Notation::Untyped && date.is_none() {
+        } else if let Some(date) = date {
+            let swapped = date.with_day_and_month_swapped();
+            match (date.date(DateOrder::DayFirst), swapped) {
+                (None, Some(_)) if self.order.year_day_month.len() < 2 => {
+                    self.order.year_day_month.push(text.to_owned())
+                }
+                (Some(_), None) => self.order.has_year_month_day = true,
+                _ => {}
+            }
+        } else if notation == Notation::Untyped {
             self.marks.add(text);
         }
         if !is_sampled {

@@ -1,365 +1,103 @@
-//! Decides how to read a source: which fields are type and time, and how dates and numbers are written.
+//! Examines one source: its format, and then enough of its records to know how to read them.
 
-use super::duplicates::first_digest;
+use super::choose::choose_reading;
 use super::profile::{FieldProfile, Profile};
-use super::time_reader::{TimeReader, notation_named};
-use super::{DecimalMark, ImportOptions, chunks};
+use super::{ImportOptions, chunks};
 use crate::error::{Error, Result};
-use crate::event::{DateOrder, NumberStyle, Reading, TimeNotation, ValueStyle, names_matching};
-use crate::format::{Detected, Format, Source, detect};
+use crate::event::Reading;
+use crate::format::{Detected, Hints, Notation, Records, Source, detect};
+use crate::model::TextFormat;
 use crate::progress::Progress;
-use crate::wording::unknown;
+use crate::store::SourceRow;
 
 const SAMPLE_RECORDS: usize = 4096;
 
-/// The likeliest first, in lower case and without punctuation.
-const TYPE_NAMES: [&str; 15] = [
-    "type",
-    "eventtype",
-    "conceptname",
-    "activity",
-    "activityname",
-    "eventname",
-    "event",
-    "operation",
-    "action",
-    "task",
-    "kind",
-    "ereignis",
-    "typ",
-    "level",
-    "severity",
-];
-const TIME_NAMES: [&str; 22] = [
-    "time",
-    "timestamp",
-    "timetimestamp",
-    "datetime",
-    "eventtime",
-    "eventtimestamp",
-    "ts",
-    "starttimestamp",
-    "starttime",
-    "startdate",
-    "start",
-    "eventdate",
-    "date",
-    "occurredat",
-    "createdat",
-    "created",
-    "creationdate",
-    "completetimestamp",
-    "zeitstempel",
-    "zeit",
-    "datum",
-    "t",
-];
-const END_NAMES: [&str; 7] =
-    ["endtime", "endtimestamp", "enddate", "end", "completetimestamp", "completetime", "finishtime"];
-
 /// A source with everything that importing it needs.
-pub(super) struct Surveyed {
+pub(crate) struct Surveyed {
     pub detected: Detected,
     pub reading: Reading,
-    pub warnings: Vec<String>,
-    pub is_zone_given: bool,
-    pub first_digest: u64,
+    /// The names of its fields, in order of appearance.
+    pub fields: Vec<String>,
+    pub(super) warnings: Vec<String>,
+    pub(super) first_digest: u64,
 }
 
-pub(super) fn survey(source: &Source, options: &ImportOptions, progress: &Progress) -> Result<Surveyed> {
-    let mut detected = detect(source, options.format, options.encoding.as_deref())?;
-    detected.keeps_guards = options.raw;
-    let (mut profile, mut first) = (Profile::default(), None);
-    let mut reasons = Vec::new();
+/// `earlier` are the sources that the archive has.
+pub(super) fn survey(
+    source: &Source,
+    options: &ImportOptions,
+    text_formats: &[TextFormat],
+    earlier: &[SourceRow],
+    progress: &Progress,
+) -> Result<Surveyed> {
+    let hints = Hints {
+        format: options.format.as_deref(),
+        encoding: options.encoding.as_deref(),
+        sheet: options.sheet.as_deref(),
+        year: options.year,
+        keeps_guards: options.raw,
+        text_formats,
+    };
+    let detected = detect(source, hints, progress)?;
+    let (mut profile, mut first, mut remark) = (Profile::default(), None, None);
     for records in chunks(detected.open(progress, "Examining")?, SAMPLE_RECORDS) {
         progress.check()?;
-        // A fault further on is the import's to report, after it has stored what comes before.
-        let Some(records) = records.map(Some).or_else(|error| if first.is_some() { Ok(None) } else { Err(error) })?
-        else {
-            break;
+        let records = match records {
+            Ok(records) => records,
+            // A fault further on is the import's to report, after it has stored what comes before.
+            Err(_) if first.is_some() => break,
+            Err(error) => return Err(error),
         };
-        first = first.or(first_digest(&records));
-        reasons.extend(records.warnings.last().cloned());
+        first = first.or_else(|| Some((records.iter().next()?.digest(0), signature(&detected, &records))));
+        remark = records.warnings.last().cloned().or(remark);
         profile.add(&records);
-        // A table is read to its end, since any cell may settle how a column is written. That is quick.
         let is_unsettled = |field: &FieldProfile| field.order.is_surely_dates && field.order.proven().is_none();
-        if detected.format != Format::Csv && profile.records > 0 && !profile.fields.iter().any(is_unsettled) {
+        let has_enough = options.most_records.is_some_and(|most| profile.records >= most as u64);
+        if has_enough || (!detected.is_table() && profile.records > 0 && !profile.fields.iter().any(is_unsettled)) {
             break;
         }
     }
-    let Some(first_digest) = first else {
-        let advice = reasons.pop().map_or("Choose a file that has some".into(), |reason| format!("Note that {reason}"));
+    let Some((first_digest, signature)) = first else {
+        let advice = remark.map_or("Choose a file that has some".into(), |remark| format!("Note that {remark}"));
         return Err(Error::input(
             source.name(),
             None,
-            format!("no events were found in it as {}. {advice}", detected.format),
+            format!("no events were found in it as {}. {advice}", detected.format_name()),
         ));
     };
 
-    let mut chooser = Chooser { profile: &profile, detected: &detected, options, warnings: Vec::new() };
-    let reading = chooser.reading()?;
-    let mut warnings = chooser.warnings;
-    if detected.is_encoding_guessed {
-        warnings.push(format!("the encoding was guessed to be {}. --encoding sets another", detected.encoding.name()));
+    let mut reading = Reading {
+        format: detected.format_name().to_owned(),
+        encoding: detected.encoding.map_or("", |encoding| encoding.name()).to_owned(),
+        standard: detected.standard(),
+        given: options.given(),
+        signature,
+        ..Reading::default()
+    };
+    let mut warnings = detected.warnings.clone();
+    if let Some(similar) =
+        earlier.iter().rfind(|earlier| options.like_earlier && earlier.reading.signature == signature)
+    {
+        reading.given = reading.given.or(&similar.reading.given);
     }
-    Ok(Surveyed { detected, reading, warnings, is_zone_given: options.zone.is_some(), first_digest })
+    warnings.extend(choose_reading(source.name(), &profile, &mut reading)?);
+    Ok(Surveyed {
+        detected,
+        reading,
+        fields: profile.iter().map(|(name, _)| name.to_owned()).collect(),
+        warnings,
+        first_digest,
+    })
 }
 
-fn plain_name(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-fn place_in(names: &[&str], name: &str) -> Option<usize> {
-    let plain = plain_name(name);
-    names.iter().position(|known| *known == plain)
-}
-
-type Named<'a> = (&'a str, &'a FieldProfile);
-
-struct Chooser<'a> {
-    profile: &'a Profile,
-    detected: &'a Detected,
-    options: &'a ImportOptions,
-    warnings: Vec<String>,
-}
-
-impl<'a> Chooser<'a> {
-    fn reading(&mut self) -> Result<Reading> {
-        let standard = self.detected.format.standard_fields();
-        let time = match &self.options.time_field {
-            Some(name) => self.given(name, "--time-field")?,
-            None => standard.map_or_else(|| self.time_field(), |(_, name)| self.find(name)),
-        };
-        let mut reading = Reading {
-            format: self.detected.format.to_string(),
-            encoding: self.detected.encoding.name().to_owned(),
-            zone: self.options.zone.clone().unwrap_or_default().to_string(),
-            type_field: match (&self.options.type_field, standard) {
-                (Some(name), _) => self.given(name, "--type-field")?.map(|(name, _)| name.to_owned()),
-                (None, Some((name, _))) => Some(name.to_owned()),
-                (None, None) => self.type_field().map(str::to_owned),
-            },
-            time_field: time.map(|(name, _)| name).or(standard.map(|(_, name)| name)).map(str::to_owned),
-            ..Reading::default()
-        };
-        if let Some(time) = time {
-            self.choose_time_companions(time, &mut reading);
-            self.choose_time_notation(time, &mut reading)?;
-        }
-        self.choose_styles(&mut reading);
-        Ok(reading)
-    }
-
-    fn find(&self, name: &str) -> Option<Named<'a>> {
-        let number = *names_matching(name, self.profile.names.iter()).first()?;
-        Some((self.profile.names.get(number), &self.profile.fields[number as usize]))
-    }
-
-    fn given(&self, name: &str, flag: &str) -> Result<Option<Named<'a>>> {
-        let missing = || {
-            Error::input(
-                self.detected.source.name(),
-                None,
-                format!("for {flag}, {}", unknown("field", name, self.profile.iter().map(|(name, _)| name))),
-            )
-        };
-        self.find(name).map(Some).ok_or_else(missing)
-    }
-
-    fn type_field(&self) -> Option<&'a str> {
-        if self.profile.labelled * 2 > self.profile.records {
-            return None;
-        }
-        let likelihood = |(name, field): Named<'a>| {
-            let is_category = field.values * 2 > self.profile.records
-                && field.distinct.len() <= 100
-                && (field.distinct.len() as u64) * 3 <= field.sampled();
-            let is_hinted = || {
-                is_category
-                    && !name.contains('.')
-                    && ["type", "typeid", "activity"].iter().any(|ending| plain_name(name).ends_with(ending))
-            };
-            let place = place_in(&TYPE_NAMES, name).or_else(|| is_hinted().then_some(TYPE_NAMES.len()));
-            Some((place.filter(|_| field.values > 0 && field.lists == 0)?, name))
-        };
-        self.profile.iter().filter_map(likelihood).min_by_key(|(place, _)| *place).map(|(_, name)| name)
-    }
-
-    fn time_field(&self) -> Option<Named<'a>> {
-        // Lower is better: first how the values look, then how the name sounds.
-        let likelihood = |(name, field): Named<'a>| {
-            let place = place_in(&TIME_NAMES, name.rsplit('.').next().unwrap_or(name))
-                .map(|place| place + name.matches('.').count() * TIME_NAMES.len());
-            let is_hinted = place.is_some()
-                || ["time", "date", "epoch"].iter().any(|word| plain_name(name).contains(word))
-                || name.ends_with("_at");
-            let most = |count: u64| count * 2 > field.sampled();
-            let is_numeric = most(field.numbers.len() as u64);
-            let is_date_sized = is_numeric
-                && (most(field.digit_dates) || median(field) >= 1e8 || (place.is_some() && is_serial(field)));
-            let fit = match place {
-                _ if field.lists > 0 || most(field.clocks) => return None,
-                Some(_) if field.dates > 0 || is_date_sized || self.options.time_format.is_some() => 0,
-                _ if is_hinted && (most(field.dates) || is_date_sized) => 1,
-                _ if most(field.dates) && (field.order.is_surely_dates || field.order.ambiguous.is_none()) => 2,
-                // Named like a time but unreadable, or merely counting: still better than silently having none.
-                Some(0..=6) => 3,
-                _ => return None,
-            };
-            let is_sparse = field.values * 2 <= self.profile.records;
-            Some(((is_sparse && fit > 0, fit, is_sparse, place.unwrap_or(usize::MAX)), (name, field)))
-        };
-        self.profile.iter().filter_map(likelihood).min_by_key(|(likelihood, _)| *likelihood).map(|(_, named)| named)
-    }
-
-    /// The fields that hold the time of day, the end, and the time of records that spell its name otherwise.
-    fn choose_time_companions(&self, (time_name, time): Named<'a>, reading: &mut Reading) {
-        let others = self.profile.iter().filter(|(name, _)| *name != time_name);
-        let owned = |(name, _): Named<'_>| name.to_owned();
-        if time.instants == 0 && (time.dates > 0 || time.digit_dates > 0 || self.options.time_format.is_some()) {
-            reading.clock_field = others.clone().find(|(_, field)| field.clocks * 2 > field.sampled()).map(owned);
-        }
-        let is_like_time = |field: &FieldProfile| {
-            if time.dates > 0 {
-                field.dates > 0
-            } else {
-                !field.numbers.is_empty() && (0.5..2.0).contains(&(median(field) / median(time)))
-            }
-        };
-        let ends = others.clone().filter(|(_, field)| is_like_time(field) && reading.clock_field.is_none());
-        // `EndDate` beside `time` is a contract's end more often than the event's.
-        let is_end = |name: &str| {
-            place_in(&END_NAMES, name).is_some_and(|place| place < 2 || plain_name(time_name).starts_with("start"))
-        };
-        reading.end_field = ends.clone().find(|(name, _)| is_end(name)).map(owned);
-
-        let number = |name: &str| self.profile.names.find(name).unwrap_or_default();
-        let never_meets_time = |name: &str| {
-            !self
-                .profile
-                .dated_together
-                .contains(&(number(name).min(number(time_name)), number(name).max(number(time_name))))
-        };
-        let is_stand_in = |(name, field): &Named<'_>| {
-            place_in(&TIME_NAMES, name).is_some() && field.dates > 0 && never_meets_time(name)
-        };
-        if self.options.time_field.is_none() && time.dates > 0 && time.values < self.profile.records {
-            reading.other_time_fields = others.filter(is_stand_in).map(owned).collect();
-        }
-    }
-
-    fn choose_time_notation(&mut self, (name, field): Named<'a>, reading: &mut Reading) -> Result<()> {
-        let proven = field.order.proven().or_else(|| {
-            self.profile.iter().find_map(|(_, other)| other.order.proven().filter(|_| other.order.is_surely_dates))
-        });
-        reading.date_order = proven.unwrap_or_default();
-        if let Some(format) = &self.options.time_format {
-            reading.time_notation = notation_named(format);
-            if format.find("%m").zip(format.find("%d")).is_some_and(|(month, day)| month < day)
-                && !format.starts_with("%Y")
-            {
-                reading.date_order = DateOrder::MonthFirst;
-            }
-            return self.check_time_format(field, reading);
-        }
-        if field.numbers.len() as u64 > field.dates.max(field.digit_dates * 2) {
-            reading.time_notation = match median(field) {
-                _ if is_serial(field) => TimeNotation::Serial,
-                ..1e11 => TimeNotation::Unix(0),
-                ..1e14 => TimeNotation::Unix(3),
-                ..1e17 => TimeNotation::Unix(6),
-                _ => TimeNotation::Unix(9),
-            };
-            if median(field) < 1e8 {
-                self.warnings.push(format!(
-                    "the numbers in `{name}` were read as {}. --time-format or --time-field changes that",
-                    reading.time_notation
-                ));
-            }
-        } else if let Some(example) = field.order.ambiguous.as_ref().filter(|_| proven.is_none()) {
-            // Only in the United States is the clock read with AM and PM beside dates in figures.
-            let is_american = example.to_uppercase().ends_with('M');
-            let (order, taken, other) = if is_american {
-                (DateOrder::MonthFirst, "month", DateOrder::DayFirst)
-            } else {
-                (DateOrder::DayFirst, "day", DateOrder::MonthFirst)
-            };
-            reading.date_order = order;
-            let layout = super::time_reader::layout_of(example, other);
-            self.warnings.push(format!("dates in `{name}` such as {example} are ambiguous, and were read {taken} first. For the other order, use --time-format '{layout}'"));
-        } else if field.order.day_first_only > 0 && field.order.month_first_only > 0 {
-            self.warnings.push(format!("`{name}` has both day-first and month-first dates; the commoner order was taken for all. --time-format sets one"));
-        }
-        Ok(())
-    }
-
-    /// A layout that fits no value is a slip, and importing with it would leave every event untimed.
-    fn check_time_format(&self, field: &FieldProfile, reading: &Reading) -> Result<()> {
-        let reader = TimeReader::new(reading)?;
-        match field.distinct.iter().min() {
-            Some(example)
-                if !field.distinct.iter().any(|text| reader.read(text, None).is_some())
-                    && reading.clock_field.is_none() =>
-            {
-                let problem = format!(
-                    "--time-format {} does not fit its times, such as `{example}`. Correct the layout, or leave it out",
-                    reading.time_notation
-                );
-                Err(Error::input(self.detected.source.name(), None, problem))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn choose_styles(&mut self, reading: &mut Reading) {
-        let proves_comma =
-            |field: &FieldProfile| field.marks.decimal_comma && !field.marks.against_comma && !field.marks.grouped;
-        let (has_commas, has_points) = self.profile.iter().fold((false, false), |(commas, points), (_, field)| {
-            (commas || proves_comma(field), points || field.marks.against_comma || field.marks.grouped)
-        });
-        let prefers_comma = !has_points && (has_commas || self.detected.has_semicolons);
-        for (name, field) in self.profile.iter().filter(|(name, _)| Some(*name) != reading.time_field.as_deref()) {
-            let marks = &field.marks;
-            let doubtful = marks
-                .ambiguous_comma
-                .as_ref()
-                .or(marks.ambiguous_point.as_ref().filter(|_| prefers_comma && has_commas));
-            let numbers = match (self.options.decimal_mark, doubtful) {
-                (Some(DecimalMark::Comma), _) => NumberStyle::DecimalComma,
-                (Some(DecimalMark::Point), _) => NumberStyle::Grouped,
-                _ if proves_comma(field) => NumberStyle::DecimalComma,
-                _ if marks.decimal_comma => {
-                    self.warnings.push(format!("`{name}` mixes numbers with a decimal comma and others; those with a comma were kept as text. --decimal comma reads them"));
-                    NumberStyle::Plain
-                }
-                _ if marks.grouped || (marks.against_comma && doubtful.is_some()) => NumberStyle::Grouped,
-                (None, Some(example)) => {
-                    let (style, other) = if prefers_comma {
-                        (NumberStyle::DecimalComma, "point")
-                    } else {
-                        (NumberStyle::Grouped, "comma")
-                    };
-                    let plain = style.to_plain(example).unwrap_or_default();
-                    self.warnings.push(format!("numbers in `{name}` are ambiguous: {example} was read as {plain}. For the other reading, use --decimal {other}"));
-                    style
-                }
-                (None, None) => NumberStyle::Plain,
-            };
-            let dates = field.order.is_surely_dates.then(|| field.order.proven().unwrap_or(reading.date_order));
-            if (numbers, dates) != (NumberStyle::Plain, None) {
-                reading.styles.insert(name.to_owned(), ValueStyle { dates, numbers });
-            }
-        }
-    }
-}
-
-fn median(field: &FieldProfile) -> f64 {
-    let mut sizes: Vec<f64> = field.numbers.iter().map(|number| number.abs()).collect();
-    sizes.sort_by(f64::total_cmp);
-    sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
-}
-
-/// Days as a spreadsheet counts them, from 1954 to 2119.
-fn is_serial(field: &FieldProfile) -> bool {
-    field.numbers.iter().filter(|days| (20_000.0..80_000.0).contains(*days)).count() * 10 > field.numbers.len() * 9
+/// Two tables are alike if they have the same columns; other files, if they have the same format and first fields.
+fn signature(detected: &Detected, records: &Records) -> u64 {
+    let fields =
+        records.iter().find(|record| record.rejection().is_none()).into_iter().flat_map(|record| record.fields());
+    let names = fields.filter(|field| field.notation != Notation::Excerpt).map(|field| records.names.get(field.name));
+    let distinct: std::collections::BTreeSet<&str> = names.collect();
+    distinct
+        .into_iter()
+        .chain([detected.format_name()])
+        .fold(0, |hash, name| xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), hash))
 }

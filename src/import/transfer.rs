@@ -5,67 +5,20 @@ use std::thread;
 
 use super::duplicates::{Fingerprint, longest_known_beginning};
 use super::interpret::{Interpreter, TimeTally};
+use super::overlap::Overlap;
+use super::prepare::{Prepared, Preparer};
 use super::survey::Surveyed;
-use super::{BATCH_RECORDS, ImportReport, Pipeline, SourceReport, chunks};
+use super::{BATCH_RECORDS, ImportPlan, ImportReport, Pipeline, SourceReport, chunks};
 use crate::error::{Error, Result};
 use crate::event::Batch;
 use crate::format::Records;
 use crate::progress::Progress;
-use crate::store::{Addition, Mark, RecordCounts, RejectedRecord, SourceRow};
-use crate::wording::{counted, shortened};
+use crate::store::{Addition, Provenance, RecordCounts, RejectedRecord, SourceRow};
+use crate::wording::counted;
 
 const REPORTED_REJECTIONS: usize = 20;
 /// A file can have a remark on every line; more than this many are only counted.
 const REPORTED_WARNINGS: usize = 12;
-
-/// A batch that is ready for the store.
-struct Prepared {
-    addition: Addition,
-    counts: RecordCounts,
-    marks: Vec<Mark>,
-    tally: TimeTally,
-    warnings: Vec<String>,
-}
-
-struct Preparer<'a> {
-    name: &'a str,
-    interpreter: Interpreter<'a>,
-    fingerprint: Fingerprint,
-    /// How many of the first records the archive has already.
-    known: u64,
-}
-
-impl Preparer<'_> {
-    fn prepare(&mut self, records: Records) -> Result<Prepared> {
-        let (mut accepted, mut rejected) = (Vec::new(), Vec::new());
-        for record in records.iter() {
-            self.fingerprint.add(record);
-            match record.rejection() {
-                _ if self.fingerprint.records() <= self.known => {}
-                Some((reason, raw)) => rejected.push(RejectedRecord {
-                    file: self.name.to_owned(),
-                    line: record.line(),
-                    reason: reason.clone(),
-                    raw: raw.clone(),
-                }),
-                None => accepted.push(record),
-            }
-        }
-        let untimed_before = self.interpreter.tally.untimed;
-        let batch = self.interpreter.batch(&records, &accepted);
-        let tally = self.interpreter.tally.clone();
-        let (read, added) = (records.len() as u64, accepted.len() as u64);
-        let counts = RecordCounts {
-            read,
-            added,
-            duplicates: read - added - rejected.len() as u64,
-            rejected: rejected.len() as u64,
-            untimed: tally.untimed - untimed_before,
-        };
-        let addition = Addition::new(batch, accepted.iter().map(|record| record.line()).collect(), rejected)?;
-        Ok(Prepared { addition, counts, marks: self.fingerprint.marks(), tally, warnings: records.warnings })
-    }
-}
 
 /// What has become of a source so far.
 #[derive(Default)]
@@ -74,11 +27,18 @@ struct Account {
     tally: TimeTally,
     warnings: Vec<String>,
     unreported_warnings: u64,
+    overlapping: u64,
     first_rejected: Vec<RejectedRecord>,
 }
 
 impl Pipeline {
-    pub(super) fn transfer(&mut self, source: &Surveyed, report: &mut ImportReport, progress: &Progress) -> Result<()> {
+    pub(super) fn transfer(
+        &mut self,
+        plan: &ImportPlan,
+        source: &Surveyed,
+        report: &mut ImportReport,
+        progress: &Progress,
+    ) -> Result<()> {
         let name = source.detected.source.name();
         let earlier = longest_known_beginning(source, &self.store.sources, progress)?;
         let known = earlier.map_or(0, |(_, records)| records);
@@ -100,21 +60,28 @@ impl Pipeline {
             }
         };
         let mut account = Account::default();
-        if let Some((earlier, _)) = earlier.filter(|(earlier, _)| {
-            earlier.reading.to_string() != source.reading.to_string() || earlier.reading.zone != source.reading.zone
-        }) {
+        if let Some((earlier, _)) =
+            earlier.filter(|(earlier, _)| earlier.reading.to_string() != source.reading.to_string())
+        {
             account.warnings.push(format!(
-                "the records that were already present keep their first reading ({}; zone {})",
-                earlier.reading, earlier.reading.zone
+                "the records that were already present keep their first reading ({}). `eventcloud reread` changes it",
+                earlier.reading
             ));
         }
+        let (model, archive) = (self.instances.model.clone(), self.archive.clone());
         let preparer = Preparer {
             name,
+            model: &model,
             interpreter: Interpreter::new(&source.reading, row.lineage)?,
             fingerprint: Fingerprint::default(),
             known,
+            overlap: Overlap::new(&archive, &self.store, plan.skips_duplicates),
+            skips_overlap: plan.skips_duplicates,
         };
-        let outcome = self.run_stages(source, preparer, &mut row, &mut account, progress);
+        let size = plan.most_records.map_or(BATCH_RECORDS, |most| most.div_ceil(most.div_ceil(BATCH_RECORDS)));
+        let read = chunks(source.detected.open(progress, "Importing")?, size)
+            .take(plan.most_records.map_or(usize::MAX, |most| most.div_ceil(size)));
+        let outcome = self.run_stages(read, preparer, &mut row, &mut account, progress);
         let is_unusable = account.counts.added + account.counts.duplicates == 0;
         let first_rejected = account.first_rejected.first().cloned();
         account.report(source, report);
@@ -122,7 +89,7 @@ impl Pipeline {
 
         if self.store.source(row.id).is_some() {
             row.is_complete = true;
-            self.store.append(&row, &Addition::new(Batch::default(), Vec::new(), Vec::new())?)?;
+            self.store.append(&row, &Addition::new(Batch::default(), &Provenance::default(), Vec::new())?)?;
         }
         match first_rejected.filter(|_| is_unusable) {
             Some(first) => Err(Error::input(
@@ -136,24 +103,21 @@ impl Pipeline {
 
     fn run_stages(
         &mut self,
-        source: &Surveyed,
+        mut read: impl Iterator<Item = Result<Records>> + Send,
         mut preparer: Preparer<'_>,
         row: &mut SourceRow,
         account: &mut Account,
         progress: &Progress,
     ) -> Result<()> {
-        let mut read = chunks(source.detected.open(progress, "Importing")?, BATCH_RECORDS);
         thread::scope(|scope| {
             // The channels are short, which bounds memory. A stage ends when the one after it hangs up.
             let (to_preparer, from_reader) = sync_channel(1);
             let (to_store, from_preparer) = sync_channel(1);
-            scope.spawn(move || drop(read.try_for_each(|records| to_preparer.send(records))));
+            scope.spawn(move || read.all(|records| to_preparer.send(records).is_ok()));
             scope.spawn(move || {
-                drop(
-                    from_reader
-                        .into_iter()
-                        .try_for_each(|records| to_store.send(records.and_then(|records| preparer.prepare(records)))),
-                )
+                from_reader
+                    .into_iter()
+                    .all(|records| to_store.send(records.and_then(|records| preparer.prepare(records))).is_ok())
             });
             for prepared in from_preparer {
                 progress.check()?;
@@ -181,6 +145,7 @@ impl Account {
     fn add(&mut self, prepared: Prepared) {
         self.counts += prepared.counts;
         self.tally = prepared.tally;
+        self.overlapping += prepared.overlapping;
         self.first_rejected
             .extend(prepared.addition.rejected.into_iter().take(REPORTED_REJECTIONS - self.first_rejected.len()));
         for warning in prepared.warnings {
@@ -196,28 +161,16 @@ impl Account {
 
     fn report(mut self, source: &Surveyed, report: &mut ImportReport) {
         let name = source.detected.source.name();
-        let TimeTally { untimed, first_unreadable, has_local_times, ambiguous, first_ambiguous_line } = self.tally;
+
         let mut warnings = source.warnings.clone();
         warnings.append(&mut self.warnings);
         if self.unreported_warnings > 0 {
             warnings.push(format!("{} of this kind left out", counted(self.unreported_warnings, "more remark")));
         }
-        if untimed > 0 {
-            let cause = match (first_unreadable, &source.reading.time_field) {
-                (Some((line, text)), _) => {
-                    format!("`{}` on line {line} is not a time. --time-format sets a layout", shortened(&text, 60))
-                }
-                (None, Some(field)) => format!("`{field}` is missing or empty there"),
-                (None, None) => "no time field was found. --time-field names one".into(),
-            };
-            warnings.push(format!("{} kept as untimed: {cause}", counted(untimed, "event")));
-        }
-        if has_local_times && !source.is_zone_given {
-            warnings.push("times without a zone were read as UTC. --timezone sets another".into());
-        }
-        if let Some(line) = first_ambiguous_line {
-            let times = counted(ambiguous, "time");
-            warnings.push(format!("{times} fell in an hour that daylight saving repeats or skips, first on line {line}; the offset before the change was used"));
+        warnings.extend(self.tally.warnings(&source.reading));
+        if self.overlapping > 0 && (self.overlapping * 2 >= self.counts.added || self.overlapping >= 1000) {
+            let events = counted(self.overlapping, "event");
+            warnings.push(format!("{events} or more equal ones from earlier imports, and were kept. To leave them out, remove this source and import it with --skip-duplicates"));
         }
         if let Some(first) = self.first_rejected.first() {
             warnings.push(format!(

@@ -25,7 +25,8 @@ struct Cached {
 }
 
 impl Snapshot {
-    pub fn new(store: Store, text: TextIndex, instances: InstanceIndex) -> Self {
+    pub fn new(mut store: Store, text: TextIndex, instances: InstanceIndex) -> Self {
+        store.catalog.families.clone_from(&instances.model.types.families);
         let cached = instances.correlations.iter().map(|_| Cached::default()).collect();
         Self { store, text, instances, cached }
     }

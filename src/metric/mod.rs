@@ -83,7 +83,8 @@ impl Metrics {
 
         let names = spec.metric_names();
         let mut binder = Binder::new(&store.catalog, &names);
-        let (order, mut warnings) = bind_in_order(spec, &mut binder)?;
+        let mut warnings = Vec::new();
+        let order = bind_in_order(spec, &mut binder, &mut warnings)?;
         let events = touched.iter().flat_map(|&instance| membership.events(instance, &store.times)).copied();
         let reader = FieldReader::load(store, binder.fields, events)?;
         // Stored values cannot follow the display zone, so calendar buckets in metrics are in UTC.
@@ -110,8 +111,12 @@ impl Metrics {
 }
 
 /// Binds the declared metrics, each after those that it reads, and warns of unknown names.
-fn bind_in_order(spec: &CorrelationSpec, binder: &mut Binder<'_>) -> Result<(Vec<(usize, Expression)>, Vec<String>)> {
-    let (mut pending, mut warnings) = (Vec::new(), Vec::new());
+fn bind_in_order(
+    spec: &CorrelationSpec,
+    binder: &mut Binder<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(usize, Expression)>> {
+    let mut pending = Vec::new();
     for (declared, metric) in spec.metrics.iter().enumerate() {
         let expression = binder.bind_metric(&metric.value, BUILT_IN_METRICS.len() + declared)?;
         let needs: Vec<usize> =
@@ -136,5 +141,5 @@ fn bind_in_order(spec: &CorrelationSpec, binder: &mut Binder<'_>) -> Result<(Vec
         let (declared, expression, _) = pending.remove(ready);
         order.push((declared, expression));
     }
-    Ok((order, warnings))
+    Ok(order)
 }

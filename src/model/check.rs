@@ -2,17 +2,38 @@
 
 use toml::Spanned;
 
-use super::read::{AlertDeclaration, BridgeDeclaration, Declarations, MetricDeclaration, SetDeclaration};
+use super::read::{
+    AlertDeclaration, BridgeDeclaration, Declarations, ExtractDeclaration, MetricDeclaration, SetDeclaration,
+};
 use super::{
-    BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, KeyRule, Linking, MetricSpec, ModelFile, SetSpec,
+    BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, Extraction, KeyRule, Linking, MetricSpec, Model,
+    ModelFile, SetSpec, Types,
 };
 use crate::error::{Error, Result, SyntaxError};
 use crate::event::{Catalog, MICROS_PER_SECOND, parse_span};
 use crate::expr::{Binder, Level, Syntax};
-use crate::wording::unknown;
+use crate::wording::{regex_problem, unknown};
 
-pub(super) fn correlations(file: &ModelFile, declarations: Declarations) -> Result<Vec<CorrelationSpec>> {
-    let mut checker = Checker { file, correlations: Vec::new() };
+pub(super) fn model(file: ModelFile) -> Result<Model> {
+    let declarations = super::read::declarations(&file)?;
+    file.text_formats()?;
+    let types = Types::check(&declarations.types, &file)?;
+    let extractions = declarations.extract.iter().map(|declared| extraction(declared, &file)).collect::<Result<_>>()?;
+    let correlations = correlations(&file, &declarations, &types)?;
+    Ok(Model { text: file.text, correlations, types, extractions })
+}
+
+fn extraction(declared: &ExtractDeclaration, file: &ModelFile) -> Result<Extraction> {
+    let error = |problem: String| file.error_at(declared.pattern.span().start, problem);
+    let pattern = regex::Regex::new(declared.pattern.get_ref()).map_err(|cause| error(regex_problem(&cause)))?;
+    if pattern.capture_names().flatten().next().is_none() {
+        return Err(error(format!("the pattern `{pattern}` names no attribute. Write its groups as (?<name>…)")));
+    }
+    Ok(Extraction { pattern, from: declared.from.clone() })
+}
+
+fn correlations(file: &ModelFile, declarations: &Declarations, types: &Types) -> Result<Vec<CorrelationSpec>> {
+    let mut checker = Checker { file, types, correlations: Vec::new() };
     for set in &declarations.correlation {
         checker.add(&set.name, Linking::Set(checker.set(set)?))?;
     }
@@ -34,6 +55,7 @@ pub(super) fn correlations(file: &ModelFile, declarations: Declarations) -> Resu
 
 struct Checker<'a> {
     file: &'a ModelFile,
+    types: &'a Types,
     correlations: Vec<CorrelationSpec>,
 }
 
@@ -73,9 +95,13 @@ impl Checker<'_> {
 
     fn set(&self, set: &SetDeclaration) -> Result<SetSpec> {
         let rule = |(event_type, key): (&String, &toml::Value)| {
-            Some(KeyRule { event_type: (event_type != "*").then(|| event_type.clone()), keys: alternative_keys(key)? })
+            Some(KeyRule {
+                event_type: (event_type != "*").then(|| event_type.clone()),
+                keys: alternative_keys(key)?,
+                is_inherited: false,
+            })
         };
-        let rules = set
+        let mut rules = set
             .keys
             .get_ref()
             .iter()
@@ -83,11 +109,23 @@ impl Checker<'_> {
             .collect::<Option<Vec<_>>>()
             .filter(|rules| !rules.is_empty())
             .ok_or_else(|| {
-            self.error(
-                &set.keys,
-                r#"write keys as { Type = "attribute" }, { Type = ["a", "b"] } or { Type = { any = ["a", "b"] } }"#,
-            )
-        })?;
+                self.error(
+                    &set.keys,
+                    r#"write keys as { Type = "attribute" }, { Type = ["a", "b"] } or { Type = { any = ["a", "b"] } }"#,
+                )
+            })?;
+        for family in &self.types.families {
+            let Some(rule) =
+                rules.iter().find(|rule| !rule.is_inherited && rule.event_type.as_ref() == Some(&family.name)).cloned()
+            else {
+                continue;
+            };
+            for member in &family.members {
+                if rules.iter().all(|own| own.event_type.as_ref() != Some(member)) {
+                    rules.push(KeyRule { event_type: Some(member.clone()), is_inherited: true, ..rule.clone() });
+                }
+            }
+        }
         let gap_micros = set.gap.as_ref().map(|gap| match parse_span(gap.get_ref()) {
             Some(seconds @ 0.0..) => Ok((seconds * MICROS_PER_SECOND as f64).round() as i64),
             _ => Err(self.error(gap, format!("`{}` is not a span. Write it like 90s, 30m, 4h or 2d", gap.get_ref()))),
@@ -132,7 +170,12 @@ impl Checker<'_> {
         self.check_name(&metric.name, self.correlations[on].metrics.iter().map(|known| known.name.as_str()))?;
         let value = Syntax::parse(metric.value.get_ref())
             .map_err(|error| self.expression_error("metric", &metric.name, &metric.value, &error))?;
-        self.correlations[on].metrics.push(MetricSpec { name: name.clone(), value, unit: metric.unit.clone() });
+        self.correlations[on].metrics.push(MetricSpec {
+            name: name.clone(),
+            value,
+            unit: metric.unit.clone(),
+            headline: metric.summary,
+        });
         Ok(())
     }
 

@@ -1,12 +1,19 @@
 //! The user's declarations: correlation sets, bridges and metrics.
 
 mod check;
+mod edit;
 mod read;
+mod text_format;
+mod thesis_xml;
+mod types;
 
 use std::path::Path;
 
+pub use self::edit::{KeyChoice, ModelEdit};
+pub(crate) use self::text_format::{LEVEL_PATTERN, TextFormat};
+pub(crate) use self::types::{TypeSpec, Types};
 use crate::error::{Error, Result};
-use crate::event::names_matching;
+use crate::event::{ImpliedSet, names_matching};
 use crate::expr::Syntax;
 
 /// Every instance has these metrics. They are numbered before the declared ones.
@@ -20,12 +27,23 @@ const DEFAULT_PLACEHOLDERS: [&str; 6] = ["-", "null", "NULL", "undefined", "N/A"
 pub struct ModelFile {
     pub(crate) name: String,
     pub(crate) text: String,
+    /// For a model translated from XML: the line there of each line here.
+    source_lines: Vec<u64>,
 }
 
 impl ModelFile {
-    /// A model in TOML. It is checked when it is applied.
+    /// A model in TOML, or in the XML of the EventCloud thesis. It is checked when it is applied.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into() }
+        Self { name: name.into(), text: text.into(), source_lines: Vec::new() }
+    }
+
+    /// The model's text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn as_toml(&self) -> Result<Self> {
+        if self.text.trim_start().starts_with('<') { thesis_xml::to_toml(self) } else { Ok(self.clone()) }
     }
 
     /// Reads a model file, in UTF-8, UTF-16 or Windows-1252.
@@ -38,15 +56,6 @@ impl ModelFile {
     }
 }
 
-/// A set that an import declares by itself: `--key`, or the `case` of an XES file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct ImpliedSet {
-    pub name: String,
-    pub attribute: String,
-    /// A trace called `N/A` is still a trace.
-    pub keeps_placeholders: bool,
-}
-
 /// A checked model.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Model {
@@ -54,6 +63,22 @@ pub(crate) struct Model {
     pub text: String,
     /// Sets before bridges, so that a bridge finds its sets already done.
     pub correlations: Vec<CorrelationSpec>,
+    pub types: Types,
+    pub extractions: Vec<Extraction>,
+}
+
+/// A pattern whose named groups become attributes.
+#[derive(Clone, Debug)]
+pub(crate) struct Extraction {
+    pub pattern: regex::Regex,
+    /// The attribute to read. Without one: `message` where events have it, else every text.
+    pub from: Option<String>,
+}
+
+impl PartialEq for Extraction {
+    fn eq(&self, other: &Self) -> bool {
+        self.pattern.as_str() == other.pattern.as_str() && self.from == other.from
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +111,8 @@ pub(crate) struct KeyRule {
     pub event_type: Option<String>,
     /// Each entry gives a key: one attribute, or several for a composite key.
     pub keys: Vec<Vec<String>>,
+    /// Whether the rule was declared for a parent or a virtual type, and copied to this one.
+    pub is_inherited: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -93,19 +120,38 @@ pub(crate) struct MetricSpec {
     pub name: String,
     pub value: Syntax,
     pub unit: Option<String>,
+    pub headline: Headline,
+}
+
+/// Which figure stands for a metric over many instances.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Headline {
+    /// The mean.
+    #[default]
+    Avg,
+    /// The smallest value.
+    Min,
+    /// The largest value.
+    Max,
+    /// The total.
+    Sum,
 }
 
 impl Model {
     /// Reads `file`, and appends to its text those `implied` sets that it does not declare.
     pub fn parse(file: &ModelFile, implied: &[ImpliedSet]) -> Result<Self> {
-        let mut file = file.clone();
+        let mut file = file.as_toml()?;
         for set in implied {
             if !read::declarations(&file)?.declares(&set.name) {
-                file.text += &set.to_toml(!file.text.is_empty());
+                file = file.edited(&ModelEdit::AddSet(set.name.clone(), vec![KeyChoice::new("*", &set.attribute)]))?;
+                if set.keeps_placeholders {
+                    file = file.edited(&ModelEdit::KeepPlaceholders(set.name.clone()))?;
+                }
             }
         }
-        let correlations = check::correlations(&file, read::declarations(&file)?)?;
-        Ok(Self { text: file.text, correlations })
+        check::model(file)
     }
 
     pub fn correlation_names(&self) -> impl Iterator<Item = &str> {
@@ -117,25 +163,12 @@ impl Model {
         let found = names_matching(name, self.correlation_names()).first().map(|&number| number as usize);
         found.ok_or_else(|| {
             let advice = if self.correlations.is_empty() {
-                ". This archive has none: import with --key ATTRIBUTE or --model FILE"
+                ". This archive has none: `eventcloud model ARCHIVE --suggest` proposes some"
             } else {
                 ""
             };
             Error::Request(crate::wording::unknown("correlation", name, self.correlation_names()) + advice)
         })
-    }
-}
-
-impl ImpliedSet {
-    fn to_toml(&self, follows_text: bool) -> String {
-        let quoted = |text: &str| toml::Value::from(text).to_string();
-        let gap = if follows_text { "\n" } else { "" };
-        let ignore = if self.keeps_placeholders { "ignore = []\n" } else { "" };
-        format!(
-            "{gap}[[correlation]]\nname = {}\nkeys = {{ \"*\" = {} }}\n{ignore}",
-            quoted(&self.name),
-            quoted(&self.attribute)
-        )
     }
 }
 

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::ModelFile;
+use super::text_format::FormatDeclaration;
+use super::types::TypeDeclaration;
+use super::{Headline, ModelFile};
 use crate::error::{Error, Result};
 use crate::wording::unknown;
 
@@ -20,6 +22,19 @@ pub(super) struct Declarations {
     pub metric: Vec<MetricDeclaration>,
     #[serde(default)]
     pub alert: Vec<AlertDeclaration>,
+    #[serde(default, rename = "type")]
+    pub types: Vec<TypeDeclaration>,
+    #[serde(default)]
+    pub extract: Vec<ExtractDeclaration>,
+    #[serde(default)]
+    pub format: Vec<FormatDeclaration>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ExtractDeclaration {
+    pub pattern: Spanned<String>,
+    pub from: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +60,8 @@ pub(super) struct MetricDeclaration {
     pub on: Spanned<String>,
     pub value: Spanned<String>,
     pub unit: Option<String>,
+    #[serde(default)]
+    pub summary: Headline,
 }
 
 #[derive(Deserialize)]
@@ -68,14 +85,11 @@ impl ModelFile {
     /// An error on the line that holds the byte at `offset`.
     pub(super) fn error_at(&self, offset: usize, problem: impl Into<String>) -> Error {
         let line = self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-        Error::input(&self.name, Some(line as u64), problem)
+        Error::input(&self.name, Some(self.source_lines.get(line - 1).copied().unwrap_or(line as u64)), problem)
     }
 }
 
 pub(super) fn declarations(file: &ModelFile) -> Result<Declarations> {
-    if file.text.trim_start().starts_with('<') {
-        return Err(file.error_at(0, "this is XML, but a model is TOML. Write it as in docs/model.md"));
-    }
     toml::from_str(&file.text)
         .map_err(|error| file.error_at(error.span().map_or(0, |span| span.start), explain(error.message())))
 }
@@ -85,6 +99,7 @@ fn explain(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     match quoted.next() {
         Some(name) if message.starts_with("unknown field") => unknown("setting", name, quoted),
+        Some(name) if message.starts_with("unknown variant") => unknown("choice", name, quoted),
         Some(name) if message.starts_with("missing field") => format!("this declaration needs a line `{name} = …`"),
         _ if message.contains("map, expected a sequence") => {
             "a declaration opens with double brackets, such as [[correlation]]".into()

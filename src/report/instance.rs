@@ -141,7 +141,7 @@ impl EventDetail {
         Ok(Self {
             linked: linked_events(snapshot, &[position])?.remove(0),
             source,
-            line: store.read_lines(batch)?[row],
+            line: store.read_provenance(batch)?.lines[row],
         })
     }
 }
@@ -243,8 +243,7 @@ fn links(snapshot: &Snapshot, position: Position, event: &Event) -> Vec<Link> {
                             value.elements().iter().any(|element| element.to_text().trim() == key)
                                 || value.elements().len() == 1 && value.as_time().is_some()
                         };
-                        parts.iter().any(|part| part.to_lowercase() == name.to_lowercase())
-                            && (parts.len() > 1 || is_the_key())
+                        parts.iter().any(|part| crate::event::is_named(name, part)) && (parts.len() > 1 || is_the_key())
                     };
                     let keys = set.rule_for(&event.event_type).map_or(&[][..], |rule| &set.rules[rule].keys);
                     let attributes = event

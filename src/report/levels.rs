@@ -7,7 +7,7 @@ use crate::event::{Value, Zone, readable_span};
 use crate::expr::Instance;
 use crate::index::Snapshot;
 use crate::metric::Summary;
-use crate::model::BUILT_IN_METRICS;
+use crate::model::{BUILT_IN_METRICS, Headline};
 use crate::search::{Outcome, Unit};
 
 /// What the numbers of a metric or a column stand for.
@@ -86,10 +86,31 @@ pub struct MetricLevels {
     /// Whether every instance has this metric without the model declaring it.
     #[serde(skip)]
     pub is_built_in: bool,
+    /// Which figure of the two summaries to show first.
+    #[serde(skip)]
+    pub headline: Headline,
     /// Over every hit, not just a page.
     pub result: Summary,
     /// Over every instance.
     pub overall: Summary,
+}
+
+impl MetricLevels {
+    /// The headline figure of the result and of the whole correlation, as they should be shown.
+    pub fn readable_headlines(&self) -> [String; 2] {
+        [self.result, self.overall].map(|summary| match self.headline {
+            Headline::Avg => self.scale.show_figure(summary.avg),
+            Headline::Min => self.scale.show_figure(summary.min),
+            Headline::Max => self.scale.show_figure(summary.max),
+            Headline::Sum if self.scale == Scale::Share => Scale::Amount.show_figure(summary.sum),
+            Headline::Sum => self.scale.show_figure(summary.sum),
+        })
+    }
+
+    /// `mean`, `minimum`, `maximum` or `sum`.
+    pub fn headline_name(&self) -> &'static str {
+        ["mean", "minimum", "maximum", "sum"][self.headline as usize]
+    }
 }
 
 /// For each correlation that was searched: its declared metrics, then its built-in ones that are numbers.
@@ -106,6 +127,10 @@ pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome) -> Vec<Metri
             name: names[metric].clone(),
             scale: Scale::of(snapshot, correlation, metric),
             is_built_in: metric < BUILT_IN_METRICS.len(),
+            headline: metric
+                .checked_sub(BUILT_IN_METRICS.len())
+                .map(|declared| spec.metrics[declared].headline)
+                .unwrap_or_default(),
             result: snapshot.summarise(correlation, metric, hits.iter()),
             overall: overall[metric],
         };

@@ -13,9 +13,9 @@ use crate::index::Phrase;
 pub(super) enum Condition {
     Exists,
     Has(Phrase),
-    Equals(Literal),
-    Differs(Literal),
-    Between(Bound<Literal>, Bound<Literal>),
+    Equals(Box<Literal>),
+    Differs(Box<Literal>),
+    Between(Bound<Box<Literal>>, Bound<Box<Literal>>),
 }
 
 /// A typed value in each way that it can be read. The value that it meets decides which counts.
@@ -26,7 +26,7 @@ pub(super) struct Literal {
     number: Option<Value<'static>>,
     seconds: Option<f64>,
     period: Option<Period>,
-    wildcard: Option<Regex>,
+    wildcard: Option<Box<Regex>>,
 }
 
 impl Literal {
@@ -46,7 +46,7 @@ impl Literal {
             seconds: parse_span(text),
             period: Period::parse(text, zone).ok(),
             wildcard: wildcard.and_then(|pattern| {
-                RegexBuilder::new(&pattern).case_insensitive(true).dot_matches_new_line(true).build().ok()
+                RegexBuilder::new(&pattern).case_insensitive(true).dot_matches_new_line(true).build().ok().map(Box::new)
             }),
         }
     }
@@ -95,7 +95,7 @@ impl Literal {
 impl Condition {
     /// Whether one value, spelled `text`, is what the condition speaks of. `Differs` speaks of what equals.
     pub fn concerns(&self, value: &Value<'_>, text: &str, unit: f64) -> bool {
-        let bound = |bound: &Bound<Literal>, side: Ordering| match bound {
+        let bound = |bound: &Bound<Box<Literal>>, side: Ordering| match bound {
             Bound::Included(literal) => literal.place(value, unit).is_some_and(|place| place != side.reverse()),
             Bound::Excluded(literal) => literal.place(value, unit) == Some(side),
             Bound::Unbounded => true,
@@ -142,7 +142,7 @@ impl fmt::Display for Condition {
             Self::Between(Unbounded, Included(high)) => write!(f, "<={high}"),
             Self::Between(Unbounded, Excluded(high)) => write!(f, "<{high}"),
             Self::Between(open @ (Included(low) | Excluded(low)), close @ (Included(high) | Excluded(high))) => {
-                let bracket = |bound: &Bound<Literal>, included, excluded| {
+                let bracket = |bound: &Bound<Box<Literal>>, included, excluded| {
                     if matches!(bound, Included(_)) { included } else { excluded }
                 };
                 write!(f, ":{}{low} TO {high}{}", bracket(open, '[', '{'), bracket(close, ']', '}'))

@@ -24,11 +24,11 @@ impl Filters {
         if !search.types.is_empty() {
             let mut is_wanted = vec![false; store.catalog.types.len()];
             for name in &search.types {
-                let number = store
+                let numbers = store
                     .catalog
-                    .event_type(name)
-                    .ok_or_else(|| Error::Request(unknown("event type", name, store.catalog.types.iter())))?;
-                is_wanted[number as usize] = true;
+                    .event_types(name)
+                    .ok_or_else(|| Error::Request(unknown("event type", name, store.catalog.type_names())))?;
+                numbers.into_iter().for_each(|number| is_wanted[number as usize] = true);
             }
             required.push(events_where(store, |event| is_wanted[store.types[event] as usize]));
         }

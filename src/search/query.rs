@@ -48,11 +48,11 @@ impl Query {
                 value.elements().iter().any(|element| phrase.occurs_in(&element.to_text()))
             }
             Self::Field(
-                Target { field: Some(FieldRef { event_type: wanted, field: Field::Attribute(numbers) }), .. },
+                Target { field: Some(wanted @ FieldRef { field: Field::Attribute(numbers), .. }), .. },
                 condition,
             ) => {
                 let is_meant = numbers.iter().any(|&number| catalog.attributes.get(number) == attribute)
-                    && wanted.is_none_or(|wanted| catalog.types.get(wanted) == event_type);
+                    && catalog.types.find(event_type).is_some_and(|number| wanted.applies_to(number));
                 is_meant
                     && condition.verdict(
                         value.elements().iter().any(|element| condition.concerns(element, &element.to_text(), 1.0)),

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::condition::Condition;
 use crate::error::Result;
-use crate::event::{Column, Field, FieldRef, Kind, Value};
+use crate::event::{Column, Field, FieldRef, Kind, Value, is_named};
 use crate::index::words::camel_case_parts;
 use crate::store::Store;
 
@@ -21,18 +21,25 @@ pub(super) fn events_where(store: &Store, test: impl Fn(usize) -> bool + Sync) -
 }
 
 pub(super) fn events_satisfying(store: &Store, field: &FieldRef, condition: &Condition) -> Result<FixedBitSet> {
-    let is_wanted_type = |event: usize| field.event_type.is_none_or(|wanted| store.types[event] == wanted);
+    let is_wanted_type = |event: usize| field.applies_to(store.types[event]);
     match &field.field {
         Field::Time => Ok(events_where(store, |event| {
             is_wanted_type(event) && condition.holds_for(&store.times[event].get().into(), 1.0)
         })),
         Field::Type => {
             let holds = |name: &str| {
+                // An event is also of its parent types, and of the virtual ones that name it.
+                let families = store
+                    .catalog
+                    .families
+                    .iter()
+                    .filter(|family| family.members.iter().any(|member| is_named(name, member)));
                 let parts = camel_case_parts(name).filter(|_| matches!(condition, Condition::Has(_)));
                 condition.verdict(
                     [name]
                         .into_iter()
                         .chain(parts.as_deref())
+                        .chain(families.map(|family| family.name.as_str()))
                         .any(|text| condition.concerns(&Value::from(text), text, 1.0)),
                 )
             };
@@ -87,7 +94,7 @@ pub(super) fn longest_known_value<'c>(
     };
     let longest = match &field.field {
         Field::Time => None,
-        Field::Type => store.catalog.types.iter().filter_map(place).max(),
+        Field::Type => store.catalog.type_names().filter_map(place).max(),
         Field::Attribute(attributes) => {
             let in_column =
                 |column: &Column| (0..column.code_count()).filter_map(|code| place(column.text(code))).max();

@@ -278,7 +278,7 @@ impl Parser<'_> {
         })
     }
 
-    fn literal(&self, token: &Token, target: &Target, needs_order: bool) -> Result<Literal> {
+    fn literal(&self, token: &Token, target: &Target, needs_order: bool) -> Result<Box<Literal>> {
         let literal = Literal::new(&token.text, token.is_quoted, self.zone);
         let is_time = match &target.field {
             Some(field) => field.field == Field::Time,
@@ -293,7 +293,7 @@ impl Parser<'_> {
                 "only a number, a time or a span such as 2d can be compared. Use = for text",
             ));
         }
-        Ok(literal)
+        Ok(literal.into())
     }
 
     /// Lets a date take the time of day after it, and a value the words that complete one which the field has.
@@ -335,7 +335,7 @@ impl Parser<'_> {
         let start = self.position;
         let close = close
             .ok_or_else(|| self.error(start..start + 1, "this range is never closed. Write it like [1000 TO 2000]"))?;
-        let bound = |part: Range<usize>, is_included: bool| -> Result<Bound<Literal>> {
+        let bound = |part: Range<usize>, is_included: bool| -> Result<Bound<Box<Literal>>> {
             let text = content[part.clone()].trim().trim_matches(QUOTES);
             if text == "*" {
                 return Ok(Bound::Unbounded);

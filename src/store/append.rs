@@ -5,30 +5,54 @@ use serde::{Deserialize, Serialize};
 
 use super::{RejectedRecord, SourceRow, Store, codec, database, sources};
 use crate::error::{Error, Result};
-use crate::event::{Batch, Position};
+use crate::event::{Batch, Column, Position};
 use crate::progress::lock;
 
 /// Instance numbers share 32 bits with a flag.
 const MAX_EVENTS: usize = (Position::MAX / 2) as usize;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Lines(#[serde(with = "crate::event::deltas")] pub Vec<u64>);
+/// What ties a batch to its source. With it, the records can be interpreted again without the file.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    /// Where each event begins.
+    #[serde(with = "crate::event::deltas")]
+    pub lines: Vec<u64>,
+    /// The fields that became type and time, as they were written. An element's name has the name "".
+    pub consumed: Vec<(String, Column)>,
+}
 
 /// A batch with its stored form, which is made before the database is locked.
 pub(crate) struct Addition {
     pub batch: Batch,
     pub rejected: Vec<RejectedRecord>,
     head: Vec<u8>,
-    lines: Vec<u8>,
+    provenance: Vec<u8>,
     columns: Vec<Vec<u8>>,
 }
 
 impl Addition {
-    /// `lines` tells where each event begins in its source.
-    pub fn new(batch: Batch, lines: Vec<u64>, rejected: Vec<RejectedRecord>) -> Result<Self> {
+    pub fn new(batch: Batch, provenance: &Provenance, rejected: Vec<RejectedRecord>) -> Result<Self> {
         let columns = batch.columns.par_iter().map(codec::encode).collect::<Result<_>>()?;
-        Ok(Self { head: codec::encode(&batch.head)?, lines: codec::encode(&Lines(lines))?, columns, batch, rejected })
+        Ok(Self { head: codec::encode(&batch.head)?, provenance: codec::encode(provenance)?, columns, batch, rejected })
     }
+}
+
+/// Returns the batch's row id.
+pub(super) fn insert_batch(
+    connection: &rusqlite::Connection,
+    source: i64,
+    first_id: i64,
+    addition: &Addition,
+) -> Result<i64> {
+    connection.execute(
+        "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?)",
+        (source, first_id, &addition.head, &addition.provenance),
+    )?;
+    let row_id = connection.last_insert_rowid();
+    for (number, data) in (0_i64..).zip(&addition.columns) {
+        connection.prepare_cached("INSERT INTO columns VALUES (?, ?, ?)")?.execute((row_id, number, data))?;
+    }
+    Ok(row_id)
 }
 
 impl Store {
@@ -55,14 +79,7 @@ impl Store {
         let mut row_id = None;
         if events > 0 {
             database::set_setting(&transaction, "next_event", first_id + events as i64)?;
-            transaction.execute(
-                "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?)",
-                (source.id, first_id, &addition.head, &addition.lines),
-            )?;
-            row_id = Some(transaction.last_insert_rowid());
-            for (number, data) in (0_i64..).zip(&addition.columns) {
-                transaction.prepare_cached("INSERT INTO columns VALUES (?, ?, ?)")?.execute((row_id, number, data))?;
-            }
+            row_id = Some(insert_batch(&transaction, source.id, first_id, addition)?);
         }
         transaction.commit()?;
         drop(connection);

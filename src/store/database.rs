@@ -23,7 +23,7 @@ const SCHEMA: &str = "
         reading TEXT NOT NULL, counts TEXT NOT NULL, marks TEXT NOT NULL, complete INTEGER NOT NULL);
     CREATE TABLE batches (
         id INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
-        first_event INTEGER NOT NULL UNIQUE, head BLOB NOT NULL, lines BLOB NOT NULL);
+        first_event INTEGER NOT NULL UNIQUE, head BLOB NOT NULL, provenance BLOB NOT NULL);
     CREATE TABLE columns (
         batch INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE, number INTEGER NOT NULL,
         data BLOB NOT NULL, PRIMARY KEY (batch, number));
@@ -39,6 +39,9 @@ pub(crate) struct Origin(i64);
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        if error == rusqlite::Error::QueryReturnedNoRows {
+            return Self::Storage("the archive has been changed since it was opened. Open it again".into());
+        }
         let advice = match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => "Free some space and try again",
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {

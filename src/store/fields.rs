@@ -80,7 +80,7 @@ impl EventData for FieldReader<'_> {
     fn field(&self, field: usize, event: Position) -> Value<'_> {
         let wanted = &self.fields[field];
         match wanted.field {
-            _ if wanted.event_type.is_some_and(|event_type| event_type != self.event_type(event)) => Value::Null,
+            _ if !wanted.applies_to(self.event_type(event)) => Value::Null,
             Field::Type => self.store.type_name(event).into(),
             Field::Time => self.time(event).into(),
             Field::Attribute(_) => self.attribute(field, event).unwrap_or_default(),

@@ -6,6 +6,7 @@ mod append;
 pub(crate) mod codec;
 mod database;
 mod fields;
+mod rewrite;
 mod sources;
 
 use std::collections::hash_map::Entry;
@@ -17,7 +18,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use rusqlite::Connection;
 
-pub(crate) use append::Addition;
+pub(crate) use append::{Addition, Provenance};
 pub(crate) use database::{DATABASE_FILE, Origin};
 pub(crate) use fields::FieldReader;
 pub(crate) use sources::{Mark, SourceRow};
@@ -201,11 +202,8 @@ impl Store {
         Ok(Batch { head, columns })
     }
 
-    /// Where each event of a batch begins in its source.
-    pub fn read_lines(&self, batch: usize) -> Result<Vec<u64>> {
-        let lines: append::Lines =
-            codec::decode(&self.read_blob("SELECT lines FROM batches WHERE id = ?", [self.batches[batch].row_id])?)?;
-        Ok(lines.0)
+    pub fn read_provenance(&self, batch: usize) -> Result<Provenance> {
+        codec::decode(&self.read_blob("SELECT provenance FROM batches WHERE id = ?", [self.batches[batch].row_id])?)
     }
 
     /// The events at these positions, in the order given.

@@ -58,6 +58,8 @@ pub(crate) struct Mark {
     pub first: u64,
     pub records: u64,
     pub digest: u64,
+    /// Where the file ended inside the next record: the length and hash of what there was of it.
+    pub unfinished: Option<(usize, u64)>,
 }
 
 /// One import of one file.

@@ -30,7 +30,7 @@ impl EventService for Watcher {
 fn plan(sources: &[Source]) -> ImportPlan {
     let mut options = ImportOptions::default();
     options.keys.push("k".into());
-    ImportPlan::new(sources, &options, &Progress::default()).unwrap()
+    ImportPlan::new("new.ecloud", sources, &options, &Progress::default()).unwrap()
 }
 
 #[test]

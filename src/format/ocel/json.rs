@@ -1,0 +1,130 @@
+//! OCEL in JSON. Version 1.0 keys its events and objects by id; version 2.0 lists them.
+
+use std::io::BufRead;
+
+use serde_json::Value;
+
+use super::{Attribute, Event, Object, Sink, instant};
+use crate::error::Result;
+use crate::format::Notation;
+use crate::format::tape::Tape;
+
+/// Calls `take` with the id, if it is a key, of each entry of a section. The tape holds the entry.
+fn each_entry(tape: &mut Tape, section: &str, mut take: impl FnMut(Option<String>, &Tape) -> Result<()>) -> Result<()> {
+    if tape.next_json()? != Some(b'{') {
+        return Err(tape.fault("an OCEL file is one JSON object, and this is not. Name another format with --format"));
+    }
+    tape.consume(1);
+    while let Some((name, bracket)) = tape.next_json_member()? {
+        if name.trim_start_matches("ocel:") != section || !matches!(bracket, b'{' | b'[') {
+            tape.skip_json_value()?;
+            continue;
+        }
+        tape.consume(1);
+        loop {
+            let id = if bracket == b'{' {
+                let Some((id, _)) = tape.next_json_member()? else { break };
+                Some(id)
+            } else {
+                match tape.next_json()? {
+                    Some(b']' | b'}') => break tape.consume(1),
+                    Some(_) => None,
+                    None => break,
+                }
+            };
+            tape.read_json_value()?;
+            take(id, tape)?;
+        }
+    }
+    Ok(())
+}
+
+/// pandas writes a missing number as a bare `NaN`, which is not JSON.
+fn parse(tape: &Tape) -> serde_json::Result<Value> {
+    let text = tape.recorded();
+    serde_json::from_str(&text).or_else(|error| {
+        serde_json::from_str(&text.replace(": NaN", ": null").replace(":NaN", ":null")).map_err(|_| error)
+    })
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| if value.is_null() { String::new() } else { value.to_string() }, str::to_owned)
+}
+
+/// The first of these members that the entry has.
+fn member<'a>(entry: &'a Value, names: [&str; 2]) -> &'a Value {
+    names.iter().find_map(|name| entry.get(name)).unwrap_or(&Value::Null)
+}
+
+fn attributes(entry: &Value, map: &str) -> Vec<Attribute> {
+    let listed = entry["attributes"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|attribute| (text(&attribute["name"]), &attribute["value"], instant(&text(&attribute["time"]))));
+    let mapped = entry[map].as_object().into_iter().flatten().map(|(name, value)| (name.clone(), value, None));
+    let values = listed.chain(mapped).flat_map(|(name, value, since)| {
+        value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+            .iter()
+            .map(move |value| (name.clone(), value, since))
+    });
+    let attribute = |(name, value, since): (String, &Value, _)| Attribute {
+        name,
+        text: text(value),
+        notation: if value.is_string() { Notation::Text } else { Notation::Literal },
+        since,
+    };
+    values.filter(|(_, value, _)| !value.is_null()).map(attribute).collect()
+}
+
+pub(super) fn read_objects(mut tape: Tape, add: &mut dyn FnMut(Object)) -> Result<()> {
+    each_entry(&mut tape, "objects", |id, tape| {
+        // An object that cannot be read shows up later, as the broken links of its events.
+        if let Ok(entry) = parse(tape) {
+            let links = member(&entry, ["relationships", "ocel:o2o"]).as_array().map_or(0, Vec::len) as u64;
+            add(Object {
+                id: id.unwrap_or_else(|| text(&entry["id"])),
+                object_type: text(member(&entry, ["type", "ocel:type"])),
+                attributes: attributes(&entry, "ocel:ovmap"),
+                links,
+            });
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn read_events(mut tape: Tape, sink: &mut Sink<'_>) -> Result<()> {
+    each_entry(&mut tape, "events", |id, tape| {
+        let Some(entry) = parse(tape).ok().filter(Value::is_object) else {
+            tape.reject(sink.records(), "this event is cut off or not valid JSON. Get a sound copy of the whole file");
+            return Ok(());
+        };
+        let link = |link: &Value| {
+            if link.is_object() {
+                (text(&link["objectId"]), text(&link["qualifier"]))
+            } else {
+                (text(link), String::new())
+            }
+        };
+        sink.add(&Event {
+            line: tape.line(),
+            id: id.unwrap_or_else(|| text(&entry["id"])),
+            activity: text(member(&entry, ["type", "ocel:activity"])),
+            time: text(member(&entry, ["time", "ocel:timestamp"])),
+            attributes: attributes(&entry, "ocel:vmap"),
+            objects: member(&entry, ["relationships", "ocel:omap"])
+                .as_array()
+                .into_iter()
+                .flatten()
+                .map(link)
+                .collect(),
+        })
+    })?;
+    if tape.recorded_bytes().is_empty() {
+        sink.records().warn(format!("the file is cut off at line {}. Get a sound copy of the whole file", tape.line()));
+    }
+    tape.finish(sink.records());
+    Ok(())
+}

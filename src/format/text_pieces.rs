@@ -1,0 +1,112 @@
+//! Finds what in a log message could be an attribute: `key=value` pairs, and ids.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Notation, Records};
+use crate::event::Interner;
+
+/// A log whose messages invent names without end gets only this many; the rest stay in the text.
+const MOST_NAMES: usize = 200;
+
+static ID: LazyLock<Regex> = LazyLock::new(|| {
+    let uuid = "(?:[a-z]{2,8}-)?[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
+    Regex::new(&format!(
+        r"(?-u)\b(?:{uuid}|[a-z]{{2,8}}_-?\d{{6,}}|0x[[:xdigit:]]{{8,}}|\d{{1,3}}(?:\.\d{{1,3}}){{3}})\b"
+    ))
+    .expect("a valid pattern")
+});
+
+#[derive(Default)]
+pub(super) struct Pieces {
+    names: Interner,
+    /// The names that the format has given the current event. A pair may not take one.
+    taken: Vec<u32>,
+    /// Hashes of the names and values that the current event has, so that none is listed twice.
+    seen: foldhash::HashSet<u64>,
+}
+
+impl Pieces {
+    pub fn begin(&mut self) {
+        self.taken.clear();
+        self.seen.clear();
+    }
+
+    /// Adds a piece that the format names.
+    pub fn push(&mut self, records: &mut Records, name: &str, text: &str) {
+        self.taken.push(self.names.intern(name));
+        records.push(name, text, Notation::Excerpt, false);
+    }
+
+    fn push_found(&mut self, records: &mut Records, name: &str, text: &str) {
+        let number = self.names.find(name).or_else(|| (self.names.len() < MOST_NAMES).then(|| self.names.intern(name)));
+        let Some(number) = number.filter(|number| !self.taken.contains(number) && !text.is_empty()) else { return };
+        if self.seen.insert(xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), number.into())) {
+            records.push(name, text, Notation::Excerpt, false);
+        }
+    }
+
+    /// `is_strict` is for lines that are nothing but pairs, where punctuation after a value belongs to it.
+    pub fn push_pairs(&mut self, records: &mut Records, text: &str, is_strict: bool) {
+        let mut done = 0;
+        for sign in memchr::memchr_iter(b'=', text.as_bytes()) {
+            let Some(before) = text.get(done..sign) else { continue };
+            let lead = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_.@-".contains(c));
+            let name = &before[lead.len()..];
+            let stands_alone = lead.chars().next_back().map_or(done == 0, |c| c.is_whitespace() || "[({,;".contains(c));
+            if !stands_alone
+                || !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_' || c == '@')
+                || name.len() > 40
+            {
+                done = sign;
+                continue;
+            }
+            let (value, length) = pair_value(&text[sign + 1..], is_strict);
+            done = sign + 1 + length;
+            // In a free message, `time=0.2` is not the event's time, nor `message=` its whole text.
+            let is_reserved = if is_strict {
+                name == "line"
+            } else {
+                [super::text::TIME, super::text::MESSAGE, "level"].contains(&name)
+            };
+            if !is_reserved {
+                self.push_found(records, name, &value);
+            }
+        }
+    }
+
+    /// An id is named by its prefix (`req-…`), by a label before it (`instance: …`), or else by its kind.
+    pub fn push_ids(&mut self, records: &mut Records, text: &str) {
+        for id in ID.find_iter(text) {
+            let (before, id) = (&text[..id.start()], id.as_str());
+            let label = before
+                .strip_suffix(": ")
+                .map(|lead| &lead[lead.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '_').len()..]);
+            let name = match id.split(['-', '_']).next() {
+                _ if before.ends_with('=') => continue,
+                _ if id.contains('.') => "ip",
+                _ if id.starts_with("0x") => "hex",
+                Some(prefix) if id.len() != 36 || id.contains('_') => prefix,
+                _ => label.filter(|label| label.len() > 1).unwrap_or("uuid"),
+            };
+            self.push_found(records, name, id);
+        }
+    }
+}
+
+/// The value at the start of `rest`, and how many bytes it takes.
+fn pair_value(rest: &str, is_strict: bool) -> (std::borrow::Cow<'_, str>, usize) {
+    if rest.starts_with('"') {
+        let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+        if let Some(Ok(value)) = strings.next() {
+            return (value.into(), strings.byte_offset());
+        }
+    }
+    if let Some((value, _)) = ['"', '\''].into_iter().find_map(|quote| rest.strip_prefix(quote)?.split_once(quote)) {
+        return (value.into(), value.len() + 2);
+    }
+    let word =
+        rest.split(|c: char| c.is_whitespace() || (!is_strict && ",;)]}".contains(c))).next().unwrap_or_default();
+    (if is_strict { word } else { word.trim_end_matches(['.', ':']) }.into(), word.len())
+}

@@ -1,0 +1,105 @@
+//! Makes a run of records ready for the store, and sets aside those that must not go in.
+
+use super::duplicates::Fingerprint;
+use super::extract::extract;
+use super::interpret::{Interpreter, TimeTally};
+use super::overlap::Overlap;
+use super::validate::violations;
+use crate::error::Result;
+use crate::event::Batch;
+use crate::format::{Notation, Record, Records};
+use crate::model::Model;
+use crate::store::{Addition, Mark, Provenance, RecordCounts, RejectedRecord};
+
+pub(super) struct Prepared {
+    pub addition: Addition,
+    pub counts: RecordCounts,
+    /// Added events that equal earlier ones.
+    pub overlapping: u64,
+    pub marks: Vec<Mark>,
+    pub tally: TimeTally,
+    pub warnings: Vec<String>,
+}
+
+pub(super) struct Preparer<'a> {
+    pub name: &'a str,
+    pub model: &'a Model,
+    pub interpreter: Interpreter<'a>,
+    pub fingerprint: Fingerprint,
+    /// How many of the first records the archive has already.
+    pub known: u64,
+    pub overlap: Overlap<'a>,
+    pub skips_overlap: bool,
+}
+
+impl Preparer<'_> {
+    pub fn prepare(&mut self, records: Records) -> Result<Prepared> {
+        let rejection = |record: Record<'_>, reason: &str, raw: String| RejectedRecord {
+            file: self.name.to_owned(),
+            line: record.line(),
+            reason: reason.to_owned(),
+            raw,
+        };
+        let (mut accepted, mut rejected) = (Vec::new(), Vec::new());
+        for record in records.iter() {
+            self.fingerprint.add(record);
+            match record.rejection() {
+                _ if self.fingerprint.records() <= self.known => {}
+                Some((reason, raw)) => rejected.push(rejection(record, reason, raw.clone())),
+                None => accepted.push(record),
+            }
+        }
+        let tally_before = self.interpreter.tally.clone();
+        let mut interpret = |accepted: &[Record<'_>]| -> (Batch, Provenance) {
+            self.interpreter.tally = tally_before.clone();
+            let (mut batch, provenance) = self.interpreter.batch(&records, accepted);
+            extract(&mut batch, &self.model.extractions);
+            (batch, provenance)
+        };
+        let (mut batch, mut provenance) = interpret(&accepted);
+
+        let mut dropped = self.overlap.known_rows(&batch)?;
+        let overlapping = if self.skips_overlap { 0 } else { dropped.drain().count() as u64 };
+        for (row, reason) in violations(&batch, &self.model.types).into_iter().filter(|(row, _)| dropped.insert(*row)) {
+            rejected.push(rejection(accepted[row], &reason, as_text(&records, accepted[row])));
+        }
+        if !dropped.is_empty() {
+            accepted = accepted
+                .into_iter()
+                .enumerate()
+                .filter(|(row, _)| !dropped.contains(row))
+                .map(|(_, record)| record)
+                .collect();
+            rejected.sort_by_key(|record| record.line);
+            (batch, provenance) = interpret(&accepted);
+        }
+
+        let tally = self.interpreter.tally.clone();
+        let [read, added, refused] = [records.len(), accepted.len(), rejected.len()].map(|count| count as u64);
+        let counts = RecordCounts {
+            read,
+            added,
+            duplicates: read - added - refused,
+            rejected: refused,
+            untimed: tally.untimed - tally_before.untimed,
+        };
+        let addition = Addition::new(batch, &provenance, rejected)?;
+        Ok(Prepared {
+            addition,
+            counts,
+            overlapping,
+            marks: self.fingerprint.marks(),
+            tally,
+            warnings: records.warnings,
+        })
+    }
+}
+
+/// A record that was read well has no raw text any more, so its fields stand in, as JSON.
+fn as_text(records: &Records, record: Record<'_>) -> String {
+    let fields = record.fields().filter(|field| field.notation != Notation::Blank).map(|field| {
+        let name = if field.notation == Notation::Label { "type" } else { records.names.get(field.name) };
+        format!("{}: {}", serde_json::Value::from(name), serde_json::Value::from(field.text))
+    });
+    format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
+}

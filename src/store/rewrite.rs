@@ -1,0 +1,64 @@
+//! Changes what is stored. Each change is one transaction, and gives the store a new origin.
+//!
+//! The in-memory tables are not updated: the caller opens the store again.
+
+use super::{Addition, Provenance, SourceRow, Store, append, database, sources};
+use crate::error::Result;
+use crate::event::{Batch, OptionalTime};
+use crate::progress::{Progress, lock};
+
+impl Store {
+    /// The transaction is not held through a guard, because `change` reads through the same connection.
+    fn in_transaction(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
+        lock(&self.connection).execute_batch("BEGIN IMMEDIATE")?;
+        let outcome = change().and_then(|()| {
+            Ok(lock(&self.connection)
+                .execute_batch("UPDATE settings SET value = random() WHERE name = 'origin'; COMMIT")?)
+        });
+        if outcome.is_err() {
+            // SQLite may have rolled back by itself, and the first error is the one to tell.
+            let _ = lock(&self.connection).execute_batch("ROLLBACK");
+        }
+        outcome
+    }
+
+    /// Replaces each of `batches` by what `revise` makes of it, which must be as many events.
+    pub fn rewrite(
+        &self,
+        batches: &[usize],
+        model_text: &str,
+        source: Option<SourceRow>,
+        progress: &Progress,
+        mut revise: impl FnMut(Batch, Provenance) -> Result<Addition>,
+    ) -> Result<()> {
+        progress.begin("Revising the stored events", batches.len() as u64);
+        self.in_transaction(|| {
+            let mut untimed = 0;
+            for &batch in batches {
+                progress.check()?;
+                let (stored, addition) =
+                    (&self.batches[batch], revise(self.read_batch(batch)?, self.read_provenance(batch)?)?);
+                untimed += addition.batch.head.times.iter().filter(|time| **time == OptionalTime::NONE).count() as u64;
+                // A new row, so that a reader of the old state fails rather than mixes the two.
+                let connection = lock(&self.connection);
+                connection.execute("DELETE FROM batches WHERE id = ?", [stored.row_id])?;
+                append::insert_batch(&connection, stored.source, stored.first_id as i64, &addition)?;
+                progress.advance(1);
+            }
+            if let Some(mut source) = source {
+                source.counts.untimed = untimed;
+                sources::save(&lock(&self.connection), &source)?;
+            }
+            database::set_setting(&lock(&self.connection), "model", model_text)
+        })
+    }
+
+    /// Removes sources with their events and rejected records. Their ids are not used again.
+    pub fn remove_sources(&self, sources: &[SourceRow]) -> Result<()> {
+        self.in_transaction(|| {
+            sources.iter().try_for_each(|source| {
+                Ok(lock(&self.connection).execute("DELETE FROM sources WHERE id = ?", [source.id]).map(drop)?)
+            })
+        })
+    }
+}

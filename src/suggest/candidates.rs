@@ -1,0 +1,203 @@
+//! Judges attributes by their names and values, and groups those that hold the same keys.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::trial::Sample;
+use crate::event::{Catalog, Entry, Kind};
+use crate::index::words::{camel_case_parts, words_keeping};
+use crate::model::KeyChoice;
+
+const KEY_WORDS: &str = "id ids key no nr number ref guid uuid case session trace order ticket client customer user login ip req request instance blk hex";
+const MEASURE_WORDS: &str = "amount cost costs price total bytes size length len count quantity qty age status code port duration index line row version score";
+const CASE_NAMES: [&str; 6] = ["case", "case id", "caseid", "case concept name", "trace id", "process instance id"];
+/// Below this many values there are no statistics, and names and shapes must do.
+const FEW_VALUES: usize = 50;
+const LONGEST_KEY: usize = 128;
+/// A set with more types than this is written with `*`.
+const MOST_LISTED_TYPES: usize = 12;
+
+#[derive(Default)]
+struct Occurrence {
+    count: u32,
+    /// Places in event order.
+    first: u32,
+    last: u32,
+}
+
+struct Attribute<'a> {
+    name: &'a str,
+    words: Vec<String>,
+    values: HashMap<&'a str, Occurrence>,
+    occurrences: usize,
+    types: BTreeSet<u32>,
+    /// The lowest and highest value, if all are integers.
+    range: Option<(i64, i64)>,
+}
+
+/// The key choices of each likely set, the likeliest first.
+pub(super) fn candidate_sets(sample: &Sample, catalog: &Catalog) -> Vec<Vec<KeyChoice>> {
+    let places = sample.places_in_event_order();
+    let attributes =
+        (0..catalog.attributes.len() as u32).filter_map(|number| Attribute::read(sample, catalog, number, &places));
+    let mut groups: Vec<Vec<Attribute<'_>>> = Vec::new();
+    for attribute in attributes.filter(Attribute::may_hold_keys) {
+        match groups.iter_mut().find(|group| group.iter().any(|member| member.shares_keys_with(&attribute))) {
+            Some(group) => group.push(attribute),
+            None => groups.push(vec![attribute]),
+        }
+    }
+    // A key that never repeats links nothing, and one with a single value links everything.
+    groups.retain(|group| {
+        group.len() > 1
+            || (group[0].values.len() < group[0].occurrences
+                && (group[0].values.len() > 1 || group[0].occurrences < FEW_VALUES))
+    });
+    groups.sort_by_cached_key(|group| {
+        let is_case = group.iter().any(|member| CASE_NAMES.contains(&member.words.join(" ").as_str()));
+        let is_named_id = group.iter().any(|member| member.words.last().is_some_and(|last| last == "id"));
+        let types: BTreeSet<u32> = group.iter().flat_map(|member| &member.types).copied().collect();
+        let (occurrences, distinct) =
+            (group.iter().map(|member| member.occurrences).sum::<usize>(), group[0].values.len());
+        // Of the rest, the best is on many events and makes many small groups.
+        let linked = (occurrences - distinct).min(distinct * 20);
+        // Of a table's id columns the leftmost is the likeliest case, and the sort keeps their order.
+        let is_id_column = is_named_id && occurrences >= places.len();
+        std::cmp::Reverse((
+            is_case,
+            is_id_column,
+            is_id_column || types.len() > 1,
+            if is_id_column { 0 } else { linked },
+        ))
+    });
+    // A set is named after its first attribute.
+    groups.iter_mut().for_each(|group| group.sort_by_key(|member| std::cmp::Reverse(member.types.len())));
+    groups.iter().map(|group| key_choices(group, catalog)).collect()
+}
+
+fn key_choices(group: &[Attribute<'_>], catalog: &Catalog) -> Vec<KeyChoice> {
+    let choice = |event_type: &str, members: Vec<&Attribute<'_>>| KeyChoice {
+        event_type: event_type.into(),
+        attributes: members.iter().map(|member| member.name.to_owned()).collect(),
+    };
+    let mut types: Vec<u32> = Vec::new();
+    for event_type in group.iter().flat_map(|member| &member.types) {
+        types.extend((!types.contains(event_type)).then_some(*event_type));
+    }
+    if group.len() == 1 || types.len() > MOST_LISTED_TYPES {
+        return vec![choice("*", group.iter().collect())];
+    }
+    types
+        .into_iter()
+        .map(|number| {
+            choice(catalog.types.get(number), group.iter().filter(|member| member.types.contains(&number)).collect())
+        })
+        .collect()
+}
+
+impl<'a> Attribute<'a> {
+    /// `None` for an attribute whose kind of value is never a key.
+    fn read(sample: &'a Sample, catalog: &'a Catalog, number: u32, places: &[u32]) -> Option<Self> {
+        let name = catalog.attributes.get(number);
+        let kinds = catalog.attribute_uses[number as usize].kinds;
+        if [Kind::Decimal, Kind::Time, Kind::Boolean].iter().any(|kind| kinds >> *kind as u8 & 1 == 1)
+            || name == "ocel:undeclared"
+        {
+            return None;
+        }
+        let words = words_keeping(&camel_case_parts(name).unwrap_or_else(|| name.to_owned()), &[]);
+        let types = (0..)
+            .zip(&catalog.attributes_of_type)
+            .filter(|(_, attributes)| attributes.contains(&number))
+            .map(|(event_type, _)| event_type)
+            .collect();
+        let mut attribute = Self { name, words, values: HashMap::default(), occurrences: 0, types, range: None };
+        for (first, column) in sample.columns(name) {
+            for (row, code) in column.cells() {
+                for text in column
+                    .scalars(&code)
+                    .iter()
+                    .map(|&scalar| column.text(scalar).trim())
+                    .filter(|text| !["", "-", "null", "N/A"].contains(text))
+                {
+                    if text.len() > LONGEST_KEY {
+                        return None;
+                    }
+                    let place = places[first + row];
+                    let seen =
+                        attribute.values.entry(text).or_insert(Occurrence { count: 0, first: place, last: place });
+                    *seen =
+                        Occurrence { count: seen.count + 1, first: seen.first.min(place), last: seen.last.max(place) };
+                    attribute.occurrences += 1;
+                }
+            }
+        }
+        let integers: Option<Vec<i64>> = attribute
+            .values
+            .keys()
+            .map(|text| text.parse().ok().filter(|_| Entry::infer(text) == Entry::Integer))
+            .collect();
+        attribute.range = integers.and_then(|integers| Some((*integers.iter().min()?, *integers.iter().max()?)));
+        (attribute.occurrences > 0).then_some(attribute)
+    }
+
+    fn may_hold_keys(&self) -> bool {
+        let last = self.words.last().map_or("", String::as_str);
+        let is_in = |list: &str| list.split(' ').any(|word| word == last);
+        let is_classifier =
+            self.words.iter().any(|word| ["type", "variant", "template", "url"].contains(&word.as_str()));
+        if is_in(MEASURE_WORDS) || is_classifier {
+            return false;
+        }
+        let is_named_like_a_key =
+            is_in(KEY_WORDS) || (last.len() > 5 && last.ends_with("id")) || self.name == "case:concept:name";
+        let is_code = |text: &&str| {
+            text.contains(|c: char| c.is_ascii_digit())
+                && !text.contains([' ', '/'])
+                && (self.range.is_none() || text.len() >= 5)
+        };
+        let is_shaped_like_a_key = self.values.keys().all(is_code)
+            && (self.range.is_none() || self.occurrences < FEW_VALUES || self.values.len() == self.occurrences);
+        is_named_like_a_key || is_shaped_like_a_key || self.repeats_close_in_time()
+    }
+
+    /// Events with one key lie close together; those that share a mere value lie as far apart as chance puts them.
+    fn repeats_close_in_time(&self) -> bool {
+        let repeated: Vec<&Occurrence> = self.values.values().filter(|seen| seen.count > 1).collect();
+        let whole = self.values.values().map(|seen| seen.last).max().unwrap_or(0)
+            - self.values.values().map(|seen| seen.first).min().unwrap_or(0);
+        let by_chance: f64 =
+            repeated.iter().map(|seen| f64::from(whole) * f64::from(seen.count - 1) / f64::from(seen.count + 1)).sum();
+        let is_prose = self.values.keys().any(|text| text.matches(' ').count() > 2);
+        repeated.len() >= 20
+            && repeated.len() * 3 >= self.values.len()
+            && !is_prose
+            && repeated.iter().map(|seen| f64::from(seen.last - seen.first)).sum::<f64>() < by_chance * 0.3
+    }
+
+    fn shares_keys_with(&self, other: &Self) -> bool {
+        let (smaller, larger) = if self.values.len() <= other.values.len() { (self, other) } else { (other, self) };
+        let shared: Vec<_> =
+            smaller.values.iter().filter_map(|(text, seen)| Some((seen, larger.values.get(text)?))).collect();
+        // The same value on the same events is a copy of the column, not a link.
+        let is_copy = shared.iter().all(|(a, b)| (a.count, a.first, a.last) == (b.count, b.first, b.last));
+        if shared.len() * 2 < smaller.values.len() || is_copy {
+            return false;
+        }
+        // `parentId` beside `id`, or `ParentOrder` beside `Order`.
+        let refers = |a: &Self, b: &Self| a.words.ends_with(&b.words) && (b.words != ["id"] || a.words[0] == "parent");
+        let are_related = refers(self, other) || refers(other, self);
+        let on_other_types = self.types.is_disjoint(&other.types);
+        // Two counters from 1 upwards overlap whatever they count, so they must agree in full, or in name.
+        let is_dense = larger.range.is_some_and(|(low, high)| {
+            high.abs_diff(low) < larger.values.len() as u64 * 4 && (low < 1000 || !on_other_types)
+        });
+        are_related
+            || if is_dense {
+                on_other_types && shared.len() * 10 >= larger.values.len() * 9
+            } else {
+                on_other_types || larger.range.is_none()
+            }
+    }
+}
