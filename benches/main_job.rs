@@ -1,13 +1,14 @@
 //! Imports simulated events and times searches on them: `cargo bench --bench main_job [-- EVENTS]`.
 
+mod support;
+
 use std::path::Path;
 use std::time::Instant;
 
 use eventcloud::simulate::{SAMPLE_SEED, Scenario};
 use eventcloud::{Archive, ImportOptions, ModelFile, Progress, Search, Source, TableRequest};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use self::support::{peak_memory, size};
 
 const EVENTS_PER_ORDER: u64 = 6;
 const REPEATS: usize = 21;
@@ -83,20 +84,4 @@ fn repeated<T>(job: impl Fn() -> eventcloud::Result<T>) -> eventcloud::Result<(T
     let mut runs = (0..REPEATS).map(|_| Ok(timed(&job)?.1)).collect::<eventcloud::Result<Vec<f64>>>()?;
     runs.sort_by(f64::total_cmp);
     Ok((outcome, first, runs[REPEATS / 2]))
-}
-
-fn size(path: &Path) -> std::io::Result<u64> {
-    if path.is_dir() {
-        std::fs::read_dir(path)?.map(|entry| size(&entry?.path())).sum()
-    } else {
-        Ok(path.metadata()?.len())
-    }
-}
-
-/// Known on Linux only.
-fn peak_memory() -> String {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kilobytes =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
-    kilobytes.map_or("unknown".into(), |kilobytes| format!("{} MB", kilobytes >> 10))
 }

@@ -19,8 +19,9 @@ struct Clock {
 }
 
 pub(super) fn reader(source: &Source, progress: &Progress, stage: &str) -> Pump {
-    let (source, progress, stage) = (source.clone(), progress.clone(), format!("{stage} {}", source.short_name()));
-    Pump::start(&source.name().to_owned(), move |outlet| {
+    let (name, stage) = (source.name(), format!("{stage} {}", source.short_name()));
+    let (source, progress) = (source.clone(), progress.clone());
+    Pump::start(name, move |outlet| {
         let damaged = |row: Option<u64>, error| {
             Error::input(
                 source.name(),

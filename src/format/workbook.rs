@@ -162,8 +162,8 @@ fn as_text(source: &Source, book: &mut Book, sheet: &str) -> Result<Source> {
 
 impl Sheets {
     pub fn reader(&self, source: &Source) -> Pump {
-        let (source, sheets) = (source.clone(), self.0.clone());
-        Pump::start(&source.name().to_owned(), move |outlet| {
+        let (name, source, sheets) = (source.name(), source.clone(), self.0.clone());
+        Pump::start(name, move |outlet| {
             let mut book = open(&source)?;
             for (sheet, shape) in sheets {
                 let mut rows = TableRows::new(shape, true);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use egui::{Key, Modifiers, Theme, Ui};
 
-use super::dialogs::Dialog;
+use super::dialogs::{Dialog, ImportRequest};
 use super::jobs::{Job, Jobs, finished};
 use super::preferences::Preferences;
 use super::status_bar::{Status, status_bar_ui};
@@ -14,7 +14,7 @@ use super::welcome::{drop_overlay_ui, welcome_ui};
 use super::workspace::Workspace;
 use crate::simulate::{open_sample, sample_path};
 use crate::wording::counted;
-use crate::{Archive, Error, ImportOptions, ImportReport, Info, ModelFile, Progress, Result, Source, Table};
+use crate::{Archive, Error, ImportOptions, ImportReport, Info, ModelFile, Progress, Result, Table, Writer};
 
 /// Where the window keeps its own files.
 #[derive(Clone)]
@@ -41,26 +41,52 @@ pub(super) enum Command {
     CloseArchive,
     Show(Dialog),
     CloseDialog,
+    /// `model` is the one with the accepted proposals, if there are any.
     Import {
-        archive: PathBuf,
-        files: Vec<PathBuf>,
-        model: Option<PathBuf>,
-        options: Box<ImportOptions>,
+        request: Box<ImportRequest>,
+        model: Option<ModelFile>,
+        skips_duplicates: bool,
     },
+    Change(Change),
     Export(Arc<Table>, PathBuf),
     ToggleTheme,
 }
 
+/// A change to the open archive that needs no file. Sources are named by id.
+pub(super) enum Change {
+    Model(ModelFile),
+    Reread(i64, Box<ImportOptions>),
+    Remove(i64),
+}
+
+impl Change {
+    fn make(self, path: &std::path::Path, progress: &Progress) -> Result<Done> {
+        let mut writer = Writer::open_existing(path)?;
+        let (done, warnings) = match self {
+            Self::Model(model) => ("Applied the model".into(), writer.apply_model(&model, progress)?),
+            Self::Reread(source, options) => {
+                ("Read the source again".into(), writer.reread(&source.to_string(), &options, progress)?)
+            }
+            Self::Remove(source) => (
+                format!("Removed {}", counted(writer.remove_source(&source.to_string(), progress)?, "event")),
+                Vec::new(),
+            ),
+        };
+        let status = if warnings.is_empty() { Status::Done(done) } else { Status::Warned(warnings) };
+        Ok(Done::opened(writer.finish(progress)?, status, None))
+    }
+}
+
 /// How a long job ended.
 enum Done {
-    Opened(Archive, Box<Info>, Option<ImportReport>),
+    Opened(Archive, Box<Info>, Status, Option<Box<ImportReport>>),
     Said(String),
 }
 
 impl Done {
-    fn opened(archive: Archive, report: Option<ImportReport>) -> Self {
+    fn opened(archive: Archive, status: Status, report: Option<Box<ImportReport>>) -> Self {
         let info = archive.info().into();
-        Self::Opened(archive, info, report)
+        Self::Opened(archive, info, status, report)
     }
 }
 
@@ -119,7 +145,7 @@ impl App {
             Command::Open(paths) => self.open(paths),
             Command::OpenSample => {
                 let path = self.places.sample.clone();
-                self.start(move |progress| Ok(Done::opened(open_sample(&path, progress)?, None)));
+                self.start(move |progress| Ok(Done::opened(open_sample(&path, progress)?, Status::Quiet, None)));
             }
             Command::Forget(path) => {
                 self.change_preferences(|preferences| preferences.recent.retain(|known| *known != path))
@@ -127,12 +153,23 @@ impl App {
             Command::CloseArchive => self.show_workspace(context, None),
             Command::Show(dialog) => self.dialog = Some(dialog),
             Command::CloseDialog => self.dialog = None,
-            Command::Import { archive, files, model, mut options } => self.start(move |progress| {
-                options.model = model.map(ModelFile::read).transpose()?;
-                let sources = files.iter().map(Source::at).collect::<Result<Vec<_>>>()?.concat();
-                let (archive, report) = Archive::import(archive, &sources, &options, progress)?;
-                Ok(Done::opened(archive, Some(report)))
+            Command::Import { request, model, skips_duplicates } => self.start(move |progress| {
+                let options = request.options()?;
+                let options = ImportOptions {
+                    model: model.or(options.model.clone()),
+                    skip_duplicates: skips_duplicates,
+                    ..options
+                };
+                let (archive, report) = Archive::import(&request.archive, &request.sources()?, &options, progress)?;
+                let needs_a_look = !report.is_success() || !report.warnings.is_empty() || report.counts.duplicates > 0;
+                let status = Status::Done(format!("Imported {}", counted(report.counts.added, "event")));
+                Ok(Done::opened(archive, status, needs_a_look.then(|| report.into())))
             }),
+            Command::Change(change) => {
+                if let Some(path) = self.workspace.as_ref().map(|workspace| workspace.archive.path().to_owned()) {
+                    self.start(move |progress| change.make(&path, progress));
+                }
+            }
             Command::Export(table, path) => self.start(move |progress| {
                 table.save(&path, false, progress)?;
                 Ok(Done::Said(format!("Wrote {} to {}", counted(table.row_count() as u64, "row"), path.display())))
@@ -145,7 +182,7 @@ impl App {
         match (paths.as_slice(), &mut self.dialog) {
             ([path], _) if Archive::exists(path) || crate::files::extension(path) == "ecloud" || !path.exists() => {
                 let path = path.clone();
-                self.start(move |progress| Ok(Done::opened(Archive::open(path, progress)?, None)));
+                self.start(move |progress| Ok(Done::opened(Archive::open(path, progress)?, Status::Quiet, None)));
             }
             (_, Some(Dialog::Import(dialog))) => dialog.add(paths),
             _ => self.dialog = Some(Dialog::import(paths, self.open_archive())),
@@ -181,7 +218,7 @@ impl App {
         }
         let Some(outcome) = finished(&mut self.task) else { return };
         match (outcome, self.asked_by.take()) {
-            (Ok(Done::Opened(archive, info, report)), _) => {
+            (Ok(Done::Opened(archive, info, status, report)), _) => {
                 let is_sample = archive.path() == self.places.sample;
                 if !is_sample {
                     self.change_preferences(|preferences| preferences.remember(archive.path()));
@@ -189,14 +226,7 @@ impl App {
                 let previous = self.workspace.as_ref().filter(|open| open.archive.path() == archive.path());
                 let workspace = Workspace::new(archive, *info, is_sample, previous);
                 self.show_workspace(context, Some(workspace));
-                match report {
-                    Some(report)
-                        if report.is_success() && report.warnings.is_empty() && report.counts.duplicates == 0 =>
-                    {
-                        self.status = Status::Done(format!("Imported {}", counted(report.counts.added, "event")));
-                    }
-                    report => self.dialog = report.map(Dialog::report),
-                }
+                (self.status, self.dialog) = (status, report.map(Dialog::Report));
             }
             (Ok(Done::Said(message)), _) => self.status = Status::Done(message),
             (Err(Error::Cancelled), _) => self.status = Status::Done("Cancelled".into()),

@@ -7,12 +7,13 @@ use egui::{Frame, Margin, Panel, ProgressBar, Ui};
 use super::app::Command;
 use super::icons;
 use super::theme::palette;
-use super::widgets::{error_ui, icon_button, right_to_left, weak};
+use super::widgets::{error_ui, icon_button, right_to_left, warning_ui, weak};
 use crate::{Error, Progress};
 
 pub(super) enum Status {
     Quiet,
     Done(String),
+    Warned(Vec<String>),
     Failed(Error),
 }
 
@@ -45,10 +46,16 @@ pub(super) fn status_bar_ui(
             });
         });
     });
-    let Status::Failed(error) = status else { return };
+    if matches!(status, Status::Quiet | Status::Done(_)) {
+        return;
+    }
     let is_dismissed =
         Panel::bottom("failure").frame(frame.fill(palette.raised).inner_margin(12)).resizable(false).show(ui, |ui| {
-            error_ui(ui, error);
+            match status {
+                Status::Failed(error) => error_ui(ui, error),
+                Status::Warned(warnings) => warnings.iter().take(6).for_each(|warning| warning_ui(ui, warning)),
+                Status::Quiet | Status::Done(_) => {}
+            }
             ui.button("Dismiss").clicked()
         });
     if is_dismissed.inner {

@@ -96,7 +96,7 @@ fn drop_target_ui(ui: &mut Ui) {
         regular(14.0),
         palette.text,
     );
-    let formats = "CSV, JSON, XML and XES, plain or compressed. Nothing leaves this computer";
+    let formats = "Tables, workbooks, JSON, XML, process logs and text logs. Nothing leaves this computer";
     ui.painter().text(rect.center() + vec2(0.0, 11.0), Align2::CENTER_CENTER, formats, regular(12.0), palette.subdued);
 }
 

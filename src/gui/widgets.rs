@@ -8,7 +8,7 @@ use egui::{
 
 use super::icons;
 use super::theme::{BODY, PADDING, SMALL, bold, palette, regular};
-use crate::wording::{grouped, shortened};
+use crate::wording::{counted, grouped, shortened};
 
 /// No view lays out more of one value than this; a five-megabyte line would stall it.
 const LONGEST_SHOWN: usize = 400;
@@ -81,7 +81,7 @@ pub(super) fn icon_button(ui: &mut Ui, icon: &str, name: &str, is_enabled: bool)
 
 /// A drop-down list that screen readers know by `name`.
 pub(super) fn drop_down(ui: &mut Ui, name: &str, current: &str, choices: impl FnOnce(&mut Ui)) {
-    let opener = ui.add(Button::new(one_line(current, 28)).right_text(icons::DOWN)).accessible_name(name);
+    let opener = ui.add(Button::new(one_line(current, 32)).right_text(icons::DOWN)).accessible_name(name);
     egui::Popup::menu(&opener).show(|ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         egui::ScrollArea::vertical().max_height(380.0).show(ui, choices);
@@ -105,6 +105,22 @@ pub(super) fn input(ui: &mut Ui, text: &mut String, name: &str, hint: &str, widt
         .margin(Margin::symmetric(6, 4))
         .desired_width(width);
     ui.add(edit).accessible_name(name)
+}
+
+/// A label in a column of its own, and a field beside it.
+pub(super) fn labelled<R>(ui: &mut Ui, label: &str, field: impl FnOnce(&mut Ui) -> R) -> R {
+    let row = ui.horizontal_top(|ui| {
+        let (_, rect) = ui.allocate_space(vec2(96.0, 24.0));
+        Line::of(label, regular(BODY), palette(ui).subdued).paint(ui, rect, Align::Min);
+        ui.vertical(field).inner
+    });
+    row.inner
+}
+
+/// `3,000 instances, largest 6, 100% of events`.
+pub(super) fn reach_text(reach: &crate::Reach) -> String {
+    let share = crate::Scale::Share.show_figure(Some(reach.coverage));
+    format!("{}, largest {}, {share} of events", counted(reach.instances, "instance"), grouped(reach.largest))
 }
 
 pub(super) fn was_submitted(ui: &Ui, input: &Response) -> bool {

@@ -28,6 +28,9 @@ pub struct Info {
     /// By name, in order of appearance.
     #[serde(serialize_with = "serialize_as_map")]
     pub attributes: Vec<(String, AttributeInfo)>,
+    /// For each type, the attributes that its events have.
+    #[serde(serialize_with = "serialize_as_map")]
+    pub attributes_of_type: Vec<(String, Vec<String>)>,
     /// By name; sets before bridges.
     #[serde(serialize_with = "serialize_as_map")]
     pub correlations: Vec<(String, CorrelationInfo)>,
@@ -88,6 +91,12 @@ pub struct SourceInfo {
     pub name: String,
     /// How it was read, in words.
     pub reading: String,
+    /// The field that gives its events their type.
+    pub type_field: Option<String>,
+    /// The field that gives them their time.
+    pub time_field: Option<String>,
+    /// The zone of its times that carry none.
+    pub zone: String,
     /// What became of its records.
     #[serde(flatten)]
     pub counts: RecordCounts,
@@ -144,6 +153,9 @@ impl Info {
             id: source.id,
             name: source.name.clone(),
             reading: source.reading.to_string(),
+            type_field: source.reading.type_field.clone(),
+            time_field: source.reading.time_field.clone(),
+            zone: source.reading.zone.clone(),
             counts: source.counts,
             complete: source.is_complete,
         });
@@ -155,6 +167,17 @@ impl Info {
             has_end_times: store.has_end_times(),
             types: catalog.types.iter().map(str::to_owned).zip(catalog.type_counts.iter().copied()).collect(),
             attributes: attributes.collect(),
+            attributes_of_type: catalog
+                .types
+                .iter()
+                .zip(&catalog.attributes_of_type)
+                .map(|(name, own)| {
+                    (
+                        name.to_owned(),
+                        own.iter().map(|&attribute| catalog.attributes.get(attribute).to_owned()).collect(),
+                    )
+                })
+                .collect(),
             correlations: correlations.collect(),
             metrics: metrics.collect(),
             sources: sources.collect(),

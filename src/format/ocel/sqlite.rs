@@ -52,7 +52,6 @@ fn attributes(row: &Row<'_>) -> Vec<Attribute> {
     let names = row
         .as_ref()
         .column_names()
-        .into_iter()
         .filter(|name| !name.starts_with("ocel_") && (changed.is_empty() || changed == *name));
     let values = names.map(|name| Attribute {
         name: name.to_owned(),

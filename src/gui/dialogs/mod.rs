@@ -4,7 +4,9 @@ mod export;
 mod import;
 mod open;
 mod path_field;
+mod reading_form;
 mod report;
+mod source;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,8 +15,10 @@ use egui::{Id, Modal, Ui};
 
 use self::export::ExportDialog;
 use self::import::ImportDialog;
+pub(super) use self::import::ImportRequest;
 use self::open::OpenDialog;
 use self::report::{RejectedDialog, report_ui};
+use self::source::SourceDialog;
 use super::app::Command;
 use super::jobs::Jobs;
 use super::widgets::{error_ui, primary_button, right_to_left, title};
@@ -26,6 +30,7 @@ pub(super) enum Dialog {
     Export(Box<ExportDialog>),
     Report(Box<ImportReport>),
     Rejected(Box<RejectedDialog>),
+    Source(Box<SourceDialog>),
 }
 
 impl Dialog {
@@ -42,12 +47,13 @@ impl Dialog {
         Self::Export(ExportDialog::new(table, &suggested).into())
     }
 
-    pub fn report(report: ImportReport) -> Self {
-        Self::Report(report.into())
-    }
-
     pub fn rejected(archive: Archive, count: u64) -> Self {
         Self::Rejected(RejectedDialog::new(archive, count).into())
+    }
+
+    /// `attributes` are the archive's, any of which could become the type or the time.
+    pub fn source(source: crate::SourceInfo, attributes: Vec<String>) -> Self {
+        Self::Source(SourceDialog::new(source, attributes).into())
     }
 
     /// The dialog as it was left, with the reason why its job failed.
@@ -56,6 +62,7 @@ impl Dialog {
             Self::Open(dialog) => dialog.error = Some(error),
             Self::Import(dialog) => dialog.error = Some(error),
             Self::Export(dialog) => dialog.error = Some(error),
+            Self::Source(dialog) => dialog.error = Some(error),
             Self::Report(_) | Self::Rejected(_) => {}
         }
         self
@@ -64,7 +71,8 @@ impl Dialog {
     pub fn ui(&mut self, context: &egui::Context, jobs: &Jobs, commands: &mut Vec<Command>) {
         let (heading, width): (_, f32) = match self {
             Self::Open(_) => ("Open archive", 560.0),
-            Self::Import(_) => ("Import events", 640.0),
+            Self::Import(_) => ("Import events", 940.0),
+            Self::Source(_) => ("Source", 600.0),
             Self::Export(_) => ("Export table", 560.0),
             Self::Report(_) => ("Import report", 680.0),
             Self::Rejected(_) => ("Rejected records", 760.0),
@@ -78,6 +86,7 @@ impl Dialog {
                 Self::Open(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Import(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Export(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Source(dialog) => dialog.ui(ui, commands),
                 Self::Report(report) => report_ui(ui, report, commands),
                 Self::Rejected(dialog) => dialog.ui(ui, jobs, commands),
             }

@@ -11,7 +11,7 @@ use crate::gui::app::Command;
 use crate::gui::dialogs::Dialog;
 use crate::gui::icons;
 use crate::gui::theme::{BODY, palette, regular};
-use crate::gui::widgets::{Line, input, row, section, weak};
+use crate::gui::widgets::{Line, input, row, section};
 use crate::wording::{counted, grouped};
 
 const ROW_HEIGHT: f32 = 24.0;
@@ -165,16 +165,20 @@ fn types_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
 fn sources_ui(ui: &mut Ui, scene: &Scene<'_>, commands: &mut Vec<Command>) {
     heading_ui(ui, "Sources");
     let (palette, sources) = (palette(ui), &scene.info.sources);
-    for source in sources.iter().rev().take(LISTED_SOURCES) {
-        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), egui::Sense::hover());
+    let id = ui.scope_id().with("first source");
+    let mut first: usize = ui.data(|data| data.get_temp(id)).filter(|first| *first < sources.len()).unwrap_or(0);
+    for source in sources.iter().rev().skip(first).take(LISTED_SOURCES) {
+        let name = source.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        let response = row(ui, ROW_HEIGHT, &format!("Source {name}"), false);
+        let rect = response.rect;
+        if response.clicked() {
+            let attributes = scene.info.attributes.iter().map(|(name, _)| name.clone()).collect();
+            commands.push(Command::Show(Dialog::source(source.clone(), attributes)));
+        }
         let rect =
             icon_lead(if source.complete { icons::FILE } else { icons::WARNING })(ui, rect.shrink2(vec2(6.0, 0.0)));
         let rect = Line::of(&grouped(source.counts.added), regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
-        Line::of(source.name.rsplit(['/', '\\']).next().unwrap_or_default(), regular(BODY), palette.text).paint(
-            ui,
-            rect,
-            Align::Min,
-        );
+        Line::of(name, regular(BODY), palette.text).paint(ui, rect, Align::Min);
         response.on_hover_text(format!(
             "{}\n{}{}",
             source.name,
@@ -182,9 +186,12 @@ fn sources_ui(ui: &mut Ui, scene: &Scene<'_>, commands: &mut Vec<Command>) {
             if source.complete { "" } else { "\nInterrupted; import it again to finish" }
         ));
     }
-    if sources.len() > LISTED_SOURCES {
-        weak(ui, format!("  and {}", counted((sources.len() - LISTED_SOURCES) as u64, "earlier source")));
+    if sources.len() > LISTED_SOURCES
+        && ui.link(format!("Others of {}", counted(sources.len() as u64, "source"))).clicked()
+    {
+        first += LISTED_SOURCES;
     }
+    ui.data_mut(|data| data.insert_temp(id, first));
     let rejected = sources.iter().map(|source| source.counts.rejected).sum();
     ui.add_space(4.0);
     if rejected > 0 && ui.link(counted(rejected, "rejected record")).clicked() {

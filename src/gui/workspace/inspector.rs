@@ -78,7 +78,7 @@ fn inspect(
 }
 
 /// A value short enough to lay out on every frame.
-pub(super) fn brief(value: &Value<'_>, zone: &Zone) -> String {
+pub(in crate::gui) fn brief(value: &Value<'_>, zone: &Zone) -> String {
     match value {
         Value::Text(text) => shortened(text, 200).into_owned(),
         Value::List(elements) => {

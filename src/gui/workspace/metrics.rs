@@ -36,13 +36,14 @@ pub(super) fn tiles_ui(ui: &mut Ui, scene: &Scene<'_>, found: &Found, place: &mu
     let width = ((band.width() + gap) / count as f32 - gap).min(190.0);
 
     let first = (None, focus, grouped(hits), format!("of {}", counted(all, "instance")));
-    let tiles = found.levels_of(focus).map(|MetricLevels { name, scale, result, overall, .. }| {
+    let tiles = found.levels_of(focus).map(|levels| {
+        let [result, overall] = levels.readable_headlines();
         let reference = if hits == all {
-            format!("mean of {}", grouped(result.count))
+            format!("{} of {}", levels.headline_name(), grouped(levels.result.count))
         } else {
-            format!("overall {}", scale.show_figure(overall.avg))
+            format!("overall {overall}")
         };
-        (Some(name), name.as_str(), scale.show_figure(result.avg), reference)
+        (Some(levels), levels.name.as_str(), result, reference)
     });
     for (index, (metric, name, figure, reference)) in std::iter::once(first).chain(tiles).take(count).enumerate() {
         let tile = Rect::from_min_size(band.min + vec2(index as f32 * (width + gap), 0.0), vec2(width, band.height()));
@@ -52,10 +53,11 @@ pub(super) fn tiles_ui(ui: &mut Ui, scene: &Scene<'_>, found: &Found, place: &mu
         Line::of(name, regular(SMALL), palette.subdued).paint(ui, line(5.0, 16.0), Align::Min);
         Line::of(&figure, bold(18.0), palette.strong).paint(ui, line(20.0, 24.0), Align::Min);
         Line::of(&reference, regular(SMALL), palette.subdued).paint(ui, line(43.0, 16.0), Align::Min);
-        let about = metric
-            .map_or(format!("The hits in {focus}"), |metric| format!("The mean of {metric} over the hits in {focus}"));
+        let about = metric.map_or(format!("The hits in {focus}"), |metric| {
+            format!("The {} of {name} over the hits in {focus}", metric.headline_name())
+        });
         if response.on_hover_text(about).clicked() {
-            (place.view, place.metric) = (View::Metrics, metric.cloned());
+            (place.view, place.metric) = (View::Metrics, metric.map(|levels| levels.name.clone()));
         }
     }
 }
@@ -105,7 +107,11 @@ impl MetricsView {
             } else {
                 "Metrics measure cases, and the filters leave only single events"
             };
-            return empty_state(ui, "No metrics", advice, |_| {});
+            return empty_state(ui, "No metrics", advice, |ui| {
+                if scene.info.correlations.is_empty() && ui.button("Find correlations").clicked() {
+                    wishes.place.view = View::Model;
+                }
+            });
         };
         let height = ui.available_height();
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {

@@ -8,6 +8,7 @@ mod help;
 mod hits;
 mod inspector;
 mod metrics;
+mod model;
 mod place;
 mod search_bar;
 mod table;
@@ -24,7 +25,9 @@ use foldhash::HashMap;
 use self::found::Found;
 use self::hits::HitList;
 use self::inspector::Inspector;
+pub(super) use self::inspector::brief;
 use self::metrics::MetricsView;
+use self::model::ModelView;
 use self::place::{History, Place, SearchForm, Step, View};
 use self::search_bar::SearchBar;
 use self::table::TableView;
@@ -53,6 +56,7 @@ pub(super) struct Workspace {
     hits: HitList,
     metrics: MetricsView,
     table: TableView,
+    model: ModelView,
     inspector: Inspector,
 }
 
@@ -89,7 +93,11 @@ impl Workspace {
     pub fn new(archive: Archive, info: Info, is_sample: bool, previous: Option<&Self>) -> Self {
         let mut history = History::default();
         if let Some(previous) = previous {
-            history.here.search = previous.history.here.search.clone();
+            (history.here.search, history.here.view) =
+                (previous.history.here.search.clone(), previous.history.here.view);
+            history.here.search.types.retain(|chosen| info.types.iter().any(|(name, _)| name == chosen));
+            history.here.search.sort = None;
+            history.here.search.within = None;
             history.here.search.correlations.retain(|chosen| info.correlations.iter().any(|(name, _)| name == chosen));
         }
         Self {
@@ -106,6 +114,7 @@ impl Workspace {
             hits: HitList::default(),
             metrics: MetricsView::default(),
             table: TableView::default(),
+            model: ModelView::default(),
             inspector: Inspector::default(),
         }
     }
@@ -159,7 +168,7 @@ impl Workspace {
             .size_range(180.0..=(width * 0.2).max(200.0));
         filters.show(ui, |ui| filters::filters_ui(ui, &scene, &mut wishes));
         self.inspector.keep_current(&scene, wishes.place.selection);
-        if wishes.place.selection.is_some() {
+        if wishes.place.selection.is_some() && wishes.place.view != View::Model {
             let inspector = Panel::right("inspector")
                 .frame(Frame::new().fill(palette.panel))
                 .default_size(370.0)
@@ -171,14 +180,18 @@ impl Workspace {
             }
         }
         CentralPanel::no_frame().frame(panel_frame(palette.canvas)).show(ui, |ui| {
-            let Some(found) = found else { return };
             toolbar::toolbar_ui(ui, &scene, &mut wishes);
+            if wishes.place.view == View::Model {
+                return self.model.ui(ui, &scene, &mut wishes);
+            }
+            let Some(found) = found else { return };
             // The hits on show belong to an earlier query while this one has an error.
             ui.multiply_opacity(if error.is_some() { 0.4 } else { 1.0 });
             match wishes.place.view {
                 _ if found.totals.sum() == 0 => hits::no_hits_ui(ui, &scene, &mut wishes),
                 View::Hits => self.hits.ui(ui, &scene, found, has_keyboard, &mut wishes),
                 View::Metrics => self.metrics.ui(ui, &scene, found, self.inspector.instance(), &mut wishes),
+                View::Model => {}
                 View::Table => self.table.ui(ui, &scene, found, &mut wishes),
             }
         });

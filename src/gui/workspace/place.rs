@@ -65,6 +65,7 @@ pub(super) enum View {
     Hits,
     Metrics,
     Table,
+    Model,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -17,6 +17,7 @@ pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>
             (View::Hits, icons::LIST, "Hits"),
             (View::Metrics, icons::CHART, "Metrics"),
             (View::Table, icons::TABLE, "Table"),
+            (View::Model, icons::BRIDGE, "Model"),
         ] {
             let colour = if place.view == view { palette(ui).strong } else { palette(ui).subdued };
             if ui
@@ -44,7 +45,7 @@ pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>
             match place.view {
                 View::Hits => sort_ui(ui, scene, &mut place.search.sort),
                 View::Metrics if scene.focus.is_some() => focus_ui(ui, scene, &mut place.focus, None),
-                View::Metrics => {}
+                View::Metrics | View::Model => {}
                 View::Table => focus_ui(ui, scene, &mut place.focus, Some(&mut place.table.of_events)),
             }
         });
