@@ -12,6 +12,8 @@ use crate::search::{self, Hits, Outcome, Pager, Rank, Search, Unit};
 use crate::wording::unknown;
 
 const EXPLAINED_EVENTS: usize = 8;
+/// About so many bytes stand before the match in an excerpt.
+const EXCERPT_LEAD: usize = 24;
 
 /// The exact number of hits at each rank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -124,6 +126,21 @@ impl Results {
         self.outcome.highlights(&self.snapshot, event)
     }
 
+    /// The event with each long text that the query asks for cut to begin shortly before the match, for a list of hits.
+    pub fn excerpt(&self, mut event: Event) -> Event {
+        for (name, value) in &mut event.attributes {
+            if let Value::Text(text) = value
+                && text.len() > 2 * EXCERPT_LEAD
+                && let Some(found) = self.outcome.first_match(&self.snapshot, &event.event_type, name, text)
+                && let Some(cut) = text[..text.floor_char_boundary(found.saturating_sub(EXCERPT_LEAD))].rfind(' ')
+            {
+                let start = if found - cut > 2 * EXCERPT_LEAD { found } else { cut + 1 };
+                *text = format!("… {}", &text[start..]).into();
+            }
+        }
+        event
+    }
+
     /// Why an instance is a hit: the distinct values that the query asks for on its first matched events, each with its attribute.
     pub fn matched_values(&self, instance: InstanceId) -> Result<Vec<(String, Value<'static>)>> {
         let members = instance.check(&self.snapshot)?.members(&self.snapshot).iter().copied();
@@ -133,7 +150,8 @@ impl Results {
             .collect();
         let mut values: Vec<(String, Value<'static>)> = Vec::new();
         for event in self.snapshot.store.events(&matched)? {
-            for (is_asked_for, (name, value)) in self.highlights(&event).into_iter().zip(event.attributes) {
+            for (is_asked_for, (name, value)) in self.highlights(&event).into_iter().zip(self.excerpt(event).attributes)
+            {
                 if is_asked_for && values.iter().all(|(_, known)| *known != value) {
                     values.push((name, value));
                 }

@@ -172,7 +172,7 @@ fn is_binary(head: &str) -> bool {
 
 impl Detected {
     fn guess_format(&self, own: &[TextFormat]) -> Option<String> {
-        let head = &self.head;
+        let head = &text::undecorated(&self.head);
         // Syslog opens with `<34>`.
         let is_markup =
             head.trim_start().strip_prefix('<').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
@@ -215,8 +215,9 @@ impl Detected {
                 let format = format.ok_or_else(|| {
                     Error::input(self.source.name(), None, format!("this is text, not {name}. Leave --format out"))
                 })?;
-                let mut layout = TextLayout::new(format, &self.head);
-                if layout.first_time(&self.head).and_then(years::yearless_date).is_some() {
+                let head = text::undecorated(&self.head).into_owned();
+                let mut layout = TextLayout::new(format, &head);
+                if layout.first_time(&head).and_then(years::yearless_date).is_some() {
                     layout.first_year = Some(hints.year.map_or_else(|| self.assume_year(&layout, progress), Ok)?);
                 }
                 Layout::Text(layout.into())

@@ -4,7 +4,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -20,7 +22,9 @@ pub(super) fn push_object(records: &mut Records, path: &mut String, json: &str) 
     if !json.starts_with('{') {
         return Err("this is not a JSON object. Each event is one {…}".into());
     }
-    Flattener { records, path, in_list: false, depth: 0 }.nested(json).map_err(|error| match error.classify() {
+    Flattener { records, path, in_list: false, depth: 0 }.nested(&without_bare_words(json)).map_err(|error| match error
+        .classify()
+    {
         serde_json::error::Category::Eof => {
             "this JSON object is cut off. Import the whole file again to add the rest".into()
         }
@@ -28,6 +32,20 @@ pub(super) fn push_object(records: &mut Records, path: &mut String, json: &str) 
             "this is not valid JSON: {}. Mend the record, and import again with --skip-duplicates",
             error.to_string().replace("line 1 column", "column")
         ),
+    })
+}
+
+/// Python writes `NaN` for a missing number, and `Infinity`. JSON has neither.
+fn without_bare_words(json: &str) -> Cow<'_, str> {
+    static STRING_OR_WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|NaN|-?Infinity"#).expect("a valid pattern"));
+    if !json.contains("NaN") && !json.contains("Infinity") {
+        return json.into();
+    }
+    STRING_OR_WORD.replace_all(json, |found: &Captures<'_>| match &found[0] {
+        "NaN" => "null".to_owned(),
+        string if string.starts_with('"') => string.to_owned(),
+        infinity => format!("\"{infinity}\""),
     })
 }
 

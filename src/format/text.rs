@@ -1,5 +1,6 @@
 //! Text logs. Each event keeps its whole text as `message`, and gets the pieces that its format names.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{CaptureLocations, Regex};
@@ -34,6 +35,16 @@ pub(super) struct TextLayout {
 fn general() -> &'static TextFormat {
     let formats = TextFormat::built_in();
     &formats[formats.len() - 1]
+}
+
+/// Text without the colour codes of a terminal and the no-break spaces of a web page, which would hide its format.
+pub(super) fn undecorated(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid pattern"));
+    if text.as_bytes().contains(&0x1b) || (!text.is_ascii() && text.contains('\u{a0}')) {
+        COLOUR.replace_all(text, "").replace('\u{a0}', " ").into()
+    } else {
+        text.into()
+    }
 }
 
 fn sample_lines(head: &str) -> Vec<&str> {
@@ -130,7 +141,7 @@ impl TextReader {
             let line_start = self.tape.recorded_bytes().len();
             let has_line_end = self.tape.read_to_line_end()?;
             let line = &self.tape.recorded_bytes()[line_start..];
-            if self.layout.opener(&String::from_utf8_lossy(line)).is_some() {
+            if self.layout.opener(&undecorated(&String::from_utf8_lossy(line))).is_some() {
                 self.tape.rewind(event_length);
                 return Ok(true);
             }
@@ -183,12 +194,12 @@ impl RecordReader for TextReader {
             return Ok(self.tape.finish(records));
         }
         let mut is_finished = self.tape.read_to_line_end()?;
-        if self.tape.recorded().trim().is_empty() {
+        if undecorated(&self.tape.recorded()).trim().is_empty() {
             return Ok(true);
         }
         let Some(is_own_format) = self
             .layout
-            .opener(&self.tape.recorded())
+            .opener(&undecorated(&self.tape.recorded()))
             .map(|format| !self.layout.is_general && format.name == self.layout.format.name)
         else {
             self.tape.reject(
@@ -204,7 +215,8 @@ impl RecordReader for TextReader {
             is_finished = self.read_continuation()?;
         }
         self.text.clear();
-        self.text.extend(self.tape.recorded().trim_end().split("\r\n").flat_map(|line| ["\n", line]).skip(1));
+        self.text
+            .extend(undecorated(&self.tape.recorded()).trim_end().split("\r\n").flat_map(|line| ["\n", line]).skip(1));
         if self.text.contains('\r') {
             self.text = self.text.replace('\r', "\n");
         }

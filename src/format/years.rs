@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::tape::Tape;
-use super::text::TextLayout;
+use super::text::{TextLayout, undecorated};
 use crate::error::Result;
 use crate::event::{DateOrder, WrittenTime};
 use crate::progress::Progress;
@@ -53,7 +53,7 @@ pub(super) fn first_year(mut tape: Tape, layout: &TextLayout, written: Date, pro
         && tape.read_to_line_end().is_ok()
     {
         progress.check()?;
-        if let Some(date) = layout.time_of(&tape.recorded()).and_then(yearless_date) {
+        if let Some(date) = layout.time_of(&undecorated(&tape.recorded())).and_then(yearless_date) {
             years.advance(date);
             latest = latest.max((years.year, date.month(), date.day()));
             leap_day = leap_day.or(((date.month(), date.day()) == (2, 29)).then_some(years.year));

@@ -30,12 +30,26 @@ pub(super) fn section(ui: &mut Ui, text: &str) {
     ui.label(RichText::new(text).font(bold(SMALL)).color(palette(ui).subdued));
 }
 
-/// A message from the library, which begins in lower case to follow `error:`.
+const FIELDS_FOR_FLAGS: [(&str, &str); 9] = [
+    ("--timezone", "“Zone”"),
+    ("--time-format", "“Time format”"),
+    ("--time-field", "“Time”"),
+    ("--type-field", "“Type”"),
+    ("--format", "“Format”"),
+    ("--encoding", "“Encoding”"),
+    ("--decimal", "“Decimals”"),
+    ("--extract", "“Extract”"),
+    ("--skip-duplicates", "“Leave out events that the archive has already”"),
+];
+
+/// A message from the library, which begins in lower case to follow `error:`, and names flags where the window has fields.
 pub(super) fn sentence(message: &str) -> String {
+    let message =
+        FIELDS_FOR_FLAGS.iter().fold(message.to_owned(), |message, (flag, field)| message.replace(flag, field));
     let first_word = message.split([' ', ',']).next().unwrap_or_default();
     match message.chars().next().filter(|_| first_word.chars().all(|c| c.is_ascii_lowercase())) {
         Some(first) => format!("{}{}", first.to_ascii_uppercase(), &message[1..]),
-        None => message.to_owned(),
+        None => message,
     }
 }
 

@@ -151,6 +151,18 @@ impl Outcome {
             .collect()
     }
 
+    /// The byte at which the first word that the query asks for stands in an attribute's text.
+    pub fn first_match(&self, snapshot: &Snapshot, event_type: &str, attribute: &str, text: &str) -> Option<usize> {
+        let mut start = 0;
+        for word in text.split_inclusive(char::is_whitespace).take(2000) {
+            if self.query.asks_for(&snapshot.store.catalog, event_type, attribute, &Value::Text(word.into())) {
+                return Some(start);
+            }
+            start += word.len();
+        }
+        None
+    }
+
     pub fn hits_of(&self, unit: Unit) -> Option<&Hits> {
         self.hits.iter().find(|hits| hits.unit == unit)
     }

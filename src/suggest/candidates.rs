@@ -14,6 +14,7 @@ const MEASURE_WORDS: &str = "amount cost costs price total bytes size length len
 const CASE_NAMES: [&str; 6] = ["case", "case id", "caseid", "case concept name", "trace id", "process instance id"];
 /// Below this many values there are no statistics, and names and shapes must do.
 const FEW_VALUES: usize = 50;
+const FEWEST_KEYS: usize = 5;
 const LONGEST_KEY: usize = 128;
 /// A set with more types than this is written with `*`.
 const MOST_LISTED_TYPES: usize = 12;
@@ -157,7 +158,9 @@ impl<'a> Attribute<'a> {
                 && !text.contains([' ', '/'])
                 && (self.range.is_none() || text.len() >= 5)
         };
+        // A version or a size such as `512MB` has the shape too, but few values.
         let is_shaped_like_a_key = self.values.keys().all(is_code)
+            && (self.values.len() >= FEWEST_KEYS || self.occurrences < FEW_VALUES)
             && (self.range.is_none() || self.occurrences < FEW_VALUES || self.values.len() == self.occurrences);
         is_named_like_a_key || is_shaped_like_a_key || self.repeats_close_in_time()
     }

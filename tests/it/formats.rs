@@ -257,3 +257,9 @@ fn detected_fields_can_be_overridden_and_keep_their_names() {
     );
     assert_eq!(folder.totals("Step=One Done>2024-03-15", &[]), [1, 0, 0]);
 }
+
+#[test]
+fn json_as_python_writes_it() {
+    let line = r#"{"type": "A", "time": "2024-03-01T08:00:00Z", "gap": NaN, "top": -Infinity, "note": "\"NaN\" here"}"#;
+    assert_eq!(imported("a.jsonl", line, &[]).events()[0][2], json!({"top": "-Infinity", "note": "\"NaN\" here"}));
+}

@@ -105,3 +105,29 @@ fn lines_without_times_are_read_only_when_asked() {
     );
     assert_eq!(counts(&folder.ask("import", &["notes.txt", "--format", "text"])), [2, 0, 0]);
 }
+
+#[test]
+fn colour_codes_and_no_break_spaces_do_not_hide_a_log() {
+    let clean = "2024-03-01 10:00:00,123 ERROR payment failed, again\n2024-03-01 10:00:01,000 INFO retrying, slowly\n";
+    let coloured = clean.replace("2024", "\x1b[1;31m2024").replace('\n', "\x1b[0m\n");
+    let expected = imported("app.log", clean, &[]).events();
+    assert_eq!(each(&expected, "/0"), json!(["ERROR", "INFO"]));
+    for saved in [coloured, clean.replace(' ', "\u{a0}")] {
+        assert_eq!(imported("app.log", &saved, &[]).events(), expected, "{saved:?}");
+    }
+}
+
+#[test]
+fn an_excerpt_begins_shortly_before_the_match() {
+    let line = "2024-03-01 10:00:00 WARN the nightly job of the billing service for Köln ran into a timeout again";
+    let folder = imported("app.log", line, &[]);
+    let archive = eventcloud::Archive::open(&folder.path(ARCHIVE), &eventcloud::Progress::default()).unwrap();
+    let message = |query: &str| {
+        let results = archive.search(&eventcloud::Search { query: query.into(), ..Default::default() }).unwrap();
+        let hit = results.hits_at(eventcloud::Rank::Event, 0, 1).unwrap().remove(0);
+        let eventcloud::Hit::Event { event, .. } = hit else { panic!("an event was asked for") };
+        results.excerpt(event).attributes.into_iter().find(|(name, _)| name == "message").unwrap().1.to_string()
+    };
+    assert_eq!(message("timeout"), "… service for Köln ran into a timeout again");
+    assert_eq!(message("2024"), line);
+}

@@ -15,9 +15,13 @@ pub(super) struct Card {
 }
 
 pub(super) fn cards(results: &Results, rank: Rank, offset: usize) -> Result<Vec<Card>> {
-    let card = |hit: Hit| {
-        Ok(match &hit {
-            Hit::Event { event, .. } => Card { highlights: results.highlights(event), matched_values: Vec::new(), hit },
+    let card = |mut hit: Hit| {
+        Ok(match &mut hit {
+            Hit::Event { event, .. } => {
+                let highlights = results.highlights(event);
+                *event = results.excerpt(event.clone());
+                Card { highlights, matched_values: Vec::new(), hit }
+            }
             Hit::Instance(instance) => {
                 Card { highlights: Vec::new(), matched_values: results.matched_values(instance.id)?, hit }
             }

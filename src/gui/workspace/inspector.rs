@@ -22,6 +22,8 @@ const EVENTS_PER_PAGE: usize = 40;
 /// Inside an instance an event shows this many attributes; opened by itself it shows all.
 const ATTRIBUTES_IN_BRIEF: usize = 12;
 const MOST_LINKS: usize = 40;
+/// A longer text goes under its name, where it has the whole width.
+const LONGEST_IN_COLUMN: usize = 80;
 
 /// An event with what the query asked for in it.
 struct Shown {
@@ -261,10 +263,15 @@ fn attributes_ui(ui: &mut Ui, scene: &Scene<'_>, Shown { linked, highlights }: &
                     RichText::new(text)
                 }
             };
+            if let ([], Value::Text(text)) = (links.as_slice(), value)
+                && text.len() > LONGEST_IN_COLUMN
+            {
+                weak(ui, one_line(name, 80));
+                let text = shortened(text, if most == usize::MAX { 4000 } else { 400 }).into_owned();
+                value_ui(ui, marked(text).size(12.0), name, value, place);
+                continue;
+            }
             pair_ui(ui, name, |ui| match (links.as_slice(), value) {
-                ([], Value::Text(text)) if most == usize::MAX => {
-                    value_ui(ui, marked(shortened(text, 4000).into_owned()), name, value, place)
-                }
                 ([], _) => value_ui(ui, marked(brief(value, scene.zone)), name, value, place),
                 ([link], Value::Text(_) | Value::Integer(_)) => {
                     key_ui(ui, marked(brief(value, scene.zone)), name, link, place)
@@ -317,8 +324,8 @@ fn instance_ui(
             .selectable(true),
     );
     if let Some((start, end)) = instance.start.zip(instance.end) {
-        let minute = |time| scene.zone.clock_at(time).strftime("%Y-%m-%d %H:%M");
-        ui.label(RichText::new(format!("{} to {}", minute(start), minute(end))).font(mono()));
+        let second = |time| scene.zone.clock_at(time).strftime("%Y-%m-%d %H:%M:%S");
+        ui.label(RichText::new(format!("{} to {}", second(start), second(end))).font(mono()));
     }
     ui.add_space(2.0);
     ui.scope(|ui| levels_ui(ui, scene, instance));

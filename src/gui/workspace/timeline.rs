@@ -94,8 +94,11 @@ pub(super) fn timeline_ui(
         .label_formatter(hover)
         .show(ui, |plot| {
             if marks.len() <= MOST_JOINED {
-                let path: Vec<_> = marks.iter().map(|(lane, mark)| position(*lane, mark)).collect();
-                plot.line(Line::new("order", path).color(palette.subdued.gamma_multiply(0.5)).allow_hover(false));
+                // One path would be drawn with wedges where it doubles back, so each leg is its own line.
+                for leg in marks.windows(2) {
+                    let ends: Vec<_> = leg.iter().map(|(lane, mark)| position(*lane, mark)).collect();
+                    plot.line(Line::new("", ends).color(palette.subdued.gamma_multiply(0.5)).allow_hover(false));
+                }
             }
             let lit = |wanted: &dyn Fn(EventId) -> bool| {
                 marks
