@@ -89,6 +89,8 @@ pub struct SourceInfo {
     pub id: i64,
     /// The file's name as it was given.
     pub name: String,
+    /// As `--format` spells it.
+    pub format: String,
     /// How it was read, in words.
     pub reading: String,
     /// The field that gives its events their type.
@@ -152,6 +154,7 @@ impl Info {
         let sources = store.sources.iter().map(|source| SourceInfo {
             id: source.id,
             name: source.name.clone(),
+            format: source.reading.format.clone(),
             reading: source.reading.to_string(),
             type_field: source.reading.type_field.clone(),
             time_field: source.reading.time_field.clone(),

@@ -121,9 +121,9 @@ fn colour_codes_and_no_break_spaces_do_not_hide_a_log() {
 fn an_excerpt_begins_shortly_before_the_match() {
     let line = "2024-03-01 10:00:00 WARN the nightly job of the billing service for Köln ran into a timeout again";
     let folder = imported("app.log", line, &[]);
-    let archive = eventcloud::Archive::open(&folder.path(ARCHIVE), &eventcloud::Progress::default()).unwrap();
+    let archive = eventcloud::Archive::open(folder.path(ARCHIVE), &eventcloud::Progress::default()).unwrap();
     let message = |query: &str| {
-        let results = archive.search(&eventcloud::Search { query: query.into(), ..Default::default() }).unwrap();
+        let results = archive.search(&eventcloud::Search::new(query)).unwrap();
         let hit = results.hits_at(eventcloud::Rank::Event, 0, 1).unwrap().remove(0);
         let eventcloud::Hit::Event { event, .. } = hit else { panic!("an event was asked for") };
         results.excerpt(event).attributes.into_iter().find(|(name, _)| name == "message").unwrap().1.to_string()

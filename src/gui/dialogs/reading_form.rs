@@ -58,9 +58,7 @@ impl ReadingForm {
                     &ENCODINGS,
                 );
             }
-            let type_field = preview.map(|preview| {
-                preview.type_field.as_deref().unwrap_or(if preview.format == "xml" { "element name" } else { "none" })
-            });
+            let type_field = preview.map(|preview| type_origin(preview.type_field.as_deref(), &preview.format));
             self.fields_ui(
                 ui,
                 type_field,
@@ -93,6 +91,10 @@ impl ReadingForm {
         input(ui, &mut self.time_format, "Time format", notation, 170.0)
             .on_hover_text("Such as %m/%d/%Y %H:%M, or unix, unix-ms or serial");
     }
+}
+
+pub(super) fn type_origin<'a>(field: Option<&'a str>, format: &str) -> &'a str {
+    field.unwrap_or(if format == "xml" { "element name" } else { "none" })
 }
 
 fn choice_ui(

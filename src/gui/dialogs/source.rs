@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::footer_ui;
-use super::reading_form::ReadingForm;
+use super::reading_form::{ReadingForm, type_origin};
 use crate::gui::app::{Change, Command};
 use crate::gui::widgets::{section, title, warning_ui, weak};
 use crate::wording::{counted, grouped};
@@ -53,7 +53,7 @@ impl SourceDialog {
         ui.horizontal(|ui| {
             self.reading.fields_ui(
                 ui,
-                Some(self.source.type_field.as_deref().unwrap_or("none")),
+                Some(type_origin(self.source.type_field.as_deref(), &self.source.format)),
                 self.source.time_field.as_deref(),
                 &self.fields,
             )

@@ -9,10 +9,14 @@ use crate::gui::icons;
 use crate::gui::theme::palette;
 use crate::gui::widgets::{drop_down, icon_button, right_to_left, weak};
 
+/// In less width, the tabs would run under the controls at the right.
+const ROOM_FOR_NAMES: f32 = 540.0;
+
 pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
     let place = &mut wishes.place;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
+        let has_room = ui.available_width() > ROOM_FOR_NAMES;
         for (view, icon, name) in [
             (View::Hits, icons::LIST, "Hits"),
             (View::Metrics, icons::CHART, "Metrics"),
@@ -20,11 +24,11 @@ pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>
             (View::Model, icons::BRIDGE, "Model"),
         ] {
             let colour = if place.view == view { palette(ui).strong } else { palette(ui).subdued };
-            if ui
-                .add(Button::selectable(place.view == view, RichText::new(format!("{icon}  {name}")).color(colour)))
-                .accessible_name(name)
-                .clicked()
-            {
+            let is_named = has_room || place.view == view;
+            let label = RichText::new(if is_named { format!("{icon}  {name}") } else { icon.into() }).color(colour);
+            let tab = ui.add(Button::selectable(place.view == view, label)).accessible_name(name);
+            let tab = if is_named { tab } else { tab.on_hover_text(name) };
+            if tab.clicked() {
                 place.view = view;
             }
         }
