@@ -1,5 +1,6 @@
 //! The results of one search.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -126,12 +127,19 @@ impl Results {
         self.outcome.highlights(&self.snapshot, event)
     }
 
+    /// Where the words that the query asks for stand in an attribute's text, in bytes.
+    ///
+    /// Empty if no word matches by itself, as with a phrase.
+    pub fn matched_words(&self, attribute: &str, text: &str) -> Vec<Range<usize>> {
+        self.outcome.matched_words(&self.snapshot, attribute, text).collect()
+    }
+
     /// The event with each long text that the query asks for cut to begin shortly before the match, for a list of hits.
     pub fn excerpt(&self, mut event: Event) -> Event {
         for (name, value) in &mut event.attributes {
             if let Value::Text(text) = value
                 && text.len() > 2 * EXCERPT_LEAD
-                && let Some(found) = self.outcome.first_match(&self.snapshot, &event.event_type, name, text)
+                && let Some(found) = self.matched_words(name, text).first().map(|word| word.start)
                 && let Some(cut) = text[..text.floor_char_boundary(found.saturating_sub(EXCERPT_LEAD))].rfind(' ')
             {
                 let start = if found - cut > 2 * EXCERPT_LEAD { found } else { cut + 1 };

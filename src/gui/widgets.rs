@@ -233,13 +233,20 @@ impl Line {
         self
     }
 
-    /// A name in grey, then its value, on yellow if the query asked for it.
-    pub fn push_pair(&mut self, ui: &Ui, name: &str, value: &str, is_highlighted: bool) {
+    /// A name in grey, then its value.
+    pub fn push_pair(&mut self, ui: &Ui, name: &str, value: &str) {
+        self.push_lit_pair(ui, name, &[(value, false)]);
+    }
+
+    /// A name in grey, then the pieces of its value, on yellow where they are lit.
+    pub fn push_lit_pair(&mut self, ui: &Ui, name: &str, pieces: &[(&str, bool)]) {
         let palette = palette(ui);
         self.push(12.0, name, regular(12.0), palette.subdued);
-        let (colour, background) =
-            if is_highlighted { (palette.strong, palette.highlight) } else { (palette.text, Color32::TRANSPARENT) };
-        self.push_marked(5.0, value, regular(12.0), colour, background);
+        for (index, &(piece, is_lit)) in pieces.iter().enumerate() {
+            let (colour, background) =
+                if is_lit { (palette.strong, palette.highlight) } else { (palette.text, Color32::TRANSPARENT) };
+            self.push_marked(if index == 0 { 5.0 } else { 0.0 }, piece, regular(12.0), colour, background);
+        }
     }
 
     /// Paints the line in `rect`, centred vertically, and returns the part of `rect` that is left beside it.

@@ -16,6 +16,8 @@ mod request;
 mod scan;
 mod term;
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
@@ -141,26 +143,32 @@ pub(crate) struct Outcome {
     pub matched_events: FixedBitSet,
 }
 
+const MOST_WORDS_MARKED: usize = 2000;
+
 impl Outcome {
     /// For each attribute of the event, whether the query asks for its value.
     pub fn highlights(&self, snapshot: &Snapshot, event: &Event) -> Vec<bool> {
         event
             .attributes
             .iter()
-            .map(|(name, value)| self.query.asks_for(&snapshot.store.catalog, &event.event_type, name, value))
+            .map(|(name, value)| self.query.asks_for(&snapshot.store.catalog, Some(&event.event_type), name, value))
             .collect()
     }
 
-    /// The byte at which the first word that the query asks for stands in an attribute's text.
-    pub fn first_match(&self, snapshot: &Snapshot, event_type: &str, attribute: &str, text: &str) -> Option<usize> {
-        let mut start = 0;
-        for word in text.split_inclusive(char::is_whitespace).take(2000) {
-            if self.query.asks_for(&snapshot.store.catalog, event_type, attribute, &Value::Text(word.into())) {
-                return Some(start);
-            }
-            start += word.len();
-        }
-        None
+    /// Where the words that the query asks for stand in an attribute's text, in bytes.
+    pub fn matched_words<'a>(
+        &'a self,
+        snapshot: &'a Snapshot,
+        attribute: &'a str,
+        text: &'a str,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let words = text.split_inclusive(char::is_whitespace).take(MOST_WORDS_MARKED).scan(0, |next, word| {
+            let start = std::mem::replace(next, *next + word.len());
+            Some(start..start + word.trim_end().len())
+        });
+        words.filter(move |word| {
+            self.query.asks_for(&snapshot.store.catalog, None, attribute, &Value::Text(text[word.clone()].into()))
+        })
     }
 
     pub fn hits_of(&self, unit: Unit) -> Option<&Hits> {

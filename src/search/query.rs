@@ -39,8 +39,8 @@ pub(super) struct Target {
 }
 
 impl Query {
-    /// Whether the query asks for this value, outside any `NOT`. It tells the user why a hit is one.
-    pub fn asks_for(&self, catalog: &Catalog, event_type: &str, attribute: &str, value: &Value<'_>) -> bool {
+    /// Whether the query asks for this value, outside any `NOT`, on this type or on any. It tells why a hit is one.
+    pub fn asks_for(&self, catalog: &Catalog, event_type: Option<&str>, attribute: &str, value: &Value<'_>) -> bool {
         let any = |parts: &[Self]| parts.iter().any(|part| part.asks_for(catalog, event_type, attribute, value));
         match self {
             Self::All | Self::Not(_) => false,
@@ -52,7 +52,8 @@ impl Query {
                 condition,
             ) => {
                 let is_meant = numbers.iter().any(|&number| catalog.attributes.get(number) == attribute)
-                    && catalog.types.find(event_type).is_some_and(|number| wanted.applies_to(number));
+                    && event_type
+                        .is_none_or(|name| catalog.types.find(name).is_some_and(|number| wanted.applies_to(number)));
                 is_meant
                     && condition.verdict(
                         value.elements().iter().any(|element| condition.concerns(element, &element.to_text(), 1.0)),

@@ -130,4 +130,7 @@ fn an_excerpt_begins_shortly_before_the_match() {
     };
     assert_eq!(message("timeout"), "… service for Köln ran into a timeout again");
     assert_eq!(message("2024"), line);
+    let results = archive.search(&eventcloud::Search::new("koln message:night* NOT error")).unwrap();
+    let words: Vec<&str> = results.matched_words("message", line).into_iter().map(|word| &line[word]).collect();
+    assert_eq!(words, ["nightly", "Köln"]);
 }

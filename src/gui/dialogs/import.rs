@@ -278,7 +278,7 @@ fn events_ui(ui: &mut Ui, preview: &Preview) {
                 .attributes
                 .iter()
                 .take(16)
-                .for_each(|(name, value)| values.push_pair(ui, name, &brief(value, &Zone::UTC), false));
+                .for_each(|(name, value)| values.push_pair(ui, name, &brief(value, &Zone::UTC)));
             values.paint(ui, column(366.0, f32::INFINITY), Align::Min);
         }
     });

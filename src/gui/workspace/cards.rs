@@ -8,7 +8,7 @@ use super::place::Selection;
 use crate::gui::theme::{BODY, bold, mono, palette, regular};
 use crate::gui::widgets::{Line, row_at};
 use crate::wording::{counted, grouped};
-use crate::{Event, Hit, InstanceSummary, Rank, Scale};
+use crate::{Event, Hit, InstanceSummary, Rank, Scale, Value};
 
 const LINE: f32 = 20.0;
 const MARGIN: f32 = 6.0;
@@ -51,10 +51,8 @@ pub(super) fn card_ui(ui: &Ui, rect: Rect, id: Id, scene: &Scene<'_>, card: &Car
             instance_heading(ui, line(0.0), scene, instance);
             paint_steps(ui, line(1.0), scene, instance);
             let mut details = Line::default();
-            card.matched_values
-                .iter()
-                .for_each(|(name, value)| details.push_pair(ui, name, &value.readable(scene.zone), true));
-            instance.readable_metrics(scene.zone).for_each(|(name, value)| details.push_pair(ui, name, &value, false));
+            card.matched_values.iter().for_each(|(name, value)| push_value(&mut details, ui, scene, name, value, true));
+            instance.readable_metrics(scene.zone).for_each(|(name, value)| details.push_pair(ui, name, &value));
             details.paint(ui, line(2.0), Align::Min);
         }
     }
@@ -77,10 +75,18 @@ fn attributes_line(ui: &Ui, scene: &Scene<'_>, event: &Event, highlights: &[bool
         for ((name, value), _) in
             event.attributes.iter().zip(highlights).filter(|(_, is_highlighted)| **is_highlighted == wanted).take(24)
         {
-            line.push_pair(ui, name, &super::inspector::brief(value, scene.zone), wanted);
+            push_value(&mut line, ui, scene, name, value, wanted);
         }
     }
     line
+}
+
+fn push_value(line: &mut Line, ui: &Ui, scene: &Scene<'_>, name: &str, value: &Value<'_>, is_asked_for: bool) {
+    let text = super::inspector::brief(value, scene.zone);
+    match scene.found.filter(|_| is_asked_for) {
+        Some(found) => line.push_lit_pair(ui, name, &found.lit_pieces(name, &text)),
+        None => line.push_pair(ui, name, &text),
+    }
 }
 
 fn instance_heading(ui: &Ui, rect: Rect, scene: &Scene<'_>, instance: &InstanceSummary) {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use crate::gui::jobs::Pages;
 use crate::{Archive, Hit, Info, MetricLevels, Rank, Result, Results, Search, Totals, Value};
 
+const LONGEST_LIT_WHOLE: usize = 40;
+
 /// A hit with the reason why it is one.
 pub(super) struct Card {
     pub hit: Hit,
@@ -60,6 +62,19 @@ impl Found {
             results: SharedResults(results.into()),
             search,
         })
+    }
+
+    /// A value that the query asks for, cut into pieces that are lit or not. A short one is lit whole.
+    pub fn lit_pieces<'t>(&self, attribute: &str, text: &'t str) -> Vec<(&'t str, bool)> {
+        let words =
+            if text.len() > LONGEST_LIT_WHOLE { self.results.0.matched_words(attribute, text) } else { Vec::new() };
+        let (mut pieces, mut end) = (Vec::new(), 0);
+        for word in words {
+            pieces.extend([(&text[end..word.start], false), (&text[word.clone()], true)]);
+            end = word.end;
+        }
+        pieces.push((&text[end..], pieces.is_empty()));
+        pieces
     }
 
     pub fn levels_of<'a>(&'a self, correlation: &'a str) -> impl Iterator<Item = &'a MetricLevels> {

@@ -1,6 +1,7 @@
 //! The right panel: the selected event or instance, in which keys are links.
 
-use egui::{Align, Label, Panel, RichText, ScrollArea, Ui, vec2};
+use egui::text::LayoutJob;
+use egui::{Align, Label, Panel, RichText, ScrollArea, TextFormat, Ui, vec2};
 
 use super::cards::event_heading;
 use super::filters::rank_icon;
@@ -267,12 +268,14 @@ fn attributes_ui(ui: &mut Ui, scene: &Scene<'_>, Shown { linked, highlights }: &
                 && text.len() > LONGEST_IN_COLUMN
             {
                 weak(ui, one_line(name, 80));
-                let text = shortened(text, if most == usize::MAX { 4000 } else { 400 }).into_owned();
-                value_ui(ui, marked(text).size(12.0), name, value, place);
+                let text = shortened(text, if most == usize::MAX { 4000 } else { 400 });
+                let found = scene.found.filter(|_| is_highlighted);
+                let pieces = found.map_or(vec![(&*text, false)], |found| found.lit_pieces(name, &text));
+                value_ui(ui, paragraph(ui, &pieces), name, value, place);
                 continue;
             }
             pair_ui(ui, name, |ui| match (links.as_slice(), value) {
-                ([], _) => value_ui(ui, marked(brief(value, scene.zone)), name, value, place),
+                ([], _) => value_ui(ui, marked(brief(value, scene.zone)).color(palette.text), name, value, place),
                 ([link], Value::Text(_) | Value::Integer(_)) => {
                     key_ui(ui, marked(brief(value, scene.zone)), name, link, place)
                 }
@@ -287,6 +290,15 @@ fn attributes_ui(ui: &mut Ui, scene: &Scene<'_>, Shown { linked, highlights }: &
     });
 }
 
+fn paragraph(ui: &Ui, pieces: &[(&str, bool)]) -> LayoutJob {
+    let (palette, mut job) = (palette(ui), LayoutJob::default());
+    for &(piece, is_lit) in pieces {
+        let background = if is_lit { palette.highlight } else { egui::Color32::TRANSPARENT };
+        job.append(piece, 0.0, TextFormat { background, ..TextFormat::simple(regular(12.0), palette.text) });
+    }
+    job
+}
+
 fn key_ui(ui: &mut Ui, text: RichText, attribute: &str, link: &Link, place: &mut Place) {
     let response = ui.link(text.color(palette(ui).link)).accessible_name(format!("{attribute} {}", link.key));
     if response.on_hover_text(format!("Open in {}: {}", link.correlation, counted(link.events, "event"))).clicked() {
@@ -295,8 +307,8 @@ fn key_ui(ui: &mut Ui, text: RichText, attribute: &str, link: &Link, place: &mut
 }
 
 /// A value that a right click copies or adds to the query.
-fn value_ui(ui: &mut Ui, text: RichText, attribute: &str, value: &Value<'_>, place: &mut Place) {
-    ui.add(Label::new(text.color(palette(ui).text)).selectable(true).sense(egui::Sense::CLICK)).context_menu(|ui| {
+fn value_ui(ui: &mut Ui, text: impl Into<egui::WidgetText>, attribute: &str, value: &Value<'_>, place: &mut Place) {
+    ui.add(Label::new(text).selectable(true).sense(egui::Sense::CLICK)).context_menu(|ui| {
         if ui.button(format!("{}  Copy", icons::COPY)).clicked() {
             ui.ctx().copy_text(value.to_string());
         }
