@@ -48,6 +48,10 @@ mod report;
 mod search;
 mod suggest;
 
+mod chart;
+mod explore;
+mod export;
+
 mod archive;
 pub mod simulate;
 
@@ -57,22 +61,29 @@ pub mod cli;
 #[doc(hidden)]
 pub mod gui;
 
-pub use archive::{Archive, Preview, Results, Totals, Writer};
+pub use archive::{Archive, MeasurePreview, Note, Preview, Results, Saved, Totals, Writer};
+pub use chart::{Axis, Chart, ChartKind, ChartRequest, Mark, Reference, Shape, Tick};
 pub use correlate::Hub;
 pub use error::{Error, Result, SyntaxError};
 pub use event::{Decimal, Event, EventId, Period, Time, Value, Zone};
+pub use explore::{
+    Activity, Dot, DotClass, Dots, DotsRequest, EventBrief, Facet, Finding, Flow, FlowEdge, FlowNode, Graph, GraphNode,
+    Hop, Picture, RowOrder, Sight, Variant,
+};
+pub use export::{EventFormat, ExportReport, TableFormat};
 pub use format::Source;
 pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,
 };
-pub use metric::Summary;
-pub use model::{Headline, KeyChoice, ModelEdit, ModelFile};
+pub use metric::{AlertChange, Summary};
+pub use model::{AlertInfo, Headline, KeyChoice, MetricInfo, ModelEdit, ModelFile, Threshold};
 pub use progress::Progress;
 pub use report::{
-    AttributeInfo, Bin, CorrelationInfo, EventDetail, Hit, Info, InstanceId, InstanceSummary, Lane, Link, LinkedEvent,
-    MetricChart, MetricInfo, MetricLevels, Scale, SourceInfo, Step, Table, TableColumn, TableFormat, TableRequest,
-    Timeline, TimelineMark, TrendPoint,
+    AttributeInfo, CorrelationInfo, EventDetail, Hit, Info, InstanceId, InstanceSummary, Link, LinkedEvent,
+    MetricLevels, Scale, SourceInfo, Step, Subject, Table, TableColumn, TableRequest,
 };
-pub use search::{Rank, Search, Sort};
+pub use search::{
+    Completion, CompletionKind, Completions, Favour, Lifecycle, Rank, Refinement, Search, Sort, StepRule,
+};
 pub use store::{RecordCounts, RejectedRecord};
 pub use suggest::{CorrelationOutline, KeyOutline, ModelTrial, Proposal, Reach};

@@ -110,6 +110,7 @@ fn check_cases(folder: &Folder, set: &str, expected: &Value) {
         }
     }
     check_keywords(folder, set, expected);
+    check_flow(folder, set, expected);
     for query in expected["temporal_queries"].as_array().into_iter().flatten() {
         let sequence = format!("type={} -> type={}", query["first"], query["then"]);
         assert_eq!(folder.totals(&sequence, &["--in", set])[1], query["cases_eventually_followed"], "{sequence}");
@@ -119,6 +120,14 @@ fn check_cases(folder: &Folder, set: &str, expected: &Value) {
             "{sequence}"
         );
     }
+}
+
+fn check_flow(folder: &Folder, set: &str, expected: &Value) {
+    let flow = folder.ask("flow", &["--in", set]);
+    let [variants, edges] = ["variants", "edges"].map(|name| flow[name].as_array().unwrap());
+    assert_eq!(json!([variants.len(), edges.len()]), json!([expected["variants"], expected["directly_follows_edges"]]));
+    let top = edges.iter().take(5).map(|edge| json!({"from": edge["from"], "to": edge["to"], "count": edge["count"]}));
+    assert_eq!(top.collect::<Value>(), expected["top_directly_follows"]);
 }
 
 fn check_keywords(folder: &Folder, set: &str, expected: &Value) {

@@ -1,6 +1,8 @@
 //! The public face of the library: a [`Writer`] to change an archive, and an [`Archive`] to read it.
 
 mod folder;
+mod measure_preview;
+mod notebook;
 mod preview;
 mod results;
 mod writer;
@@ -10,18 +12,23 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
+pub use self::measure_preview::MeasurePreview;
+#[cfg(feature = "gui")]
+pub(crate) use self::notebook::Anchor;
+pub use self::notebook::{Note, Saved};
 pub use self::preview::Preview;
 pub use self::results::{Results, Totals};
 pub use self::writer::Writer;
 use crate::error::{Error, Result};
-use crate::event::EventId;
+use crate::event::{Event, EventId, Zone};
+use crate::explore::{self, Dots, Flow, Graph, Hop};
 use crate::format::Source;
 use crate::import::{ImportOptions, ImportPlan, ImportReport, ModelChange};
 use crate::index::{InstanceIndex, Snapshot, TextIndex};
 use crate::model::ModelFile;
 use crate::progress::Progress;
-use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, Timeline};
-use crate::search::Search;
+use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, MetricLevels, Subject, Table};
+use crate::search::{self, Completions, Search, StepRule};
 use crate::store::{RejectedRecord, Store};
 use crate::suggest::{self, ModelTrial, Proposal};
 
@@ -105,6 +112,13 @@ impl Archive {
         ModelTrial::run(&self.snapshot.store, &model, MOST_BATCHES, progress)
     }
 
+    /// Checks a model for mistakes, without applying it.
+    pub fn check_model(&self, model: &ModelFile) -> Result<()> {
+        ModelChange { file: Some(model.clone()), ..ModelChange::default() }
+            .apply_to("", &self.snapshot.store.sources)
+            .map(drop)
+    }
+
     /// Finds every hit. Pages, metrics and tables are then taken from the results.
     pub fn search(&self, search: &Search) -> Result<Results> {
         Results::new(self.snapshot.clone(), search)
@@ -137,9 +151,64 @@ impl Archive {
         report::linked_events(&self.snapshot, &members[..limit.min(members.len())])
     }
 
-    /// The events of an instance along time.
-    pub fn timeline(&self, id: InstanceId) -> Result<Timeline> {
-        Ok(Timeline::of(&self.snapshot, id.check(&self.snapshot)?))
+    /// `Demand 17`, or an instance's keys.
+    pub fn title(&self, subject: Subject) -> Result<String> {
+        subject.title(&self.snapshot)
+    }
+
+    /// The events of an instance along time, in a lane for each type.
+    pub fn timeline(&self, id: InstanceId) -> Result<Dots> {
+        Dots::of_instance(&self.snapshot, id.check(&self.snapshot)?)
+    }
+
+    /// The first events of an instance and the events in `also`, with their keys. Each mention of a key in `expanded` shows some more of its events.
+    pub fn graph(&self, id: InstanceId, also: &[EventId], expanded: &[InstanceId]) -> Result<Graph> {
+        let also = also.iter().map(|&event| self.snapshot.store.position(event)).collect::<Result<Vec<_>>>()?;
+        expanded.iter().try_for_each(|key| key.check(&self.snapshot).map(drop))?;
+        Ok(Graph::of(&self.snapshot, id.check(&self.snapshot)?, &also, expanded))
+    }
+
+    /// The flow of one instance alone.
+    pub fn flow(&self, id: InstanceId, rule: &StepRule) -> Result<Flow> {
+        Flow::of(
+            &self.snapshot,
+            id.check(&self.snapshot)?.correlation,
+            [id.number].into_iter(),
+            rule,
+            &Progress::default(),
+        )
+    }
+
+    /// Why two events are linked: the chain of keys from one to the other. Empty if no chain joins them.
+    pub fn chain(&self, from: EventId, to: EventId) -> Result<Vec<Hop>> {
+        Ok(explore::chain(&self.snapshot, self.snapshot.store.position(from)?, self.snapshot.store.position(to)?))
+    }
+
+    /// An event with up to `each_side` events before and after it in the whole archive, in event order.
+    pub fn neighbours(&self, id: EventId, each_side: usize) -> Result<Vec<Event>> {
+        let store = &self.snapshot.store;
+        store.events(&explore::neighbours(&self.snapshot, store.position(id)?, each_side))
+    }
+
+    /// The raised alerts, a row each. `zone` is the one in which times among their values are shown.
+    pub fn alerts(&self, zone: &Zone) -> Result<Table> {
+        report::raised_alerts(&self.snapshot, zone)
+    }
+
+    /// The overall level of each metric that the model pins.
+    pub fn pinned_metrics(&self) -> Vec<MetricLevels> {
+        report::pinned_metrics(&self.snapshot)
+    }
+
+    /// The fields, metrics, values and words that could continue a query at `cursor`, which counts bytes.
+    pub fn complete_query(&self, query: &str, cursor: usize) -> Result<Completions> {
+        search::complete_query(&self.snapshot, query, cursor)
+    }
+
+    /// The same for an expression on the instances of a correlation, or on events.
+    pub fn complete_expression(&self, correlation: Option<&str>, text: &str, cursor: usize) -> Result<Completions> {
+        let correlation = correlation.map(|name| self.snapshot.model().correlation(name)).transpose()?;
+        Ok(search::complete_expression(&self.snapshot, correlation, text, cursor))
     }
 
     /// Up to `limit` of the records that could not be read, in import order, from `offset` on.

@@ -1,16 +1,20 @@
 //! The results of one search.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::chart::{Chart, ChartRequest};
 use crate::error::{Error, Result};
-use crate::event::{Event, EventId, Value, Zone};
+use crate::event::{Event, EventId, Value};
+use crate::explore::{self, Activity, Dots, DotsRequest, Facet, Finding, Flow};
+use crate::export::{ExportReport, export_events};
 use crate::index::Snapshot;
-use crate::report::{self, Hit, InstanceId, InstanceSummary, MetricChart, MetricLevels, Scale, Table, TableRequest};
-use crate::search::{self, Hits, Outcome, Pager, Rank, Search, Unit};
-use crate::wording::unknown;
+use crate::progress::Progress;
+use crate::report::{self, Hit, InstanceId, InstanceSummary, MetricLevels, Table, TableRequest};
+use crate::search::{self, Hits, Outcome, Pager, Rank, Search, StepRule, Unit};
 
 const EXPLAINED_EVENTS: usize = 8;
 /// About so many bytes stand before the match in an excerpt.
@@ -45,10 +49,10 @@ impl Totals {
 
 /// Every hit of a search, from which pages, metrics, charts and tables are taken.
 pub struct Results {
-    snapshot: Arc<Snapshot>,
+    pub(super) snapshot: Arc<Snapshot>,
     outcome: Outcome,
     pager: Pager,
-    zone: Zone,
+    pub(super) search: Search,
 }
 
 impl Results {
@@ -57,7 +61,7 @@ impl Results {
             outcome: search::search(&snapshot, search)?,
             snapshot,
             pager: Pager::default(),
-            zone: search.zone.clone(),
+            search: search.clone(),
         })
     }
 
@@ -69,6 +73,17 @@ impl Results {
     /// Remarks on parts of the query that may not mean what was intended.
     pub fn hints(&self) -> &[String] {
         &self.outcome.hints
+    }
+
+    /// Where there are no hits: the query with its unknown words and fields mended, if that has some.
+    pub fn did_you_mean(&self) -> Result<Option<String>> {
+        let mended =
+            if self.totals().sum() == 0 { search::corrected(&self.snapshot, &self.search.query)? } else { None };
+        let has_hits = |query: &String| {
+            Self::new(self.snapshot.clone(), &Search { query: query.clone(), ..self.search.clone() })
+                .is_ok_and(|results| results.totals().sum() > 0)
+        };
+        Ok(mended.filter(has_hits))
     }
 
     /// The number of hits at each rank.
@@ -173,20 +188,77 @@ impl Results {
         report::metric_levels(&self.snapshot, &self.outcome)
     }
 
-    /// One metric over the hits in its correlation, binned for drawing.
-    pub fn chart(&self, correlation: &str, metric: &str) -> Result<MetricChart> {
-        let number = self.snapshot.model().correlation(correlation)?;
-        let spec = self.snapshot.spec(number);
-        let metric = spec
-            .metric(metric)
-            .ok_or_else(|| Error::Request(unknown("metric", metric, spec.metric_names().iter().map(String::as_str))))?;
-        let in_seconds = Scale::of(&self.snapshot, number, metric) == Scale::Span;
-        Ok(MetricChart::of(&self.snapshot, number, self.hits_in(Some(correlation))?, metric, in_seconds))
+    /// A chart of one metric over the hits in one correlation, or over the rank 1 hits.
+    pub fn chart(&self, request: &ChartRequest) -> Result<Chart> {
+        Chart::new(&self.snapshot, self.hits_in(request.correlation.as_deref())?, &self.search, request)
     }
 
     /// A table of the hits in one correlation, or of the rank 1 hits.
     pub fn table(&self, request: &TableRequest) -> Result<Table> {
-        Table::new(&self.snapshot, self.hits_in(request.correlation.as_deref())?, request, &self.zone)
+        Table::new(&self.snapshot, self.hits_in(request.correlation.as_deref())?, &self.search, request)
+    }
+
+    /// When the hits in one correlation, or the rank 1 hits, happened, in at most about `periods` round periods.
+    pub fn activity(&self, correlation: Option<&str>, periods: usize) -> Result<Activity> {
+        let Search { from, to, zone, .. } = &self.search;
+        Ok(Activity::of(&self.snapshot, self.hits_in(correlation)?, [*from, *to], zone, periods.clamp(1, 10_000)))
+    }
+
+    /// The types and the commonest values among all hits in one correlation, or among the rank 1 hits.
+    pub fn facets(&self, correlation: Option<&str>, progress: &Progress) -> Result<Vec<Facet>> {
+        explore::facets(&self.snapshot, self.hits_in(correlation)?, progress)
+    }
+
+    /// What most sets those hits apart from the rest of their correlation, or from the other events.
+    pub fn findings(&self, correlation: Option<&str>, progress: &Progress) -> Result<Vec<Finding>> {
+        explore::findings(&self.snapshot, &self.outcome, self.hits_in(correlation)?, &self.search, progress)
+    }
+
+    /// Findings as a table that can be written to a file.
+    pub fn findings_table(&self, findings: &[Finding]) -> Table {
+        explore::findings_table(findings, &self.search)
+    }
+
+    /// The variants and the directly-follows graph of the hits in one correlation.
+    pub fn flow(&self, correlation: &str, rule: &StepRule, progress: &Progress) -> Result<Flow> {
+        Flow::of(
+            &self.snapshot,
+            self.snapshot.model().correlation(correlation)?,
+            self.hits_in(Some(correlation))?.iter(),
+            rule,
+            progress,
+        )
+    }
+
+    /// Whether events carry a lifecycle transition, which a flow can pair or filter.
+    pub fn has_lifecycle(&self) -> bool {
+        search::lifecycle_attribute(&self.snapshot.store).is_some()
+    }
+
+    /// The events of the hits along time, for a dotted chart or the tunnel.
+    pub fn dots(&self, request: &DotsRequest) -> Result<Dots> {
+        Dots::of_hits(&self.snapshot, self.hits_in(request.correlation.as_deref())?, request)
+    }
+
+    /// Writes events to a file, in the format of its extension. A failure leaves an older file as it was.
+    ///
+    /// With a correlation they are all events of its hits. With none they are the rank 1 hits, or where the search
+    /// names ranks or correlations, all events of all its hits. See [`Table::save`] for `raw`.
+    pub fn export_events(
+        &self,
+        correlation: Option<&str>,
+        path: &Path,
+        raw: bool,
+        progress: &Progress,
+    ) -> Result<ExportReport> {
+        let hits = match correlation {
+            None if !self.search.ranks.is_empty() || !self.search.correlations.is_empty() => {
+                self.outcome.hits.iter().collect()
+            }
+            _ => vec![self.hits_in(correlation)?],
+        };
+        let matching = || Ok(search::search(&self.snapshot, &self.search.among_events())?.hits.remove(0).numbers);
+        export_events(&self.snapshot, &hits, matching, path, raw, progress)
     }
 
     fn hits_in(&self, correlation: Option<&str>) -> Result<&Hits> {

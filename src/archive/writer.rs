@@ -65,14 +65,18 @@ impl Writer {
     /// Replaces the model, and recomputes what depends on it from the stored events. Returns warnings.
     pub fn apply_model(&mut self, model: &ModelFile, progress: &Progress) -> Result<Vec<String>> {
         let change = ModelChange { file: Some(model.clone()), ..ModelChange::default() };
-        self.change(|pipeline| Ok([pipeline.change_model(&change, progress)?, pipeline.update(progress)?].concat()))
+        self.change(|pipeline| {
+            Ok([pipeline.change_model(&change, progress)?, pipeline.update(progress)?.warnings].concat())
+        })
     }
 
     /// Reads a source again from the archive, with the type field, time field, layout or zone of `options`. Returns warnings.
     ///
     /// `source` is its number or its name. Its events keep their ids.
     pub fn reread(&mut self, source: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<String>> {
-        self.change(|pipeline| Ok([pipeline.reread(source, options, progress)?, pipeline.update(progress)?].concat()))
+        self.change(|pipeline| {
+            Ok([pipeline.reread(source, options, progress)?, pipeline.update(progress)?.warnings].concat())
+        })
     }
 
     /// Takes an import back, by its number or its name. Returns how many events went with it.

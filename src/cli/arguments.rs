@@ -1,13 +1,13 @@
-//! Every command and flag. The comments here are the program's help.
+//! The commands, and the flags of those that change an archive. The comments here are the program's help.
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::{alerts, chart, export, findings, flow, kept, search, show, table};
 use crate::simulate::{SAMPLE_CASES, SAMPLE_SEED, Scenario};
-use crate::{DecimalMark, ImportOptions, Period, Rank, Search, Sort, Zone};
+use crate::{DecimalMark, ImportOptions, Zone};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,12 +52,30 @@ pub(super) enum Command {
     Info(Info),
     /// Find events and whole cases
     #[command(after_help = QUERY_HELP)]
-    Search(SearchCommand),
+    Search(search::Arguments),
     /// Show an event with its instances, or an instance with its events and metrics
-    Show(Show),
+    Show(show::Arguments),
     /// Tabulate the hits of a search, one by one or in groups
     #[command(after_help = QUERY_HELP)]
-    Table(Table),
+    Table(table::Arguments),
+    /// Draw a metric over the hits of a search, as PNG or SVG
+    #[command(after_help = QUERY_HELP)]
+    Chart(chart::Arguments),
+    /// Write the matching events, or all events of the matching cases, to a file
+    #[command(after_help = QUERY_HELP)]
+    Export(export::Arguments),
+    /// List the variants of the matching cases, and which step directly follows which
+    #[command(after_help = QUERY_HELP)]
+    Flow(flow::Arguments),
+    /// Rank the values and metrics that set the hits of a search apart from the rest
+    #[command(after_help = QUERY_HELP)]
+    Findings(findings::Arguments),
+    /// List the raised alerts
+    Alerts(alerts::Arguments),
+    /// List the saved searches and reports, or run one again
+    Report(kept::Report),
+    /// List the stars and notes, or put one on an event or an instance
+    Notes(kept::Notes),
     /// Print the model, replace it, or propose correlations
     Model(Model),
     /// Change a source's type field, time field or zone, without its file
@@ -203,100 +221,6 @@ pub(super) struct Rejected {
     pub limit: Option<usize>,
 }
 
-/// The flags that every command with a query shares.
-#[derive(Args)]
-#[command(next_help_heading = "Filters")]
-pub(super) struct Filters {
-    /// Only hits of this rank: 1 events, 2 sets, 3 bridges (repeatable)
-    #[arg(long = "rank", value_name = "1|2|3", value_delimiter = ',')]
-    pub ranks: Vec<Rank>,
-    /// Only instances of this set or bridge (repeatable)
-    #[arg(long = "in", value_name = "CORRELATION")]
-    pub correlations: Vec<String>,
-    /// Only events of this type, and instances that hold one (repeatable)
-    #[arg(long = "type", value_name = "TYPE")]
-    pub types: Vec<String>,
-    /// Only events from this time on, and instances that hold one
-    #[arg(long, value_name = "TIME")]
-    pub from: Option<String>,
-    /// Only events before this time; a bare date includes that day
-    #[arg(long, value_name = "TIME")]
-    pub to: Option<String>,
-    /// Only the N hits that start latest, for events and for each correlation
-    #[arg(long, value_name = "N")]
-    pub last: Option<usize>,
-    /// Only hits of this other query; --last then applies to it
-    #[arg(long, value_name = "QUERY", allow_hyphen_values = true)]
-    pub within: Option<String>,
-    /// The zone in which times are read and shown
-    #[arg(long, value_name = "ZONE", default_value = "UTC", allow_hyphen_values = true)]
-    pub timezone: Zone,
-}
-
-#[derive(Args)]
-pub(super) struct SearchCommand {
-    /// The archive's folder
-    pub archive: PathBuf,
-    /// What to find; * matches everything
-    #[arg(allow_hyphen_values = true)]
-    pub query: String,
-    /// How many hits to list
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    pub limit: usize,
-    /// How many hits to pass over first
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub offset: usize,
-    /// Order by time, a metric or an attribute [default: relevance]
-    #[arg(long, value_name = "NAME[:desc]")]
-    pub sort: Option<Sort>,
-    #[command(flatten)]
-    pub filters: Filters,
-}
-
-#[derive(Args)]
-pub(super) struct Show {
-    /// The archive's folder
-    pub archive: PathBuf,
-    /// An event's id, or CORRELATION=KEY
-    #[arg(value_name = "ID | CORRELATION=KEY")]
-    pub subject: String,
-    /// Which instance, counted from the earliest, if several have the key
-    #[arg(long, value_name = "N")]
-    pub nth: Option<std::num::NonZeroUsize>,
-    /// The zone in which times are shown
-    #[arg(long, value_name = "ZONE", default_value = "UTC", allow_hyphen_values = true)]
-    pub timezone: Zone,
-}
-
-#[derive(Args)]
-pub(super) struct Table {
-    /// The archive's folder
-    pub archive: PathBuf,
-    /// Which hits to tabulate
-    #[arg(allow_hyphen_values = true, default_value = "*")]
-    pub query: String,
-    /// Group by this expression (repeatable)
-    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
-    pub by: Vec<String>,
-    /// Compute this aggregate for each group, such as avg(duration) (repeatable) [default: count()]
-    #[arg(long = "measure", value_name = "EXPR", allow_hyphen_values = true)]
-    pub measures: Vec<String>,
-    /// Show this expression for each hit, instead of the usual columns (repeatable)
-    #[arg(long = "column", value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["by", "measures"])]
-    pub columns: Vec<String>,
-    /// Order hits by time, a metric or an attribute, or groups by a column
-    #[arg(long, value_name = "NAME[:desc]")]
-    pub sort: Option<Sort>,
-    /// Write to a .csv, .tsv, .json or .md file; - writes CSV to standard output
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Do not guard text such as =1+1 against spreadsheets with an apostrophe
-    #[arg(long)]
-    pub raw: bool,
-    #[command(flatten)]
-    pub filters: Filters,
-}
-
 #[derive(Args)]
 pub(super) struct Simulate {
     /// medicare
@@ -318,38 +242,4 @@ pub(super) struct Simulate {
 /// A mistake in how the program was called, which ends it with status 2.
 pub(super) fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
     clap::Error::raw(ErrorKind::ValueValidation, format!("{message}\n")).into()
-}
-
-impl Filters {
-    pub fn search(&self, query: &str, sort: Option<&Sort>) -> Result<Search> {
-        // A query may begin with a hyphen, so a mistyped flag would otherwise be searched for.
-        if query.starts_with("--") && !query.contains(char::is_whitespace) {
-            return Err(usage_error(format!(
-                "there is no flag {query}. See --help, or search for it as '\"{query}\"'"
-            )));
-        }
-        let period = |text: &Option<String>| {
-            text.as_deref().map(|text| Period::parse(text, &self.timezone).map_err(usage_error)).transpose()
-        };
-        let filtered = Search {
-            query: query.to_owned(),
-            ranks: self.ranks.clone(),
-            correlations: self.correlations.clone(),
-            types: self.types.clone(),
-            from: period(&self.from)?.map(Period::start),
-            to: period(&self.to)?.map(Period::upper_bound),
-            last: self.last,
-            within: None,
-            sort: sort.cloned(),
-            zone: self.timezone.clone(),
-        };
-        Ok(match &self.within {
-            Some(scope) => Search {
-                within: Some(Search { query: scope.clone(), ..filtered.clone() }.into()),
-                last: None,
-                ..filtered
-            },
-            None => filtered,
-        })
-    }
 }

@@ -75,6 +75,7 @@ fn describe(archive: &Archive, report: &ImportReport, out: &mut Output) -> Resul
         "{} read: {added} added{untimed}, {duplicates} already present, {rejected} rejected",
         counted(counts.read, "record")
     ))?;
+    report.alerts.iter().try_for_each(|change| out.line(&change.to_string()))?;
     let (info, path) = (archive.info(), archive.path().display());
     if counts.rejected > 0 {
         out.line(&format!("`eventcloud rejected {path}` lists the rejected records"))?;

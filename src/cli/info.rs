@@ -66,7 +66,10 @@ pub(super) fn info(arguments: &Info, out: &mut Output) -> Result<()> {
             metric.value.clone(),
         ]
     });
-    section("Metrics", &["name", "on", "unit", "value"], metrics.collect())
+    section("Metrics", &["name", "on", "unit", "value"], metrics.collect())?;
+    let alerts =
+        info.alerts.iter().map(|alert| vec![alert.name.clone(), alert.correlation.clone(), alert.when.clone()]);
+    section("Alerts", &["name", "on", "when"], alerts.collect())
 }
 
 pub(super) fn rejected(arguments: &Rejected, out: &mut Output) -> Result<()> {

@@ -1,9 +1,16 @@
 //! The command line. It asks the library and shows the answer.
 
+mod alerts;
 mod arguments;
+mod chart;
 mod demo;
+mod export;
+mod filters;
+mod findings;
+mod flow;
 mod import;
 mod info;
+mod kept;
 mod model;
 mod output;
 mod search;
@@ -50,10 +57,25 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Search(search)) => search::search(&search, out),
         Some(Command::Show(show)) => show::show(&show, out),
         Some(Command::Table(table)) => table::table(&table, out),
+        Some(Command::Chart(chart)) => chart::chart(&chart, out),
+        Some(Command::Export(export)) => export::export(&export, out),
+        Some(Command::Flow(flow)) => flow::flow(&flow, out),
+        Some(Command::Findings(findings)) => findings::findings(&findings, out),
+        Some(Command::Alerts(alerts)) => alerts::alerts(&alerts, out),
+        Some(Command::Report(report)) => kept::report(&report, out),
+        Some(Command::Notes(notes)) => kept::notes(&notes, out),
     }
 }
 
 /// Opens an archive, showing progress if its indexes must be rebuilt.
 fn open(path: &std::path::Path) -> Result<crate::Archive> {
     Ok(output::with_progress(|progress| crate::Archive::open(path, progress))?)
+}
+
+/// Searches, and passes on what the library has to say about the query.
+fn find(archive: &crate::Archive, search: &crate::Search) -> Result<crate::Results> {
+    let results = archive.search(search)?;
+    results.hints().iter().for_each(|hint| output::tell("hint", hint));
+    results.did_you_mean()?.iter().for_each(|query| output::tell("hint", &format!("no hits. Did you mean `{query}`?")));
+    Ok(results)
 }

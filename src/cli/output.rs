@@ -1,7 +1,7 @@
 //! Standard output and standard error. Nothing that passes here can drive the terminal.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -17,16 +17,16 @@ use crate::{Event, Progress, Time, Zone};
 const WIDEST_CELL: usize = 160;
 
 pub(super) struct Output {
-    stream: BufWriter<StdoutLock<'static>>,
+    stream: BufWriter<Stdout>,
     pub is_json: bool,
 }
 
 impl Output {
     pub fn new(is_json: bool) -> Self {
-        Self { stream: BufWriter::new(io::stdout().lock()), is_json }
+        Self { stream: BufWriter::new(io::stdout()), is_json }
     }
 
-    pub fn stream(&mut self) -> &mut dyn Write {
+    pub fn stream(&mut self) -> &mut (dyn Write + Send) {
         &mut self.stream
     }
 

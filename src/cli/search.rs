@@ -3,11 +3,42 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::arguments::SearchCommand;
-use super::open;
-use super::output::{Output, event_row, tell, time_text};
+use super::filters::Filters;
+use super::output::{Output, event_row, time_text};
+use super::{find, kept, open};
 use crate::wording::{counted, grouped};
-use crate::{Hit, InstanceSummary, MetricLevels, Rank, Results, Scale, Totals, Zone};
+use crate::{Favour, Hit, InstanceSummary, MetricLevels, Rank, Results, Scale, Search, Sort, Totals, Zone};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The archive's folder
+    archive: std::path::PathBuf,
+    /// What to find; * matches everything
+    #[arg(allow_hyphen_values = true)]
+    query: String,
+    /// How many hits to list
+    #[arg(long, value_name = "N", default_value_t = USUAL_LIMIT)]
+    limit: usize,
+    /// How many hits to pass over first
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: usize,
+    /// Order by time, a metric, an attribute or an expression [default: relevance]
+    #[arg(long, value_name = "NAME[:desc]")]
+    sort: Option<Sort>,
+    /// Rank later hits higher
+    #[arg(long, conflicts_with = "sort")]
+    favour_recent: bool,
+    /// Rank hits higher that match on an event of this type (repeatable)
+    #[arg(long = "favour-type", value_name = "TYPE", conflicts_with = "sort")]
+    favoured_types: Vec<String>,
+    /// Also keep the search in the archive, for `report` and the window
+    #[arg(long, value_name = "NAME")]
+    save: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub(super) const USUAL_LIMIT: usize = 20;
 
 /// A page of a search, as `--json` prints it.
 #[derive(Serialize)]
@@ -20,12 +51,18 @@ pub(super) struct Page<'a> {
     hints: &'a [String],
 }
 
-pub(super) fn search(arguments: &SearchCommand, out: &mut Output) -> Result<()> {
-    let search = arguments.filters.search(&arguments.query, arguments.sort.as_ref())?;
-    let results = open(&arguments.archive)?.search(&search)?;
-    results.hints().iter().for_each(|hint| tell("hint", hint));
-    let page = Page::new(&results, arguments.offset, arguments.limit)?;
-    if out.is_json { out.json(&page) } else { page.print(arguments.offset, &search.zone, out) }
+pub(super) fn search(arguments: &Arguments, out: &mut Output) -> Result<()> {
+    let favour = Favour { recent: arguments.favour_recent, types: arguments.favoured_types.clone() };
+    let search = Search { favour, ..arguments.filters.search(&arguments.query, arguments.sort.as_ref())? };
+    let archive = open(&arguments.archive)?;
+    let results = find(&archive, &search)?;
+    kept::save(&archive, arguments.save.as_deref(), &search, None)?;
+    show_page(&results, arguments.offset, arguments.limit, &search.zone, out)
+}
+
+pub(super) fn show_page(results: &Results, offset: usize, limit: usize, zone: &Zone, out: &mut Output) -> Result<()> {
+    let page = Page::new(results, offset, limit)?;
+    if out.is_json { out.json(&page) } else { page.print(offset, zone, out) }
 }
 
 impl<'a> Page<'a> {

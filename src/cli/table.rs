@@ -1,61 +1,106 @@
-//! `eventcloud table`.
+//! `eventcloud table`, and where any table goes.
+
+use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 
-use super::arguments::{self, Filters, usage_error};
-use super::open;
-use super::output::{Output, tell, with_progress};
+use super::filters::{Filters, Selection};
+use super::output::{Output, with_progress};
+use super::{find, kept, open};
 use crate::wording::counted;
-use crate::{Archive, Progress, Rank, Table, TableFormat, TableRequest, Zone};
+use crate::{Progress, Sort, Table, TableFormat, TableRequest, Zone};
 
-pub(super) fn table(arguments: &arguments::Table, out: &mut Output) -> Result<()> {
-    let mut search = arguments.filters.search(&arguments.query, None)?;
-    let archive = open(&arguments.archive)?;
+#[derive(Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    /// Group by this expression (repeatable)
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    by: Vec<String>,
+    /// Compute this aggregate for each group, such as avg(duration) (repeatable) [default: count()]
+    #[arg(long = "measure", value_name = "EXPR", allow_hyphen_values = true)]
+    measures: Vec<String>,
+    /// Give each value of this expression columns of its own
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pivot: Option<String>,
+    /// Add a row, and with --pivot columns, for all hits together
+    #[arg(long)]
+    totals: bool,
+    /// Put beside each figure the same one for the whole correlation
+    #[arg(long)]
+    overall: bool,
+    /// Put beside each figure how many hits it rests on
+    #[arg(long)]
+    rests_on: bool,
+    /// Show this expression for each hit, instead of the usual columns (repeatable)
+    #[arg(long = "column", value_name = "EXPR", allow_hyphen_values = true, conflicts_with_all = ["by", "measures", "pivot"])]
+    columns: Vec<String>,
+    /// Order hits by time, a metric, an attribute or an expression, or groups by a column
+    #[arg(long, value_name = "NAME[:desc]")]
+    sort: Option<Sort>,
+    /// Also keep the report in the archive, for `report` and the window
+    #[arg(long, value_name = "NAME")]
+    save: Option<String>,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(Args)]
+pub(super) struct Destination {
+    /// Write to a .xlsx, .csv, .tsv, .json, .md, .parquet or .sqlite file; - writes CSV to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Do not guard text such as =1+1 against spreadsheets with an apostrophe
+    #[arg(long)]
+    raw: bool,
+}
+
+pub(super) fn table(arguments: &Arguments, out: &mut Output) -> Result<()> {
+    let mut search = arguments.filters.search(&arguments.selection.query, None)?;
+    let archive = open(&arguments.selection.archive)?;
     let mut request = TableRequest {
-        correlation: subject(&archive, &arguments.filters)?,
+        correlation: arguments.filters.subject(&archive)?,
         columns: arguments.columns.clone(),
         by: arguments.by.clone(),
         measures: arguments.measures.clone(),
         sort: None,
+        pivot: arguments.pivot.clone(),
+        totals: arguments.totals,
+        overall: arguments.overall,
+        rests_on: arguments.rests_on,
     };
     let sort = if request.is_grouped() { &mut request.sort } else { &mut search.sort };
     sort.clone_from(&arguments.sort);
-    let results = archive.search(&search)?;
-    results.hints().iter().for_each(|hint| tell("hint", hint));
-    let table = results.table(&request)?;
-
-    match arguments.output.as_deref().filter(|path| *path != "-") {
-        Some(path) => {
-            with_progress(|progress| table.save(path, arguments.raw, progress))?;
-            if out.is_json {
-                return out.json(&json!({"file": path.display().to_string(), "written": table.row_count()}));
-            }
-            out.line(&format!("Wrote {} to {}", counted(table.row_count() as u64, "row"), path.display()))
-        }
-        None if out.is_json || arguments.output.is_some() => {
-            let format = if out.is_json { TableFormat::Json } else { TableFormat::Csv };
-            Ok(table.write(out.stream(), format, arguments.raw, &Progress::default())?)
-        }
-        None => print(&table, &arguments.filters.timezone, out),
-    }
+    let table = find(&archive, &search)?.table(&request)?;
+    kept::save(&archive, arguments.save.as_deref(), &search, Some(request))?;
+    arguments.destination.deliver(&table, &search.zone, out)
 }
 
-/// The correlation to tabulate, or `None` for events. It need not be named where there is only one.
-fn subject(archive: &Archive, filters: &Filters) -> Result<Option<String>> {
-    let correlations = archive.info().correlations;
-    let at_rank =
-        correlations.iter().filter(|(_, found)| filters.ranks.is_empty() || filters.ranks.contains(&found.rank));
-    let candidates: Vec<&str> = at_rank.map(|(name, _)| name.as_str()).collect();
-    match (filters.correlations.as_slice(), filters.ranks.as_slice(), candidates.as_slice()) {
-        ([named], ..) => Ok(Some(named.clone())),
-        ([], [Rank::Event], _) | ([], [], []) => Ok(None),
-        ([], _, [only]) => Ok(Some((*only).to_owned())),
-        (.., []) => Err(usage_error("the archive has no correlation of that rank. Use --rank 1 for events")),
-        _ => Err(usage_error(format!(
-            "a table has one kind of row. Use --rank 1 for events, or --in with one of {}",
-            candidates.join(", ")
-        ))),
+impl Destination {
+    pub fn deliver(&self, table: &Table, zone: &Zone, out: &mut Output) -> Result<()> {
+        match self.output.as_deref().filter(|path| *path != "-") {
+            Some(path) => {
+                with_progress(|progress| table.save(path, self.raw, progress))?;
+                if out.is_json {
+                    return out.json(&json!({"file": path.display().to_string(), "written": table.row_count()}));
+                }
+                out.line(&format!("Wrote {} to {}", counted(table.row_count() as u64, "row"), path.display()))
+            }
+            None if out.is_json || self.output.is_some() => {
+                let format = if out.is_json { TableFormat::Json } else { TableFormat::Csv };
+                Ok(table.write(out.stream(), format, self.raw, &Progress::default())?)
+            }
+            None => print(table, zone, out),
+        }
+    }
+
+    /// Whether a person reads the output, and so wants a sentence rather than an empty table.
+    pub fn is_for_reading(&self, out: &Output) -> bool {
+        self.output.is_none() && !out.is_json
     }
 }
 

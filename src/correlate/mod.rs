@@ -68,19 +68,23 @@ impl Correlation {
     }
 }
 
-/// Links the next batch of events. `correlations` follow the model's order.
-pub(crate) fn correlate(model: &Model, correlations: &mut [Correlation], batch: &Batch) {
+/// Links the batch that begins at position `first`, in those correlations that lack it. They follow the model's order.
+pub(crate) fn correlate(model: &Model, correlations: &mut [Correlation], batch: &Batch, first: usize) {
     let set_count = model.correlations.iter().take_while(|spec| spec.rank() == 2).count();
     let (sets, bridges) = correlations.split_at_mut(set_count);
     let merges: Vec<_> = (sets.par_iter_mut().zip(&model.correlations))
         .map(|(Correlation { membership, state }, spec)| match (state, &spec.linking) {
-            (State::Set(state), Linking::Set(spec)) => state.link(spec, batch, membership),
+            (State::Set(state), Linking::Set(spec)) if membership.event_count() == first => {
+                state.link(spec, batch, membership)
+            }
             _ => Vec::new(),
         })
         .collect();
     bridges.par_iter_mut().zip(&model.correlations[set_count..]).for_each(
         |(Correlation { membership, state }, spec)| {
-            if let (State::Bridge(state), Linking::Bridge(bridged)) = (state, &spec.linking) {
+            if let (State::Bridge(state), Linking::Bridge(bridged)) = (state, &spec.linking)
+                && membership.event_count() == first
+            {
                 let inputs: Vec<_> =
                     bridged.iter().map(|&set| (&sets[set].membership, merges[set].as_slice())).collect();
                 state.link(&inputs, batch, membership);

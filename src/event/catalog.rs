@@ -88,14 +88,6 @@ impl Catalog {
         }
     }
 
-    /// Grows whenever a name might resolve differently than before.
-    pub fn name_count(&self) -> usize {
-        self.attributes_of_type.iter().map(Vec::len).sum::<usize>()
-            + self.types.len()
-            + self.attributes.len()
-            + self.aliases.len()
-    }
-
     pub fn family(&self, name: &str) -> Option<&Family> {
         names_matching(name, self.families.iter().map(|family| family.name.as_str()))
             .first()

@@ -7,6 +7,7 @@ pub(crate) mod deltas;
 mod period;
 mod pool;
 mod reading;
+pub(crate) mod stored_value;
 mod time;
 mod value;
 mod written_time;

@@ -40,6 +40,10 @@ pub(crate) struct Standard {
     pub type_field: Option<String>,
     pub time_field: Option<String>,
     pub time_format: Option<String>,
+    /// It gives the end, and is no attribute.
+    pub end_field: Option<String>,
+    /// Whether dates and numbers are surely written plainly.
+    pub is_exact: bool,
     pub prefers_decimal_comma: bool,
     pub sets: Vec<ImpliedSet>,
 }

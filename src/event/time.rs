@@ -6,7 +6,7 @@ use std::str::FromStr;
 use jiff::civil::{self, DateTime};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::written_time::parse_offset;
 use crate::error::Error;
@@ -63,6 +63,13 @@ impl Serialize for Time {
     }
 }
 
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let period = super::Period::parse(&String::deserialize(deserializer)?, &Zone::UTC);
+        period.map(super::Period::start).map_err(de::Error::custom)
+    }
+}
+
 fn clock_from_micros(micros: i64) -> DateTime {
     EPOCH.saturating_add(SignedDuration::from_micros(micros))
 }
@@ -101,6 +108,15 @@ pub struct Zone(TimeZone);
 impl Zone {
     /// The default wherever no zone is given. The machine's own zone is never used.
     pub const UTC: Self = Self(TimeZone::UTC);
+
+    /// The names of the zones, UTC first.
+    pub fn names() -> Vec<String> {
+        let names = jiff::tz::db()
+            .available()
+            .map(|name| name.to_string())
+            .filter(|name| name.contains('/') && name.starts_with(char::is_uppercase));
+        ["UTC".to_owned()].into_iter().chain(names.collect::<std::collections::BTreeSet<_>>()).collect()
+    }
 
     pub(crate) fn clock_at(&self, time: Time) -> DateTime {
         let nearest = if time.0 < 0 { Timestamp::MIN } else { Timestamp::MAX };
@@ -145,5 +161,17 @@ impl fmt::Display for Zone {
             Some(name) => f.write_str(name),
             None => self.0.to_offset(Timestamp::UNIX_EPOCH).fmt(f),
         }
+    }
+}
+
+impl Serialize for Zone {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Zone {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }

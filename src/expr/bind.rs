@@ -5,6 +5,7 @@ use std::ops::Range;
 use regex::RegexBuilder;
 
 use super::aggregate::{AGGREGATES, Aggregate};
+use super::expression::{Aggregation, Expression, Input};
 use super::formula::{Formula, Operator};
 use super::function::FUNCTIONS;
 use super::syntax::{Call, Form, Node, Syntax};
@@ -23,56 +24,6 @@ pub(crate) enum Level {
     EventGroup,
     /// Many instances: a measure.
     InstanceGroup,
-}
-
-/// An expression that is ready to run against one archive.
-#[derive(Clone, Debug)]
-pub(crate) struct Expression {
-    pub(super) inputs: Vec<Input>,
-    pub(super) formula: Formula,
-}
-
-impl Expression {
-    /// The metric whose unit the result has, if it is just that metric or a typical value of it, and whether it is the mean.
-    pub fn shown_metric(&self) -> Option<(usize, bool)> {
-        match (&self.formula, self.inputs.first()?) {
-            (Formula::Input(_), Input::Metric(metric)) => Some((*metric, false)),
-            (Formula::Input(_), Input::Aggregation(inner))
-                if !matches!(inner.aggregate, Aggregate::Count | Aggregate::Distinct) =>
-            {
-                let (Formula::Input(_), Some(Input::Metric(metric))) = (&inner.argument, inner.inputs.first()) else {
-                    return None;
-                };
-                Some((*metric, inner.aggregate == Aggregate::Average))
-            }
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Input {
-    /// A number into [`Binder::fields`].
-    Field(usize),
-    Metric(usize),
-    /// True where there is an event of this type, else null, which is what `count(Type)` counts.
-    HasType(Vec<u32>),
-    /// From the first event of one type to the last of another.
-    Between(Vec<u32>, Vec<u32>),
-    Aggregation(Box<Aggregation>),
-    /// A name that the archive does not know yet.
-    Unknown,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Aggregation {
-    pub aggregate: Aggregate,
-    pub inputs: Vec<Input>,
-    /// The argument reads this many of the first inputs; the rest are the filter's.
-    pub argument_inputs: usize,
-    pub argument: Formula,
-    pub filter: Option<Formula>,
-    pub parameter: Option<Expression>,
 }
 
 /// Binds any number of expressions and collects what they need.
@@ -312,7 +263,16 @@ impl<'a> Binder<'a> {
         };
         let argument_inputs = inputs.len();
         let filter = call.filter.as_ref().map(|filter| self.formula(filter, row_level, &mut inputs)).transpose()?;
-        Ok(Aggregation { aggregate, inputs, argument_inputs, argument, filter, parameter: bound_parameter })
+        let is_over_events = row_level == Level::Event;
+        Ok(Aggregation {
+            aggregate,
+            is_over_events,
+            inputs,
+            argument_inputs,
+            argument,
+            filter,
+            parameter: bound_parameter,
+        })
     }
 
     /// In `count(name)` a type wins over an attribute, unless it matches only in another case.

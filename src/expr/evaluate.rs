@@ -2,8 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::bind::{Aggregation, Expression, Input};
+use serde::{Deserialize, Serialize};
+
+use super::aggregate::Aggregate;
+use super::expression::{Aggregation, Expression, Input};
 use super::formula::{Setting, truth};
+use super::tally::{Place, Tally};
 use crate::event::{Position, Time, Value, Zone};
 
 /// Where an evaluator reads events.
@@ -32,6 +36,22 @@ impl<'a> Instance<'a> for &[Position] {
     }
 }
 
+/// How far one expression has got over one instance, so that new events need not bring back the old ones.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Tallies {
+    /// How many events went in.
+    pub events: usize,
+    latest: Option<Place>,
+    tallies: Vec<Tally<'static>>,
+}
+
+impl Tallies {
+    /// Whether an event at this time, which arrived after all that went in, also follows them in event order.
+    pub fn precede(&self, time: Option<Time>) -> bool {
+        self.latest.is_none_or(|(latest, _)| latest <= time.map_or(i64::MAX, Time::micros))
+    }
+}
+
 pub(crate) struct Evaluator<'a, D> {
     data: &'a D,
     setting: Setting,
@@ -53,17 +73,106 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         expression.formula.evaluate(&inputs, &self.setting)
     }
 
-    /// Runs an expression that was bound for a group of instances.
-    pub fn on_group<I: Instance<'a>>(&self, expression: &Expression, instances: &[I]) -> Value<'a> {
+    /// Like `on_instance`, but reads only `events`, which are in event order and new to `kept`.
+    /// The expression must be [resumable](Expression::is_resumable).
+    pub fn resume(
+        &self,
+        expression: &Expression,
+        kept: &mut Tallies,
+        events: &[Position],
+        instance: &impl Instance<'a>,
+    ) -> Value<'a> {
+        let mut earlier = std::mem::take(&mut kept.tallies).into_iter();
+        let mut continued = |aggregate, parameter, add: &dyn Fn(&mut Tally<'a>)| {
+            let mut tally: Tally<'a> = earlier.next().unwrap_or_else(|| Tally::new(aggregate, parameter));
+            add(&mut tally);
+            let result = tally.result(&self.setting);
+            kept.tallies.push(tally.into_owned());
+            result
+        };
+        let add_each = |tally: &mut Tally<'a>, value: &dyn Fn(Position) -> Value<'a>| {
+            for (event, value) in
+                events.iter().map(|&event| (event, value(event))).filter(|(_, value)| !value.is_null())
+            {
+                tally.add(value, self.place(event), &self.setting);
+            }
+        };
+        let of_input = |input: &Input| match input {
+            Input::Field(_) | Input::HasType(_) => continued(Aggregate::Last, 0.0, &|tally| {
+                add_each(tally, &|event| self.of_event(input, event).unwrap_or_default())
+            }),
+            Input::Between(from, to) => {
+                let [start, end] = [(Aggregate::First, from), (Aggregate::Last, to)].map(|(which, types)| {
+                    continued(which, 0.0, &|tally| add_each(tally, &|event| self.time_if(types, event).into()))
+                        .as_time()
+                });
+                span_between(start, end)
+            }
+            Input::Aggregation(aggregation) => {
+                match self.parameter(aggregation, |parameter| self.on_instance(parameter, instance)) {
+                    Some(parameter) => continued(aggregation.aggregate, parameter, &|tally| {
+                        let fetch = |row: usize, input: usize| {
+                            self.of_event(&aggregation.inputs[input], events[row]).unwrap_or_default()
+                        };
+                        self.fold(aggregation, tally, events.iter().map(|&event| self.place(event)), fetch);
+                    }),
+                    None => Value::Null,
+                }
+            }
+            Input::Metric(_) | Input::Unknown => self.of_instance(input, instance),
+        };
+        let inputs: Vec<_> = expression.inputs.iter().map(of_input).collect();
+        kept.events += events.len();
+        kept.latest = kept.latest.max(events.last().map(|&event| self.place(event)));
+        expression.formula.evaluate(&inputs, &self.setting)
+    }
+
+    /// Runs a measure over a group of hits, which `view` gives by number. Also tells how many of them the figure rests on.
+    ///
+    /// They must be in event order if the expression [reads in order](Expression::reads_in_order).
+    pub fn on_group<I: Instance<'a>>(
+        &self,
+        expression: &Expression,
+        numbers: &[u32],
+        view: &impl Fn(u32) -> I,
+    ) -> (Value<'a>, u64) {
+        let mut rests_on = numbers.len() as u64;
         let of_group = |input: &Input| {
-            let Input::Aggregation(aggregation) = input else { return Value::Null };
-            let parameter = aggregation.parameter.as_ref().map(|parameter| self.on_group(parameter, instances));
-            self.aggregate(aggregation, parameter, instances.len(), |row, slot| {
-                self.of_instance(&aggregation.inputs[slot], &instances[row])
-            })
+            let Input::Aggregation(aggregation) = input else { return self.of_instance(input, &numbers) };
+            let Some(parameter) = self.parameter(aggregation, |parameter| self.on_group(parameter, numbers, view).0)
+            else {
+                return Value::Null;
+            };
+            let mut tally = Tally::new(aggregation.aggregate, parameter);
+            let mut shared = vec![None; aggregation.inputs.len()];
+            let fetch = |row: usize, slot: usize| match &aggregation.inputs[slot] {
+                // Among events, an inner aggregate is over the whole group.
+                input @ (Input::Aggregation(_) | Input::Between(..)) if aggregation.is_over_events => {
+                    shared[slot].get_or_insert_with(|| self.of_instance(input, &numbers)).clone()
+                }
+                input => self.of_instance(input, &view(numbers[row])),
+            };
+            let rows = self.fold(aggregation, &mut tally, (0..numbers.len()).map(|row| (row as i64, 0)), fetch);
+            if aggregation.aggregate != Aggregate::Count {
+                rests_on = rests_on.min(rows).min(tally.measured().unwrap_or(rows));
+            }
+            tally.result(&self.setting)
         };
         let inputs: Vec<_> = expression.inputs.iter().map(of_group).collect();
-        expression.formula.evaluate(&inputs, &self.setting)
+        (expression.formula.evaluate(&inputs, &self.setting), rests_on)
+    }
+
+    fn place(&self, event: Position) -> Place {
+        (self.data.time(event).map_or(i64::MAX, Time::micros), event)
+    }
+
+    fn time_if(&self, types: &[u32], event: Position) -> Option<Time> {
+        self.data.time(event).filter(|_| types.contains(&self.data.event_type(event)))
+    }
+
+    /// `None` if the aggregate has a parameter, and it is no number.
+    fn parameter(&self, aggregation: &Aggregation, evaluate: impl FnOnce(&Expression) -> Value<'a>) -> Option<f64> {
+        aggregation.parameter.as_ref().map_or(Some(0.0), |parameter| evaluate(parameter).as_number())
     }
 
     fn of_instance(&self, input: &Input, instance: &impl Instance<'a>) -> Value<'a> {
@@ -74,15 +183,11 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             }
             Input::Metric(metric) => instance.metric(*metric),
             Input::Between(from, to) => {
-                let time_if = |types: &[u32], event| {
-                    self.data.time(event).filter(|_| types.contains(&self.data.event_type(event)))
-                };
-                let events = instance.events().iter().copied();
-                let ends = events
-                    .clone()
-                    .find_map(|event| time_if(from, event))
-                    .zip(events.rev().find_map(|event| time_if(to, event)));
-                ends.map_or(Value::Null, |(start, end)| Value::Span(end.seconds_since(start)))
+                let events = instance.events().iter();
+                span_between(
+                    events.clone().find_map(|&event| self.time_if(from, event)),
+                    events.rev().find_map(|&event| self.time_if(to, event)),
+                )
             }
             Input::Aggregation(aggregation) => self.over_events(aggregation, instance),
             Input::Unknown => Value::Null,
@@ -100,27 +205,31 @@ impl<'a, D: EventData> Evaluator<'a, D> {
 
     fn over_events(&self, aggregation: &Aggregation, instance: &impl Instance<'a>) -> Value<'a> {
         let events = instance.events();
-        let parameter = aggregation.parameter.as_ref().map(|parameter| self.on_instance(parameter, instance));
-        // An inner aggregate is the same for every event; computing it anew would be quadratic.
-        let mut shared = vec![None; aggregation.inputs.len()];
-        self.aggregate(aggregation, parameter, events.len(), |row, slot| {
-            let input = &aggregation.inputs[slot];
-            self.of_event(input, events[row])
-                .unwrap_or_else(|| shared[slot].get_or_insert_with(|| self.of_instance(input, instance)).clone())
-        })
-    }
-
-    /// Folds `rows` rows, whose inputs `fetch(row, slot)` gives. Lists are taken element by element.
-    fn aggregate(
-        &self,
-        aggregation: &Aggregation,
-        parameter: Option<Value<'_>>,
-        rows: usize,
-        mut fetch: impl FnMut(usize, usize) -> Value<'a>,
-    ) -> Value<'a> {
-        let Some(parameter) = parameter.map_or(Some(0.0), |parameter| parameter.as_number()) else {
+        let Some(parameter) = self.parameter(aggregation, |parameter| self.on_instance(parameter, instance)) else {
             return Value::Null;
         };
+        // An inner aggregate is the same for every event; computing it anew would be quadratic.
+        let mut shared: Vec<Option<Value<'a>>> = Vec::new();
+        let mut tally = Tally::new(aggregation.aggregate, parameter);
+        self.fold(aggregation, &mut tally, (0..events.len()).map(|row| (row as i64, 0)), |row, slot| {
+            let input = &aggregation.inputs[slot];
+            self.of_event(input, events[row]).unwrap_or_else(|| {
+                shared.resize(aggregation.inputs.len(), None);
+                shared[slot].get_or_insert_with(|| self.of_instance(input, instance)).clone()
+            })
+        });
+        tally.result(&self.setting)
+    }
+
+    /// Adds a row for each of `places`, whose inputs `fetch(row, slot)` gives. Lists are taken element by element.
+    /// Returns how many rows gave a value.
+    fn fold(
+        &self,
+        aggregation: &Aggregation,
+        tally: &mut Tally<'a>,
+        places: impl Iterator<Item = Place>,
+        mut fetch: impl FnMut(usize, usize) -> Value<'a>,
+    ) -> u64 {
         let passing = |inputs: &[Value<'a>]| {
             let passes = aggregation
                 .filter
@@ -128,12 +237,13 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 .is_none_or(|filter| truth(&filter.evaluate(inputs, &self.setting)) == Some(true));
             passes.then(|| aggregation.argument.evaluate(inputs, &self.setting)).filter(|value| !value.is_null())
         };
-        let (mut values, mut inputs, mut elements) = (Vec::new(), Vec::new(), Vec::new());
-        for row in 0..rows {
+        let (mut rows, mut inputs, mut elements) = (0, Vec::new(), Vec::new());
+        for (row, place) in places.enumerate() {
             inputs.clear();
             inputs.extend((0..aggregation.inputs.len()).map(|slot| fetch(row, slot)));
+            let add = |value| tally.add(value, place, &self.setting);
             let Some(longest) = longest_list(&inputs) else {
-                values.extend(passing(&inputs));
+                rows += u64::from(passing(&inputs).map(add).is_some());
                 continue;
             };
             let passed = (0..longest).filter_map(|index| {
@@ -143,10 +253,14 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             });
             // With a list in the filter alone, the row counts once if any element passes.
             let most = longest_list(&inputs[..aggregation.argument_inputs]).unwrap_or(1);
-            values.extend(passed.take(most));
+            rows += u64::from(passed.take(most).map(add).count() > 0);
         }
-        aggregation.aggregate.fold(values, parameter, &self.setting)
+        rows
     }
+}
+
+fn span_between<'a>(start: Option<Time>, end: Option<Time>) -> Value<'a> {
+    start.zip(end).map_or(Value::Null, |(start, end)| Value::Span(end.seconds_since(start)))
 }
 
 fn longest_list(values: &[Value<'_>]) -> Option<usize> {

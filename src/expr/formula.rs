@@ -56,6 +56,17 @@ impl Setting {
 }
 
 impl Formula {
+    /// Whether it can only be true, false or null.
+    pub fn is_condition(&self) -> bool {
+        use Operator::{Add, Divide, Multiply, Remainder, Subtract};
+        match self {
+            Self::Binary(operator, ..) => !matches!(operator, Add | Subtract | Multiply | Divide | Remainder),
+            other => {
+                matches!(other, Self::Not(_) | Self::IsNull(_) | Self::Matches(..) | Self::Call(Function::Contains, _))
+            }
+        }
+    }
+
     pub fn evaluate<'a>(&self, inputs: &[Value<'a>], setting: &Setting) -> Value<'a> {
         let evaluate = |formula: &Self| formula.evaluate(inputs, setting);
         match self {
@@ -73,7 +84,7 @@ impl Formula {
 }
 
 /// True, false, or `None` for unknown.
-pub(super) fn truth(value: &Value<'_>) -> Option<bool> {
+pub(crate) fn truth(value: &Value<'_>) -> Option<bool> {
     match value {
         Value::Text(text) => text.trim().to_lowercase().parse().ok(),
         other => other.as_number().map(|number| number != 0.0),

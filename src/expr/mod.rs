@@ -4,15 +4,22 @@
 
 mod aggregate;
 mod bind;
+mod complete;
 mod evaluate;
+mod expression;
 mod formula;
 mod function;
 mod syntax;
+mod tally;
 
-pub(crate) use bind::{Binder, Expression, Level};
-pub(crate) use evaluate::{Evaluator, EventData, Instance};
+pub(crate) use bind::{Binder, Level};
+pub(crate) use complete::{Spelling, spellings};
+pub(crate) use evaluate::{Evaluator, EventData, Instance, Tallies};
+pub(crate) use expression::{Expression, Figure};
+pub(crate) use formula::truth;
 pub(crate) use function::WEEKDAY_NAMES;
 pub(crate) use syntax::{Syntax, quote_name};
+pub(crate) use tally::percentile;
 
 #[cfg(test)]
 mod tests;

@@ -71,6 +71,21 @@ impl Syntax {
         }
         Ok(Self { text: text.to_owned(), root })
     }
+
+    /// The names and aggregates that the expression combines, as they were typed: `avg(Delay)` for `avg(Delay) > 2`.
+    pub fn ingredients(&self) -> Vec<&str> {
+        let (mut found, mut pending) = (Vec::new(), vec![&self.root]);
+        while let Some(node) = pending.pop() {
+            match &node.form {
+                Form::Literal(_) => {}
+                Form::Not(inner) | Form::Negate(inner) => pending.push(inner),
+                Form::Binary(_, left, right) => pending.extend([&**right, &**left]),
+                Form::Name(_) | Form::Call(_) if found.contains(&&self.text[node.span.clone()]) => {}
+                Form::Name(_) | Form::Call(_) => found.push(&self.text[node.span.clone()]),
+            }
+        }
+        found
+    }
 }
 
 /// `name` as it must be typed in an expression or a query.

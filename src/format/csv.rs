@@ -20,7 +20,7 @@ pub(super) enum Ending {
 
 /// Splits a tape into rows. It uses csv-core, because the `csv` reader hides a row's raw text.
 pub(super) struct RowReader {
-    tape: Tape,
+    pub tape: Tape,
     parser: csv_core::Reader,
     output: Vec<u8>,
     ends: Vec<usize>,

@@ -8,6 +8,7 @@ use encoding_rs::Encoding;
 use super::csv::CsvReader;
 use super::csv_dialect::Dialect;
 use super::decode::{Decoder, sniff_encoding};
+use super::exported::{self, ExportedCsv, ExportedXml, Restorer};
 use super::json::{self, JsonReader};
 use super::mxml::MxmlReader;
 use super::ocel::{self, Objects};
@@ -16,6 +17,7 @@ use super::text::{self, TextLayout, TextReader};
 use super::workbook::{self, Sheets, Workbook};
 use super::xes::{self, XesReader};
 use super::xml::XmlReader;
+use super::xml_tree::XmlStream;
 use super::{RecordReader, Source, parquet, traces, years};
 use crate::error::{Error, Result};
 use crate::event::{ImpliedSet, Standard};
@@ -66,6 +68,8 @@ pub(crate) struct Detected {
     /// What was guessed or left out.
     pub warnings: Vec<String>,
     layout: Layout,
+    /// Whether it is one of our own exports of events.
+    is_export: bool,
     /// The beginning of the text, from which readers learn their details.
     head: String,
 }
@@ -90,7 +94,8 @@ pub(crate) fn detect(source: &Source, hints: Hints<'_>, progress: &Progress) -> 
     if head.trim().is_empty() {
         return Err(refuse("the file is empty. Choose one that holds events"));
     }
-    if is_binary(&head) {
+    let exported_as = exported::format_of(&head).filter(|own| format.as_deref().is_none_or(|given| given == *own));
+    if exported_as.is_none() && is_binary(&head) {
         return Err(refuse(
             "this is a binary file in no format that can be read. Export its events as CSV, XLSX, Parquet, JSON or XML",
         ));
@@ -98,9 +103,15 @@ pub(crate) fn detect(source: &Source, hints: Hints<'_>, progress: &Progress) -> 
     let warnings = Vec::from_iter(
         is_guess.then(|| format!("the encoding was guessed to be {}. --encoding sets another", encoding.name())),
     );
-    let mut detected =
-        Detected { source: source.clone(), encoding: Some(encoding), warnings, layout: Layout::Json, head };
-    let format = format.or_else(|| detected.guess_format(hints.text_formats));
+    let mut detected = Detected {
+        source: source.clone(),
+        encoding: Some(encoding),
+        warnings,
+        layout: Layout::Json,
+        is_export: exported_as.is_some(),
+        head,
+    };
+    let format = format.or(exported_as.map(str::to_owned)).or_else(|| detected.guess_format(hints.text_formats));
     let format = format.ok_or_else(|| {
         refuse("this is no table, JSON or XML, and its lines have no times. --format text reads each line as an event")
     })?;
@@ -149,7 +160,8 @@ fn detect_binary(source: &Source, bytes: &[u8], hints: Hints<'_>, progress: &Pro
         1 => Layout::Parquet,
         _ => Layout::Ocel(Objects::read(ocel::Input::Sqlite(source.clone()))?.into()),
     };
-    Ok(Some(Detected { source, encoding: None, warnings, layout, head: String::new() }))
+    let is_export = matches!(layout, Layout::Parquet) && parquet::begins_with(&source, exported::ID);
+    Ok(Some(Detected { source, encoding: None, warnings, layout, is_export, head: String::new() }))
 }
 
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
@@ -250,7 +262,7 @@ impl Detected {
 
     /// Whether any cell may settle how a column is written, so that all should be looked at first.
     pub fn is_table(&self) -> bool {
-        matches!(self.layout, Layout::Csv { .. } | Layout::Workbook(_))
+        !self.is_export && matches!(self.layout, Layout::Csv { .. } | Layout::Workbook(_))
     }
 
     /// What the format itself says about types, times, numbers and cases.
@@ -266,6 +278,7 @@ impl Detected {
             keeps_placeholders: true,
         };
         match &self.layout {
+            _ if self.is_export => exported::standard(),
             Layout::Xes | Layout::Mxml => {
                 Standard { sets: vec![set("case", traces::CASE_ID)], ..fields(xes::NAME_KEY, xes::TIME_KEY) }
             }
@@ -303,7 +316,11 @@ impl Detected {
     pub fn open(&self, progress: &Progress, stage: &str) -> Result<Box<dyn RecordReader>> {
         progress.begin(format!("{stage} {}", self.source.short_name()), 0);
         let tape = || self.tape(progress, stage);
-        Ok(match &self.layout {
+        let reader: Box<dyn RecordReader> = match &self.layout {
+            Layout::Csv { keeps_guards } if self.is_export => {
+                Box::new(ExportedCsv::new(tape()?, &self.head, *keeps_guards))
+            }
+            Layout::Xml if self.is_export => Box::new(ExportedXml(XmlStream::new(tape()?))),
             Layout::Csv { keeps_guards } => {
                 Box::new(CsvReader::new(tape()?, Dialect::sniff(&self.head), *keeps_guards))
             }
@@ -315,6 +332,7 @@ impl Detected {
             Layout::Workbook(sheets) => Box::new(sheets.reader(&self.source)),
             Layout::Parquet => Box::new(parquet::reader(&self.source, progress, stage)),
             Layout::Ocel(objects) => Box::new(objects.reader(self.source.name(), self.ocel_input(progress, stage)?)),
-        })
+        };
+        Ok(if self.is_export { Box::new(Restorer::new(reader)) } else { reader })
     }
 }

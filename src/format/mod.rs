@@ -6,6 +6,7 @@ mod csv;
 mod csv_dialect;
 mod decode;
 mod detect;
+pub(crate) mod exported;
 pub(crate) mod formula_guard;
 mod json;
 mod json_fields;

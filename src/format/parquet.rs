@@ -18,6 +18,14 @@ struct Clock {
     is_in_nanoseconds: bool,
 }
 
+/// Whether the file's first column has this name.
+pub(super) fn begins_with(source: &Source, name: &str) -> bool {
+    let file = source.open_file().ok().and_then(|file| SerializedFileReader::new(file).ok());
+    file.is_some_and(|file| {
+        file.metadata().file_metadata().schema_descr().columns().first().is_some_and(|first| first.name() == name)
+    })
+}
+
 pub(super) fn reader(source: &Source, progress: &Progress, stage: &str) -> Pump {
     let (name, stage) = (source.name(), format!("{stage} {}", source.short_name()));
     let (source, progress) = (source.clone(), progress.clone());

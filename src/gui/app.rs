@@ -1,11 +1,11 @@
 //! The application: which screen shows, and the jobs that change it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use egui::{Key, Modifiers, Theme, Ui};
 
-use super::dialogs::{Dialog, ImportRequest};
+use super::command::{Command, Done};
+use super::dialogs::Dialog;
 use super::jobs::{Job, Jobs, finished};
 use super::preferences::Preferences;
 use super::status_bar::{Status, status_bar_ui};
@@ -14,7 +14,7 @@ use super::welcome::{drop_overlay_ui, welcome_ui};
 use super::workspace::Workspace;
 use crate::simulate::{open_sample, sample_path};
 use crate::wording::counted;
-use crate::{Archive, Error, ImportOptions, ImportReport, Info, ModelFile, Progress, Result, Table, Writer};
+use crate::{Archive, Error, ImportOptions, Progress, Result};
 
 /// Where the window keeps its own files.
 #[derive(Clone)]
@@ -29,64 +29,6 @@ impl Places {
     pub(super) fn of_user() -> Self {
         let folder = dirs::config_dir().unwrap_or_else(std::env::temp_dir);
         Self { preferences: folder.join("eventcloud").join("window.json"), sample: sample_path() }
-    }
-}
-
-/// What views ask of the application. They queue these, and it acts after the frame.
-pub(super) enum Command {
-    /// An archive to open, or event files to import.
-    Open(Vec<PathBuf>),
-    OpenSample,
-    Forget(PathBuf),
-    CloseArchive,
-    Show(Dialog),
-    CloseDialog,
-    /// `model` is the one with the accepted proposals, if there are any.
-    Import {
-        request: Box<ImportRequest>,
-        model: Option<ModelFile>,
-        skips_duplicates: bool,
-    },
-    Change(Change),
-    Export(Arc<Table>, PathBuf),
-    ToggleTheme,
-}
-
-/// A change to the open archive that needs no file. Sources are named by id.
-pub(super) enum Change {
-    Model(ModelFile),
-    Reread(i64, Box<ImportOptions>),
-    Remove(i64),
-}
-
-impl Change {
-    fn make(self, path: &std::path::Path, progress: &Progress) -> Result<Done> {
-        let mut writer = Writer::open_existing(path)?;
-        let (done, warnings) = match self {
-            Self::Model(model) => ("Applied the model".into(), writer.apply_model(&model, progress)?),
-            Self::Reread(source, options) => {
-                ("Read the source again".into(), writer.reread(&source.to_string(), &options, progress)?)
-            }
-            Self::Remove(source) => (
-                format!("Removed {}", counted(writer.remove_source(&source.to_string(), progress)?, "event")),
-                Vec::new(),
-            ),
-        };
-        let status = if warnings.is_empty() { Status::Done(done) } else { Status::Warned(warnings) };
-        Ok(Done::opened(writer.finish(progress)?, status, None))
-    }
-}
-
-/// How a long job ended.
-enum Done {
-    Opened(Archive, Box<Info>, Status, Option<Box<ImportReport>>),
-    Said(String),
-}
-
-impl Done {
-    fn opened(archive: Archive, status: Status, report: Option<Box<ImportReport>>) -> Self {
-        let info = archive.info().into();
-        Self::Opened(archive, info, status, report)
     }
 }
 
@@ -105,7 +47,7 @@ pub struct App {
 }
 
 impl App {
-    /// `paths` are an archive to open, or event files to import.
+    /// `paths` are an archive to open, or event files to import. With none it opens what was open last time.
     pub fn new(context: &egui::Context, places: Places, paths: Vec<PathBuf>) -> Self {
         theme::install(context);
         let preferences = Preferences::load(&places.preferences);
@@ -120,6 +62,11 @@ impl App {
             task: None,
             asked_by: None,
             status: Status::Quiet,
+        };
+        let paths = if paths.is_empty() {
+            Vec::from_iter(app.preferences.open.clone().filter(|path| Archive::exists(path)))
+        } else {
+            paths
         };
         if !paths.is_empty() {
             app.apply(context, Command::Open(paths));
@@ -150,7 +97,10 @@ impl App {
             Command::Forget(path) => {
                 self.change_preferences(|preferences| preferences.recent.retain(|known| *known != path))
             }
-            Command::CloseArchive => self.show_workspace(context, None),
+            Command::CloseArchive => {
+                self.change_preferences(|preferences| preferences.open = None);
+                self.show_workspace(context, None);
+            }
             Command::Show(dialog) => self.dialog = Some(dialog),
             Command::CloseDialog => self.dialog = None,
             Command::Import { request, model, skips_duplicates } => self.start(move |progress| {
@@ -162,7 +112,8 @@ impl App {
                 };
                 let (archive, report) = Archive::import(&request.archive, &request.sources()?, &options, progress)?;
                 let needs_a_look = !report.is_success() || !report.warnings.is_empty() || report.counts.duplicates > 0;
-                let status = Status::Done(format!("Imported {}", counted(report.counts.added, "event")));
+                let alerts: String = report.alerts.iter().map(|change| format!("; {change}")).collect();
+                let status = Status::Done(format!("Imported {}{alerts}", counted(report.counts.added, "event")));
                 Ok(Done::opened(archive, status, needs_a_look.then(|| report.into())))
             }),
             Command::Change(change) => {
@@ -170,10 +121,12 @@ impl App {
                     self.start(move |progress| change.make(&path, progress));
                 }
             }
-            Command::Export(table, path) => self.start(move |progress| {
-                table.save(&path, false, progress)?;
-                Ok(Done::Said(format!("Wrote {} to {}", counted(table.row_count() as u64, "row"), path.display())))
-            }),
+            Command::Export(export, path) => self.start(move |progress| export.write(&path, progress)),
+            Command::Copy(table) => {
+                self.start(move |progress| Ok(Done::Copied(table.clipboard_text(progress)?, table.row_count())))
+            }
+            Command::Say(status) => self.status = status,
+            Command::SetZone(zone) => self.change_preferences(|preferences| preferences.zone = zone),
             Command::ToggleTheme => self.change_preferences(|preferences| preferences.is_light ^= true),
         }
     }
@@ -207,9 +160,7 @@ impl App {
         let title =
             workspace.as_ref().map_or("EventCloud".into(), |workspace| format!("{} – EventCloud", workspace.name()));
         context.send_viewport_cmd(egui::ViewportCommand::Title(title));
-        // Freeing a large archive takes longer than a frame.
-        let closed = std::mem::replace(&mut self.workspace, workspace);
-        drop(self.jobs.start(move |_| Ok(closed.is_some())));
+        self.jobs.discard(std::mem::replace(&mut self.workspace, workspace));
     }
 
     fn collect_finished_jobs(&mut self, context: &egui::Context) {
@@ -218,17 +169,20 @@ impl App {
         }
         let Some(outcome) = finished(&mut self.task) else { return };
         match (outcome, self.asked_by.take()) {
-            (Ok(Done::Opened(archive, info, status, report)), _) => {
-                let is_sample = archive.path() == self.places.sample;
-                if !is_sample {
-                    self.change_preferences(|preferences| preferences.remember(archive.path()));
-                }
-                let previous = self.workspace.as_ref().filter(|open| open.archive.path() == archive.path());
-                let workspace = Workspace::new(archive, *info, is_sample, previous);
+            (Ok(Done::Opened(opened, status, report)), _) => {
+                let path = opened.archive.path();
+                let is_sample = path == self.places.sample;
+                self.change_preferences(|preferences| preferences.remember(path, !is_sample));
+                let previous = self.workspace.as_ref().filter(|open| open.archive.path() == path);
+                let workspace = Workspace::new(*opened, is_sample, previous);
                 self.show_workspace(context, Some(workspace));
                 (self.status, self.dialog) = (status, report.map(Dialog::Report));
             }
-            (Ok(Done::Said(message)), _) => self.status = Status::Done(message),
+            (Ok(Done::Said(status)), _) => self.status = status,
+            (Ok(Done::Copied(text, rows)), _) => {
+                context.copy_text(text);
+                self.status = Status::Done(format!("Copied {}", counted(rows as u64, "row")));
+            }
             (Err(Error::Cancelled), _) => self.status = Status::Done("Cancelled".into()),
             (Err(error), Some(dialog)) => self.dialog = Some(dialog.with_error(error)),
             (Err(error), None) => self.status = Status::Failed(error),
@@ -259,16 +213,18 @@ impl eframe::App for App {
         let mut commands = Vec::new();
         self.read_input(ui, &mut commands);
 
-        let summary = self.workspace.as_ref().map(Workspace::summary);
+        let zone = &self.preferences.zone;
+        let summary = self.workspace.as_ref().map(|workspace| workspace.summary(zone));
         status_bar_ui(
             ui,
             &mut self.status,
             self.task.as_ref().map(|task| &task.progress),
             summary.as_deref(),
+            zone,
             &mut commands,
         );
         match &mut self.workspace {
-            Some(workspace) => workspace.ui(ui, &self.jobs, self.dialog.is_none(), &mut commands),
+            Some(workspace) => workspace.ui(ui, &self.jobs, zone, self.dialog.is_none(), &mut commands),
             None => welcome_ui(ui, &self.preferences.recent, &mut commands),
         }
         if let Some(dialog) = &mut self.dialog {

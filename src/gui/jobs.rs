@@ -30,6 +30,14 @@ impl Jobs {
         self.running.load(SeqCst) > 0
     }
 
+    /// Freeing something large takes longer than a frame.
+    pub fn discard(&self, thing: impl Send + 'static) {
+        drop(self.start(move |_| {
+            drop(thing);
+            Ok(())
+        }));
+    }
+
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Job<T> {
         let (sender, answer) = channel();
         let (jobs, progress) = (self.clone(), Progress::default());
@@ -55,6 +63,11 @@ impl<T> Job<T> {
     pub fn poll(&self) -> Option<Result<T>> {
         self.answer.try_recv().ok()
     }
+
+    /// Blocks. It is only for work that must not be lost when the window closes.
+    pub fn wait(self) {
+        let _ = self.answer.recv();
+    }
 }
 
 impl<T> Drop for Job<T> {
@@ -66,6 +79,29 @@ impl<T> Drop for Job<T> {
 /// Takes the answer of the job in `slot`, if it has one.
 pub(super) fn finished<T>(slot: &mut Option<Job<T>>) -> Option<Result<T>> {
     slot.as_ref()?.poll().inspect(|_| *slot = None)
+}
+
+/// Something large that a question can be about: two are equal only if they are the same.
+pub(super) struct Shared<T>(pub Arc<T>);
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> std::ops::Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
 }
 
 /// The answer to a question that keeps changing. The last good answer stays on show until the next arrives.
@@ -91,7 +127,10 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
     {
         let is_outdated = self.asked.as_ref() != Some(question);
         match finished(&mut self.job).filter(|_| !is_outdated) {
-            Some(Ok(value)) => (self.value, self.error) = (Some(value), None),
+            Some(Ok(value)) => {
+                self.error = None;
+                self.value.replace(value).into_iter().for_each(|old| jobs.discard(old));
+            }
             Some(Err(error)) => self.error = Some(error),
             None => {}
         }
@@ -112,6 +151,11 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
 
     pub fn is_pending(&self) -> bool {
         self.job.is_some()
+    }
+
+    /// The answer, if it is to the question that was asked last.
+    pub fn current(&self) -> Option<&T> {
+        self.value.as_ref().filter(|_| self.job.is_none() && self.error.is_none())
     }
 }
 

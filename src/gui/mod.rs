@@ -1,12 +1,17 @@
 //! The window. It asks the library, on other threads, and shows the answers.
 
 mod app;
+mod command;
+mod completer;
 mod dialogs;
 mod icons;
 mod jobs;
+mod line;
+mod menu;
 mod preferences;
 mod status_bar;
 mod theme;
+mod type_mark;
 mod welcome;
 mod widgets;
 mod workspace;

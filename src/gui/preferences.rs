@@ -13,6 +13,10 @@ const MOST_RECENT: usize = 6;
 #[serde(default)]
 pub(super) struct Preferences {
     pub is_light: bool,
+    /// In which times are shown and read.
+    pub zone: crate::Zone,
+    /// The archive that was not closed.
+    pub open: Option<PathBuf>,
     /// The latest first.
     pub recent: Vec<PathBuf>,
 }
@@ -30,10 +34,13 @@ impl Preferences {
         replace_file(path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
     }
 
-    pub fn remember(&mut self, archive: &Path) {
+    pub fn remember(&mut self, archive: &Path, is_listed: bool) {
         let archive = std::path::absolute(archive).unwrap_or_else(|_| archive.to_owned());
-        self.recent.retain(|known| *known != archive);
-        self.recent.insert(0, archive);
-        self.recent.truncate(MOST_RECENT);
+        self.open = Some(archive.clone());
+        if is_listed {
+            self.recent.retain(|known| *known != archive);
+            self.recent.insert(0, archive);
+            self.recent.truncate(MOST_RECENT);
+        }
     }
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use egui::{Frame, Margin, Panel, ProgressBar, Ui};
 
-use super::app::Command;
+use super::command::Command;
 use super::icons;
+use super::menu::Menu;
 use super::theme::palette;
 use super::widgets::{error_ui, icon_button, right_to_left, warning_ui, weak};
-use crate::{Error, Progress};
+use crate::{Error, Progress, Zone};
 
 pub(super) enum Status {
     Quiet,
@@ -22,6 +23,7 @@ pub(super) fn status_bar_ui(
     status: &mut Status,
     running: Option<&Progress>,
     summary: Option<&str>,
+    zone: &Zone,
     commands: &mut Vec<Command>,
 ) {
     let palette = palette(ui);
@@ -38,6 +40,19 @@ pub(super) fn status_bar_ui(
                     if ui.visuals().dark_mode { (icons::LIGHT, "Light theme") } else { (icons::DARK, "Dark theme") };
                 if icon_button(ui, icon, name, true).clicked() {
                     commands.push(Command::ToggleTheme);
+                }
+                if summary.is_some() {
+                    let opener =
+                        egui::Button::new(format!("{}  Times in {zone}", icons::ZONE)).frame_when_inactive(false);
+                    let menu = Menu { field: "Zone", hint: "Find a zone, or type an offset", takes_typed: true };
+                    match menu
+                        .ui(&ui.add(opener).accessible_name("Time zone for display"), Zone::names)
+                        .map(|name| name.parse())
+                    {
+                        Some(Ok(zone)) => commands.push(Command::SetZone(zone)),
+                        Some(Err(error)) => *status = Status::Failed(error),
+                        None => {}
+                    }
                 }
                 if let Status::Done(message) = status {
                     ui.add(egui::Label::new(message.as_str()).truncate());

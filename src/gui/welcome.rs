@@ -7,7 +7,7 @@ use egui::{
     vec2,
 };
 
-use super::app::Command;
+use super::command::Command;
 use super::dialogs::Dialog;
 use super::icons;
 use super::theme::{BODY, bold, palette, regular};

@@ -1,17 +1,15 @@
 //! The few building blocks that all views share.
 
-use egui::text::{LayoutJob, TextWrapping};
 use egui::{
-    Align, Button, Color32, FontId, Frame, Label, Layout, Margin, Painter, Pos2, Rect, Response, RichText, Role, Sense,
-    Shape, Stroke, TextFormat, Ui, WidgetInfo, vec2,
+    Align, Button, Color32, Frame, Label, Layout, Margin, Rect, Response, RichText, Role, Sense, Stroke, Ui,
+    WidgetInfo, vec2,
 };
 
 use super::icons;
+pub(super) use super::line::Line;
 use super::theme::{BODY, PADDING, SMALL, bold, palette, regular};
+pub(super) use super::type_mark::TypeMark;
 use crate::wording::{counted, grouped, shortened};
-
-/// No view lays out more of one value than this; a five-megabyte line would stall it.
-const LONGEST_SHOWN: usize = 400;
 
 pub(super) fn panel_frame(fill: Color32) -> Frame {
     Frame::new().fill(fill).inner_margin(PADDING)
@@ -30,7 +28,8 @@ pub(super) fn section(ui: &mut Ui, text: &str) {
     ui.label(RichText::new(text).font(bold(SMALL)).color(palette(ui).subdued));
 }
 
-const FIELDS_FOR_FLAGS: [(&str, &str); 9] = [
+const FIELDS_FOR_FLAGS: [(&str, &str); 10] = [
+    ("with --in", "under “Of”"),
     ("--timezone", "“Zone”"),
     ("--time-format", "“Time format”"),
     ("--time-field", "“Time”"),
@@ -131,6 +130,66 @@ pub(super) fn labelled<R>(ui: &mut Ui, label: &str, field: impl FnOnce(&mut Ui) 
     row.inner
 }
 
+/// Buttons side by side, of which one is chosen.
+pub(super) fn choice<T: PartialEq + Clone>(ui: &mut Ui, current: &mut T, choices: &[(T, &str)]) {
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for (value, name) in choices {
+            if ui.add(Button::selectable(current == value, *name)).clicked() {
+                current.clone_from(value);
+            }
+        }
+    });
+}
+
+/// A spinner that waits a moment, since for a quick job it would only flicker.
+pub(super) fn busy_ui(ui: &mut Ui, is_busy: bool) {
+    const DELAY: f64 = 0.2;
+    let (id, now) = (ui.scope_id().with("busy since"), ui.input(|input| input.time));
+    if !is_busy {
+        return ui.data_mut(|data| data.remove::<f64>(id));
+    }
+    if now - ui.data_mut(|data| *data.get_temp_mut_or(id, now)) > DELAY {
+        ui.add(egui::Spinner::new().size(14.0));
+    } else {
+        ui.ctx().request_repaint_after_secs(DELAY as f32);
+    }
+}
+
+/// Text beside the pointer at once, for marks that are painted and so have no hover of their own.
+pub(super) fn tip(response: &Response, text: &str) {
+    let tooltip = egui::Tooltip::always_open(
+        response.ctx.clone(),
+        response.layer_id,
+        response.id.with("tip"),
+        egui::PopupAnchor::Pointer,
+    );
+    tooltip.gap(14.0).show(|ui| ui.add(Label::new(shortened(text, 600)).wrap_mode(egui::TextWrapMode::Extend)));
+}
+
+/// From where a drag began to where the pointer is, also on the frame on which it ends.
+pub(super) fn dragged_rect(ui: &Ui, response: &Response) -> Option<Rect> {
+    // Kept from frame to frame, since the press's origin is gone when the button comes up.
+    let id = response.id.with("pressed at");
+    if let Some(origin) =
+        ui.input(|input| input.pointer.press_origin()).filter(|_| response.is_pointer_button_down_on())
+    {
+        ui.data_mut(|data| data.insert_temp(id, origin));
+    }
+    let origin = ui.data(|data| data.get_temp(id)).filter(|_| response.dragged() || response.drag_stopped())?;
+    Some(Rect::from_two_pos(origin, response.interact_pointer_pos()?))
+}
+
+/// Builds only those of `count` equal rows that are in view.
+pub(super) fn visible_rows(ui: &mut Ui, height: f32, count: usize, mut row_ui: impl FnMut(&mut Ui, usize)) {
+    let step = height + ui.spacing().item_spacing.y;
+    let row_at = |y: f32| (((y - ui.cursor().top()) / step).max(0.0) as usize).min(count);
+    let visible = row_at(ui.clip_rect().top())..row_at(ui.clip_rect().bottom() + step);
+    ui.add_space(visible.start as f32 * step);
+    visible.clone().for_each(|index| _ = ui.push_id(index, |ui| row_ui(ui, index)));
+    ui.add_space((count - visible.end) as f32 * step);
+}
+
 /// `3,000 instances, largest 6, 100% of events`.
 pub(super) fn reach_text(reach: &crate::Reach) -> String {
     let share = crate::Scale::Share.show_figure(Some(reach.coverage));
@@ -186,6 +245,9 @@ pub(super) fn row_at(ui: &Ui, rect: Rect, id: egui::Id, name: &str, is_selected:
     if is_selected || response.hovered() || response.has_focus() {
         ui.painter().rect_filled(rect, 4.0, if is_selected { palette.selection } else { palette.hover });
     }
+    if response.has_focus() {
+        ui.painter().rect_stroke(rect, 4.0, (1.0, palette.link), egui::StrokeKind::Inside);
+    }
     response
 }
 
@@ -197,105 +259,4 @@ pub(super) fn row(ui: &mut Ui, height: f32, name: &str, is_selected: bool) -> Re
 
 pub(super) fn one_line(text: &str, most: usize) -> String {
     shortened(text, most).replace(char::is_control, " ")
-}
-
-/// One line of differently styled pieces, cut short with an ellipsis where it does not fit.
-#[derive(Default)]
-pub(super) struct Line(LayoutJob);
-
-impl Line {
-    pub fn of(text: &str, font: FontId, colour: Color32) -> Self {
-        let mut line = Self::default();
-        line.push(0.0, text, font, colour);
-        line
-    }
-
-    pub fn push(&mut self, gap: f32, text: &str, font: FontId, colour: Color32) -> &mut Self {
-        self.push_marked(gap, text, font, colour, Color32::TRANSPARENT)
-    }
-
-    pub fn push_marked(
-        &mut self,
-        gap: f32,
-        text: &str,
-        font_id: FontId,
-        color: Color32,
-        background: Color32,
-    ) -> &mut Self {
-        if self.0.text.len() < LONGEST_SHOWN {
-            let gap = if self.0.text.is_empty() { 0.0 } else { gap };
-            self.0.append(
-                &one_line(text, LONGEST_SHOWN),
-                gap,
-                TextFormat { font_id, color, background, valign: Align::Center, ..Default::default() },
-            );
-        }
-        self
-    }
-
-    /// A name in grey, then its value.
-    pub fn push_pair(&mut self, ui: &Ui, name: &str, value: &str) {
-        self.push_lit_pair(ui, name, &[(value, false)]);
-    }
-
-    /// A name in grey, then the pieces of its value, on yellow where they are lit.
-    pub fn push_lit_pair(&mut self, ui: &Ui, name: &str, pieces: &[(&str, bool)]) {
-        let palette = palette(ui);
-        self.push(12.0, name, regular(12.0), palette.subdued);
-        for (index, &(piece, is_lit)) in pieces.iter().enumerate() {
-            let (colour, background) =
-                if is_lit { (palette.strong, palette.highlight) } else { (palette.text, Color32::TRANSPARENT) };
-            self.push_marked(if index == 0 { 5.0 } else { 0.0 }, piece, regular(12.0), colour, background);
-        }
-    }
-
-    /// Paints the line in `rect`, centred vertically, and returns the part of `rect` that is left beside it.
-    pub fn paint(mut self, ui: &Ui, rect: Rect, side: Align) -> Rect {
-        if rect.width() < 12.0 || self.0.text.is_empty() {
-            return rect;
-        }
-        self.0.wrap = TextWrapping::truncate_at_width(rect.width());
-        let galley = ui.painter().layout_job(self.0);
-        let (size, taken) = (galley.size(), galley.size().x + 10.0);
-        let left = if side == Align::Max { rect.right() - size.x } else { rect.left() };
-        ui.painter().galley(Pos2::new(left, rect.center().y - size.y / 2.0).round(), galley, Color32::PLACEHOLDER);
-        if side == Align::Max { rect.with_max_x(rect.right() - taken) } else { rect.with_min_x(rect.left() + taken) }
-    }
-}
-
-/// How one event type looks in every view. Past seven types the shape changes too.
-#[derive(Clone, Copy)]
-pub(super) struct TypeMark(pub usize);
-
-impl TypeMark {
-    pub fn colour(self, ui: &Ui) -> Color32 {
-        palette(ui).categories[self.0 % 7]
-    }
-
-    pub fn shape(self) -> egui_plot::MarkerShape {
-        use egui_plot::MarkerShape::{Circle, Diamond, Down, Square, Up};
-        [Circle, Square, Diamond, Up, Down][self.0 / 7 % 5]
-    }
-
-    pub fn paint(self, painter: &Painter, centre: Pos2, radius: f32, colour: Color32) {
-        let corners: &[(f32, f32)] = match self.shape() {
-            egui_plot::MarkerShape::Square => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
-            egui_plot::MarkerShape::Diamond => &[(0.0, -1.2), (1.2, 0.0), (0.0, 1.2), (-1.2, 0.0)],
-            egui_plot::MarkerShape::Up => &[(0.0, -1.1), (1.1, 0.9), (-1.1, 0.9)],
-            egui_plot::MarkerShape::Down => &[(-1.1, -0.9), (1.1, -0.9), (0.0, 1.1)],
-            _ => &[],
-        };
-        let points: Vec<Pos2> = corners.iter().map(|&(x, y)| centre + vec2(x, y) * radius).collect();
-        painter.add(if points.is_empty() {
-            Shape::circle_filled(centre, radius, colour)
-        } else {
-            Shape::convex_polygon(points, colour, Stroke::NONE)
-        });
-    }
-
-    /// Paints the mark at the left of `rect`, and returns the rest.
-    pub fn lead(self, ui: &Ui, rect: Rect) -> Rect {
-        self.paint(ui.painter(), rect.left_center() + vec2(5.0, 0.0), 4.0, self.colour(ui));
-        rect.with_min_x(rect.left() + 17.0)
-    }
 }

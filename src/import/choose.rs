@@ -101,6 +101,10 @@ impl<'a> Chooser<'a> {
             time_field: time.map(|(name, _)| name.to_owned()).or_else(|| time_field.clone()),
             ..Reading::default()
         };
+        if self.standard.is_exact && self.given.time_field.is_none() && self.given.time_format.is_none() {
+            reading.end_field = self.standard.end_field.clone().filter(|name| self.find(name).is_some());
+            return Ok(reading);
+        }
         if let Some(time) = time {
             self.choose_time_companions(time, &mut reading);
             self.choose_time_notation(time, &mut reading)?;

@@ -96,8 +96,10 @@ impl<'a> Interpreter<'a> {
             }
 
             // A time that cannot be read stays, as an attribute. So does the end, which users also search by name.
-            let consumed = [event_type, time_text.filter(|_| time.is_some()), clock.filter(|_| time.is_some())]
-                .map(|found| found.map(|(place, _)| place));
+            let own_end = end.filter(|_| self.reading.standard.end_field.is_some());
+            let consumed =
+                [event_type, time_text.filter(|_| time.is_some()), clock.filter(|_| time.is_some()), own_end]
+                    .map(|found| found.map(|(place, _)| place));
             for (place, field) in record.fields().enumerate() {
                 let name = field.name as usize;
                 let is_blank_role = field.notation == Notation::Blank && roles[name] != Role::Attribute;

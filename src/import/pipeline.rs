@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::event::Batch;
 
 use crate::index::{InstanceIndex, Snapshot, TextIndex, TextWriter};
+use crate::metric::Remarks;
 use crate::model::{Model, ModelFile};
 use crate::progress::Progress;
 use crate::store::Store;
@@ -61,10 +62,11 @@ impl Pipeline {
         self.services.push(service);
     }
 
-    /// Starts ranks 2 and 3 afresh. The text index stays.
-    pub(super) fn restart_with(&mut self, instances: InstanceIndex) {
-        self.store.catalog.families.clone_from(&instances.model.types.families);
-        (self.instances, self.delivered, self.is_dirty) = (instances, 0, true);
+    /// Changes ranks 2 and 3 over to `model`. The text index stays.
+    pub(super) fn adopt(&mut self, model: Model) {
+        self.store.catalog.families.clone_from(&model.types.families);
+        self.instances.adopt(model);
+        (self.delivered, self.is_dirty) = (self.delivered.min(self.instances.events), true);
     }
 
     /// Reads the store again after it was rewritten, which outdates every index.
@@ -76,11 +78,12 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Brings the indexes up to date. Returns where the model does not fit the events.
-    pub fn update(&mut self, progress: &Progress) -> Result<Vec<String>> {
+    /// Brings the indexes up to date. Its warnings tell where the model does not fit the events.
+    pub fn update(&mut self, progress: &Progress) -> Result<Remarks> {
         self.catch_up(progress)?;
-        let warnings = self.commit(progress)?;
-        Ok([model_warnings(&self.store, &self.instances), warnings].concat())
+        let mut remarks = self.commit(progress)?;
+        remarks.warnings.splice(..0, model_warnings(&self.store, &self.instances));
+        Ok(remarks)
     }
 
     pub fn import(&mut self, plan: &ImportPlan, progress: &Progress) -> Result<ImportReport> {
@@ -98,8 +101,9 @@ impl Pipeline {
                 Err(error) => return Err(error),
             }
         }
-        self.update(progress)?.into_iter().for_each(|warning| report.warn(warning));
-        Ok(report)
+        let Remarks { warnings, alerts } = self.update(progress)?;
+        warnings.into_iter().for_each(|warning| report.warn(warning));
+        Ok(ImportReport { alerts, ..report })
     }
 
     /// Replays the stored batches that a built-in service has not seen: after a crash, or for a new model.
@@ -137,14 +141,18 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Brings the derived files up to date. Returns the services' warnings.
-    pub fn commit(&mut self, progress: &Progress) -> Result<Vec<String>> {
+    /// Brings the derived files up to date.
+    pub fn commit(&mut self, progress: &Progress) -> Result<Remarks> {
         progress.begin("Computing metrics and saving the indexes", 0);
-        let mut commit =
-            Commit { archive: &self.archive, store: &self.store, instances: &mut self.instances, warnings: Vec::new() };
+        let mut commit = Commit {
+            archive: &self.archive,
+            store: &self.store,
+            instances: &mut self.instances,
+            remarks: Remarks::default(),
+        };
         let skipped = if std::mem::take(&mut self.is_dirty) { 0 } else { BUILT_IN_SERVICES };
         self.services[skipped..].iter_mut().try_for_each(|service| service.commit(&mut commit))?;
-        Ok(commit.warnings)
+        Ok(commit.remarks)
     }
 
     pub fn into_snapshot(mut self, progress: &Progress) -> Result<Snapshot> {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::metric::AlertChange;
 use crate::store::{RecordCounts, RejectedRecord};
 
 /// The account of one import.
@@ -17,6 +18,8 @@ pub struct ImportReport {
     pub errors: Vec<String>,
     /// Whether the import was stopped. What it had stored stays, and running it again adds the rest.
     pub cancelled: bool,
+    /// The alerts that it raised or cleared.
+    pub alerts: Vec<AlertChange>,
     /// Each source that was read.
     pub sources: Vec<SourceReport>,
     /// The first few rejected records. The archive keeps them all.

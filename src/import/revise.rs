@@ -9,7 +9,7 @@ use super::{ImportOptions, Pipeline};
 use crate::error::{Error, Result};
 use crate::event::{Batch, Column, ImpliedSet, Kind, NumberStyle};
 use crate::format::{Notation, Records};
-use crate::index::InstanceIndex;
+
 use crate::model::{Model, ModelEdit, ModelFile};
 use crate::progress::Progress;
 use crate::store::{Addition, Provenance, SourceRow, Store};
@@ -55,9 +55,10 @@ impl Pipeline {
         let gone = current.correlation_names().filter(|name| model.correlation_names().all(|kept| kept != *name));
         let mut warnings: Vec<String> =
             gone.map(|name| format!("the new model has no `{name}`, so that correlation is gone")).collect();
+        let has_new_types = model.types.specs != current.types.specs;
         if model.extractions == current.extractions {
             self.store.set_model_text(&model.text)?;
-            self.restart_with(InstanceIndex::empty(self.store.origin, model));
+            self.adopt(model);
         } else {
             let all: Vec<usize> = (0..self.store.batches.len()).collect();
             self.store.rewrite(&all, &model.text, None, progress, |mut batch, provenance| {
@@ -67,7 +68,9 @@ impl Pipeline {
             })?;
             self.reopen()?;
         }
-        warnings.extend(self.check_stored_events()?);
+        if has_new_types {
+            warnings.extend(self.check_stored_events()?);
+        }
         Ok(warnings)
     }
 

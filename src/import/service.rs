@@ -7,6 +7,7 @@ use crate::correlate::correlate;
 use crate::error::Result;
 use crate::event::{Batch, Event, Position};
 use crate::index::{InstanceIndex, TextWriter};
+use crate::metric::{AlertChange, Remarks};
 use crate::store::Store;
 
 /// A step of the pipeline. Correlation, metrics and the index are three; others run after them.
@@ -96,13 +97,18 @@ pub struct Commit<'a> {
     pub(super) archive: &'a Path,
     pub(super) store: &'a Store,
     pub(super) instances: &'a mut InstanceIndex,
-    pub(super) warnings: Vec<String>,
+    pub(super) remarks: Remarks,
 }
 
 impl Commit<'_> {
     /// Adds a warning to the import's report.
     pub fn warn(&mut self, warning: impl Into<String>) {
-        self.warnings.push(warning.into());
+        self.remarks.warnings.push(warning.into());
+    }
+
+    /// The alerts that the import has raised or cleared.
+    pub fn alerts(&self) -> &[AlertChange] {
+        &self.remarks.alerts
     }
 }
 
@@ -113,7 +119,7 @@ pub(super) struct CorrelationService;
 impl EventService for CorrelationService {
     fn process(&mut self, Delivery { batch, first, instances, .. }: &mut Delivery<'_>) -> Result<()> {
         if *first == instances.events {
-            correlate(&instances.model, &mut instances.correlations, batch);
+            correlate(&instances.model, &mut instances.correlations, batch, *first);
             instances.events += batch.len();
         }
         Ok(())
@@ -133,11 +139,11 @@ impl EventService for MetricService {
         Ok(())
     }
 
-    fn commit(&mut self, Commit { store, instances, warnings, .. }: &mut Commit<'_>) -> Result<()> {
+    fn commit(&mut self, Commit { store, instances, remarks, .. }: &mut Commit<'_>) -> Result<()> {
         for ((spec, correlation), metrics) in
             instances.model.correlations.iter().zip(&instances.correlations).zip(&mut instances.metrics)
         {
-            warnings.extend(metrics.update(spec, store, &correlation.membership)?);
+            metrics.update(spec, store, &correlation.membership, remarks)?;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use crate::correlate::Correlation;
 use crate::error::Result;
 use crate::files::replace_file;
 use crate::metric::Metrics;
-use crate::model::{Model, ModelFile};
+use crate::model::{Linking, Model, ModelFile};
 use crate::store::{Origin, codec};
 
 /// The instances and metrics that one model gives for the first `events` events of one store.
@@ -42,6 +42,22 @@ impl InstanceIndex {
         let correlations = model.correlations.iter().map(|spec| Correlation::new(&spec.linking)).collect();
         let metrics = model.correlations.iter().map(|_| Metrics::default()).collect();
         Self { origin, events: 0, model, correlations, metrics }
+    }
+
+    /// Changes over to `model`. Correlations that link as before keep their instances, and their metrics until the next update.
+    pub fn adopt(&mut self, model: Model) {
+        let earlier = std::mem::replace(self, Self::empty(self.origin, model));
+        let mut kept: Vec<_> = earlier.correlations.into_iter().zip(earlier.metrics).map(Some).collect();
+        for (number, spec) in self.model.correlations.iter().enumerate() {
+            let same = |known: usize| links_alike((&earlier.model, known), (&self.model, number));
+            let named_alike = earlier.model.correlation_names().position(|name| name == spec.name);
+            let mut candidates = named_alike.into_iter().chain(0..kept.len()).filter(|&known| same(known));
+            if let Some(found) = candidates.find_map(|known| kept[known].take()) {
+                (self.correlations[number], self.metrics[number]) = found;
+            }
+        }
+        let linked = self.correlations.iter().map(|correlation| correlation.membership.event_count());
+        self.events = linked.min().unwrap_or(earlier.events);
     }
 
     /// `None` if the file is missing, damaged or of another version; the caller rebuilds it then.
@@ -82,5 +98,17 @@ impl InstanceIndex {
         replace_file(&file(archive), |out| {
             [&header].into_iter().chain(&blocks).try_for_each(|block| out.write_all(block))
         })
+    }
+}
+
+/// Whether two correlations, each given with its model, number the same instances in the same way.
+fn links_alike((one_model, one): (&Model, usize), (other_model, other): (&Model, usize)) -> bool {
+    match (&one_model.correlations[one].linking, &other_model.correlations[other].linking) {
+        (Linking::Set(one), Linking::Set(other)) => one == other,
+        (Linking::Bridge(one), Linking::Bridge(other)) => {
+            one.len() == other.len()
+                && one.iter().zip(other).all(|(&one, &other)| links_alike((one_model, one), (other_model, other)))
+        }
+        _ => false,
     }
 }

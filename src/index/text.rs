@@ -96,6 +96,19 @@ impl TextIndex {
         Ok(self.segments.par_iter().map(in_segment).collect::<tantivy::Result<Vec<_>>>()?.concat())
     }
 
+    /// Calls `visit` with each word from `first` on, for as long as it returns true, and with how many events hold it.
+    /// A word comes once for each segment.
+    pub fn walk_words(&self, first: &str, mut visit: impl FnMut(&str, u32) -> bool) -> Result<()> {
+        for segment in &self.segments {
+            let mut stream = segment.words.terms().range().ge(first).into_stream().map_err(TantivyError::from)?;
+            while stream.advance()
+                && std::str::from_utf8(stream.key()).is_ok_and(|word| visit(word, stream.value().doc_freq))
+            {
+            }
+        }
+        Ok(())
+    }
+
     /// How many words each event has.
     pub fn lengths(&self) -> &[u32] {
         self.lengths.get_or_init(|| {

@@ -1,31 +1,36 @@
 //! The metric engine: a value for each metric and instance, recomputed only where events arrived.
 
+mod alerts;
 mod column;
+mod computed;
 mod summary;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::column::MetricColumn;
+pub use self::alerts::AlertChange;
+use self::computed::{Computed, Definition};
 pub use self::summary::Summary;
 use crate::correlate::Membership;
 use crate::error::{Error, Result};
-use crate::event::{Position, Value, Zone};
-use crate::expr::{Binder, Evaluator, Expression, Instance};
+use crate::event::{Position, Value};
+use crate::expr::{Binder, Instance};
 use crate::model::{BUILT_IN_METRICS, CorrelationSpec};
-use crate::store::{FieldReader, Store};
+use crate::store::Store;
 use crate::wording::counted;
 
-/// Instances are evaluated this many at a time, which bounds the values in flight.
-const CHUNK: usize = 1 << 16;
-
-/// The declared metrics of one correlation.
+/// The declared metrics and the alerts of one correlation, each in the model's order.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Metrics {
-    columns: Vec<MetricColumn>,
-    events_seen: usize,
-    /// The catalog's name count at the last update. A new name can change what an expression means.
-    names_seen: usize,
+    metrics: Vec<Computed>,
+    alerts: Vec<alerts::AlertState>,
+}
+
+/// What an update has to tell.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    /// About names and values that could not be used.
+    pub warnings: Vec<String>,
+    pub alerts: Vec<AlertChange>,
 }
 
 /// One instance, as expressions and views read it.
@@ -64,82 +69,69 @@ impl<'a> Instance<'a> for InstanceView<'a> {
             Some(&"end") => end.get().into(),
             Some(&"duration") => span_to(end.get()),
             Some(_) => span_to(end.latest(membership.finish(number)).get()),
-            None => self.metrics.columns[metric - BUILT_IN_METRICS.len()].get(number),
+            None => self.metrics.metrics[metric - BUILT_IN_METRICS.len()].values.get(number),
         }
     }
 }
 
 impl Metrics {
-    /// Catches up with the store. Returns warnings about names and values that it could not use.
-    pub fn update(&mut self, spec: &CorrelationSpec, store: &Store, membership: &Membership) -> Result<Vec<String>> {
-        self.columns.resize_with(spec.metrics.len(), MetricColumn::default);
-        let first_new = if self.names_seen == store.catalog.name_count() { self.events_seen } else { 0 };
-        if spec.metrics.is_empty() || first_new == store.len() {
-            return Ok(Vec::new());
-        }
-        // A merge is always caused by a new event, so this covers merged instances too.
-        let touched: Vec<u32> =
-            membership.lift(first_new..store.len()).ones().map(|instance| instance as u32).collect();
-
-        let names = spec.metric_names();
-        let mut binder = Binder::new(&store.catalog, &names);
-        let mut warnings = Vec::new();
-        let order = bind_in_order(spec, &mut binder, &mut warnings)?;
-        let events = touched.iter().flat_map(|&instance| membership.events(instance, &store.times)).copied();
-        let reader = FieldReader::load(store, binder.fields, events)?;
-        // Stored values cannot follow the display zone, so calendar buckets in metrics are in UTC.
-        let evaluator = Evaluator::new(&reader, &Zone::UTC);
-        for (declared, expression) in order {
-            self.columns[declared].resize(membership.number_count());
-            for chunk in touched.chunks(CHUNK) {
-                let evaluate = |&number: &u32| {
-                    evaluator
-                        .on_instance(&expression, &InstanceView { store, membership, metrics: self, number })
-                        .into_owned()
-                };
-                let values: Vec<_> = chunk.par_iter().map(evaluate).collect();
-                chunk.iter().zip(values).for_each(|(&instance, value)| self.columns[declared].set(instance, &value));
-            }
-            if let passed_over @ 1.. = evaluator.take_passed_over() {
+    /// Catches up with the store and with the model. A metric that means what it did keeps its values.
+    pub fn update(
+        &mut self,
+        spec: &CorrelationSpec,
+        store: &Store,
+        membership: &Membership,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
+        let mut earlier = std::mem::take(&mut self.metrics);
+        self.metrics.resize_with(spec.metrics.len(), Computed::default);
+        for (declared, definition) in definitions_in_order(spec, store, &mut remarks.warnings)? {
+            let mut computed = earlier.extract_if(.., |known| known.is_of(&definition)).next().unwrap_or_default();
+            let passed_over =
+                computed.update(&definition, InstanceView { store, membership, metrics: self, number: 0 })?;
+            self.metrics[declared] = computed;
+            if passed_over > 0 {
                 let (name, values) = (&spec.metrics[declared].name, counted(passed_over, "value"));
-                warnings.push(format!("metric `{name}` passed over {values} that held text instead of a number"));
+                remarks
+                    .warnings
+                    .push(format!("metric `{name}` passed over {values} that held text instead of a number"));
             }
         }
-        (self.events_seen, self.names_seen) = (store.len(), store.catalog.name_count());
-        Ok(warnings)
+        self.update_alerts(spec, store, membership, remarks)
     }
 }
 
 /// Binds the declared metrics, each after those that it reads, and warns of unknown names.
-fn bind_in_order(
+fn definitions_in_order(
     spec: &CorrelationSpec,
-    binder: &mut Binder<'_>,
+    store: &Store,
     warnings: &mut Vec<String>,
-) -> Result<Vec<(usize, Expression)>> {
-    let mut pending = Vec::new();
+) -> Result<Vec<(usize, Definition)>> {
+    let (names, mut pending) = (spec.metric_names(), Vec::new());
     for (declared, metric) in spec.metrics.iter().enumerate() {
+        let mut binder = Binder::new(&store.catalog, &names);
         let expression = binder.bind_metric(&metric.value, BUILT_IN_METRICS.len() + declared)?;
-        let needs: Vec<usize> =
-            binder.metrics_read.drain(..).filter_map(|number| number.checked_sub(BUILT_IN_METRICS.len())).collect();
-        warnings.extend(
-            binder
-                .unknown_names
-                .drain(..)
-                .take(1)
-                .map(|unknown| format!("metric `{}` lacks an input so far: {}", metric.name, unknown.problem)),
-        );
-        pending.push((declared, expression, needs));
+        warnings.extend(lacking_input("metric", &metric.name, &binder));
+        pending.push((declared, expression, binder));
     }
-    let mut order: Vec<(usize, Expression)> = Vec::new();
+    let mut order: Vec<(usize, Definition)> = Vec::new();
     while !pending.is_empty() {
-        let is_ready = |(.., needs): &(usize, Expression, Vec<usize>)| {
-            needs.iter().all(|need| order.iter().any(|(done, _)| done == need))
-        };
-        let ready = pending.iter().position(is_ready).ok_or_else(|| {
+        let meaning = |declared: usize| order.iter().find(|(done, _)| *done == declared).map(|(_, done)| done.meaning);
+        let ready = pending.iter().position(|(.., binder)| declared_inputs(binder).all(|need| meaning(need).is_some()));
+        let (declared, expression, binder) = pending.remove(ready.ok_or_else(|| {
             Error::Request(format!("the metrics of `{}` depend on each other in a circle", spec.name))
-        })?;
-        let (declared, expression, _) = pending.remove(ready);
-        order.push((declared, expression));
+        })?);
+        let inputs: Vec<u64> = declared_inputs(&binder).filter_map(meaning).collect();
+        order.push((declared, Definition::new(expression, binder.fields, &inputs)));
     }
     Ok(order)
+}
+
+/// The declared metrics that a bound expression reads.
+fn declared_inputs(binder: &Binder<'_>) -> impl Iterator<Item = usize> {
+    binder.metrics_read.iter().filter_map(|number| number.checked_sub(BUILT_IN_METRICS.len()))
+}
+
+fn lacking_input(kind: &str, name: &str, binder: &Binder<'_>) -> Option<String> {
+    binder.unknown_names.first().map(|unknown| format!("{kind} `{name}` lacks an input so far: {}", unknown.problem))
 }

@@ -6,8 +6,8 @@ use super::read::{
     AlertDeclaration, BridgeDeclaration, Declarations, ExtractDeclaration, MetricDeclaration, SetDeclaration,
 };
 use super::{
-    BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, Extraction, KeyRule, Linking, MetricSpec, Model,
-    ModelFile, SetSpec, Types,
+    AlertSpec, BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, Extraction, KeyRule, Linking, MetricSpec,
+    Model, ModelFile, SetSpec, Threshold, Types,
 };
 use crate::error::{Error, Result, SyntaxError};
 use crate::event::{Catalog, MICROS_PER_SECOND, parse_span};
@@ -48,7 +48,7 @@ fn correlations(file: &ModelFile, declarations: &Declarations, types: &Types) ->
         checker.check_metric(metric)?;
     }
     for alert in &declarations.alert {
-        checker.check_alert(alert)?;
+        checker.add_alert(alert)?;
     }
     Ok(checker.correlations)
 }
@@ -78,7 +78,12 @@ impl Checker<'_> {
 
     fn add(&mut self, name: &Spanned<String>, linking: Linking) -> Result<()> {
         self.check_name(name, self.correlations.iter().map(|known| known.name.as_str()))?;
-        self.correlations.push(CorrelationSpec { name: name.get_ref().clone(), linking, metrics: Vec::new() });
+        self.correlations.push(CorrelationSpec {
+            name: name.get_ref().clone(),
+            linking,
+            metrics: Vec::new(),
+            alerts: Vec::new(),
+        });
         Ok(())
     }
 
@@ -170,13 +175,27 @@ impl Checker<'_> {
         self.check_name(&metric.name, self.correlations[on].metrics.iter().map(|known| known.name.as_str()))?;
         let value = Syntax::parse(metric.value.get_ref())
             .map_err(|error| self.expression_error("metric", &metric.name, &metric.value, &error))?;
+        let threshold = Threshold { above: self.limit(&metric.warn_above)?, below: self.limit(&metric.warn_below)? };
         self.correlations[on].metrics.push(MetricSpec {
             name: name.clone(),
             value,
             unit: metric.unit.clone(),
             headline: metric.summary,
+            is_pinned: metric.pinned,
+            threshold,
         });
         Ok(())
+    }
+
+    fn limit(&self, declared: &Option<Spanned<toml::Value>>) -> Result<Option<f64>> {
+        let number = |value: &toml::Value| match value {
+            toml::Value::String(text) => super::measures::parse_limit(text),
+            other => {
+                other.as_float().or(other.as_integer().map(|whole| whole as f64)).filter(|number| number.is_finite())
+            }
+        };
+        let problem = r#"a threshold is a number, a share such as "90%" or a span such as "2d""#;
+        declared.as_ref().map(|value| number(value.get_ref()).ok_or_else(|| self.error(value, problem))).transpose()
     }
 
     /// Follows the metrics that this one reads, to find wrong calls and circles.
@@ -208,12 +227,20 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn check_alert(&self, alert: &AlertDeclaration) -> Result<()> {
-        let names = self.correlations[self.find(&alert.on, 3)?].metric_names();
+    fn add_alert(&mut self, alert: &AlertDeclaration) -> Result<()> {
+        let on = self.find(&alert.on, 3)?;
+        self.check_name(&alert.name, self.correlations[on].alerts.iter().map(|known| known.name.as_str()))?;
+        let names = self.correlations[on].metric_names();
         let level = if alert.overall { Level::InstanceGroup } else { Level::Instance };
-        let bound = Syntax::parse(alert.when.get_ref())
-            .and_then(|when| Binder::new(&Catalog::default(), &names).bind(&when, level));
-        bound.map(drop).map_err(|error| self.expression_error("alert", &alert.name, &alert.when, &error))
+        let when = Syntax::parse(alert.when.get_ref())
+            .and_then(|when| Binder::new(&Catalog::default(), &names).bind(&when, level).map(|_| when))
+            .map_err(|error| self.expression_error("alert", &alert.name, &alert.when, &error))?;
+        self.correlations[on].alerts.push(AlertSpec {
+            name: alert.name.get_ref().clone(),
+            when,
+            is_overall: alert.overall,
+        });
+        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
-use super::{DEFAULT_PLACEHOLDERS, ModelFile};
+use super::{AlertInfo, DEFAULT_PLACEHOLDERS, MetricInfo, ModelFile};
 use crate::error::Result;
 
 /// Where events of one type hold a set's key.
@@ -32,7 +32,7 @@ impl KeyChoice {
 }
 
 /// One change to a model. Correlations are named; a change to one that does not exist does nothing.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ModelEdit {
     /// Declares a set with these keys.
@@ -57,6 +57,14 @@ pub enum ModelEdit {
     Remove(String),
     /// Adds an extraction pattern, unless it is there.
     AddExtraction(String),
+    /// Declares a metric, in place of the correlation's metric of the given name if there is one.
+    SetMetric(Option<String>, MetricInfo),
+    /// Removes a correlation's metric.
+    RemoveMetric(String, String),
+    /// Declares an alert, in place of the correlation's alert of the given name if there is one.
+    SetAlert(Option<String>, AlertInfo),
+    /// Removes a correlation's alert.
+    RemoveAlert(String, String),
 }
 
 impl ModelFile {
@@ -102,6 +110,18 @@ impl Editor {
         self.section(section).iter_mut().find(|table| is(table, "name", name))
     }
 
+    /// The correlation's metric or alert of this name, or else a new one.
+    fn on(&mut self, section: &str, correlation: &str, name: Option<&str>) -> Option<&mut Table> {
+        let tables = self.section(section);
+        let known = tables
+            .iter()
+            .position(|table| is(table, "on", correlation) && name.is_some_and(|name| is(table, "name", name)));
+        if known.is_none() {
+            tables.push(Table::new());
+        }
+        tables.get_mut(known.unwrap_or(tables.len() - 1))
+    }
+
     fn bridged_sets(&mut self) -> impl Iterator<Item = &mut Array> {
         self.section("bridge").iter_mut().filter_map(|bridge| bridge.get_mut("sets")?.as_array_mut())
     }
@@ -144,6 +164,16 @@ impl Editor {
             }
             ModelEdit::Rename(old, new) => self.rename(old, new),
             ModelEdit::Remove(name) => self.remove(name),
+            ModelEdit::SetMetric(old, metric) => {
+                metric.write_to(self.on("metric", &metric.correlation, old.as_deref())?)
+            }
+            ModelEdit::SetAlert(old, alert) => alert.write_to(self.on("alert", &alert.correlation, old.as_deref())?),
+            ModelEdit::RemoveMetric(on, name) => {
+                self.section("metric").retain(|table| !(is(table, "on", on) && is(table, "name", name)))
+            }
+            ModelEdit::RemoveAlert(on, name) => {
+                self.section("alert").retain(|table| !(is(table, "on", on) && is(table, "name", name)))
+            }
             ModelEdit::AddExtraction(pattern)
                 if self.section("extract").iter().any(|known| is(known, "pattern", pattern)) => {}
             ModelEdit::AddExtraction(pattern) => self.section("extract").push(table(vec![("pattern", pattern.into())])),

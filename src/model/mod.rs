@@ -1,7 +1,8 @@
-//! The user's declarations: correlation sets, bridges and metrics.
+//! The user's declarations: correlation sets, bridges, metrics and alerts.
 
 mod check;
 mod edit;
+mod measures;
 mod read;
 mod text_format;
 mod thesis_xml;
@@ -10,6 +11,7 @@ mod types;
 use std::path::Path;
 
 pub use self::edit::{KeyChoice, ModelEdit};
+pub use self::measures::{AlertInfo, MetricInfo};
 pub(crate) use self::text_format::{LEVEL_PATTERN, TextFormat};
 pub(crate) use self::types::{TypeSpec, Types};
 use crate::error::{Error, Result};
@@ -87,6 +89,7 @@ pub(crate) struct CorrelationSpec {
     pub linking: Linking,
     /// As declared. Metric number `BUILT_IN_METRICS.len() + i` is `metrics[i]`.
     pub metrics: Vec<MetricSpec>,
+    pub alerts: Vec<AlertSpec>,
 }
 
 #[derive(Clone, Debug)]
@@ -96,7 +99,7 @@ pub(crate) enum Linking {
     Bridge(Vec<usize>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SetSpec {
     pub rules: Vec<KeyRule>,
     pub placeholders: Vec<String>,
@@ -105,7 +108,7 @@ pub(crate) struct SetSpec {
 }
 
 /// Where events of one type hold their keys.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct KeyRule {
     /// `None` stands for every type that has no rule of its own.
     pub event_type: Option<String>,
@@ -121,10 +124,30 @@ pub(crate) struct MetricSpec {
     pub value: Syntax,
     pub unit: Option<String>,
     pub headline: Headline,
+    pub is_pinned: bool,
+    pub threshold: Threshold,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct AlertSpec {
+    pub name: String,
+    pub when: Syntax,
+    /// One alert for the whole correlation, instead of one for each instance.
+    pub is_overall: bool,
+}
+
+/// The range outside which a metric's headline figure is shown as a warning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Threshold {
+    /// A larger figure is too high.
+    pub above: Option<f64>,
+    /// A smaller figure is too low.
+    pub below: Option<f64>,
 }
 
 /// Which figure stands for a metric over many instances.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Headline {
@@ -137,6 +160,16 @@ pub enum Headline {
     Max,
     /// The total.
     Sum,
+}
+
+impl Headline {
+    /// Each one with its spelling in a model, and its name in words.
+    pub(crate) const ALL: [(Self, &str, &str); 4] = [
+        (Self::Avg, "avg", "mean"),
+        (Self::Min, "min", "minimum"),
+        (Self::Max, "max", "maximum"),
+        (Self::Sum, "sum", "sum"),
+    ];
 }
 
 impl Model {

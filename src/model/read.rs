@@ -62,6 +62,10 @@ pub(super) struct MetricDeclaration {
     pub unit: Option<String>,
     #[serde(default)]
     pub summary: Headline,
+    #[serde(default)]
+    pub pinned: bool,
+    pub warn_above: Option<Spanned<toml::Value>>,
+    pub warn_below: Option<Spanned<toml::Value>>,
 }
 
 #[derive(Deserialize)]

@@ -22,7 +22,7 @@ pub(super) struct TypeDeclaration {
     allow_undeclared: Option<bool>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct AttributeSpec {
     pub name: String,
     /// `None` allows any kind.
@@ -31,7 +31,7 @@ pub(crate) struct AttributeSpec {
 }
 
 /// What events of one type must look like, with all that the type inherits.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TypeSpec {
     pub name: String,
     pub attributes: Vec<AttributeSpec>,

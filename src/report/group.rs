@@ -1,97 +1,230 @@
-//! Groups hits by the values of expressions, and measures each group.
+//! Grouped tables: a row for each group of hits, and columns for its measures.
 
-use std::cmp::Ordering;
-
+use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::TableRequest;
-use super::table::{ColumnBinder, reader_for};
+use super::partition::{GroupValues, cell_order};
+use super::table::ColumnBinder;
+use super::{Scale, TableColumn, TableRequest};
 use crate::error::{Error, Result};
-use crate::event::{Interner, Value, Zone};
-use crate::expr::{Evaluator, Level, WEEKDAY_NAMES};
+use crate::event::{Value, Zone};
+use crate::expr::{Evaluator, Expression, Level};
 use crate::index::Snapshot;
-use crate::search::{Hits, Unit};
-use crate::wording::unknown;
+use crate::search::{Hits, Refinement, Sort, Unit};
+use crate::wording::{grouped, unknown};
 
-/// Group values are computed for this many hits at a time, which bounds the values in flight.
-const CHUNK: usize = 1 << 16;
+const MOST_PIVOT_VALUES: usize = 1000;
+const MOST_PIVOT_CELLS: usize = 10_000_000;
 
-pub(super) fn rows(
-    snapshot: &Snapshot,
-    hits: &Hits,
-    request: &TableRequest,
-    binder: &mut ColumnBinder<'_>,
-    zone: &Zone,
-) -> Result<Vec<Vec<Value<'static>>>> {
-    let unit = hits.unit;
-    let by = request.by.iter().map(|text| binder.add(text, text, Level::Instance)).collect::<Result<Vec<_>>>()?;
-    let level = if unit == Unit::Event { Level::EventGroup } else { Level::InstanceGroup };
-    let measures = if request.measures.is_empty() { &["count()".to_owned()][..] } else { &request.measures };
-    let measures = measures.iter().map(|text| binder.add(text, text, level)).collect::<Result<Vec<_>>>()?;
-
-    // In event order, which `first`, `last` and `forecast` depend on.
-    let mut numbers: Vec<u32> = hits.iter().collect();
-    numbers.par_sort_by_key(|&number| unit.start(snapshot, number));
-    let reader = reader_for(snapshot, unit, &numbers, binder.fields())?;
-    let evaluator = Evaluator::new(&reader, zone);
-
-    // Measures without groups give one row, even over no hits.
-    let mut groups: Vec<(Vec<Value<'_>>, Vec<u32>)> = if by.is_empty() { vec![Default::default()] } else { Vec::new() };
-    let (mut known, mut label) = (Interner::default(), String::new());
-    for chunk in numbers.chunks(CHUNK) {
-        let values_of = |&number: &u32| {
-            by.iter().map(|expression| evaluator.on_instance(expression, &unit.view(snapshot, number))).collect()
-        };
-        for (values, &number) in chunk.par_iter().map(values_of).collect::<Vec<Vec<_>>>().into_iter().zip(chunk) {
-            // By text, like keys: the number 7 and the text "7" are one group, and 007 is another.
-            label.clear();
-            values
-                .iter()
-                .for_each(|value| label.extend([if value.is_null() { "\x01" } else { "" }, &value.to_text(), "\0"]));
-            let group = known.intern(&label) as usize;
-            if group == groups.len() {
-                groups.push((values, Vec::new()));
-            }
-            groups[group].1.push(number);
-        }
-    }
-
-    let row = |(values, numbers): (Vec<Value<'_>>, Vec<u32>)| {
-        let views: Vec<_> =
-            numbers.iter().filter(|_| unit != Unit::Event).map(|&number| unit.view(snapshot, number)).collect();
-        let measured = measures.iter().map(|measure| match unit {
-            Unit::Event => evaluator.on_instance(measure, &numbers.as_slice()),
-            Unit::Instance(_) => evaluator.on_group(measure, &views),
-        });
-        values.into_iter().map(Value::into_owned).chain(measured.map(Value::into_owned)).collect()
-    };
-    let mut rows: Vec<Vec<Value<'static>>> = groups.into_par_iter().map(row).collect();
-    rows.par_sort_by(|a, b| {
-        a.iter()
-            .zip(b)
-            .take(by.len())
-            .map(|(a, b)| cell_order(a, b))
-            .find(|order| order.is_ne())
-            .unwrap_or(Ordering::Equal)
-    });
-    if let Some(sort) = &request.sort {
-        let names = binder.columns.iter().map(|column| column.name.as_str());
-        let column = names
-            .clone()
-            .position(|name| name == sort.name)
-            .ok_or_else(|| Error::Request(unknown("column", &sort.name, names)))?;
-        rows.par_sort_by(|a, b| {
-            let (a, b) = (&a[column], &b[column]);
-            a.is_null().cmp(&b.is_null()).then(if sort.descending { cell_order(b, a) } else { cell_order(a, b) })
-        });
-    }
-    Ok(rows)
+pub(super) struct Groups {
+    pub rows: Vec<Row>,
+    by: Vec<String>,
+    /// The pivot's expression, and its values by number.
+    pivot: Option<(String, GroupValues)>,
+    /// One for each column after those of `by`.
+    figures: Vec<Figure>,
 }
 
-/// Weekdays stand in calendar order, before other text.
-fn cell_order(a: &Value<'_>, b: &Value<'_>) -> Ordering {
-    let weekday = |value: &Value<'_>| {
-        WEEKDAY_NAMES.iter().position(|name| *value == Value::from(*name)).unwrap_or(WEEKDAY_NAMES.len())
-    };
-    weekday(a).cmp(&weekday(b)).then_with(|| a.sort_order(b))
+pub(super) struct Row {
+    pub cells: Vec<Value<'static>>,
+    /// For each figure.
+    rests_on: Vec<u64>,
+    pub is_total: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Figure {
+    /// The number of a pivot value; `None` for all of them.
+    slice: Option<u32>,
+    measure: usize,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Result,
+    RestsOn,
+    Overall,
+}
+
+/// The hits of each group and slice. `None` stands for all groups, or all slices.
+type Cells = HashMap<(Option<u32>, Option<u32>), Vec<u32>>;
+
+impl Groups {
+    pub fn new(
+        snapshot: &Snapshot,
+        hits: &Hits,
+        request: &TableRequest,
+        binder: &mut ColumnBinder<'_>,
+        zone: &Zone,
+    ) -> Result<Self> {
+        let unit = hits.unit;
+        let by = request.by.iter().map(|text| binder.add(text, text)).collect::<Result<Vec<_>>>()?;
+        let pivot = request
+            .pivot
+            .as_deref()
+            .map(|text| binder.bind(text, Level::Instance))
+            .transpose()?
+            .map(|(pivot, _)| pivot);
+        let level = if unit == Unit::Event { Level::EventGroup } else { Level::InstanceGroup };
+        let names = if request.measures.is_empty() { &["count()".to_owned()][..] } else { &request.measures };
+        let measures = names.iter().map(|text| binder.bind(text, level)).collect::<Result<Vec<_>>>()?;
+
+        let in_order = |numbers: &fixedbitset::FixedBitSet| {
+            let mut numbers: Vec<u32> = numbers.ones().map(|number| number as u32).collect();
+            if measures.iter().any(|(measure, _)| measure.reads_in_order()) {
+                numbers.par_sort_by_key(|&number| unit.start(snapshot, number));
+            }
+            numbers
+        };
+        let (found, all) = (in_order(&hits.numbers), request.overall.then(|| in_order(&unit.everything(snapshot))));
+        let reader = unit.reader(snapshot, all.as_ref().unwrap_or(&found), binder.fields())?;
+        let (evaluator, view) = (Evaluator::new(&reader, zone), |number| unit.view(snapshot, number));
+
+        let (mut groups, mut slices) = (GroupValues::default(), GroupValues::default());
+        let sort_into_cells = |numbers: &[u32], groups: &mut GroupValues, slices: &mut GroupValues| {
+            let assign = |known: &mut GroupValues, expressions: &[Expression]| {
+                let value = |number, index: usize| evaluator.on_instance(&expressions[index], &view(number));
+                (!expressions.is_empty()).then(|| known.assign(numbers, expressions.len(), value))
+            };
+            cells(numbers, assign(groups, &by), assign(slices, pivot.as_slice()), request.totals)
+        };
+        let of_result = sort_into_cells(&found, &mut groups, &mut slices);
+        // Taken before the other instances bring their values: only the hits decide which rows and columns there are.
+        let (group_order, slice_order) = (groups.in_order(), slices.in_order());
+        check_size(request, group_order.len(), slice_order.len())?;
+        let of_all = all.map(|all| sort_into_cells(&all, &mut groups, &mut slices)).unwrap_or_default();
+
+        let figures = figures(request, &slice_order, names.len());
+        let heading = |figure: &Figure| figure.heading(request, names, &measures[figure.measure].1, &slices, zone);
+        binder.columns.extend(figures.iter().map(heading));
+        let row = |group: Option<u32>| {
+            let is_total = group.is_none() && !by.is_empty();
+            let mut cells: Vec<Value<'static>> = match group {
+                Some(group) => groups.values[group as usize].clone(),
+                None => (0..by.len()).map(|index| if index == 0 { "Total" } else { "" }.into()).collect(),
+            };
+            let mut rests_on: Vec<u64> = Vec::new();
+            for figure in &figures {
+                let population = if figure.kind == Kind::Overall { &of_all } else { &of_result };
+                let numbers = population.get(&(group, figure.slice)).map_or(&[][..], Vec::as_slice);
+                let (value, count) = match rests_on.last() {
+                    Some(&count) if figure.kind == Kind::RestsOn => ((count as i64).into(), count),
+                    _ => evaluator.on_group(&measures[figure.measure].0, numbers, &view),
+                };
+                cells.push(value.into_owned());
+                rests_on.push(count);
+            }
+            Row { cells, rests_on, is_total }
+        };
+        // Measures without groups give one row, even over no hits.
+        let total = (by.is_empty() || request.totals).then_some(None);
+        let mut rows: Vec<Row> = group_order.into_par_iter().map(Some).chain(total).map(row).collect();
+        request.sort.iter().try_for_each(|sort| sort_rows(&mut rows, sort, &binder.columns))?;
+        Ok(Self { rows, by: request.by.clone(), pivot: request.pivot.clone().map(|text| (text, slices)), figures })
+    }
+
+    pub fn rests_on(&self, row: usize, column: usize) -> Option<u64> {
+        self.rows.get(row)?.rests_on.get(column.checked_sub(self.by.len())?).copied()
+    }
+
+    pub fn is_comparison(&self, column: usize) -> bool {
+        column
+            .checked_sub(self.by.len())
+            .and_then(|index| self.figures.get(index))
+            .is_some_and(|figure| figure.kind != Kind::Result)
+    }
+
+    pub fn refinements(&self, row: usize, column: usize, zone: &Zone) -> Option<Vec<Refinement>> {
+        let (row, figure) =
+            (self.rows.get(row)?, column.checked_sub(self.by.len()).and_then(|index| self.figures.get(index)));
+        let of_row = self.by.iter().zip(&row.cells).filter(|_| !row.is_total);
+        let of_column = self.pivot.iter().zip(figure.and_then(|figure| figure.slice));
+        let conditions =
+            of_row.chain(of_column.map(|((text, slices), slice)| (text, &slices.values[slice as usize][0])));
+        let refinements = conditions.map(|(expression, value)| Refinement::group(expression, &[value], zone));
+        figure.is_none_or(|figure| figure.kind != Kind::Overall).then(|| refinements.collect())
+    }
+}
+
+fn cells(numbers: &[u32], groups: Option<Vec<u32>>, slices: Option<Vec<u32>>, has_totals: bool) -> Cells {
+    let mut cells = Cells::default();
+    for (index, &number) in numbers.iter().enumerate() {
+        let [group, slice] = [&groups, &slices].map(|assigned| assigned.as_ref().map(|assigned| assigned[index]));
+        let with_total = |own: Option<u32>| [own, None].into_iter().take(1 + usize::from(has_totals && own.is_some()));
+        for cell in with_total(group).flat_map(|group| with_total(slice).map(move |slice| (group, slice))) {
+            cells.entry(cell).or_default().push(number);
+        }
+    }
+    cells
+}
+
+fn check_size(request: &TableRequest, groups: usize, slices: usize) -> Result<()> {
+    match &request.pivot {
+        Some(pivot) if slices > MOST_PIVOT_VALUES || groups * slices > MOST_PIVOT_CELLS => {
+            Err(Error::Request(format!(
+                "`{pivot}` has {} values for {} groups, and a pivot takes at most 1,000 values and 10,000,000 cells. Group by it instead",
+                grouped(slices as u64),
+                grouped(groups as u64)
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn figures(request: &TableRequest, slices: &[u32], measures: usize) -> Vec<Figure> {
+    let kinds = [(Kind::Result, true), (Kind::RestsOn, request.rests_on), (Kind::Overall, request.overall)];
+    let mut figures = Vec::new();
+    for slice in slices.iter().copied().map(Some).chain((request.pivot.is_none() || request.totals).then_some(None)) {
+        for measure in 0..measures {
+            figures.extend(kinds.iter().filter(|(_, is_wanted)| *is_wanted).map(|&(kind, _)| Figure {
+                slice,
+                measure,
+                kind,
+            }));
+        }
+    }
+    figures
+}
+
+impl Figure {
+    fn heading(
+        self,
+        request: &TableRequest,
+        measures: &[String],
+        scale: &Scale,
+        slices: &GroupValues,
+        zone: &Zone,
+    ) -> TableColumn {
+        let measure = measures[self.measure].trim();
+        let slice = self.slice.map_or("Total".into(), |slice| slices.values[slice as usize][0].readable(zone));
+        let name = match (&request.pivot, measures.len()) {
+            (None, _) => measure.to_owned(),
+            (Some(_), 1) => slice,
+            (Some(_), _) => format!("{slice} {measure}"),
+        };
+        match self.kind {
+            Kind::Result => TableColumn { name, scale: scale.clone() },
+            Kind::RestsOn => TableColumn { name: format!("{name} rests on"), scale: Scale::Amount },
+            Kind::Overall => TableColumn { name: format!("{name} overall"), scale: scale.clone() },
+        }
+    }
+}
+
+/// Nulls stay last either way, and the totals after them.
+fn sort_rows(rows: &mut [Row], sort: &Sort, columns: &[TableColumn]) -> Result<()> {
+    let names = columns.iter().map(|column| column.name.as_str());
+    let column = names
+        .clone()
+        .position(|name| name == sort.name)
+        .ok_or_else(|| Error::Request(unknown("column", &sort.name, names)))?;
+    rows.par_sort_by(|one, other| {
+        let (a, b) = (&one.cells[column], &other.cells[column]);
+        (one.is_total, a.is_null()).cmp(&(other.is_total, b.is_null())).then(if sort.descending {
+            cell_order(b, a)
+        } else {
+            cell_order(a, b)
+        })
+    });
+    Ok(())
 }

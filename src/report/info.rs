@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::event::{Kind, Time, serialize_as_map};
 use crate::index::Snapshot;
-use crate::model::Linking;
+use crate::model::{AlertInfo, Linking, MetricInfo};
 use crate::search::{Rank, Unit};
 use crate::store::RecordCounts;
 
@@ -36,6 +36,12 @@ pub struct Info {
     pub correlations: Vec<(String, CorrelationInfo)>,
     /// The declared metrics.
     pub metrics: Vec<MetricInfo>,
+    /// The declared alerts.
+    pub alerts: Vec<AlertInfo>,
+    /// How many alerts are raised, counting each instance.
+    pub raised_alerts: u64,
+    /// The attribute that holds a lifecycle transition such as `complete`, if events have one.
+    pub lifecycle: Option<&'static str>,
     /// In import order.
     pub sources: Vec<SourceInfo>,
 }
@@ -65,20 +71,6 @@ pub struct CorrelationInfo {
     /// The sets that a bridge joins.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sets: Vec<String>,
-}
-
-/// One declared metric.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct MetricInfo {
-    /// The set or bridge that it is on.
-    pub correlation: String,
-    /// Its name.
-    pub name: String,
-    /// Its expression.
-    pub value: String,
-    /// Its unit.
-    pub unit: Option<String>,
 }
 
 /// One imported file.
@@ -143,14 +135,6 @@ impl Info {
                     },
                 )
             });
-        let metrics = specs.iter().flat_map(|spec| {
-            spec.metrics.iter().map(|metric| MetricInfo {
-                correlation: spec.name.clone(),
-                name: metric.name.clone(),
-                value: metric.value.text.clone(),
-                unit: metric.unit.clone(),
-            })
-        });
         let sources = store.sources.iter().map(|source| SourceInfo {
             id: source.id,
             name: source.name.clone(),
@@ -182,7 +166,12 @@ impl Info {
                 })
                 .collect(),
             correlations: correlations.collect(),
-            metrics: metrics.collect(),
+            metrics: specs.iter().flat_map(|spec| spec.metric_infos()).collect(),
+            alerts: specs.iter().flat_map(|spec| spec.alert_infos()).collect(),
+            raised_alerts: (specs.iter().zip(&snapshot.instances.metrics))
+                .flat_map(|(spec, metrics)| (0..spec.alerts.len()).map(|alert| metrics.raised(alert).count() as u64))
+                .sum(),
+            lifecycle: crate::search::lifecycle_attribute(store),
             sources: sources.collect(),
         }
     }

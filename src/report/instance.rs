@@ -23,6 +23,32 @@ pub struct InstanceId {
     pub(crate) number: u32,
 }
 
+/// An event or an instance: whatever can be selected, or carry a note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// An event.
+    Event(EventId),
+    /// An instance of a set or a bridge.
+    Instance(InstanceId),
+}
+
+impl Subject {
+    pub(crate) fn of(snapshot: &Snapshot, unit: Unit, number: u32) -> Self {
+        match unit {
+            Unit::Event => Self::Event(snapshot.store.id(number)),
+            Unit::Instance(correlation) => Self::Instance(InstanceId { correlation, number }),
+        }
+    }
+
+    /// `Demand 17`, or an instance's keys.
+    pub(crate) fn title(self, snapshot: &Snapshot) -> Result<String> {
+        match self {
+            Self::Event(id) => Ok(format!("{} {id}", snapshot.store.type_name(snapshot.store.position(id)?))),
+            Self::Instance(id) => Ok(id.check(snapshot)?.title(snapshot)),
+        }
+    }
+}
+
 /// One result of a search.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
@@ -162,8 +188,14 @@ impl InstanceId {
         snapshot.instance(self.correlation, self.number).members()
     }
 
+    /// Its keys on one line, the first few of each set.
+    pub(crate) fn title(self, snapshot: &Snapshot) -> String {
+        let keys = self.keys(snapshot).into_iter().filter(|(_, keys)| !keys.is_empty());
+        keys.map(|(_, keys)| first_few(&keys, 3)).collect::<Vec<_>>().join(" · ")
+    }
+
     /// For each of the correlation's sets, its number and its keys in this instance.
-    pub(super) fn keys(self, snapshot: &Snapshot) -> Vec<(usize, Vec<&str>)> {
+    pub(crate) fn keys(self, snapshot: &Snapshot) -> Vec<(usize, Vec<&str>)> {
         let correlations = &snapshot.instances.correlations;
         let instances = match &snapshot.spec(self.correlation).linking {
             Linking::Set(_) => [(self.correlation, vec![self.number])].into(),

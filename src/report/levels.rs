@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::event::{Value, Zone, readable_span};
-use crate::expr::Instance;
+use crate::expr::{Expression, Figure, Instance};
 use crate::index::Snapshot;
 use crate::metric::Summary;
-use crate::model::{BUILT_IN_METRICS, Headline};
+use crate::model::{BUILT_IN_METRICS, Headline, Threshold};
 use crate::search::{Outcome, Unit};
 
 /// What the numbers of a metric or a column stand for.
@@ -42,6 +42,17 @@ impl Scale {
             (Some(Value::Span(_)), _) => Self::Span,
             (_, Some(unit)) => Self::Unit(unit.to_owned()),
             _ => Self::Amount,
+        }
+    }
+
+    /// The scale that an expression's form implies, if it does.
+    pub(crate) fn of_expression(snapshot: &Snapshot, unit: Unit, expression: &Expression) -> Option<Self> {
+        match (unit, expression.figure()) {
+            (Unit::Instance(correlation), Figure::Metric { number, is_mean }) => {
+                Some(Self::of(snapshot, correlation, number)).filter(|scale| is_mean || *scale != Self::Share)
+            }
+            (_, Figure::Share) => Some(Self::Share),
+            _ => None,
         }
     }
 
@@ -89,6 +100,12 @@ pub struct MetricLevels {
     /// Which figure of the two summaries to show first.
     #[serde(skip)]
     pub headline: Headline,
+    /// Whether the model asks for its tile to be always on show.
+    #[serde(skip)]
+    pub is_pinned: bool,
+    /// Outside this, the headline figure is a warning.
+    #[serde(skip)]
+    pub threshold: Threshold,
     /// Over every hit, not just a page.
     pub result: Summary,
     /// Over every instance.
@@ -98,18 +115,53 @@ pub struct MetricLevels {
 impl MetricLevels {
     /// The headline figure of the result and of the whole correlation, as they should be shown.
     pub fn readable_headlines(&self) -> [String; 2] {
-        [self.result, self.overall].map(|summary| match self.headline {
-            Headline::Avg => self.scale.show_figure(summary.avg),
-            Headline::Min => self.scale.show_figure(summary.min),
-            Headline::Max => self.scale.show_figure(summary.max),
-            Headline::Sum if self.scale == Scale::Share => Scale::Amount.show_figure(summary.sum),
-            Headline::Sum => self.scale.show_figure(summary.sum),
+        [self.result, self.overall].map(|summary| self.show_headline(self.headline_of(summary)))
+    }
+
+    /// For the result and for the whole correlation: how the headline figure is past the threshold, such as `above 4 h`.
+    pub fn breaches(&self) -> [Option<String>; 2] {
+        [self.result, self.overall].map(|summary| {
+            let figure = self.headline_of(summary)?;
+            let above = self.threshold.above.filter(|limit| figure > *limit).map(|limit| ("above", limit));
+            let below = self.threshold.below.filter(|limit| figure < *limit).map(|limit| ("below", limit));
+            above.or(below).map(|(side, limit)| format!("{side} {}", self.show_headline(Some(limit))))
         })
+    }
+
+    fn headline_of(&self, summary: Summary) -> Option<f64> {
+        match self.headline {
+            Headline::Avg => summary.avg,
+            Headline::Min => summary.min,
+            Headline::Max => summary.max,
+            Headline::Sum => summary.sum,
+        }
+    }
+
+    fn show_headline(&self, figure: Option<f64>) -> String {
+        let is_count = self.headline == Headline::Sum && self.scale == Scale::Share;
+        if is_count { &Scale::Amount } else { &self.scale }.show_figure(figure)
     }
 
     /// `mean`, `minimum`, `maximum` or `sum`.
     pub fn headline_name(&self) -> &'static str {
-        ["mean", "minimum", "maximum", "sum"][self.headline as usize]
+        Headline::ALL[self.headline as usize].2
+    }
+
+    /// `result` is `None` where the hits are all instances.
+    pub(crate) fn of(snapshot: &Snapshot, correlation: usize, metric: usize, result: Option<Summary>) -> Self {
+        let (spec, overall) = (snapshot.spec(correlation), snapshot.overall(correlation)[metric]);
+        let declared = metric.checked_sub(BUILT_IN_METRICS.len()).map(|declared| &spec.metrics[declared]);
+        Self {
+            correlation: spec.name.clone(),
+            name: spec.metric_names().swap_remove(metric),
+            scale: Scale::of(snapshot, correlation, metric),
+            is_built_in: declared.is_none(),
+            headline: declared.map(|declared| declared.headline).unwrap_or_default(),
+            is_pinned: declared.is_some_and(|declared| declared.is_pinned),
+            threshold: declared.map(|declared| declared.threshold).unwrap_or_default(),
+            result: result.unwrap_or(overall),
+            overall,
+        }
     }
 }
 
@@ -119,20 +171,12 @@ pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome) -> Vec<Metri
         |name: &str| name == "events" || name == "duration" || (name == "elapsed" && snapshot.store.has_end_times());
     let of_hits = |hits: &crate::search::Hits| {
         let Unit::Instance(correlation) = hits.unit else { return Vec::new() };
-        let (spec, overall) = (snapshot.spec(correlation), snapshot.overall(correlation));
-        let names = spec.metric_names();
+        let names = snapshot.spec(correlation).metric_names();
         let built_in = (0..BUILT_IN_METRICS.len()).rev().filter(|&metric| is_telling(&names[metric]));
-        let levels = |metric: usize| MetricLevels {
-            correlation: spec.name.clone(),
-            name: names[metric].clone(),
-            scale: Scale::of(snapshot, correlation, metric),
-            is_built_in: metric < BUILT_IN_METRICS.len(),
-            headline: metric
-                .checked_sub(BUILT_IN_METRICS.len())
-                .map(|declared| spec.metrics[declared].headline)
-                .unwrap_or_default(),
-            result: snapshot.summarise(correlation, metric, hits.iter()),
-            overall: overall[metric],
+        let is_everything = hits.count as u64 == snapshot.overall(correlation)[0].count;
+        let levels = |metric: usize| {
+            let result = (!is_everything).then(|| snapshot.summarise(correlation, metric, hits.iter()));
+            MetricLevels::of(snapshot, correlation, metric, result)
         };
         (BUILT_IN_METRICS.len()..names.len()).chain(built_in).map(levels).collect()
     };

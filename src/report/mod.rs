@@ -1,20 +1,18 @@
-//! What users see of a snapshot and of a search: hits, details, tables and charts.
+//! What users see of a snapshot and of a search: hits, details, metric levels and tables.
 
-mod chart;
-mod export;
+mod alerts;
 mod group;
 mod info;
 mod instance;
 mod levels;
+mod partition;
 mod table;
-mod timeline;
 
-pub use chart::{Bin, MetricChart, TrendPoint};
-pub use export::TableFormat;
-pub use info::{AttributeInfo, CorrelationInfo, Info, MetricInfo, SourceInfo};
-pub use instance::{EventDetail, Hit, InstanceId, InstanceSummary, Link, LinkedEvent, Step};
+pub(crate) use alerts::{pinned_metrics, raised_alerts};
+pub use info::{AttributeInfo, CorrelationInfo, Info, SourceInfo};
+pub use instance::{EventDetail, Hit, InstanceId, InstanceSummary, Link, LinkedEvent, Step, Subject};
 pub(crate) use instance::{find_instances, linked_events};
 pub(crate) use levels::metric_levels;
 pub use levels::{MetricLevels, Scale};
+pub(crate) use partition::GroupValues;
 pub use table::{Table, TableColumn, TableRequest};
-pub use timeline::{Lane, Timeline, TimelineMark};

@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{InstanceId, Scale, group};
+use serde::{Deserialize, Serialize};
+
+use super::group::Groups;
+use super::{InstanceId, Scale, Subject};
 use crate::error::{Error, Result};
 use crate::event::{FieldRef, Value, Zone};
 use crate::expr::{Binder, Evaluator, Expression, Level, Syntax, quote_name};
 use crate::index::Snapshot;
 use crate::model::Linking;
-use crate::search::{Hits, Sort, Unit};
-use crate::store::FieldReader;
+use crate::search::{Hits, Refinement, Search, Sort, Unit};
 
-/// What a table should show. With neither `by` nor `measures` it has a row for each hit.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// What a table should show. With no `by`, `measures` or `pivot` it has a row for each hit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct TableRequest {
     /// The set or bridge whose instances to tabulate; `None` for events.
@@ -28,12 +31,33 @@ pub struct TableRequest {
     pub measures: Vec<String>,
     /// Orders the groups by the column of this name, instead of by their values.
     pub sort: Option<Sort>,
+    /// An expression whose values each get columns of their own.
+    pub pivot: Option<String>,
+    /// Adds a last row, and with a pivot last columns, that measure all hits together.
+    pub totals: bool,
+    /// Puts beside each figure the same figure for the whole correlation.
+    pub overall: bool,
+    /// Puts beside each figure how many hits it rests on.
+    pub rests_on: bool,
 }
 
 impl TableRequest {
     /// Whether rows are groups rather than hits.
     pub fn is_grouped(&self) -> bool {
-        !self.by.is_empty() || !self.measures.is_empty()
+        !self.by.is_empty() || !self.measures.is_empty() || self.pivot.is_some()
+    }
+
+    fn describe(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let lists = [
+            ("Column", &self.columns[..]),
+            ("Group by", &self.by),
+            ("Pivot", self.pivot.as_slice()),
+            ("Measure", &self.measures),
+        ];
+        let rows = ("Rows of", self.correlation.clone().unwrap_or("events".into()));
+        [rows]
+            .into_iter()
+            .chain(lists.into_iter().flat_map(|(name, texts)| texts.iter().map(move |text| (name, text.clone()))))
     }
 }
 
@@ -51,16 +75,20 @@ pub struct TableColumn {
 pub struct Table {
     columns: Vec<TableColumn>,
     body: Body,
+    /// What was asked, for formats that can record it.
+    pub(crate) about: Vec<(&'static str, String)>,
+    pub(crate) zone: Zone,
 }
 
 enum Body {
-    Groups(Vec<Vec<Value<'static>>>),
+    Groups(Groups),
     Hits(Listing),
+    /// Each row with what it is about.
+    Rows(Vec<(Vec<Value<'static>>, Option<Subject>)>),
 }
 
 struct Listing {
     snapshot: Arc<Snapshot>,
-    zone: Zone,
     unit: Unit,
     /// The hits in order.
     numbers: Vec<u32>,
@@ -78,23 +106,26 @@ pub(super) struct ColumnBinder<'a> {
     pub columns: Vec<TableColumn>,
 }
 
-impl ColumnBinder<'_> {
-    /// Adds a column. Unlike in a metric, an unknown name is an error: no later import can bring it.
-    pub fn add(&mut self, name: &str, text: &str, level: Level) -> Result<Expression> {
+impl<'a> ColumnBinder<'a> {
+    /// `metrics` are the unit's.
+    pub fn new(snapshot: &'a Snapshot, unit: Unit, metrics: &'a [String]) -> Self {
+        Self { snapshot, unit, binder: Binder::new(&snapshot.store.catalog, metrics), columns: Vec::new() }
+    }
+
+    /// Unlike in a metric, an unknown name is an error: no later import can bring it.
+    pub fn bind(&mut self, text: &str, level: Level) -> Result<(Expression, Scale)> {
         let expression = self.binder.bind(&Syntax::parse(text)?, level)?;
         if let Some(unknown) = self.binder.unknown_names.drain(..).next() {
             return Err(unknown.into());
         }
-        let scale = match (self.unit, expression.shown_metric()) {
-            (Unit::Instance(correlation), Some((metric, is_mean))) => {
-                Some(Scale::of(self.snapshot, correlation, metric)).filter(|scale| is_mean || *scale != Scale::Share)
-            }
-            _ => None,
-        };
-        self.columns.push(TableColumn {
-            name: name.trim().to_owned(),
-            scale: scale.unwrap_or(if level == Level::Instance { Scale::Plain } else { Scale::Amount }),
-        });
+        let scale = Scale::of_expression(self.snapshot, self.unit, &expression);
+        Ok((expression, scale.unwrap_or(if level == Level::Instance { Scale::Plain } else { Scale::Amount })))
+    }
+
+    /// Adds a column with a value for each hit.
+    pub fn add(&mut self, name: &str, text: &str) -> Result<Expression> {
+        let (expression, scale) = self.bind(text, Level::Instance)?;
+        self.columns.push(TableColumn { name: name.trim().to_owned(), scale });
         Ok(expression)
     }
 
@@ -130,45 +161,57 @@ impl ColumnBinder<'_> {
                 metrics.map(|name| (name.clone(), quote_name(&name).into_owned())).collect()
             }
         };
-        named.iter().map(|(name, text)| self.add(name, text, Level::Instance)).collect()
+        named.iter().map(|(name, text)| self.add(name, text)).collect()
     }
 }
 
 impl Table {
-    pub(crate) fn new(snapshot: &Arc<Snapshot>, hits: &Hits, request: &TableRequest, zone: &Zone) -> Result<Self> {
-        let unit = hits.unit;
-        let metrics =
-            if let Unit::Instance(correlation) = unit { snapshot.spec(correlation).metric_names() } else { Vec::new() };
-        let mut binder = ColumnBinder {
-            snapshot,
-            unit,
-            binder: Binder::new(&snapshot.store.catalog, &metrics),
-            columns: Vec::new(),
-        };
-        if request.is_grouped() {
-            if !request.columns.is_empty() {
+    pub(crate) fn new(snapshot: &Arc<Snapshot>, hits: &Hits, search: &Search, request: &TableRequest) -> Result<Self> {
+        let (unit, zone, metrics) = (hits.unit, search.zone.clone(), hits.unit.metric_names(snapshot));
+        let mut binder = ColumnBinder::new(snapshot, unit, &metrics);
+        let body = match (request.is_grouped(), request.columns.as_slice()) {
+            (true, []) => Body::Groups(Groups::new(snapshot, hits, request, &mut binder, &zone)?),
+            (true, _) => {
                 return Err(Error::Request(
                     "a grouped table has no columns of single hits. Make each a measure, such as avg(x)".into(),
                 ));
             }
-            let rows = group::rows(snapshot, hits, request, &mut binder, zone)?;
-            return Ok(Self { columns: binder.columns, body: Body::Groups(rows) });
-        }
-        let expressions = match request.columns.as_slice() {
-            [] => binder.add_usual_columns()?,
-            chosen => chosen.iter().map(|text| binder.add(text, text, Level::Instance)).collect::<Result<_>>()?,
+            (false, _) if request.totals || request.overall || request.rests_on => {
+                return Err(Error::Request(
+                    "totals and overall figures need a measure. Add one, such as count() or avg(x)".into(),
+                ));
+            }
+            (false, chosen) => {
+                let expressions = match chosen {
+                    [] => binder.add_usual_columns()?,
+                    _ => chosen.iter().map(|text| binder.add(text, text)).collect::<Result<_>>()?,
+                };
+                let (numbers, is_identified) = (hits.in_order(snapshot), chosen.is_empty());
+                Body::Hits(Listing {
+                    snapshot: snapshot.clone(),
+                    unit,
+                    numbers,
+                    is_identified,
+                    expressions,
+                    fields: binder.fields(),
+                })
+            }
         };
-        let (numbers, is_identified) = (hits.in_order(snapshot), request.columns.is_empty());
-        let listing = Listing {
-            snapshot: snapshot.clone(),
-            zone: zone.clone(),
-            unit,
-            numbers,
-            is_identified,
-            expressions,
-            fields: binder.fields(),
-        };
-        Ok(Self { columns: binder.columns, body: Body::Hits(listing) })
+        let about = search.describe().into_iter().chain(request.describe()).collect();
+        Ok(Self { columns: binder.columns, body, about, zone })
+    }
+
+    /// A table of rows that are there already.
+    pub(crate) fn of_rows(
+        columns: &[(&str, Scale)],
+        rows: Vec<(Vec<Value<'static>>, Option<Subject>)>,
+        search: &Search,
+    ) -> Self {
+        let columns = columns
+            .iter()
+            .map(|(name, scale)| TableColumn { name: (*name).to_owned(), scale: scale.clone() })
+            .collect();
+        Self { columns, body: Body::Rows(rows), about: search.describe(), zone: search.zone.clone() }
     }
 
     /// The headings. In a grouped table the `by` columns come first, then the measures.
@@ -179,7 +222,8 @@ impl Table {
     /// How many rows there are.
     pub fn row_count(&self) -> usize {
         match &self.body {
-            Body::Groups(rows) => rows.len(),
+            Body::Groups(groups) => groups.rows.len(),
+            Body::Rows(rows) => rows.len(),
             Body::Hits(listing) => listing.numbers.len(),
         }
     }
@@ -189,43 +233,47 @@ impl Table {
         let end = range.end.min(self.row_count());
         let range = range.start.min(end)..end;
         match &self.body {
-            Body::Groups(rows) => Ok(rows[range].to_vec()),
-            Body::Hits(listing) => listing.rows(&listing.numbers[range]),
+            Body::Groups(groups) => Ok(groups.rows[range].iter().map(|row| row.cells.clone()).collect()),
+            Body::Rows(rows) => Ok(rows[range].iter().map(|(cells, _)| cells.clone()).collect()),
+            Body::Hits(listing) => listing.rows(&listing.numbers[range], &self.zone),
         }
     }
 
-    /// The instance that a row shows, in an ungrouped table of instances.
-    pub fn instance_at(&self, row: usize) -> Option<InstanceId> {
-        let Body::Hits(Listing { unit: Unit::Instance(correlation), numbers, .. }) = &self.body else { return None };
-        Some(InstanceId { correlation: *correlation, number: *numbers.get(row)? })
+    /// The event or instance that a row shows. A group is neither.
+    pub fn subject_at(&self, row: usize) -> Option<Subject> {
+        match &self.body {
+            Body::Hits(listing) => Some(Subject::of(&listing.snapshot, listing.unit, *listing.numbers.get(row)?)),
+            Body::Rows(rows) => rows.get(row)?.1,
+            Body::Groups(_) => None,
+        }
     }
 
-    /// The event that a row shows, in an ungrouped table of events.
-    pub fn event_at(&self, row: usize) -> Option<crate::EventId> {
-        let Body::Hits(Listing { unit: Unit::Event, numbers, snapshot, .. }) = &self.body else { return None };
-        Some(snapshot.store.id(*numbers.get(row)?))
+    /// What narrows the search to the hits behind a cell of a grouped table. `None` for an overall figure.
+    pub fn hits_behind(&self, row: usize, column: usize) -> Option<Vec<Refinement>> {
+        if let Body::Groups(groups) = &self.body { groups.refinements(row, column, &self.zone) } else { None }
     }
-}
 
-/// Loads `fields` for the events of the given hits.
-pub(super) fn reader_for<'a>(
-    snapshot: &'a Snapshot,
-    unit: Unit,
-    numbers: &[u32],
-    fields: Vec<FieldRef>,
-) -> Result<FieldReader<'a>> {
-    let events = numbers.iter().flat_map(|number| match unit {
-        Unit::Event => std::slice::from_ref(number),
-        Unit::Instance(correlation) => snapshot.instance(correlation, *number).members(),
-    });
-    FieldReader::load(&snapshot.store, fields, events.copied())
+    /// How many hits the figure in a cell of a grouped table rests on: those for which it had a value.
+    pub fn rests_on(&self, row: usize, column: usize) -> Option<u64> {
+        if let Body::Groups(groups) = &self.body { groups.rests_on(row, column) } else { None }
+    }
+
+    /// Whether the column only puts the one before it into context: an overall figure, or what a figure rests on.
+    pub fn is_comparison(&self, column: usize) -> bool {
+        matches!(&self.body, Body::Groups(groups) if groups.is_comparison(column))
+    }
+
+    /// Whether the row is the one of totals.
+    pub fn is_total(&self, row: usize) -> bool {
+        matches!(&self.body, Body::Groups(groups) if groups.rows.get(row).is_some_and(|row| row.is_total))
+    }
 }
 
 impl Listing {
-    fn rows(&self, numbers: &[u32]) -> Result<Vec<Vec<Value<'static>>>> {
+    fn rows(&self, numbers: &[u32], zone: &Zone) -> Result<Vec<Vec<Value<'static>>>> {
         let snapshot = &*self.snapshot;
-        let reader = reader_for(snapshot, self.unit, numbers, self.fields.clone())?;
-        let evaluator = Evaluator::new(&reader, &self.zone);
+        let reader = self.unit.reader(snapshot, numbers, self.fields.clone())?;
+        let evaluator = Evaluator::new(&reader, zone);
         let row = |&number: &u32| {
             let identity = if self.is_identified { self.identity(number) } else { Vec::new() };
             let values = self

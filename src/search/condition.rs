@@ -13,6 +13,8 @@ use crate::index::Phrase;
 pub(super) enum Condition {
     Exists,
     Has(Phrase),
+    /// The text as it is, with its case. No query spells this; a click does.
+    Exactly(String),
     Equals(Box<Literal>),
     Differs(Box<Literal>),
     Between(Bound<Box<Literal>>, Bound<Box<Literal>>),
@@ -103,6 +105,10 @@ impl Condition {
         match self {
             Self::Exists => true,
             Self::Has(phrase) => phrase.occurs_in(text),
+            // A time or a boolean may be stored in another spelling than it is shown in.
+            Self::Exactly(wanted) => {
+                text == wanted || (matches!(value, Value::Time(_) | Value::Boolean(_)) && value.to_text() == **wanted)
+            }
             Self::Equals(literal) | Self::Differs(literal) => literal.equals(value, text, unit),
             Self::Between(low, high) => bound(low, Ordering::Greater) && bound(high, Ordering::Less),
         }
@@ -135,6 +141,7 @@ impl fmt::Display for Condition {
         match self {
             Self::Exists | Self::Between(Unbounded, Unbounded) => f.write_str(":*"),
             Self::Has(phrase) => write!(f, ":{phrase}"),
+            Self::Exactly(text) => write!(f, "={text}"),
             Self::Equals(literal) => write!(f, "={literal}"),
             Self::Differs(literal) => write!(f, "!={literal}"),
             Self::Between(Included(low), Unbounded) => write!(f, ">={low}"),

@@ -9,6 +9,7 @@ use super::{Search, Unit};
 use crate::error::{Error, Result};
 use crate::event::Time;
 use crate::index::Snapshot;
+use crate::store::Store;
 use crate::wording::unknown;
 
 pub(super) struct Filters {
@@ -22,15 +23,7 @@ impl Filters {
         let store = &snapshot.store;
         let mut required = Vec::new();
         if !search.types.is_empty() {
-            let mut is_wanted = vec![false; store.catalog.types.len()];
-            for name in &search.types {
-                let numbers = store
-                    .catalog
-                    .event_types(name)
-                    .ok_or_else(|| Error::Request(unknown("event type", name, store.catalog.type_names())))?;
-                numbers.into_iter().for_each(|number| is_wanted[number as usize] = true);
-            }
-            required.push(events_where(store, |event| is_wanted[store.types[event] as usize]));
+            required.push(events_of_types(store, &search.types)?);
         }
         if let Some((from, to)) = search.from.zip(search.to).filter(|(from, to)| from > to) {
             return Err(Error::Request(format!(
@@ -57,4 +50,16 @@ impl Filters {
             latest_first[last..].iter().for_each(|Reverse((_, number))| hits.set(*number, false));
         }
     }
+}
+
+pub(super) fn events_of_types(store: &Store, names: &[String]) -> Result<FixedBitSet> {
+    let mut is_wanted = vec![false; store.catalog.types.len()];
+    for name in names {
+        let numbers = store
+            .catalog
+            .event_types(name)
+            .ok_or_else(|| Error::Request(unknown("event type", name, store.catalog.type_names())))?;
+        numbers.into_iter().for_each(|number| is_wanted[number as usize] = true);
+    }
+    Ok(events_where(store, |event| is_wanted[store.types[event] as usize]))
 }

@@ -3,118 +3,44 @@
 //! Each leaf of a query is evaluated once, over events. For ranks 2 and 3 its hits are lifted to
 //! instances, and the boolean logic runs there.
 
-#[cfg(feature = "gui")]
-mod compose;
+mod complete;
 mod condition;
+mod correct;
 mod filter;
 mod order;
 mod parse;
 mod plan;
 mod query;
+mod refinement;
 mod relevance;
 mod request;
 mod scan;
+mod steps;
 mod term;
+mod unit;
+mod values;
 
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-#[cfg(feature = "gui")]
-pub(crate) use self::compose::{equality, narrowed};
+pub use self::complete::{Completion, CompletionKind, Completions};
+pub(crate) use self::complete::{complete_expression, complete_query};
+pub(crate) use self::correct::corrected;
 use self::filter::Filters;
 pub(crate) use self::order::Pager;
 use self::plan::Plan;
-pub use self::request::{Rank, Search, Sort};
+pub use self::refinement::Refinement;
+pub(crate) use self::refinement::Test;
+pub use self::request::{Favour, Rank, Search, Sort};
+pub(crate) use self::steps::{FlowStep, Steps, lifecycle_attribute};
+pub use self::steps::{Lifecycle, StepRule};
+pub(crate) use self::unit::Unit;
+pub(crate) use self::values::HitValues;
 use crate::error::Result;
-use crate::event::{Event, OptionalTime, Position, Value};
-use crate::expr::Instance;
+use crate::event::{Event, Value};
 use crate::index::Snapshot;
-use crate::metric::InstanceView;
-
-/// What one hit is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Unit {
-    Event,
-    /// An instance of the correlation with this number.
-    Instance(usize),
-}
-
-impl Unit {
-    pub fn rank(self, snapshot: &Snapshot) -> Rank {
-        match self {
-            Self::Event => Rank::Event,
-            Self::Instance(correlation) if snapshot.spec(correlation).rank() == 2 => Rank::Direct,
-            Self::Instance(_) => Rank::Bridged,
-        }
-    }
-
-    /// Hits are numbered from 0 to this: by position, or by instance number.
-    fn number_count(self, snapshot: &Snapshot) -> usize {
-        match self {
-            Self::Event => snapshot.store.len(),
-            Self::Instance(correlation) => snapshot.membership(correlation).number_count(),
-        }
-    }
-
-    /// The event's time, or the instance's start.
-    pub fn start(self, snapshot: &Snapshot, number: u32) -> OptionalTime {
-        match self {
-            Self::Event => snapshot.store.time(number),
-            Self::Instance(correlation) => snapshot.membership(correlation).start(number),
-        }
-    }
-
-    /// One hit, as expressions read it.
-    pub fn view(self, snapshot: &Snapshot, number: u32) -> HitView<'_> {
-        match self {
-            Self::Event => HitView::Event(number),
-            Self::Instance(correlation) => HitView::Instance(snapshot.instance(correlation, number)),
-        }
-    }
-
-    pub fn everything(self, snapshot: &Snapshot) -> FixedBitSet {
-        let mut all = FixedBitSet::with_capacity(self.number_count(snapshot));
-        match self {
-            Self::Event => all.insert_range(..),
-            Self::Instance(correlation) => {
-                all.extend(snapshot.membership(correlation).instances().map(|instance| instance as usize))
-            }
-        }
-        all
-    }
-
-    /// The hits that are, or hold, one of `events`.
-    fn lift(self, snapshot: &Snapshot, events: &FixedBitSet) -> FixedBitSet {
-        match self {
-            Self::Event => events.clone(),
-            Self::Instance(correlation) => snapshot.membership(correlation).lift(events.ones()),
-        }
-    }
-}
-
-/// To an expression, an event is an instance of one event that has no metrics.
-pub(crate) enum HitView<'a> {
-    Event(Position),
-    Instance(InstanceView<'a>),
-}
-
-impl<'a> Instance<'a> for HitView<'a> {
-    fn events(&self) -> &[Position] {
-        match self {
-            Self::Event(event) => std::slice::from_ref(event),
-            Self::Instance(instance) => instance.members(),
-        }
-    }
-
-    fn metric(&self, metric: usize) -> Value<'a> {
-        match self {
-            Self::Event(_) => Value::Null,
-            Self::Instance(instance) => instance.metric(metric),
-        }
-    }
-}
 
 /// All hits of one unit.
 pub(crate) struct Hits {
@@ -128,6 +54,15 @@ pub(crate) struct Hits {
 impl Hits {
     pub fn iter(&self) -> impl Iterator<Item = u32> {
         self.numbers.ones().map(|number| number as u32)
+    }
+
+    /// The events that are hits, or that a hit holds.
+    pub fn events(&self, snapshot: &Snapshot) -> FixedBitSet {
+        let Unit::Instance(correlation) = self.unit else { return self.numbers.clone() };
+        let membership = snapshot.membership(correlation);
+        scan::events_where(&snapshot.store, |event| {
+            membership.instances_of(event as u32).iter().any(|&number| self.numbers.contains(number as usize))
+        })
     }
 }
 
@@ -171,6 +106,11 @@ impl Outcome {
         })
     }
 
+    /// Whether the query itself speaks of this value or, given none, of this metric.
+    pub fn mentions(&self, snapshot: &Snapshot, name: &str, value: Option<&Value<'_>>) -> bool {
+        self.query.mentions(&snapshot.store.catalog, name, value)
+    }
+
     pub fn hits_of(&self, unit: Unit) -> Option<&Hits> {
         self.hits.iter().find(|hits| hits.unit == unit)
     }
@@ -181,7 +121,11 @@ pub(crate) fn search(snapshot: &Snapshot, search: &Search) -> Result<Outcome> {
     match &search.sort {
         Some(sort) => order::sort(snapshot, &mut outcome.hits, sort, &search.zone)?,
         None => {
-            outcome.hits.par_iter_mut().for_each(|hits| hits.sort_keys = relevance::sort_keys(snapshot, &plan, hits))
+            let favoured = relevance::Favoured::new(snapshot, &search.favour, &outcome.matched_events)?;
+            outcome
+                .hits
+                .par_iter_mut()
+                .for_each(|hits| hits.sort_keys = relevance::sort_keys(snapshot, &plan, &favoured, hits))
         }
     }
     Ok(outcome)
@@ -207,7 +151,8 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
         filters.apply(snapshot, unit, &mut numbers);
         Hits { unit, count: numbers.count_ones(..), numbers, sort_keys: Vec::new() }
     };
-    let hits = units.par_iter().map(of_unit).collect();
+    let mut hits: Vec<Hits> = units.par_iter().map(of_unit).collect();
+    search.refinements.iter().try_for_each(|refinement| refinement.apply(snapshot, &mut hits, &search.zone))?;
     let hints = parsed.hints.into_iter().chain(scope.into_iter().flat_map(|scope| scope.hints)).collect();
     Ok((
         Outcome {

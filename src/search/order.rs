@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::{Hits, Outcome, Rank, Sort, Unit};
+use super::{HitValues, Hits, Outcome, Rank, Sort, Unit};
 use crate::error::{Error, Result};
 use crate::event::{Value, Zone};
-use crate::expr::{Binder, Evaluator, Level, Syntax, quote_name};
+use crate::expr::quote_name;
 use crate::index::Snapshot;
-use crate::store::FieldReader;
+
 use crate::wording::unknown;
 
 /// A page that ends within this many hits is picked with a heap; a deeper one sorts them all, once.
@@ -85,13 +85,17 @@ impl Pager {
     }
 }
 
-/// Gives all hits keys that order them by a time, a metric or an attribute.
+/// Gives all hits keys that order them by a time, a metric, an attribute or an expression.
 pub(super) fn sort(snapshot: &Snapshot, all_hits: &mut [Hits], sort: &Sort, zone: &Zone) -> Result<()> {
     let catalog = &snapshot.store.catalog;
     let specs = &snapshot.model().correlations;
     let is_time =
         sort.name.eq_ignore_ascii_case("time") || (sort.name == "start" && catalog.attribute("start").is_none());
-    if !is_time && catalog.field(&sort.name).is_none() && specs.iter().all(|spec| spec.metric(&sort.name).is_none()) {
+    let is_name = catalog.field(&sort.name).is_some() || specs.iter().any(|spec| spec.metric(&sort.name).is_some());
+    let expression = if is_name || is_time { quote_name(&sort.name) } else { sort.name.as_str().into() };
+    if !is_name && !is_time && sort.name.contains(|c| "(`+-*/<>=".contains(c)) {
+        HitValues::check_known(snapshot, &expression)?;
+    } else if !is_name && !is_time {
         let metrics: Vec<String> = specs.iter().flat_map(|spec| spec.metric_names()).collect();
         return Err(Error::Request(unknown(
             "metric or attribute",
@@ -101,7 +105,10 @@ pub(super) fn sort(snapshot: &Snapshot, all_hits: &mut [Hits], sort: &Sort, zone
     }
     let values_of = |hits: &Hits| match is_time {
         true => Ok(hits.iter().map(|number| hits.unit.start(snapshot, number).get().into()).collect()),
-        false => values(snapshot, hits, &sort.name, zone),
+        false => {
+            HitValues::lenient(snapshot, hits.unit, &expression)?
+                .map(&hits.iter().collect::<Vec<_>>(), zone, |value| value.into_owned())
+        }
     };
     // Keys are made for all units together, since the sets of rank 2 share one list.
     let values = all_hits.iter().map(values_of).collect::<Result<Vec<Vec<Value<'_>>>>>()?.concat();
@@ -112,25 +119,6 @@ pub(super) fn sort(snapshot: &Snapshot, all_hits: &mut [Hits], sort: &Sort, zone
         hits.sort_keys = keys.by_ref().take(hits.count).collect();
     }
     Ok(())
-}
-
-/// The value of `name` for each hit; null where the unit has no such metric or field.
-fn values(snapshot: &Snapshot, hits: &Hits, name: &str, zone: &Zone) -> Result<Vec<Value<'static>>> {
-    let metrics = if let Unit::Instance(correlation) = hits.unit {
-        snapshot.spec(correlation).metric_names()
-    } else {
-        Vec::new()
-    };
-    let mut binder = Binder::new(&snapshot.store.catalog, &metrics);
-    let expression = binder.bind(&Syntax::parse(&quote_name(name))?, Level::Instance)?;
-    let reader = FieldReader::load(
-        &snapshot.store,
-        binder.fields,
-        snapshot.store.batches.iter().map(|batch| batch.positions.start),
-    )?;
-    let evaluator = Evaluator::new(&reader, zone);
-    let value = |number| evaluator.on_instance(&expression, &hits.unit.view(snapshot, number)).into_owned();
-    Ok(hits.iter().collect::<Vec<_>>().into_par_iter().map(value).collect())
 }
 
 /// Numbers that sort like the values, and `None` for null.

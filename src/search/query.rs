@@ -65,6 +65,18 @@ impl Query {
         }
     }
 
+    /// Like `asks_for`, but also under a `NOT`, and also for the type and for metrics.
+    pub fn mentions(&self, catalog: &Catalog, name: &str, value: Option<&Value<'_>>) -> bool {
+        match self {
+            Self::Not(inner) | Self::Same(inner) => inner.mentions(catalog, name, value),
+            Self::And(parts) | Self::Or(parts) | Self::Sequence { steps: parts, .. } => {
+                parts.iter().any(|part| part.mentions(catalog, name, value))
+            }
+            Self::Field(target, _) if target.name.eq_ignore_ascii_case(name) => true,
+            leaf => value.is_some_and(|value| leaf.asks_for(catalog, None, name, value)),
+        }
+    }
+
     /// How tightly the query's outermost operator binds.
     fn strength(&self) -> u8 {
         match self {

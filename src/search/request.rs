@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::Unit;
+use super::{Refinement, Unit};
 use crate::error::{Error, Result};
 use crate::event::{Time, Zone};
 use crate::index::Snapshot;
@@ -45,10 +45,26 @@ impl Serialize for Rank {
     }
 }
 
+impl<'de> Deserialize<'de> for Rank {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u8::deserialize(deserializer)?.to_string().parse().map_err(de::Error::custom)
+    }
+}
+
+/// What ranks higher, besides relevance.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Favour {
+    /// Later hits count up to three times.
+    pub recent: bool,
+    /// Hits that match on an event of one of these types count three times.
+    pub types: Vec<String>,
+}
+
 /// An order other than relevance. Hits without a value come last.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sort {
-    /// `time`, a metric or an attribute.
+    /// `time`, a metric, an attribute or an expression.
     pub name: String,
     /// Largest or latest first.
     pub descending: bool,
@@ -69,7 +85,8 @@ impl FromStr for Sort {
 }
 
 /// A query with its filters. An empty list leaves that filter off.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Search {
     /// In the query language. Empty, or `*`, matches everything.
@@ -88,8 +105,12 @@ pub struct Search {
     pub last: Option<usize>,
     /// Only what is itself a hit of this other search.
     pub within: Option<Box<Search>>,
+    /// Of what all the above leave, only what passes these.
+    pub refinements: Vec<Refinement>,
     /// `None` orders by relevance.
     pub sort: Option<Sort>,
+    /// Shifts the order by relevance.
+    pub favour: Favour,
     /// The zone in which dates in the query, and calendar buckets, are read.
     pub zone: Zone,
 }
@@ -98,6 +119,31 @@ impl Search {
     /// A search at all ranks, with no filter.
     pub fn new(query: impl Into<String>) -> Self {
         Self { query: query.into(), ..Self::default() }
+    }
+
+    /// The query and each filter that is on, with a name for each.
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
+        let query = Some(self.query.trim()).filter(|query| !query.is_empty()).unwrap_or("*");
+        let ranks: Vec<String> = self.ranks.iter().map(|rank| rank.number().to_string()).collect();
+        let time = |time: Option<Time>| time.map_or(String::new(), |time| time.readable(&self.zone));
+        let parts = [
+            ("Query", query.to_owned()),
+            ("Rank", ranks.join(", ")),
+            ("In", self.correlations.join(", ")),
+            ("Type", self.types.join(", ")),
+            ("From", time(self.from)),
+            ("Before", time(self.to)),
+            ("Within", self.within.as_ref().map_or(String::new(), |scope| format!("({scope})"))),
+            ("Last", self.last.map_or(String::new(), |last| last.to_string())),
+        ];
+        let refinements = self.refinements.iter().map(|refinement| ("Only", refinement.to_string()));
+        parts.into_iter().filter(|(_, text)| !text.is_empty()).chain(refinements).collect()
+    }
+
+    /// The same search at rank 1, whatever its rank and correlation filters say.
+    pub(crate) fn among_events(&self) -> Self {
+        let within = self.within.as_ref().map(|scope| scope.among_events().into());
+        Self { ranks: vec![Rank::Event], correlations: Vec::new(), sort: None, within, ..self.clone() }
     }
 
     /// The units that the rank and correlation filters leave.
@@ -113,5 +159,14 @@ impl Search {
                 && (self.ranks.is_empty() || self.ranks.contains(&unit.rank(snapshot)))
         };
         Ok(all.filter(is_wanted).collect())
+    }
+}
+
+/// On one line: `Vienna London; in WholeCase; last 100`.
+impl std::fmt::Display for Search {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.describe().iter().enumerate().try_for_each(|(index, (name, text))| {
+            if index == 0 { f.write_str(text) } else { write!(f, "; {} {text}", name.to_lowercase()) }
+        })
     }
 }

@@ -64,8 +64,9 @@ pub fn sample_path() -> PathBuf {
     let cache = dirs::cache_dir()
         .map(|cache| cache.join("eventcloud"))
         .filter(|folder| std::fs::create_dir_all(folder).is_ok());
-    // A release with other sample events must not add them to the old ones.
-    let edition = xxhash_rust::xxh3::xxh3_64(SAMPLE_EVENTS) as u32;
+    // A release with another sample must not meet the old one.
+    let edition =
+        xxhash_rust::xxh3::xxh3_64_with_seed(SAMPLE_EVENTS, xxhash_rust::xxh3::xxh3_64(SAMPLE_MODEL.as_bytes())) as u32;
     cache
         .unwrap_or_else(|| std::env::temp_dir().join("eventcloud"))
         .join(format!("sample-{edition:08x}"))

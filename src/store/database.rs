@@ -14,7 +14,10 @@ use crate::progress::lock;
 pub(crate) const DATABASE_FILE: &str = "archive.sqlite";
 /// "ECLD", which tells our database from any other.
 const APPLICATION_ID: i32 = 0x4543_4c44;
-const FORMAT_VERSION: i32 = 1;
+/// Each takes a database from one format to the next, the first from format 1, which is `SCHEMA`.
+const MIGRATIONS: [&str; 1] =
+    ["CREATE TABLE kept (shelf TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (shelf, name));"];
+const FORMAT_VERSION: i32 = MIGRATIONS.len() as i32 + 1;
 
 const SCHEMA: &str = "
     CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL);
@@ -71,6 +74,7 @@ pub(super) fn open(folder: &Path) -> Result<Connection> {
     let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
     match (pragma("application_id")?, pragma("user_version")?) {
         (APPLICATION_ID, FORMAT_VERSION) => Ok(connection),
+        (APPLICATION_ID, 1..FORMAT_VERSION) => migrate(connection),
         (APPLICATION_ID, version) => Err(Error::archive(
             folder,
             format!(
@@ -82,6 +86,16 @@ pub(super) fn open(folder: &Path) -> Result<Connection> {
             format!("its {DATABASE_FILE} is not an EventCloud database. Choose another folder"),
         )),
     }
+}
+
+fn migrate(mut connection: Connection) -> Result<Connection> {
+    let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+    // Read again under the lock: another process may have been quicker.
+    let version: i32 = transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    MIGRATIONS.iter().skip(version as usize - 1).try_for_each(|step| transaction.execute_batch(step))?;
+    transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
+    transaction.commit()?;
+    Ok(connection)
 }
 
 pub(super) fn setting<T: FromSql>(connection: &Connection, name: &str) -> Result<T> {
@@ -103,7 +117,7 @@ impl Store {
         let connection = connect(folder, OpenFlags::SQLITE_OPEN_CREATE)?;
         if connection.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get::<_, i64>(0))? == 0 {
             let identity = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};");
-            connection.execute_batch(&format!("BEGIN; {identity} {SCHEMA} COMMIT;"))?;
+            connection.execute_batch(&format!("BEGIN; {identity} {SCHEMA} {} COMMIT;", MIGRATIONS.concat()))?;
         }
         Ok(())
     }

@@ -40,11 +40,14 @@ impl<'a> FieldReader<'a> {
     pub fn load(store: &'a Store, fields: Vec<FieldRef>, events: impl Iterator<Item = Position>) -> Result<Self> {
         let mut wanted = vec![false; store.batches.len()];
         if fields.iter().any(|field| matches!(field.field, Field::Attribute(_))) {
-            let mut current = 0..0;
+            let (mut current, mut unwanted) = (0..0, wanted.len());
             for event in events {
                 if !current.contains(&event) {
                     let batch = store.locate(event).0;
-                    wanted[batch] = true;
+                    unwanted -= usize::from(!std::mem::replace(&mut wanted[batch], true));
+                    if unwanted == 0 {
+                        break;
+                    }
                     current = store.batches[batch].positions.clone();
                 }
             }
@@ -58,6 +61,11 @@ impl<'a> FieldReader<'a> {
         };
         let columns = wanted.par_iter().enumerate().map(load_batch).collect::<Result<_>>()?;
         Ok(Self { store, fields, columns })
+    }
+
+    /// Loads `fields` for every event.
+    pub fn load_all(store: &'a Store, fields: Vec<FieldRef>) -> Result<Self> {
+        Self::load(store, fields, store.batches.iter().map(|batch| batch.positions.start))
     }
 
     fn attribute(&self, field: usize, event: Position) -> Option<Value<'_>> {

@@ -6,6 +6,8 @@ mod append;
 pub(crate) mod codec;
 mod database;
 mod fields;
+mod kept;
+mod labels;
 mod rewrite;
 mod sources;
 
@@ -21,6 +23,8 @@ use rusqlite::Connection;
 pub(crate) use append::{Addition, Provenance};
 pub(crate) use database::{DATABASE_FILE, Origin};
 pub(crate) use fields::FieldReader;
+pub(crate) use kept::Shelf;
+pub(crate) use labels::Labels;
 pub(crate) use sources::{Mark, SourceRow};
 pub use sources::{RecordCounts, RejectedRecord};
 

@@ -92,7 +92,7 @@ impl ModelTrial {
         for batch in 0..batches {
             progress.check()?;
             let batch = store.read_batch(batch)?;
-            correlate(model, &mut correlations, &batch);
+            correlate_next(model, &mut correlations, &batch);
             events += batch.len() as u64;
             progress.advance(1);
         }
@@ -181,8 +181,13 @@ impl Sample {
 
     pub fn correlate(&self, model: &Model) -> Vec<Correlation> {
         let mut correlations = new_correlations(model);
-        self.0.iter().for_each(|batch| correlate(model, &mut correlations, batch));
+        self.0.iter().for_each(|batch| correlate_next(model, &mut correlations, batch));
         correlations.iter_mut().for_each(|correlation| correlation.membership.settle());
         correlations
     }
+}
+
+fn correlate_next(model: &Model, correlations: &mut [Correlation], batch: &Batch) {
+    let first = correlations.first().map_or(0, |any| any.membership.event_count());
+    correlate(model, correlations, batch, first);
 }

@@ -1,17 +1,24 @@
 //! One test binary, because each would link the whole window stack again.
 
+mod aggregates;
+mod alerts;
 mod bad_input;
+mod charts;
 mod command_line;
 mod correlation;
 mod examples;
+mod exploring;
+mod exports;
 mod formats;
 mod importing_again;
+mod kept;
 mod logs;
 mod models;
 mod other_formats;
 mod properties;
 mod queries;
 mod recovery;
+mod reports;
 mod services;
 mod stories;
 mod suggestions;

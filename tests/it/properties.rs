@@ -203,6 +203,30 @@ proptest! {
     }
 
     #[test]
+    fn flows_equal_the_twin_and_lead_to_their_hits((events, cuts) in any_arrival()) {
+        let folder = tempfile::tempdir().unwrap();
+        let archive = import(folder.path(), &events, &cuts);
+        let flow = archive.search(&Search::new("*")).unwrap().flow("either", &Default::default(), &Progress::default()).unwrap();
+        let traces: Vec<Vec<&str>> = twin::instances("either", &events).iter().map(|group| group.iter().map(|&index| TYPES[events[index].kind]).collect()).collect();
+        let hits = |refinement| {
+            let mut search = Search::new("*");
+            search.refinements.push(refinement);
+            archive.search(&search).unwrap().total_in("either")
+        };
+        prop_assert_eq!(flow.variants.iter().map(|variant| variant.count as usize).sum::<usize>(), traces.len());
+        for variant in &flow.variants {
+            let count = traces.iter().filter(|trace| flow.names(variant).eq(trace.iter().copied())).count();
+            prop_assert_eq!((variant.count as usize, hits(flow.hits_of_variant(variant))), (count, count));
+        }
+        prop_assert_eq!(flow.edges.iter().map(|edge| edge.count as usize).sum::<usize>(), traces.iter().map(|trace| trace.len() - 1).sum::<usize>());
+        for edge in &flow.edges {
+            let pair = [edge.from, edge.to].map(|node| flow.nodes[node].name.as_str());
+            let counts = || traces.iter().map(|trace| trace.windows(2).filter(|run| *run == pair).count());
+            prop_assert_eq!((edge.count as usize, hits(flow.hits_through(&[edge.from, edge.to]))), (counts().sum(), counts().filter(|count| *count > 0).count()));
+        }
+    }
+
+    #[test]
     fn orders_equal_the_twin((events, cuts) in any_arrival(), words in vec(0..WORDS.len(), 1..3), last in 0..6_usize) {
         let folder = tempfile::tempdir().unwrap();
         let archive = import(folder.path(), &events, &cuts);

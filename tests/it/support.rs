@@ -144,3 +144,24 @@ pub fn counts(report: &Value) -> [u64; 3] {
 pub fn each(array: &Value, pointer: &str) -> Value {
     array.as_array().unwrap().iter().map(|element| element.pointer(pointer).cloned().unwrap_or_default()).collect()
 }
+
+/// A folder whose archive is a copy of the sample. That is imported once, since it takes a debug build seconds.
+pub fn sample() -> Folder {
+    static FILES: std::sync::LazyLock<Vec<(String, Vec<u8>)>> = std::sync::LazyLock::new(|| {
+        let folder = Folder::new();
+        folder.text(&["demo", ARCHIVE, "--json"]);
+        let (mut files, mut pending) = (Vec::new(), vec![ARCHIVE.to_owned()]);
+        while let Some(name) = pending.pop() {
+            match std::fs::read_dir(folder.path(&name)) {
+                Ok(entries) => {
+                    pending.extend(entries.map(|entry| format!("{name}/{}", entry.unwrap().file_name().display())))
+                }
+                Err(_) => files.push((name.clone(), std::fs::read(folder.path(&name)).unwrap())),
+            }
+        }
+        files
+    });
+    let folder = Folder::new();
+    FILES.iter().for_each(|(name, bytes)| _ = folder.write(name, bytes));
+    folder
+}

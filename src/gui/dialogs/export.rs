@@ -1,50 +1,78 @@
-//! Asks where to write a table.
+//! Asks what to write, where, and in which format.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use egui::Ui;
 
 use super::footer_ui;
 use super::path_field::{Browse, PathField};
-use crate::gui::app::Command;
+use crate::gui::command::{Command, Export};
 use crate::gui::jobs::{Jobs, Latest};
 use crate::gui::widgets::{warning_ui, weak};
-use crate::wording::counted;
-use crate::{Error, Table, TableFormat};
+use crate::{Error, EventFormat, TableFormat};
 
 pub(in crate::gui) struct ExportDialog {
-    table: Arc<Table>,
+    /// Never empty.
+    choices: Vec<(Export, String)>,
+    chosen: usize,
     path: PathField,
-    exists: Latest<std::path::PathBuf, bool>,
+    exists: Latest<PathBuf, bool>,
     pub error: Option<Error>,
 }
 
 impl ExportDialog {
-    pub fn new(table: Arc<Table>, suggested: &Path) -> Self {
-        let mut path = PathField::focused();
-        path.set(suggested);
-        Self { table, path, exists: Latest::default(), error: None }
+    pub fn new(choices: Vec<(Export, String)>, name: &str) -> Self {
+        let mut dialog =
+            Self { choices, chosen: 0, path: PathField::focused(), exists: Latest::default(), error: None };
+        let name = name.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "-");
+        dialog.path.set(
+            &dirs::document_dir()
+                .or_else(dirs::home_dir)
+                .unwrap_or_default()
+                .join(format!("{name}.{}", dialog.extensions()[0])),
+        );
+        dialog
+    }
+
+    pub fn heading(&self) -> &'static str {
+        match self.choices[self.chosen].0 {
+            Export::Table(_) => "Export table",
+            Export::Events(..) => "Export events",
+            Export::Chart(_) => "Save chart",
+        }
+    }
+
+    fn extensions(&self) -> Vec<&'static str> {
+        match &self.choices[self.chosen].0 {
+            Export::Table(_) => TableFormat::ALL.iter().map(|(_, extension)| *extension).collect(),
+            Export::Events(_, correlation) => {
+                let possible =
+                    EventFormat::ALL.iter().filter(|(format, _)| *format != EventFormat::Xes || correlation.is_some());
+                possible.map(|(_, extension)| *extension).collect()
+            }
+            Export::Chart(_) => vec!["png", "svg"],
+        }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, jobs: &Jobs, commands: &mut Vec<Command>) {
-        let (rows, columns) =
-            (counted(self.table.row_count() as u64, "row"), counted(self.table.columns().len() as u64, "column"));
-        weak(ui, format!("{rows} and {columns}, with exact values"));
+        match self.choices.as_slice() {
+            [(_, about)] => _ = weak(ui, about),
+            several => several
+                .iter()
+                .enumerate()
+                .for_each(|(index, (_, about))| _ = ui.radio_value(&mut self.chosen, index, about)),
+        }
         let is_settled = !self.path.ui(ui, jobs, "Export path", "Path of the new file", Browse::NewFile).is_empty();
         let path = self.path.path().unwrap_or_default();
         ui.horizontal(|ui| {
-            for (format, extension) in TableFormat::ALL {
-                if ui
-                    .selectable_label(TableFormat::of_path(&path).ok() == Some(format), extension.to_uppercase())
-                    .clicked()
-                {
+            for extension in self.extensions() {
+                let name = extension.replace("jsonocel", "ocel").to_uppercase();
+                if ui.selectable_label(crate::files::extension(&path) == extension, name).clicked() {
                     self.path.set(&path.with_extension(extension));
                 }
             }
         });
-        let replaces =
-            self.exists.ask(jobs, &path, || |path: std::path::PathBuf, _: &_| Ok(path.is_file())) == Some(&true);
+        let replaces = self.exists.ask(jobs, &path, || |path: PathBuf, _: &_| Ok(path.is_file())) == Some(&true);
         if replaces {
             warning_ui(ui, "a file of this name exists, and will be replaced");
         }
@@ -56,7 +84,7 @@ impl ExportDialog {
             commands,
         ) || is_settled
         {
-            commands.push(Command::Export(self.table.clone(), path));
+            commands.push(Command::Export(self.choices[self.chosen].0.clone(), path));
         }
     }
 }

@@ -8,7 +8,7 @@ use egui::{Align, ScrollArea, Ui, vec2};
 use super::footer_ui;
 use super::path_field::{Browse, PathField};
 use super::reading_form::ReadingForm;
-use crate::gui::app::Command;
+use crate::gui::command::Command;
 use crate::gui::jobs::{Jobs, Latest};
 use crate::gui::theme::{BODY, bold, mono, palette, regular};
 use crate::gui::widgets::{Line, chip, error_ui, labelled, reach_text, section, warning_ui, weak};

@@ -2,6 +2,7 @@
 
 mod export;
 mod import;
+mod measure;
 mod open;
 mod path_field;
 mod reading_form;
@@ -9,25 +10,26 @@ mod report;
 mod source;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use egui::{Id, Modal, Ui};
 
 use self::export::ExportDialog;
 use self::import::ImportDialog;
 pub(super) use self::import::ImportRequest;
+pub(super) use self::measure::{Measure, MeasureDialog};
 use self::open::OpenDialog;
 use self::report::{RejectedDialog, report_ui};
 use self::source::SourceDialog;
-use super::app::Command;
+use super::command::{Command, Export};
 use super::jobs::Jobs;
 use super::widgets::{error_ui, primary_button, right_to_left, title};
-use crate::{Archive, Error, ImportReport, Table};
+use crate::{Archive, Error, ImportReport};
 
 pub(super) enum Dialog {
     Open(Box<OpenDialog>),
     Import(Box<ImportDialog>),
     Export(Box<ExportDialog>),
+    Measure(Box<MeasureDialog>),
     Report(Box<ImportReport>),
     Rejected(Box<RejectedDialog>),
     Source(Box<SourceDialog>),
@@ -43,8 +45,9 @@ impl Dialog {
         Self::Import(ImportDialog::new(files, archive).into())
     }
 
-    pub fn export(table: Arc<Table>, suggested: PathBuf) -> Self {
-        Self::Export(ExportDialog::new(table, &suggested).into())
+    /// Each choice comes with what it holds, in words. `name` is the file's, without its extension.
+    pub fn export(choices: Vec<(Export, String)>, name: &str) -> Self {
+        Self::Export(ExportDialog::new(choices, name).into())
     }
 
     pub fn rejected(archive: Archive, count: u64) -> Self {
@@ -62,6 +65,7 @@ impl Dialog {
             Self::Open(dialog) => dialog.error = Some(error),
             Self::Import(dialog) => dialog.error = Some(error),
             Self::Export(dialog) => dialog.error = Some(error),
+            Self::Measure(dialog) => dialog.error = Some(error),
             Self::Source(dialog) => dialog.error = Some(error),
             Self::Report(_) | Self::Rejected(_) => {}
         }
@@ -73,7 +77,8 @@ impl Dialog {
             Self::Open(_) => ("Open archive", 560.0),
             Self::Import(_) => ("Import events", 940.0),
             Self::Source(_) => ("Source", 600.0),
-            Self::Export(_) => ("Export table", 560.0),
+            Self::Export(dialog) => (dialog.heading(), 600.0),
+            Self::Measure(dialog) => (dialog.heading(), 680.0),
             Self::Report(_) => ("Import report", 680.0),
             Self::Rejected(_) => ("Rejected records", 760.0),
         };
@@ -86,6 +91,7 @@ impl Dialog {
                 Self::Open(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Import(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Export(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Measure(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Source(dialog) => dialog.ui(ui, commands),
                 Self::Report(report) => report_ui(ui, report, commands),
                 Self::Rejected(dialog) => dialog.ui(ui, jobs, commands),

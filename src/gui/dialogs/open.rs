@@ -5,7 +5,7 @@ use egui::Ui;
 use super::footer_ui;
 use super::path_field::{Browse, PathField};
 use crate::Error;
-use crate::gui::app::Command;
+use crate::gui::command::Command;
 use crate::gui::jobs::Jobs;
 use crate::gui::widgets::weak;
 

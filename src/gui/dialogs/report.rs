@@ -3,7 +3,7 @@
 use egui::{Frame, Label, RichText, ScrollArea, Ui};
 
 use super::close_ui;
-use crate::gui::app::Command;
+use crate::gui::command::Command;
 use crate::gui::icons;
 use crate::gui::jobs::{Jobs, Latest};
 use crate::gui::theme::{mono, palette};

@@ -4,7 +4,7 @@ use egui::Ui;
 
 use super::footer_ui;
 use super::reading_form::{ReadingForm, type_origin};
-use crate::gui::app::{Change, Command};
+use crate::gui::command::{Change, Command};
 use crate::gui::widgets::{section, title, warning_ui, weak};
 use crate::wording::{counted, grouped};
 use crate::{Error, SourceInfo};

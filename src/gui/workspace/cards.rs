@@ -4,19 +4,20 @@ use egui::{Align, Id, Rect, Response, Ui, pos2, vec2};
 
 use super::Scene;
 use super::found::{Card, Found};
-use super::place::Selection;
+
+use crate::gui::icons;
 use crate::gui::theme::{BODY, bold, mono, palette, regular};
 use crate::gui::widgets::{Line, row_at};
 use crate::wording::{counted, grouped};
-use crate::{Event, Hit, InstanceSummary, Rank, Scale, Value};
+use crate::{Event, Hit, InstanceSummary, Rank, Scale, Subject, Value};
 
 const LINE: f32 = 20.0;
 const MARGIN: f32 = 6.0;
 
-pub(super) fn selection_of(card: &Card) -> Selection {
+pub(super) fn selection_of(card: &Card) -> Subject {
     match &card.hit {
-        Hit::Event { event, .. } => Selection::Event(event.id),
-        Hit::Instance(instance) => Selection::Instance(instance.id),
+        Hit::Event { event, .. } => Subject::Event(event.id),
+        Hit::Instance(instance) => Subject::Instance(instance.id),
     }
 }
 
@@ -25,7 +26,7 @@ pub(super) fn card_height(scene: &Scene<'_>, found: &Found, rank: Rank) -> f32 {
     let is_of_rank =
         |name: &String| scene.info.correlations.iter().any(|(known, found)| known == name && found.rank == rank);
     let has_more =
-        found.results.0.reading() != "*" || scene.info.metrics.iter().any(|metric| is_of_rank(&metric.correlation));
+        found.results.reading() != "*" || scene.info.metrics.iter().any(|metric| is_of_rank(&metric.correlation));
     2.0 * MARGIN + LINE * if rank != Rank::Event && has_more { 3.0 } else { 2.0 }
 }
 
@@ -65,7 +66,18 @@ pub(super) fn event_heading(ui: &Ui, rect: Rect, scene: &Scene<'_>, event: &Even
     let time = event.time.map_or("untimed".into(), |time| time.readable(scene.zone));
     let rect =
         Line::of(&time, mono(), palette.subdued).paint(ui, scene.mark(&event.event_type).lead(ui, rect), Align::Max);
-    Line::of(&event.event_type, bold(BODY), palette.strong).paint(ui, rect, Align::Min);
+    let mut heading = Line::of(&event.event_type, bold(BODY), palette.strong);
+    push_note_marks(&mut heading, ui, scene, Subject::Event(event.id));
+    heading.paint(ui, rect, Align::Min);
+}
+
+fn push_note_marks(line: &mut Line, ui: &Ui, scene: &Scene<'_>, subject: Subject) {
+    let Some(note) = scene.note(subject) else { return };
+    for (icon, _) in
+        [(icons::STAR, note.starred), (icons::NOTE, !note.text.is_empty())].into_iter().filter(|(_, applies)| *applies)
+    {
+        line.push(6.0, icon, regular(14.0), palette(ui).warning);
+    }
 }
 
 /// What the query asked for comes first, since the line may be cut short.
@@ -105,6 +117,7 @@ fn instance_heading(ui: &Ui, rect: Rect, scene: &Scene<'_>, instance: &InstanceS
     }
     let mut heading = Line::of(&instance.title(), bold(BODY), palette.strong);
     heading.push(10.0, &instance.correlation, regular(12.0), palette.subdued);
+    push_note_marks(&mut heading, ui, scene, Subject::Instance(instance.id));
     heading.paint(ui, facts.paint(ui, rect, Align::Max), Align::Min);
 }
 

@@ -1,4 +1,4 @@
-//! The left panel: ranks, correlations, time, event types and sources.
+//! The left panel: ranks, correlations, time, the facets of the result, and sources.
 
 use std::collections::BTreeSet;
 
@@ -6,16 +6,17 @@ use egui::{Align, Rect, ScrollArea, Ui, vec2};
 
 use super::place::SearchForm;
 use super::{Scene, Wishes};
-use crate::Rank;
-use crate::gui::app::Command;
+use crate::gui::command::Command;
 use crate::gui::dialogs::Dialog;
 use crate::gui::icons;
 use crate::gui::theme::{BODY, palette, regular};
-use crate::gui::widgets::{Line, input, row, section};
+use crate::gui::widgets::{Line, input, one_line, row, section, visible_rows};
 use crate::wording::{counted, grouped};
+use crate::{Facet, Rank, Refinement};
 
 const ROW_HEIGHT: f32 = 24.0;
 const LISTED_SOURCES: usize = 8;
+const LISTED_VALUES: usize = 5;
 
 pub(super) fn rank_icon(rank: Rank) -> &'static str {
     match rank {
@@ -44,6 +45,8 @@ pub(super) fn filters_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>
         }
         time_ui(ui, scene, form);
         types_ui(ui, scene, form);
+        let facets = scene.insights.facets.value.iter().flatten().skip(1);
+        facets.for_each(|facet| _ = ui.push_id(&facet.field, |ui| facet_ui(ui, scene, facet, form)));
         sources_ui(ui, scene, wishes.commands);
     });
 }
@@ -114,7 +117,7 @@ fn correlations_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
         let count = scene
             .found
             .filter(|hits| hits.levels_of(name).next().is_some())
-            .map(|hits| hits.results.0.total_in(name) as u64);
+            .map(|hits| hits.results.total_in(name) as u64);
         let about = format!(
             "{name}\n{}, the largest of {}",
             counted(found.instances, "instance"),
@@ -148,18 +151,73 @@ fn time_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
 }
 
 fn types_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
-    heading_ui(ui, "Event types in the archive");
-    // Only the rows in view are built: a wrong type field can make a type of every event.
-    let (types, step) = (&scene.info.types, ROW_HEIGHT + ui.spacing().item_spacing.y);
-    let row_at = |y: f32| (((y - ui.cursor().top()) / step).max(0.0) as usize).min(types.len());
-    let visible = row_at(ui.clip_rect().top())..row_at(ui.clip_rect().bottom() + step);
-    ui.add_space(visible.start as f32 * step);
-    ui.skip_ahead_auto_ids(visible.start);
-    for (name, events) in &types[visible.clone()] {
-        toggle_ui(ui, &mut form.types, name, name, Some(*events), |ui, rect| scene.mark(name).lead(ui, rect))
-            .on_hover_text(crate::gui::widgets::one_line(name, 200));
+    heading_ui(ui, if scene.focus.is_some() { "Hits with an event of type" } else { "Hits by type" });
+    let counts = scene.insights.facets.value.iter().flat_map(|facets| facets.first()).next();
+    // A wrong type field can make a type of every event.
+    visible_rows(ui, ROW_HEIGHT, scene.info.types.len(), |ui, index| {
+        let (name, events) = &scene.info.types[index];
+        let count =
+            counts.map(|facet| facet.values.iter().find(|(known, _)| known == name).map_or(0, |(_, count)| *count));
+        let response = toggle_ui(ui, &mut form.types, name, name, count, |ui, rect| scene.mark(name).lead(ui, rect));
+        let response =
+            response.on_hover_text(format!("{}\n{} in the archive", one_line(name, 200), counted(*events, "event")));
+        exclude_ui(ui, &response, || Refinement::value("type", name), form);
+    });
+}
+
+/// A minus over the count of a row, while the pointer or the focus is there.
+fn exclude_ui(ui: &Ui, row: &egui::Response, refinement: impl Fn() -> Refinement, form: &mut SearchForm) {
+    let (palette, rect) = (palette(ui), row.rect.with_min_x(row.rect.right() - 44.0));
+    let response =
+        ui.interact(rect.with_min_x(rect.right() - ROW_HEIGHT), row.id.with("exclude"), egui::Sense::click());
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Exclude {}", refinement())));
+    if response.hovered() || response.has_focus() || row.hovered() {
+        ui.painter().rect_filled(response.rect, 4.0, palette.input);
+        let colour = if row.hovered() { palette.subdued } else { palette.error };
+        ui.painter().text(response.rect.center(), egui::Align2::CENTER_CENTER, icons::MINUS, regular(14.0), colour);
     }
-    ui.add_space((types.len() - visible.end) as f32 * step);
+    if response.on_hover_text("Exclude these hits").clicked() {
+        form.refine(refinement().negated());
+    }
+}
+
+/// A click keeps the hits that have the value.
+fn facet_ui(ui: &mut Ui, scene: &Scene<'_>, facet: &Facet, form: &mut SearchForm) {
+    let (palette, id) = (palette(ui), ui.scope_id().with("shows all"));
+    let shows_all: bool = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+    let listed = if shows_all || facet.values.len() <= LISTED_VALUES + 1 { facet.values.len() } else { LISTED_VALUES };
+    heading_ui(ui, &one_line(&facet.field, 30));
+    visible_rows(ui, ROW_HEIGHT - 2.0, listed, |ui, index| {
+        let (value, count) = &facet.values[index];
+        let refinement = || Refinement::value(&facet.field, value);
+        let response = row(
+            ui,
+            ROW_HEIGHT - 2.0,
+            &format!("Keep {} = {}: {}", facet.field, one_line(value, 200), grouped(*count)),
+            false,
+        );
+        let rect = response.rect.shrink2(vec2(6.0, 0.0));
+        let share = (*count as f32 / scene.focus_counts().0.max(1) as f32).min(1.0);
+        let bar = Rect::from_min_size(rect.left_bottom() - vec2(0.0, 2.0), vec2((rect.width() * share).max(2.0), 2.0));
+        ui.painter().rect_filled(bar, 1.0, palette.accent.gamma_multiply(0.7));
+        let rest = Line::of(&grouped(*count), regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
+        Line::of(value, regular(BODY), palette.text).paint(ui, rest, Align::Min);
+        if response.clicked() {
+            form.refine(refinement());
+        }
+        exclude_ui(ui, &response.on_hover_text(one_line(value, 200)), refinement, form);
+    });
+    if facet.values.len() > LISTED_VALUES + 1 {
+        let label =
+            if shows_all { "Fewer".into() } else { format!("{} more", grouped((facet.distinct - listed) as u64)) };
+        let link = ui.horizontal(|ui| {
+            ui.add_space(6.0);
+            ui.link(egui::RichText::new(&label).size(12.0)).accessible_name(format!("{label} of {}", facet.field))
+        });
+        if link.inner.clicked() {
+            ui.data_mut(|data| data.insert_temp(id, !shows_all));
+        }
+    }
 }
 
 fn sources_ui(ui: &mut Ui, scene: &Scene<'_>, commands: &mut Vec<Command>) {

@@ -1,10 +1,12 @@
 //! A search's results, with what the views need at once.
 
-use std::sync::Arc;
+use super::place::Focus;
+use crate::gui::jobs::{Jobs, Latest, Pages, Shared};
+use crate::{
+    Activity, Archive, Facet, Finding, Hit, Info, MetricLevels, Progress, Rank, Result, Results, Search, Totals, Value,
+};
 
-use crate::gui::jobs::Pages;
-use crate::{Archive, Hit, Info, MetricLevels, Rank, Result, Results, Search, Totals, Value};
-
+const ACTIVITY_PERIODS: usize = 120;
 const LONGEST_LIT_WHOLE: usize = 40;
 
 /// A hit with the reason why it is one.
@@ -32,21 +34,13 @@ pub(super) fn cards(results: &Results, rank: Rank, offset: usize) -> Result<Vec<
     results.hits_at(rank, offset, Pages::<Card>::SIZE)?.into_iter().map(card).collect()
 }
 
-/// Results that jobs can be keyed by: two are equal only if they are the same.
-#[derive(Clone)]
-pub(super) struct SharedResults(pub Arc<Results>);
-
-impl PartialEq for SharedResults {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
 pub(super) struct Found {
-    pub results: SharedResults,
+    pub results: Shared<Results>,
     pub search: Search,
     pub totals: Totals,
     pub levels: Vec<MetricLevels>,
+    /// A query that has hits, where this one has none.
+    pub correction: Option<String>,
     /// The first page of each rank, until the list takes them.
     pub first_cards: Option<[Vec<Card>; 3]>,
 }
@@ -59,7 +53,8 @@ impl Found {
             totals: results.totals(),
             levels: results.metrics(),
             first_cards: Some([events?, direct?, bridged?]),
-            results: SharedResults(results.into()),
+            correction: results.did_you_mean()?,
+            results: Shared(results.into()),
             search,
         })
     }
@@ -67,7 +62,7 @@ impl Found {
     /// A value that the query asks for, cut into pieces that are lit or not. A short one is lit whole.
     pub fn lit_pieces<'t>(&self, attribute: &str, text: &'t str) -> Vec<(&'t str, bool)> {
         let words =
-            if text.len() > LONGEST_LIT_WHOLE { self.results.0.matched_words(attribute, text) } else { Vec::new() };
+            if text.len() > LONGEST_LIT_WHOLE { self.results.matched_words(attribute, text) } else { Vec::new() };
         let (mut pieces, mut end) = (Vec::new(), 0);
         for word in words {
             pieces.extend([(&text[end..word.start], false), (&text[word.clone()], true)]);
@@ -81,11 +76,56 @@ impl Found {
         self.levels.iter().filter(move |levels| levels.correlation == correlation)
     }
 
-    /// The correlation that metrics and tables are about: the chosen one, or else the widest that has hits.
-    pub fn focus<'a>(&self, info: &'a Info, chosen: Option<&str>) -> Option<&'a str> {
-        let searched = info.correlations.iter().rev().filter(|(name, _)| self.levels_of(name).next().is_some());
-        let best = searched
-            .max_by_key(|(name, found)| (Some(name.as_str()) == chosen, self.results.0.total_in(name) > 0, found.rank));
-        best.map(|(name, _)| name.as_str())
+    pub fn has_searched(&self, correlation: Option<&str>) -> bool {
+        match correlation {
+            Some(name) => self.levels_of(name).next().is_some(),
+            None => {
+                self.search.correlations.is_empty()
+                    && (self.search.ranks.is_empty() || self.search.ranks.contains(&Rank::Event))
+            }
+        }
+    }
+
+    /// The correlation that the views are about, or `None` for events: the chosen one, or else the widest that has hits.
+    pub fn focus<'a>(&self, info: &'a Info, chosen: &Focus) -> Option<&'a str> {
+        let correlations = info
+            .correlations
+            .iter()
+            .rev()
+            .map(|(name, found)| (Some(name.as_str()), found.rank, self.results.total_in(name)));
+        let searched =
+            correlations.chain([(None, Rank::Event, self.totals.rank1)]).filter(|(name, ..)| self.has_searched(*name));
+        let is_chosen = |name: Option<&str>| match chosen {
+            Focus::Widest => false,
+            Focus::Events => name.is_none(),
+            Focus::Correlation(chosen) => name == Some(chosen),
+        };
+        searched.max_by_key(|&(name, rank, hits)| (hits > 0, is_chosen(name), rank))?.0
+    }
+}
+
+/// Results with the correlation in focus.
+pub(super) type Hits = (Shared<Results>, Option<String>);
+
+/// What is worked out for every result without being asked for, each as a job of its own.
+#[derive(Default)]
+pub(super) struct Insights {
+    pub activity: Latest<Hits, Activity>,
+    pub facets: Latest<Hits, Vec<Facet>>,
+    pub findings: Latest<Hits, Vec<Finding>>,
+}
+
+impl Insights {
+    pub fn keep_current(&mut self, jobs: &Jobs, found: &Found, focus: Option<&str>) {
+        let hits = (found.results.clone(), focus.map(str::to_owned));
+        self.activity.ask(jobs, &hits, || {
+            |(results, focus): Hits, _: &Progress| results.activity(focus.as_deref(), ACTIVITY_PERIODS)
+        });
+        self.facets.ask(jobs, &hits, || {
+            |(results, focus): Hits, progress: &Progress| results.facets(focus.as_deref(), progress)
+        });
+        self.findings.ask(jobs, &hits, || {
+            |(results, focus): Hits, progress: &Progress| results.findings(focus.as_deref(), progress)
+        });
     }
 }

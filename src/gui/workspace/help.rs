@@ -3,11 +3,11 @@
 use egui::{Grid, RichText, Ui};
 
 use super::Scene;
-use super::place::SearchForm;
+use super::place::Place;
 use crate::gui::theme::{mono, palette};
 use crate::gui::widgets::{one_line, section, weak};
 
-const SYNTAX: [(&str, &str); 13] = [
+const SYNTAX: [(&str, &str); 14] = [
     ("Vienna London", "Both words, on any events of a case"),
     ("Rome OR Paris", "Either; brackets group"),
     ("NOT OK   -OK", "No event has the word"),
@@ -21,9 +21,13 @@ const SYNTAX: [(&str, &str); 13] = [
     ("2006-08-07", "Something happened on that day"),
     ("same(Vienna MegaTrans)", "All on one event"),
     ("a -> b within 24h", "In this order"),
+    ("a NOT (a -> b within 2d)", "No b follows in time"),
 ];
-const KEYS: [(&str, &str); 5] = [
+const KEYS: [(&str, &str); 8] = [
+    ("Ctrl+K", "Find any command, type or saved search"),
     ("Ctrl+F", "Search"),
+    ("Tab", "Take a completion"),
+    ("Alt+1 to Alt+0", "The views"),
     ("↑ ↓", "Step through the hits"),
     ("Ctrl+[   Ctrl+]", "Back and forward"),
     ("Esc", "Clear the selection"),
@@ -46,36 +50,32 @@ pub(super) fn help_ui(ui: &mut Ui) {
 }
 
 /// Links that fill the empty search box with something that this archive can answer.
-pub(super) fn examples_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
-    let examples: Vec<String> = if scene.is_sample {
-        ["Tosalumn Vienna London", "306717", "Tosalumn 07.08.2006 Vienna FAILED", "London Loss>0"]
-            .map(String::from)
-            .to_vec()
-    } else {
-        let mut types: Vec<_> =
-            scene.info.types.iter().filter(|(name, _)| name.contains(char::is_alphanumeric)).collect();
-        types.sort_by_key(|(_, events)| std::cmp::Reverse(*events));
-        let term = |name: &String| {
-            if name.chars().all(|c| c.is_alphanumeric() || c == '_') {
-                name.clone()
-            } else {
-                format!("\"{}\"", name.replace('"', "\"\""))
-            }
-        };
-        match (
-            types.first(),
-            types.get(types.len() / 2).filter(|_| types.len() > 1 && !scene.info.correlations.is_empty()),
-        ) {
-            (Some((common, _)), Some((rarer, _))) => {
-                vec![format!("{} {}", term(common), term(rarer)), format!("events>1 NOT {}", term(rarer))]
-            }
-            _ => Vec::new(),
+pub(super) fn examples_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
+    if scene.is_sample {
+        return super::stories::links_ui(ui, place);
+    }
+    let mut types: Vec<_> = scene.info.types.iter().filter(|(name, _)| name.contains(char::is_alphanumeric)).collect();
+    types.sort_by_key(|(_, events)| std::cmp::Reverse(*events));
+    let term = |name: &String| {
+        if name.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            name.clone()
+        } else {
+            format!("\"{}\"", name.replace('"', "\"\""))
         }
+    };
+    let examples = match (
+        types.first(),
+        types.get(types.len() / 2).filter(|_| types.len() > 1 && !scene.info.correlations.is_empty()),
+    ) {
+        (Some((common, _)), Some((rarer, _))) => {
+            vec![format!("{} {}", term(common), term(rarer)), format!("events>1 NOT {}", term(rarer))]
+        }
+        _ => Vec::new(),
     };
     weak(ui, if examples.is_empty() { "Type any words that the events hold" } else { "Try" });
     for example in examples {
         if ui.link(one_line(&example, 60)).clicked() {
-            form.query = example;
+            place.search.query = example;
         }
         ui.add_space(6.0);
     }

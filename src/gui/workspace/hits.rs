@@ -4,18 +4,21 @@ use egui::{Align, Key, Modifiers, Rect, Ui, vec2};
 
 use super::cards::{card_height, card_ui, selection_of};
 use super::filters::{rank_icon, rank_words};
+use super::findings::strip_ui;
 use super::found::{Card, Found, cards};
-use super::metrics::tiles_ui;
 use super::place::{Place, SearchForm};
+use super::tiles::result_tiles_ui;
 use super::virtual_list::{Viewport, VirtualList};
 use super::{Scene, Wishes};
-use crate::Rank;
-use crate::gui::app::Command;
+use crate::gui::command::Command;
 use crate::gui::icons;
 use crate::gui::jobs::Pages;
 use crate::gui::theme::{BODY, bold, palette, regular};
-use crate::gui::widgets::{Line, button, empty_state, error_ui, row_at};
+use crate::gui::widgets::{
+    Line, button, drop_down, empty_state, error_ui, icon_button, one_line, primary_button, right_to_left, row_at,
+};
 use crate::wording::{counted, grouped};
+use crate::{Rank, Sort};
 
 const HEADER_HEIGHT: f32 = 36.0;
 /// A rank shows this many hits until it is opened, so that a flood of events cannot bury the cases below.
@@ -71,11 +74,24 @@ impl HitList {
         Rank::ALL.into_iter().filter(|rank| found.totals.of(*rank) > 0).map(group).collect()
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, found: &Found, has_keyboard: bool, wishes: &mut Wishes<'_>) {
-        tiles_ui(ui, scene, found, &mut wishes.place);
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, found: &Found, wishes: &mut Wishes<'_>) {
+        if ui.available_height() > 300.0 {
+            result_tiles_ui(ui, scene, &mut wishes.place);
+        }
+        ui.horizontal(|ui| {
+            right_to_left(ui, |ui| {
+                order_ui(ui, scene, &mut wishes.place.search);
+                let (hits, all) = scene.focus_counts();
+                if (2..all).contains(&hits) {
+                    ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| {
+                        strip_ui(ui, scene, &mut wishes.place)
+                    });
+                }
+            });
+        });
         self.pages.iter().filter_map(|pages| pages.error.as_ref()).for_each(|error| error_ui(ui, error));
         let groups = self.groups(scene, found);
-        if has_keyboard {
+        if scene.has_keyboard {
             self.follow_arrow_keys(ui, &groups);
         }
         let mut list = std::mem::take(&mut self.list);
@@ -130,14 +146,16 @@ impl HitList {
             )
             .clicked();
             if is_clicked || (self.is_cursor_new && self.cursor == Some((rank, row))) {
-                (self.cursor, self.is_cursor_new, place.selection) =
-                    (Some((rank, row)), false, Some(selection_of(card)));
+                (self.cursor, self.is_cursor_new) = (Some((rank, row)), false);
+                place.select(Some(selection_of(card)));
             }
         }
     }
 
     fn follow_arrow_keys(&mut self, ui: &Ui, groups: &[Group]) {
-        if egui::Popup::is_any_open(ui.ctx()) {
+        let is_typing_elsewhere =
+            ui.ctx().text_edit_focused() && !ui.memory(|memory| memory.has_focus(egui::Id::unique("Search")));
+        if egui::Popup::is_any_open(ui.ctx()) || is_typing_elsewhere {
             return;
         }
         let steps = [(Key::ArrowDown, 1), (Key::ArrowUp, -1), (Key::PageDown, 10), (Key::PageUp, -10)];
@@ -186,12 +204,49 @@ fn header_ui(ui: &Ui, rect: Rect, group: Group) -> bool {
     response.clicked()
 }
 
-pub(super) fn no_hits_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
+fn order_ui(ui: &mut Ui, scene: &Scene<'_>, SearchForm { sort, favour, .. }: &mut SearchForm) {
+    const MOST_TYPES: usize = 200;
+    if let Some(Sort { descending, .. }) = sort {
+        let (icon, name) =
+            if *descending { (icons::SORT_DOWN, "Largest first") } else { (icons::SORT_UP, "Smallest first") };
+        *descending ^= icon_button(ui, icon, name, true).clicked();
+    }
+    let current = sort.as_ref().map_or("relevance", |sort| &sort.name).to_owned();
+    drop_down(ui, "Sort", &format!("By {}", one_line(&current, 16)), |ui| {
+        ui.selectable_value(sort, None, "relevance");
+        for name in ["time"].into_iter().chain(scene.levels().map(|levels| levels.name.as_str())) {
+            if ui.selectable_label(current == name, name).clicked() {
+                *sort = Some(Sort { name: name.to_owned(), descending: true });
+            }
+        }
+        ui.separator();
+        if ui.checkbox(&mut favour.recent, "Favour recent hits").changed() {
+            *sort = None;
+        }
+        for (name, _) in scene.info.types.iter().take(MOST_TYPES) {
+            let mut is_favoured = favour.types.contains(name);
+            if ui.checkbox(&mut is_favoured, format!("Favour {}", one_line(name, 40))).changed() {
+                favour.types.retain(|known| known != name);
+                favour.types.extend(is_favoured.then(|| name.clone()));
+                *sort = None;
+            }
+        }
+    });
+}
+
+pub(super) fn no_hits_ui(ui: &mut Ui, scene: &Scene<'_>, found: &Found, wishes: &mut Wishes<'_>) {
     let form = &mut wishes.place.search;
     if scene.info.events == 0 {
         return empty_state(ui, "This archive has no events", "Import a file, or drop one on the window", |ui| {
             if button(ui, icons::IMPORT, "Import events…").clicked() {
                 wishes.commands.push(Command::Open(Vec::new()));
+            }
+        });
+    }
+    if let Some(query) = &found.correction {
+        return empty_state(ui, "No hits", "The archive does not hold one of these words or fields", |ui| {
+            if primary_button(ui, &format!("Did you mean {}?", one_line(query, 60))).clicked() {
+                form.query.clone_from(query);
             }
         });
     }

@@ -1,19 +1,27 @@
 //! Metrics at their three levels, and the charts of one.
 
-use egui::{Align, Rect, ScrollArea, Ui, vec2};
+use std::sync::Arc;
 
-use super::charts::{histogram_ui, trend_ui};
-use super::found::{Found, SharedResults};
-use super::place::{Place, View};
+use egui::{Align, Button, Rect, ScrollArea, Ui, vec2};
+
+use super::found::Found;
+use super::place::Place;
+use super::plot::plot_ui;
 use super::{Scene, Wishes};
-use crate::gui::jobs::Latest;
+use crate::expr::quote_name;
+use crate::gui::command::Export;
+use crate::gui::dialogs::Measure;
+use crate::gui::icons;
+use crate::gui::jobs::{Latest, Shared};
+use crate::gui::menu::Menu;
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
-use crate::gui::widgets::{Line, empty_state, error_ui, row, row_at, section};
-use crate::wording::{counted, grouped};
-use crate::{InstanceSummary, MetricChart, MetricLevels, Scale, Value};
+use crate::gui::widgets::{
+    Line, busy_ui, button, empty_state, error_ui, icon_button, one_line, right_to_left, row, weak,
+};
+use crate::wording::grouped;
+use crate::{Chart, ChartKind, ChartRequest, InstanceSummary, MetricLevels, Results, Scale, Value};
 
 const ROW_HEIGHT: f32 = 23.0;
-const NARROWEST_TILE: f32 = 124.0;
 
 /// The instance's own value of a metric, declared or built in.
 pub(super) fn own_value(instance: &InstanceSummary, name: &str) -> Value<'static> {
@@ -23,42 +31,6 @@ pub(super) fn own_value(instance: &InstanceSummary, name: &str) -> Value<'static
         "duration" => span(instance.duration),
         "elapsed" => span(instance.elapsed),
         _ => instance.metrics.iter().find(|(known, _)| known == name).map_or(Value::Null, |(_, value)| value.clone()),
-    }
-}
-
-/// The mean of each metric over the hits, beside the overall mean. A tile opens its chart.
-pub(super) fn tiles_ui(ui: &mut Ui, scene: &Scene<'_>, found: &Found, place: &mut Place) {
-    let Some(focus) = scene.focus.filter(|focus| found.results.0.total_in(focus) > 0) else { return };
-    let (palette, gap, hits) = (palette(ui), 6.0, found.results.0.total_in(focus) as u64);
-    let all = scene.info.correlations.iter().find(|(name, _)| name == focus).map_or(0, |(_, found)| found.instances);
-    let (id, band) = ui.allocate_space(vec2(ui.available_width(), 64.0));
-    let count = (((band.width() + gap) / (NARROWEST_TILE + gap)) as usize).clamp(1, found.levels_of(focus).count() + 1);
-    let width = ((band.width() + gap) / count as f32 - gap).min(190.0);
-
-    let first = (None, focus, grouped(hits), format!("of {}", counted(all, "instance")));
-    let tiles = found.levels_of(focus).map(|levels| {
-        let [result, overall] = levels.readable_headlines();
-        let reference = if hits == all {
-            format!("{} of {}", levels.headline_name(), grouped(levels.result.count))
-        } else {
-            format!("overall {overall}")
-        };
-        (Some(levels), levels.name.as_str(), result, reference)
-    });
-    for (index, (metric, name, figure, reference)) in std::iter::once(first).chain(tiles).take(count).enumerate() {
-        let tile = Rect::from_min_size(band.min + vec2(index as f32 * (width + gap), 0.0), vec2(width, band.height()));
-        ui.painter().rect_filled(tile, 4.0, palette.raised);
-        let response = row_at(ui, tile, id.with(index), &format!("{name}: {figure}, {reference}"), false);
-        let line = |top: f32, height: f32| Rect::from_min_size(tile.min + vec2(10.0, top), vec2(width - 14.0, height));
-        Line::of(name, regular(SMALL), palette.subdued).paint(ui, line(5.0, 16.0), Align::Min);
-        Line::of(&figure, bold(18.0), palette.strong).paint(ui, line(20.0, 24.0), Align::Min);
-        Line::of(&reference, regular(SMALL), palette.subdued).paint(ui, line(43.0, 16.0), Align::Min);
-        let about = metric.map_or(format!("The hits in {focus}"), |metric| {
-            format!("The {} of {name} over the hits in {focus}", metric.headline_name())
-        });
-        if response.on_hover_text(about).clicked() {
-            (place.view, place.metric) = (View::Metrics, metric.map(|levels| levels.name.clone()));
-        }
     }
 }
 
@@ -83,8 +55,7 @@ pub(super) fn headings_ui(ui: &mut Ui, first: &str, others: &[&str], column_widt
 
 #[derive(Default)]
 pub(super) struct MetricsView {
-    /// Keyed by the results, the correlation and the metric.
-    chart: Latest<(SharedResults, String, String), (MetricLevels, MetricChart)>,
+    chart: Latest<(Shared<Results>, ChartRequest), (ChartRequest, Arc<Chart>)>,
 }
 
 impl MetricsView {
@@ -96,56 +67,152 @@ impl MetricsView {
         selected: Option<&InstanceSummary>,
         wishes: &mut Wishes<'_>,
     ) {
-        let levels: Vec<&MetricLevels> = scene.focus.into_iter().flat_map(|focus| found.levels_of(focus)).collect();
         // A share has only two bars to show, so it is not the first chart unless asked for.
-        let by_default = || levels.iter().find(|levels| levels.scale != Scale::Share);
-        let Some(&charted) =
-            levels.iter().find(|levels| Some(&levels.name) == wishes.place.metric.as_ref()).or_else(by_default)
-        else {
-            let advice = if scene.info.correlations.is_empty() {
-                "Metrics measure cases, and this archive has no correlations yet"
-            } else {
-                "Metrics measure cases, and the filters leave only single events"
-            };
-            return empty_state(ui, "No metrics", advice, |ui| {
-                if scene.info.correlations.is_empty() && ui.button("Find correlations").clicked() {
-                    wishes.place.view = View::Model;
-                }
-            });
+        let usual = || {
+            scene
+                .levels()
+                .find(|levels| levels.scale != Scale::Share)
+                .map(|levels| quote_name(&levels.name).into_owned())
         };
-        let height = ui.available_height();
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            let selected = selected.filter(|instance| instance.correlation == charted.correlation);
-            ui.scope(|ui| levels_ui(ui, scene, &levels, charted, selected, &mut wishes.place));
+        let is_of_another = |name: &String| {
+            scene.levels().all(|own| own.name != *name) && found.levels.iter().any(|other| other.name == *name)
+        };
+        let Some(metric) = wishes
+            .place
+            .metric
+            .clone()
+            .filter(|name| !is_of_another(name))
+            .or_else(usual)
+            .or_else(|| scene.numbers().into_iter().next())
+        else {
+            return empty_state(
+                ui,
+                "Nothing to measure",
+                "These events hold no numbers, and metrics need a correlation",
+                |ui| {
+                    if scene.info.correlations.is_empty() && ui.button("Find correlations").clicked() {
+                        wishes.place.view = super::View::Model;
+                    }
+                },
+            );
+        };
+        let selected = selected.filter(|instance| Some(instance.correlation.as_str()) == scene.focus);
+        if scene.focus.is_some() {
+            ScrollArea::vertical()
+                .max_height(ui.available_height() * 0.38)
+                .show(ui, |ui| levels_ui(ui, scene, &metric, selected, &mut wishes.place));
+            ui.add_space(4.0);
+        }
+        ui.horizontal_wrapped(|ui| self.controls_ui(ui, scene, &metric, wishes));
 
-            let question = (found.results.clone(), charted.correlation.clone(), charted.name.clone());
-            self.chart.ask(scene.jobs, &question, || {
-                let levels = charted.clone();
-                move |(results, correlation, metric): (SharedResults, String, String), _: &_| {
-                    Ok((levels, results.0.chart(&correlation, &metric)?))
-                }
-            });
-            self.chart.error.iter().for_each(|error| error_ui(ui, error));
-            let Some((levels, chart)) = &self.chart.value else { return };
-            if chart.histogram.is_empty() {
-                return section(ui, &format!("No hit has a number for {}", levels.name));
+        let request =
+            ChartRequest { correlation: scene.focus.map(str::to_owned), metric, kind: wishes.place.chart.clone() };
+        self.chart.ask(scene.jobs, &(found.results.clone(), request), || {
+            |(results, request): (Shared<Results>, ChartRequest), _: &_| {
+                results.chart(&request).map(|chart| (request, chart.into()))
             }
-            let own = selected.and_then(|instance| own_value(instance, &levels.name).as_number());
-            let height = ((height - ui.min_rect().height()) / 2.0 - 40.0).clamp(130.0, 300.0);
-            histogram_ui(ui, levels, chart, own, height);
-            trend_ui(ui, scene.zone, levels, chart, height);
+        });
+        match (&self.chart.error, &self.chart.value) {
+            (Some(error), _) => error_ui(ui, error),
+            (_, Some((request, chart))) if chart.marks.is_empty() => {
+                _ = weak(ui, format!("No hit has a number for {}", request.metric))
+            }
+            (_, Some((request, chart))) => {
+                let refinements = plot_ui(ui, chart, selected.map(|instance| own_place(instance, request)), true);
+                if !refinements.is_empty() {
+                    wishes.place.narrow(request.correlation.as_deref(), refinements);
+                }
+            }
+            (None, None) => {}
+        }
+    }
+
+    fn controls_ui(&self, ui: &mut Ui, scene: &Scene<'_>, metric: &str, wishes: &mut Wishes<'_>) {
+        let place = &mut wishes.place;
+        place.metric = picker_ui(ui, "Charted metric", metric, || scene.numbers()).or(place.metric.take());
+        kinds_ui(ui, scene, metric, &mut place.chart);
+        busy_ui(ui, self.chart.is_pending());
+        if ui.available_size_before_wrap().x < 190.0 {
+            ui.end_row();
+        }
+        right_to_left(ui, |ui| {
+            let chart = self.chart.current().map(|(_, chart)| chart).filter(|chart| !chart.marks.is_empty());
+            let is_clicked = icon_button(ui, icons::PICTURE, "Save chart…", chart.is_some()).clicked();
+            if let Some(chart) = chart.filter(|_| is_clicked) {
+                wishes.show(scene.export(
+                    &chart.title,
+                    Export::Chart(chart.clone()),
+                    format!("{}, dark on white", chart.title),
+                ));
+            }
+            if scene.focus.is_some() && button(ui, icons::ADD, "New metric…").clicked() {
+                scene.new_measure(false).into_iter().for_each(|dialog| wishes.show(dialog));
+            }
+            let declared = scene
+                .info
+                .metrics
+                .iter()
+                .find(|known| quote_name(&known.name) == metric && Some(known.correlation.as_str()) == scene.focus);
+            if let Some(declared) = declared
+                .filter(|declared| icon_button(ui, icons::EDIT, &format!("Edit {}…", declared.name), true).clicked())
+            {
+                wishes.show(scene.edit(Measure::Metric(declared.clone())));
+            }
         });
     }
 }
 
-fn levels_ui(
-    ui: &mut Ui,
-    scene: &Scene<'_>,
-    all: &[&MetricLevels],
-    charted: &MetricLevels,
-    selected: Option<&InstanceSummary>,
-    place: &mut Place,
-) {
+/// Where the instance lies along each axis, as far as an axis is one of its metrics.
+fn own_place(instance: &InstanceSummary, request: &ChartRequest) -> [Option<f64>; 2] {
+    let own = |name: &str| own_value(instance, name.trim_matches('`')).as_number();
+    match &request.kind {
+        ChartKind::Histogram => [own(&request.metric), None],
+        ChartKind::Scatter(across) => [own(across), own(&request.metric)],
+        _ => [None, own(&request.metric)],
+    }
+}
+
+fn picker_ui(ui: &mut Ui, name: &str, current: &str, choices: impl FnOnce() -> Vec<String>) -> Option<String> {
+    Menu::OF_EXPRESSIONS
+        .ui(&ui.add(Button::new(one_line(current, 24)).right_text(icons::DOWN)).accessible_name(name), choices)
+}
+
+fn kinds_ui(ui: &mut Ui, scene: &Scene<'_>, metric: &str, kind: &mut ChartKind) {
+    let category = || match &*kind {
+        ChartKind::Bars(by) | ChartKind::Boxes(by) => by.clone(),
+        _ => scene.categories().swap_remove(0),
+    };
+    let other = || scene.numbers().into_iter().filter(|other| other != metric).nth(1).unwrap_or(metric.to_owned());
+    let kinds: [(&str, bool, &dyn Fn() -> ChartKind); 5] = [
+        ("Histogram", *kind == ChartKind::Histogram, &|| ChartKind::Histogram),
+        ("Over time", *kind == ChartKind::Trend, &|| ChartKind::Trend),
+        ("Bars", matches!(kind, ChartKind::Bars(_)), &|| ChartKind::Bars(category())),
+        ("Boxes", matches!(kind, ChartKind::Boxes(_)), &|| ChartKind::Boxes(category())),
+        ("Scatter", matches!(kind, ChartKind::Scatter(_)), &|| ChartKind::Scatter(other())),
+    ];
+    let gap = std::mem::replace(&mut ui.spacing_mut().item_spacing.x, 2.0);
+    let clicked = kinds
+        .into_iter()
+        .filter(|(name, is_chosen, _)| ui.selectable_label(*is_chosen, *name).clicked() && !is_chosen)
+        .last()
+        .map(|(.., make)| make());
+    ui.spacing_mut().item_spacing.x = gap;
+    *kind = clicked.unwrap_or(kind.clone());
+    ui.add_space(gap);
+    match kind {
+        ChartKind::Bars(by) | ChartKind::Boxes(by) => {
+            weak(ui, "by");
+            *by = picker_ui(ui, "Category", by, || scene.categories()).unwrap_or(by.clone());
+        }
+        ChartKind::Scatter(across) => {
+            weak(ui, "against");
+            *across = picker_ui(ui, "Other metric", across, || scene.numbers()).unwrap_or(across.clone());
+        }
+        _ => {}
+    }
+}
+
+fn levels_ui(ui: &mut Ui, scene: &Scene<'_>, charted: &str, selected: Option<&InstanceSummary>, place: &mut Place) {
     let palette = palette(ui);
     ui.spacing_mut().item_spacing.y = 0.0;
     let skipped = usize::from(selected.is_none());
@@ -153,13 +220,13 @@ fn levels_ui(
     let headings = &headings[..(((ui.available_width() - 130.0) / 92.0) as usize).clamp(2, headings.len())];
     let width = ((ui.available_width() - 170.0) / headings.len() as f32).clamp(88.0, 120.0);
     headings_ui(ui, "Metric", headings, width);
-    for MetricLevels { name, scale, result, overall, .. } in all {
+    for MetricLevels { name, scale, result, overall, .. } in scene.levels() {
         let own = selected.map_or(String::new(), |instance| scale.show(&own_value(instance, name), scene.zone));
         let [mean, overall_mean] = [result.avg, overall.avg].map(|figure| scale.show_figure(figure));
         let [least, greatest, sum] = [result.min, result.max, result.sum]
             .map(|figure| if *scale == Scale::Share { String::new() } else { scale.show_figure(figure) });
         let response =
-            row(ui, ROW_HEIGHT, &format!("{name}: result {mean}, overall {overall_mean}"), *name == charted.name);
+            row(ui, ROW_HEIGHT, &format!("{name}: result {mean}, overall {overall_mean}"), quote_name(name) == charted);
         let figures = [own, mean, overall_mean, grouped(result.count), least, greatest, sum]
             .into_iter()
             .enumerate()
@@ -173,11 +240,14 @@ fn levels_ui(
             }
         });
         paint_figures(ui, response.rect, Line::of(name, regular(BODY), palette.text), styled.collect(), width);
-        let definition =
-            scene.info.metrics.iter().find(|metric| metric.name == *name && metric.correlation == charted.correlation);
+        let definition = scene
+            .info
+            .metrics
+            .iter()
+            .find(|metric| metric.name == *name && Some(metric.correlation.as_str()) == scene.focus);
         if response.on_hover_text(definition.map_or("Every instance has this metric", |metric| &metric.value)).clicked()
         {
-            place.metric = Some(name.clone());
+            place.metric = Some(quote_name(name).into_owned());
         }
     }
 }

@@ -1,18 +1,31 @@
-//! One open archive: search on top, filters left, hits in the centre, the selection right and below.
+//! One open archive: search on top, filters left, views in the centre, the selection right and below.
 
+mod activity;
+mod alerts;
 mod cards;
-mod charts;
+mod choices;
+mod diagram;
 mod filters;
+mod findings;
+mod flow;
 mod found;
+mod graph;
+mod grid;
 mod help;
 mod hits;
 mod inspector;
+mod keeper;
 mod metrics;
 mod model;
+mod palette;
 mod place;
+mod plot;
+mod saved;
+mod scene;
 mod search_bar;
+mod stories;
 mod table;
-mod time_axis;
+mod tiles;
 mod timeline;
 mod toolbar;
 mod virtual_list;
@@ -22,16 +35,18 @@ use std::time::Duration;
 use egui::{CentralPanel, Frame, Key, Modifiers, Panel, PointerButton, Ui};
 use foldhash::HashMap;
 
-use self::found::Found;
+use self::found::{Found, Insights};
 use self::hits::HitList;
 use self::inspector::Inspector;
 pub(super) use self::inspector::brief;
-use self::metrics::MetricsView;
-use self::model::ModelView;
+use self::keeper::{Keeper, KeptPlace};
+use self::palette::CommandPalette;
 use self::place::{History, Place, SearchForm, Step, View};
+pub(super) use self::plot::plot_ui;
+use self::scene::{Scene, Wishes};
 use self::search_bar::SearchBar;
-use self::table::TableView;
-use super::app::Command;
+
+use super::command::Command;
 use super::jobs::{Jobs, Latest};
 use super::theme::palette;
 use super::widgets::{TypeMark, panel_frame};
@@ -41,94 +56,90 @@ use crate::{Archive, Info, Zone};
 /// A search starts this long after the last keystroke, so that half-typed words do not flash "no hits".
 const TYPING_PAUSE: f64 = 0.25;
 
+/// An archive with what must be read before it can be shown.
+pub(super) struct Opened {
+    pub archive: Archive,
+    info: Info,
+    place: Option<KeptPlace>,
+}
+
+impl Opened {
+    pub fn new(archive: Archive) -> Self {
+        Self { info: archive.info(), place: archive.kept_place(), archive }
+    }
+}
+
 pub(super) struct Workspace {
     pub archive: Archive,
     info: Info,
     marks: HashMap<String, TypeMark>,
     is_sample: bool,
-    zone: Zone,
     history: History,
     /// The form as it was when typing last paused.
     submitted: SearchForm,
     typed_at: f64,
-    found: Latest<SearchForm, Found>,
+    found: Latest<(SearchForm, Zone), Found>,
+    insights: Insights,
+    keeper: Keeper,
     search_bar: SearchBar,
-    hits: HitList,
-    metrics: MetricsView,
-    table: TableView,
-    model: ModelView,
+    palette: CommandPalette,
     inspector: Inspector,
+    views: Views,
 }
 
-/// What every view reads.
-struct Scene<'a> {
-    jobs: &'a Jobs,
-    archive: &'a Archive,
-    info: &'a Info,
-    marks: &'a HashMap<String, TypeMark>,
-    is_sample: bool,
-    zone: &'a Zone,
-    history: &'a History,
-    found: Option<&'a Found>,
-    /// The correlation that metrics and tables are about.
-    focus: Option<&'a str>,
-}
-
-/// What views ask for in one frame.
-struct Wishes<'a> {
-    /// A draft of where the user will be.
-    place: Place,
-    step: Option<Step>,
-    commands: &'a mut Vec<Command>,
-}
-
-impl Scene<'_> {
-    fn mark(&self, event_type: &str) -> TypeMark {
-        self.marks.get(event_type).copied().unwrap_or(TypeMark(0))
-    }
+#[derive(Default)]
+struct Views {
+    hits: HitList,
+    table: table::TableView,
+    metrics: metrics::MetricsView,
+    timeline: timeline::TimelineView,
+    flow: flow::FlowView,
+    graph: graph::GraphView,
+    alerts: alerts::AlertsView,
+    model: model::ModelView,
 }
 
 impl Workspace {
-    /// `previous` is the same archive before an import, whose search carries over.
-    pub fn new(archive: Archive, info: Info, is_sample: bool, previous: Option<&Self>) -> Self {
+    /// `previous` is the same archive before a change, whose place carries over.
+    pub fn new(Opened { archive, info, place }: Opened, is_sample: bool, previous: Option<&Self>) -> Self {
+        let KeptPlace { place, selection } = previous.map(Self::kept_place).or(place).unwrap_or_default();
         let mut history = History::default();
-        if let Some(previous) = previous {
-            (history.here.search, history.here.view) =
-                (previous.history.here.search.clone(), previous.history.here.view);
-            history.here.search.types.retain(|chosen| info.types.iter().any(|(name, _)| name == chosen));
-            history.here.search.sort = None;
-            history.here.search.within = None;
-            history.here.search.correlations.retain(|chosen| info.correlations.iter().any(|(name, _)| name == chosen));
-        }
+        history.here =
+            Place { selection: selection.and_then(|anchor| archive.resolve(&anchor)), ..place.fitted_to(&info) };
         Self {
             marks: info.types.iter().enumerate().map(|(index, (name, _))| (name.clone(), TypeMark(index))).collect(),
             submitted: history.here.search.clone(),
+            keeper: Keeper::new(archive.clone()),
             archive,
             info,
             is_sample,
-            zone: Zone::UTC,
             history,
             typed_at: f64::NEG_INFINITY,
             found: Latest::default(),
+            insights: Insights::default(),
             search_bar: SearchBar::default(),
-            hits: HitList::default(),
-            metrics: MetricsView::default(),
-            table: TableView::default(),
-            model: ModelView::default(),
+            palette: CommandPalette::default(),
             inspector: Inspector::default(),
+            views: Views::default(),
         }
+    }
+
+    fn kept_place(&self) -> KeptPlace {
+        KeptPlace { place: self.history.here.clone(), selection: self.inspector.anchor() }
     }
 
     pub fn name(&self) -> String {
         archive_name(&self.archive)
     }
 
-    /// For the status bar, which is also where the zone is stated.
-    pub fn summary(&self) -> String {
-        let day = |time| self.zone.clock_at(time).date();
-        let range = self.info.start.zip(self.info.end).map_or(String::new(), |(start, end)| {
-            format!(" from {} to {}  ·  Times in {}", day(start), day(end), self.zone)
-        });
+    /// For the status bar.
+    pub fn summary(&self, zone: &Zone) -> String {
+        let day = |time| zone.clock_at(time).date();
+        let range = self
+            .info
+            .start
+            .zip(self.info.end)
+            .map_or(String::new(), |(start, end)| format!(" from {} to {}", day(start), day(end)));
         format!(
             "{}{range}{}",
             counted(self.info.events, "event"),
@@ -136,84 +147,87 @@ impl Workspace {
         )
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, jobs: &Jobs, has_keyboard: bool, commands: &mut Vec<Command>) {
-        self.keep_search_current(ui, jobs);
-        let mut wishes = Wishes { place: self.history.here.clone(), step: None, commands };
+    pub fn ui(&mut self, ui: &mut Ui, jobs: &Jobs, zone: &Zone, has_keyboard: bool, commands: &mut Vec<Command>) {
+        self.keep_search_current(ui, jobs, zone);
+        let mut wishes = Wishes::new(self.history.here.clone(), commands);
+        let has_keyboard = has_keyboard && !self.palette.is_open();
         if has_keyboard {
             self.read_keys(ui, &mut wishes);
         }
         let found = self.found.value.as_ref();
-        let focus = found.and_then(|found| found.focus(&self.info, wishes.place.focus.as_deref()));
+        let focus = found.and_then(|found| found.focus(&self.info, &wishes.place.focus));
+        found.iter().for_each(|found| self.insights.keep_current(jobs, found, focus));
         let scene = Scene {
             jobs,
             archive: &self.archive,
             info: &self.info,
             marks: &self.marks,
             is_sample: self.is_sample,
-            zone: &self.zone,
+            zone,
             history: &self.history,
+            kept: &self.keeper.kept,
             found,
             focus,
+            insights: &self.insights,
+            has_keyboard,
         };
-
         let (palette, width) = (palette(ui), ui.available_width());
         let (error, is_searching) = (self.found.error.as_ref(), self.found.is_pending());
-        Panel::top("search")
-            .frame(panel_frame(palette.panel))
-            .resizable(false)
-            .show(ui, |ui| self.search_bar.ui(ui, &scene, error, is_searching, &mut wishes));
-        let filters = Panel::left("filters")
-            .frame(Frame::new().fill(palette.panel))
-            .default_size(236.0)
-            .size_range(180.0..=(width * 0.2).max(200.0));
+        let bar = |id| Panel::top(id).frame(panel_frame(palette.panel)).resizable(false);
+        let side = Frame::new().fill(palette.panel);
+
+        bar("search").show(ui, |ui| self.search_bar.ui(ui, &scene, error, is_searching, &mut wishes));
+        let filters =
+            Panel::left("filters").frame(side).default_size(236.0).size_range(180.0..=(width * 0.2).max(200.0));
         filters.show(ui, |ui| filters::filters_ui(ui, &scene, &mut wishes));
-        self.inspector.keep_current(&scene, wishes.place.selection);
+        bar("tabs")
+            .frame(side.inner_margin(egui::Margin::symmetric(12, 5)))
+            .show(ui, |ui| toolbar::toolbar_ui(ui, &scene, &mut wishes));
+        self.inspector.keep_current(&scene, &wishes.place);
         if wishes.place.selection.is_some() && wishes.place.view != View::Model {
-            let inspector = Panel::right("inspector")
-                .frame(Frame::new().fill(palette.panel))
-                .default_size(370.0)
-                .size_range(280.0..=(width * 0.31).max(300.0));
+            let inspector =
+                Panel::right("inspector").frame(side).default_size(370.0).size_range(280.0..=(width * 0.31).max(300.0));
             inspector.show(ui, |ui| self.inspector.ui(ui, &scene, &mut wishes));
-            // The charts need the height more than the timeline does.
-            if wishes.place.view != View::Metrics {
+            // The other views need the height more than the timeline does.
+            if matches!(wishes.place.view, View::Hits | View::Table | View::Alerts | View::Saved) {
                 self.inspector.timeline_panel(ui, &scene, &mut wishes);
             }
         }
-        CentralPanel::no_frame().frame(panel_frame(palette.canvas)).show(ui, |ui| {
-            toolbar::toolbar_ui(ui, &scene, &mut wishes);
-            if wishes.place.view == View::Model {
-                return self.model.ui(ui, &scene, &mut wishes);
-            }
-            let Some(found) = found else { return };
-            // The hits on show belong to an earlier query while this one has an error.
-            ui.multiply_opacity(if error.is_some() { 0.4 } else { 1.0 });
-            match wishes.place.view {
-                _ if found.totals.sum() == 0 => hits::no_hits_ui(ui, &scene, &mut wishes),
-                View::Hits => self.hits.ui(ui, &scene, found, has_keyboard, &mut wishes),
-                View::Metrics => self.metrics.ui(ui, &scene, found, self.inspector.instance(), &mut wishes),
-                View::Model => {}
-                View::Table => self.table.ui(ui, &scene, found, &mut wishes),
-            }
-        });
-        self.grant(ui, wishes);
+        CentralPanel::no_frame()
+            .frame(panel_frame(palette.canvas))
+            .show(ui, |ui| self.views.ui(ui, &scene, &self.inspector, error.is_some(), &mut wishes));
+        self.palette.ui(ui, &scene, &mut wishes);
+        self.grant(ui, jobs, wishes);
     }
 
-    fn keep_search_current(&mut self, ui: &Ui, jobs: &Jobs) {
+    fn keep_search_current(&mut self, ui: &Ui, jobs: &Jobs, zone: &Zone) {
         match self.typed_at + TYPING_PAUSE - ui.input(|input| input.time) {
             wait if wait > 0.0 => ui.ctx().request_repaint_after(Duration::from_secs_f64(wait)),
             _ => self.submitted.clone_from(&self.history.here.search),
         }
-        self.found.ask(jobs, &self.submitted, || {
-            let (archive, zone) = (self.archive.clone(), self.zone.clone());
-            move |form: SearchForm, _: &_| Found::search(&archive, form.to_search(&zone)?)
+        self.found.ask(jobs, &(self.submitted.clone(), zone.clone()), || {
+            let archive = self.archive.clone();
+            move |(form, zone): (SearchForm, Zone), _: &_| Found::search(&archive, form.to_search(&zone)?)
         });
         if let Some(first_cards) = self.found.value.as_mut().and_then(|found| found.first_cards.take()) {
-            self.hits = HitList::new(first_cards);
+            self.views.hits = HitList::new(first_cards);
         }
     }
 
     fn read_keys(&mut self, ui: &Ui, wishes: &mut Wishes<'_>) {
-        let is_popup_open = egui::Popup::is_any_open(ui.ctx());
+        const DIGITS: [Key; 10] = [
+            Key::Num1,
+            Key::Num2,
+            Key::Num3,
+            Key::Num4,
+            Key::Num5,
+            Key::Num6,
+            Key::Num7,
+            Key::Num8,
+            Key::Num9,
+            Key::Num0,
+        ];
+        let is_popup_open = egui::Popup::is_any_open(ui.ctx()) || self.search_bar.completer.is_showing();
         ui.input_mut(|input| {
             for (step, bracket, button) in [
                 (Step::Back, Key::OpenBracket, PointerButton::Extra1),
@@ -223,9 +237,17 @@ impl Workspace {
                     wishes.step = Some(step);
                 }
             }
+            // Alt, since Ctrl+0 resets the window's scale. Some systems also send the digit as text.
+            if let Some(((view, ..), _)) =
+                View::ALL.into_iter().zip(DIGITS).find(|(_, digit)| input.consume_key(Modifiers::ALT, *digit))
+            {
+                wishes.place.view = view;
+                input.events.retain(|event| !matches!(event, egui::Event::Text(_)));
+            }
             self.search_bar.wants_focus |= input.consume_key(Modifiers::COMMAND, Key::F);
+            wishes.opens_palette |= input.consume_key(Modifiers::COMMAND, Key::K);
             if input.key_pressed(Key::Escape) && !is_popup_open {
-                wishes.place.selection = None;
+                wishes.place.select(None);
             }
             if input.key_pressed(Key::Enter) {
                 self.typed_at = f64::NEG_INFINITY;
@@ -234,15 +256,53 @@ impl Workspace {
         });
     }
 
-    fn grant(&mut self, ui: &Ui, wishes: Wishes<'_>) {
+    fn grant(&mut self, ui: &Ui, jobs: &Jobs, wishes: Wishes<'_>) {
+        self.search_bar.wants_focus |= wishes.focuses_search;
+        let has_moved = wishes.step.is_some() || wishes.place != self.history.here;
         if let Some(step) = wishes.step {
             self.history.step(step);
-        } else if wishes.place == self.history.here {
-            return;
-        } else if self.history.go(wishes.place) {
+        } else if has_moved && self.history.go(wishes.place) {
             self.typed_at = ui.input(|input| input.time);
         }
-        ui.ctx().request_repaint();
+        if has_moved || !wishes.writes.is_empty() {
+            ui.ctx().request_repaint();
+        }
+        let (place, search) =
+            (self.kept_place(), self.found.current().filter(|found| found.totals.sum() > 0).map(|found| &found.search));
+        self.keeper.notice(ui, place, search);
+        self.keeper.write(jobs, wishes.writes, wishes.commands);
+    }
+}
+
+impl Views {
+    fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, inspector: &Inspector, has_error: bool, wishes: &mut Wishes<'_>) {
+        let view = wishes.place.view;
+        match view {
+            View::Graph => return self.graph.ui(ui, scene, inspector, wishes),
+            View::Alerts => return self.alerts.ui(ui, scene, wishes),
+            View::Saved => return saved::saved_ui(ui, scene, wishes),
+            View::Model => return self.model.ui(ui, scene, wishes),
+            _ => stories::advice_ui(ui, scene, &mut wishes.place),
+        }
+        let Some(found) = scene.found else { return };
+        // The hits on show belong to an earlier query while this one has an error.
+        ui.multiply_opacity(if has_error { 0.4 } else { 1.0 });
+        if found.totals.sum() == 0 {
+            return hits::no_hits_ui(ui, scene, found, wishes);
+        }
+        if matches!(view, View::Hits | View::Table) && ui.available_height() > 330.0 {
+            activity::activity_ui(ui, scene, &mut wishes.place.search);
+        }
+        match view {
+            View::Table => self.table.ui(ui, scene, found, wishes),
+            View::Metrics => self.metrics.ui(ui, scene, found, inspector.selected_instance(), wishes),
+            View::Timeline => {
+                self.timeline.ui(ui, scene, found, inspector.instance().map(|instance| instance.id), wishes)
+            }
+            View::Flow => self.flow.ui(ui, scene, found, inspector.instance().map(|instance| instance.id), wishes),
+            View::Findings => findings::findings_ui(ui, scene, found, wishes),
+            _ => self.hits.ui(ui, scene, found, wishes),
+        }
     }
 }
 

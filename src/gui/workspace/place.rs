@@ -2,12 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Error, EventId, InstanceId, Period, Rank, Result, Search, Sort, Zone};
+use serde::{Deserialize, Serialize};
 
+use crate::gui::icons;
+use crate::{
+    ChartKind, DotsRequest, Error, EventId, Favour, Info, InstanceId, Period, Rank, Refinement, Result, Saved, Search,
+    Sort, StepRule, Subject, TableRequest, Time, Zone,
+};
+
+const LONGEST_TRAIL: usize = 12;
 const MOST_STEPS: usize = 200;
 
 /// The search as it is typed and ticked.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct SearchForm {
     pub query: String,
     pub ranks: BTreeSet<Rank>,
@@ -18,10 +26,54 @@ pub(super) struct SearchForm {
     pub last: String,
     /// The earlier search whose hits are the scope.
     pub within: Option<Box<SearchForm>>,
+    pub refinements: Vec<Refinement>,
     pub sort: Option<Sort>,
+    pub favour: Favour,
 }
 
 impl SearchForm {
+    pub fn of(search: &Search, zone: &Zone) -> Self {
+        let mut form = Self {
+            query: search.query.clone(),
+            ranks: search.ranks.iter().copied().collect(),
+            correlations: search.correlations.iter().cloned().collect(),
+            types: search.types.iter().cloned().collect(),
+            last: search.last.map_or(String::new(), |last| last.to_string()),
+            within: search.within.as_ref().map(|scope| Self::of(scope, zone).into()),
+            refinements: search.refinements.clone(),
+            sort: search.sort.clone(),
+            favour: search.favour.clone(),
+            ..Self::default()
+        };
+        form.set_range(search.from, search.to, zone);
+        form
+    }
+
+    /// `to` is excluded. Midnights are written as days, and the last of those is included.
+    pub fn set_range(&mut self, from: Option<Time>, to: Option<Time>, zone: &Zone) {
+        let text = |time: Time, is_end: bool| match time.readable(zone) {
+            clock if clock.ends_with(" 00:00:00") => {
+                zone.clock_at(Time::saturating(time.micros() - i64::from(is_end))).date().to_string()
+            }
+            clock => clock,
+        };
+        self.from = from.map_or(String::new(), |from| text(from, false));
+        self.to = to.map_or(String::new(), |to| text(to, true));
+    }
+
+    pub fn refine(&mut self, refinement: Refinement) {
+        self.refinements.retain(|known| !known.is_about_the_same(&refinement));
+        self.refinements.push(refinement);
+    }
+
+    /// Makes the hits the scope of the next search.
+    pub fn search_within(&mut self) {
+        let scope = std::mem::take(self);
+        (self.ranks, self.correlations, self.sort) =
+            (scope.ranks.clone(), scope.correlations.clone(), scope.sort.clone());
+        self.within = Some(scope.into());
+    }
+
     pub fn to_search(&self, zone: &Zone) -> Result<Search> {
         fn filled(text: &str) -> Option<&str> {
             Some(text.trim()).filter(|text| !text.is_empty())
@@ -41,13 +93,15 @@ impl SearchForm {
             to: period(&self.to)?.map(Period::upper_bound),
             last: filled(&self.last).map(count).transpose()?,
             within: self.within.as_ref().map(|scope| scope.to_search(zone).map(Box::new)).transpose()?,
+            refinements: self.refinements.clone(),
             sort: self.sort.clone(),
+            favour: self.favour.clone(),
             zone: zone.clone(),
         })
     }
 
     pub fn without_filters(&self) -> Self {
-        Self { query: self.query.clone(), sort: self.sort.clone(), ..Self::default() }
+        Self { query: self.query.clone(), sort: self.sort.clone(), favour: self.favour.clone(), ..Self::default() }
     }
 
     pub fn has_filters(&self) -> bool {
@@ -59,40 +113,122 @@ impl SearchForm {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum View {
     #[default]
     Hits,
-    Metrics,
     Table,
+    Metrics,
+    Timeline,
+    Flow,
+    Findings,
+    Graph,
+    Alerts,
+    Saved,
     Model,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Selection {
-    Event(EventId),
-    Instance(InstanceId),
+impl View {
+    /// Each with its icon and its name, in the order of the tabs.
+    pub const ALL: [(Self, &str, &str); 10] = [
+        (Self::Hits, icons::LIST, "Hits"),
+        (Self::Table, icons::TABLE, "Table"),
+        (Self::Metrics, icons::CHART, "Metrics"),
+        (Self::Timeline, icons::DOTS, "Timeline"),
+        (Self::Flow, icons::FLOW, "Flow"),
+        (Self::Findings, icons::FINDINGS, "Stands out"),
+        (Self::Graph, icons::GRAPH, "Graph"),
+        (Self::Alerts, icons::ALERT, "Alerts"),
+        (Self::Saved, icons::SAVED, "Saved"),
+        (Self::Model, icons::MODEL, "Model"),
+    ];
+
+    pub fn is_about_hits(self) -> bool {
+        !matches!(self, Self::Graph | Self::Alerts | Self::Saved | Self::Model)
+    }
 }
 
-/// What the table shows of the hits.
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct TableForm {
-    pub of_events: bool,
-    pub by: Vec<String>,
-    pub measures: Vec<String>,
-    pub sort: Option<Sort>,
+/// Which hits the views are about.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum Focus {
+    /// The widest correlation that has some.
+    #[default]
+    Widest,
+    Events,
+    Correlation(String),
 }
 
 /// One step of the history. Views edit a draft of it, so any change that they make can be taken back.
-#[derive(Clone, Default, PartialEq)]
+///
+/// The requests in it leave their correlation to `focus`.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Place {
     pub search: SearchForm,
     pub view: View,
-    pub selection: Option<Selection>,
-    /// The correlation for metrics and tables, if the user chose one.
-    pub focus: Option<String>,
+    pub focus: Focus,
     pub metric: Option<String>,
-    pub table: TableForm,
+    pub chart: ChartKind,
+    pub table: TableRequest,
+    pub dots: DotsRequest,
+    pub is_tunnel: bool,
+    pub steps: StepRule,
+    /// The sample's story that was begun.
+    pub story: Option<usize>,
+    #[serde(skip)]
+    pub selection: Option<Subject>,
+    /// The selections whose links led to this one.
+    #[serde(skip)]
+    pub trail: Vec<Subject>,
+    /// The event whose link to the selected one is to be explained.
+    #[serde(skip)]
+    pub link_from: Option<EventId>,
+    /// The keys that were opened in the graph, once for each click.
+    #[serde(skip)]
+    pub expanded: Vec<InstanceId>,
+}
+
+impl Place {
+    /// Begins a new trail.
+    pub fn select(&mut self, subject: Option<Subject>) {
+        (self.selection, self.trail, self.expanded) = (subject, Vec::new(), Vec::new());
+        self.link_from = self.link_from.filter(|_| subject.is_some());
+    }
+
+    /// Goes on along the trail, or back to where it has been.
+    pub fn follow(&mut self, subject: Subject) {
+        match (self.selection.replace(subject), subject) {
+            // From event to event is a step sideways.
+            (Some(Subject::Event(_)), Subject::Event(_)) => {}
+            (left, _) => self.trail.extend(left),
+        }
+        self.trail.truncate(self.trail.iter().position(|known| *known == subject).unwrap_or(usize::MAX));
+        self.trail.drain(..self.trail.len().saturating_sub(LONGEST_TRAIL));
+    }
+
+    /// Keeps just the hits behind a figure, which are those of one correlation or else events.
+    pub fn narrow(&mut self, correlation: Option<&str>, refinements: impl IntoIterator<Item = Refinement>) {
+        self.search.correlations = correlation.map(str::to_owned).into_iter().collect();
+        self.search.ranks = correlation.is_none().then_some(Rank::Event).into_iter().collect();
+        refinements.into_iter().for_each(|refinement| self.search.refine(refinement));
+    }
+
+    pub fn open(&mut self, saved: &Saved, zone: &Zone) {
+        (self.search, self.view) =
+            (SearchForm::of(&saved.search, zone), if saved.table.is_some() { View::Table } else { View::Hits });
+        if let Some(table) = &saved.table {
+            self.focus = table.correlation.clone().map_or(Focus::Events, Focus::Correlation);
+            self.table = TableRequest { correlation: None, ..table.clone() };
+        }
+    }
+
+    /// Drops the filters that name what the archive no longer has, and all that was selected in another snapshot.
+    pub fn fitted_to(mut self, info: &Info) -> Self {
+        self.search.types.retain(|chosen| info.types.iter().any(|(name, _)| name == chosen));
+        self.search.correlations.retain(|chosen| info.correlations.iter().any(|(name, _)| name == chosen));
+        self.select(None);
+        self
+    }
 }
 
 #[derive(Default)]

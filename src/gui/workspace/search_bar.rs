@@ -1,30 +1,27 @@
 //! The query box, how the query was read, and the filters that are on.
 
-use std::ops::Range;
-
-use egui::text::LayoutJob;
-use egui::{Id, Label, Margin, Popup, PopupCloseBehavior, RichText, Stroke, TextEdit, TextFormat, Ui};
+use egui::{Label, Popup, PopupCloseBehavior, RichText, Ui};
 
 use super::help::{examples_ui, help_ui};
 use super::place::{SearchForm, Step};
 use super::{Scene, Wishes, archive_name};
 use crate::Error;
-use crate::gui::app::Command;
+use crate::gui::command::Command;
+use crate::gui::completer::{Completer, Look};
 use crate::gui::icons;
-use crate::gui::theme::{mono, palette, regular};
-use crate::gui::widgets::{button, chip, error_ui, icon_button, one_line, right_to_left, title, warning_ui, weak};
-
-/// A spinner shows only for a search that takes longer than this; a quicker one would just flicker.
-const SPINNER_DELAY: f64 = 0.2;
+use crate::gui::theme::{mono, regular};
+use crate::gui::widgets::{
+    busy_ui, button, chip, error_ui, icon_button, one_line, right_to_left, title, warning_ui, weak,
+};
 
 pub(super) struct SearchBar {
     pub wants_focus: bool,
-    idle_at: f64,
+    pub completer: Completer,
 }
 
 impl Default for SearchBar {
     fn default() -> Self {
-        Self { wants_focus: true, idle_at: 0.0 }
+        Self { wants_focus: true, completer: Completer::default() }
     }
 }
 
@@ -67,7 +64,8 @@ impl SearchBar {
                 Popup::from_toggle_button_response(&help)
                     .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
                     .show(help_ui);
-                self.query_box_ui(ui, &mut wishes.place.search.query, error);
+                wishes.opens_palette |= icon_button(ui, icons::COMMANDS, "Commands (Ctrl+K)", true).clicked();
+                self.query_box_ui(ui, scene, &mut wishes.place.search.query, error);
             });
         });
         ui.horizontal(|ui| {
@@ -76,61 +74,32 @@ impl SearchBar {
                 ui.horizontal_wrapped(|ui| {
                     reading_ui(ui, scene, error, wishes);
                     chips_ui(ui, &mut wishes.place.search);
-                    self.spinner_ui(ui, is_searching);
+                    busy_ui(ui, is_searching);
                 });
-                let hints = scene.found.filter(|_| error.is_none()).map_or(&[][..], |found| found.results.0.hints());
+                let hints = scene.found.filter(|_| error.is_none()).map_or(&[][..], |found| found.results.hints());
                 hints.iter().take(3).for_each(|hint| warning_ui(ui, hint));
             });
         });
         ui.add_space(-6.0);
     }
 
-    fn query_box_ui(&mut self, ui: &mut Ui, query: &mut String, error: Option<&Error>) {
-        let palette = palette(ui);
-        let mut layouter = |ui: &Ui, text: &dyn egui::TextBuffer, _: f32| {
-            let faulty = match error {
-                Some(Error::Syntax(error)) if error.text == text.as_str() => error.span.clone(),
-                _ => 0..0,
-            };
-            ui.painter().layout_job(underlined(ui, text.as_str(), faulty))
+    fn query_box_ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, query: &mut String, error: Option<&Error>) {
+        let look = Look {
+            name: "Search",
+            hint: "Search events and whole cases",
+            icon: Some(icons::SEARCH),
+            font: regular(15.0),
+            error,
         };
-        let edit = TextEdit::singleline(query)
-            .id(Id::unique("query"))
-            .font(regular(15.0))
-            .prefix(RichText::new(format!("{} ", icons::SEARCH)).size(15.0).color(palette.subdued))
-            .hint_text(RichText::new("Search events and whole cases").size(15.0))
-            .margin(Margin::symmetric(10, 7))
-            .desired_width(ui.available_width())
-            .return_key(None)
-            .layouter(&mut layouter);
-        let response = ui.add(edit).accessible_name("Search");
+        let complete = || {
+            let archive = scene.archive.clone();
+            move |text: &str, cursor| archive.complete_query(text, cursor)
+        };
+        let response = self.completer.ui(ui, scene.jobs, &look, query, complete);
         if std::mem::take(&mut self.wants_focus) {
             response.request_focus();
         }
     }
-
-    fn spinner_ui(&mut self, ui: &mut Ui, is_searching: bool) {
-        let now = ui.input(|input| input.time);
-        if !is_searching {
-            self.idle_at = now;
-        } else if now - self.idle_at > SPINNER_DELAY {
-            ui.add(egui::Spinner::new().size(14.0));
-        } else {
-            ui.ctx().request_repaint_after_secs(SPINNER_DELAY as f32);
-        }
-    }
-}
-
-/// `text` with its `faulty` bytes marked as an error.
-pub(super) fn underlined(ui: &Ui, text: &str, faulty: Range<usize>) -> LayoutJob {
-    let palette = palette(ui);
-    let plain = TextFormat::simple(regular(15.0), palette.strong);
-    let marked = TextFormat { color: palette.error, underline: Stroke::new(2.0, palette.error), ..plain.clone() };
-    let mut job = LayoutJob::default();
-    for (part, format) in [(0..faulty.start, &plain), (faulty.clone(), &marked), (faulty.end..text.len(), &plain)] {
-        job.append(text.get(part).unwrap_or_default(), 0.0, format.clone());
-    }
-    job
 }
 
 fn reading_ui(ui: &mut Ui, scene: &Scene<'_>, error: Option<&Error>, wishes: &mut Wishes<'_>) {
@@ -138,9 +107,9 @@ fn reading_ui(ui: &mut Ui, scene: &Scene<'_>, error: Option<&Error>, wishes: &mu
         (Some(error), _) => error_ui(ui, error),
         (None, Some(found)) if !found.search.query.trim().is_empty() => {
             weak(ui, "Read as");
-            ui.add(Label::new(RichText::new(one_line(found.results.0.reading(), 200)).font(mono())).truncate());
+            ui.add(Label::new(RichText::new(one_line(found.results.reading(), 200)).font(mono())).truncate());
         }
-        _ if !wishes.place.search.has_filters() => examples_ui(ui, scene, &mut wishes.place.search),
+        _ if !wishes.place.search.has_filters() => examples_ui(ui, scene, &mut wishes.place),
         _ => {}
     }
 }
@@ -157,6 +126,10 @@ fn chips_ui(ui: &mut Ui, form: &mut SearchForm) {
             text.clear();
         }
     }
+    form.refinements.retain(|refinement| !chip(ui, &refinement.to_string()));
+    form.sort.take_if(|sort| chip(ui, &format!("By {}", sort.name)));
+    form.favour.recent = form.favour.recent && !chip(ui, "Favouring recent");
+    form.favour.types.retain(|name| !chip(ui, &format!("Favouring {name}")));
 }
 
 fn describe(scope: &SearchForm) -> String {
@@ -167,6 +140,7 @@ fn describe(scope: &SearchForm) -> String {
     let parts = bounds
         .map(|(name, text)| format!("{name} {text}"))
         .chain(scope.types.iter().cloned())
+        .chain(scope.refinements.iter().map(ToString::to_string))
         .chain(scope.within.as_deref().map(describe));
     std::iter::once(query.to_owned()).chain(parts).collect::<Vec<_>>().join(", ")
 }

@@ -1,104 +1,119 @@
-//! The row above the centre: which view, and what it is about.
+//! The row above the centre: which view, which hits it is about, and what to do with them.
 
-use egui::{Button, RichText, Ui};
+use egui::{Button, Popup, PopupCloseBehavior, RichText, Ui};
 
-use super::place::{SearchForm, View};
+use super::keeper::Write;
+use super::place::{Focus, SearchForm, View};
 use super::{Scene, Wishes};
-use crate::Sort;
+use crate::gui::command::Command;
 use crate::gui::icons;
+use crate::gui::status_bar::Status;
 use crate::gui::theme::palette;
-use crate::gui::widgets::{drop_down, icon_button, right_to_left, weak};
+use crate::gui::widgets::{
+    drop_down, icon_button, input, one_line, primary_button, right_to_left, warning_ui, was_submitted, weak,
+};
+use crate::wording::grouped;
+use crate::{Saved, TableRequest};
 
-/// In less width, the tabs would run under the controls at the right.
-const ROOM_FOR_NAMES: f32 = 540.0;
+/// With less width than each of these, the tabs lose their icons, and then their names.
+const ROOM_FOR_BOTH: f32 = 1240.0;
+const ROOM_FOR_NAMES: f32 = 960.0;
 
 pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
-    let place = &mut wishes.place;
     ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 4.0;
-        let has_room = ui.available_width() > ROOM_FOR_NAMES;
-        for (view, icon, name) in [
-            (View::Hits, icons::LIST, "Hits"),
-            (View::Metrics, icons::CHART, "Metrics"),
-            (View::Table, icons::TABLE, "Table"),
-            (View::Model, icons::BRIDGE, "Model"),
-        ] {
-            let colour = if place.view == view { palette(ui).strong } else { palette(ui).subdued };
-            let is_named = has_room || place.view == view;
-            let label = RichText::new(if is_named { format!("{icon}  {name}") } else { icon.into() }).color(colour);
-            let tab = ui.add(Button::selectable(place.view == view, label)).accessible_name(name);
-            let tab = if is_named { tab } else { tab.on_hover_text(name) };
-            if tab.clicked() {
-                place.view = view;
+        ui.spacing_mut().item_spacing.x = 2.0;
+        let width = ui.available_width();
+        for (index, (view, icon, name)) in View::ALL.into_iter().enumerate() {
+            let is_open = wishes.place.view == view;
+            let mut label = match width {
+                ROOM_FOR_BOTH.. => format!("{icon}  {name}"),
+                ROOM_FOR_NAMES.. => name.to_owned(),
+                _ if is_open => format!("{icon}  {name}"),
+                _ => icon.to_owned(),
+            };
+            if view == View::Alerts && scene.info.raised_alerts > 0 {
+                label += &format!(" {}", grouped(scene.info.raised_alerts));
+            }
+            let label = RichText::new(label).color(if is_open { palette(ui).strong } else { palette(ui).subdued });
+            if ui
+                .add(Button::selectable(is_open, label))
+                .accessible_name(name)
+                .on_hover_text(format!("{name} (Alt+{})", (index + 1) % 10))
+                .clicked()
+            {
+                wishes.place.view = view;
             }
         }
-        right_to_left(ui, |ui| {
-            let can_narrow =
-                place.search != SearchForm::default() && scene.found.is_some_and(|found| found.totals.sum() > 0);
-            if icon_button(ui, icons::SCOPE, "Search within these hits", can_narrow).clicked() {
-                let scope = std::mem::take(&mut place.search);
-                place.search = SearchForm {
-                    ranks: scope.ranks.clone(),
-                    correlations: scope.correlations.clone(),
-                    sort: scope.sort.clone(),
-                    within: Some(scope.into()),
-                    ..SearchForm::default()
-                };
-                ui.memory_mut(|memory| memory.request_focus(egui::Id::unique("query")));
-            }
-            match place.view {
-                View::Hits => sort_ui(ui, scene, &mut place.search.sort),
-                View::Metrics if scene.focus.is_some() => focus_ui(ui, scene, &mut place.focus, None),
-                View::Metrics | View::Model => {}
-                View::Table => focus_ui(ui, scene, &mut place.focus, Some(&mut place.table.of_events)),
-            }
-        });
-    });
-    ui.add_space(2.0);
-}
-
-fn sort_ui(ui: &mut Ui, scene: &Scene<'_>, sort: &mut Option<Sort>) {
-    if let Some(Sort { descending, .. }) = sort {
-        let (icon, name) =
-            if *descending { (icons::SORT_DOWN, "Largest first") } else { (icons::SORT_UP, "Smallest first") };
-        *descending ^= icon_button(ui, icon, name, true).clicked();
-    }
-    let metrics = scene
-        .found
-        .zip(scene.focus)
-        .into_iter()
-        .flat_map(|(found, focus)| found.levels_of(focus))
-        .map(|levels| levels.name.as_str());
-    let current = sort.as_ref().map_or("relevance", |sort| &sort.name).to_owned();
-    drop_down(ui, "Sort", &format!("By {current}"), |ui| {
-        ui.selectable_value(sort, None, "relevance");
-        for name in ["time"].into_iter().chain(metrics) {
-            if ui.selectable_label(current == name, name).clicked() {
-                *sort = Some(Sort { name: name.to_owned(), descending: true });
-            }
+        if wishes.place.view.is_about_hits() {
+            right_to_left(ui, |ui| actions_ui(ui, scene, wishes));
         }
     });
 }
 
-/// Chooses among the correlations that were searched, and for a table also the events.
-fn focus_ui(ui: &mut Ui, scene: &Scene<'_>, focus: &mut Option<String>, mut of_events: Option<&mut bool>) {
-    let current = scene.focus.filter(|_| of_events.as_deref() != Some(&true));
-    drop_down(ui, "Correlation", current.unwrap_or("Events"), |ui| {
-        let searched = scene
-            .info
-            .correlations
-            .iter()
-            .rev()
-            .filter(|(name, _)| scene.found.is_some_and(|found| found.levels_of(name).next().is_some()));
-        for choice in searched.map(|(name, _)| Some(name.as_str())).chain(of_events.is_some().then_some(None)) {
-            if ui.selectable_label(current == choice, choice.unwrap_or("Events")).clicked() {
-                *focus = choice.map(str::to_owned);
-                of_events.iter_mut().for_each(|of_events| **of_events = choice.is_none());
+fn actions_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
+    let has_hits = scene.found.is_some_and(|found| found.totals.sum() > 0);
+    if icon_button(ui, icons::EXPORT, "Export events…", has_hits).clicked() {
+        scene.export_events().into_iter().for_each(|dialog| wishes.show(dialog));
+    }
+    save_ui(ui, scene, wishes);
+    if icon_button(
+        ui,
+        icons::SCOPE,
+        "Search within these hits",
+        has_hits && wishes.place.search != SearchForm::default(),
+    )
+    .clicked()
+    {
+        wishes.place.search.search_within();
+        wishes.focuses_search = true;
+    }
+    let Some(found) = scene.found.filter(|_| !scene.info.correlations.is_empty()) else { return };
+    ui.add_space(6.0);
+    drop_down(ui, "Correlation", &one_line(scene.focus.unwrap_or("Events"), 20), |ui| {
+        let choices = scene.info.correlations.iter().rev().map(|(name, _)| Some(name.as_str())).chain([None]);
+        for choice in choices.filter(|choice| found.has_searched(*choice)) {
+            let hits = choice.map_or(found.totals.rank1, |name| found.results.total_in(name));
+            let button = Button::selectable(scene.focus == choice, choice.unwrap_or("Events"))
+                .shortcut_text(grouped(hits as u64));
+            if ui.add_enabled(hits > 0, button).accessible_name(format!("Of {}", choice.unwrap_or("events"))).clicked()
+            {
+                wishes.place.focus = choice.map_or(Focus::Events, |name| Focus::Correlation(name.to_owned()));
             }
         }
     });
+    ui.add_space(4.0);
+    weak(ui, "Of");
+}
 
-    if ui.available_width() > 30.0 {
-        weak(ui, "Of");
-    }
+/// From the table it saves a report, and from anywhere else a search.
+fn save_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
+    let is_report = wishes.place.view == View::Table;
+    let opener = icon_button(
+        ui,
+        icons::SAVED,
+        if is_report { "Save this report…" } else { "Save this search…" },
+        scene.found.is_some(),
+    );
+    let id = opener.id.with("name");
+    let mut name: String = ui.data(|data| data.get_temp(id)).filter(|_| !opener.clicked()).unwrap_or_default();
+    Popup::menu(&opener).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
+        let field = input(ui, &mut name, "Name to save under", "Name", 240.0);
+        let is_submitted = was_submitted(ui, &field);
+        if !field.has_focus() {
+            field.request_focus();
+        }
+        if scene.kept.saved.iter().any(|saved| saved.name == name.trim()) {
+            warning_ui(ui, "this replaces the one of that name");
+        }
+        let is_pressed = ui.horizontal(|ui| primary_button(ui, "Save")).inner.clicked() || is_submitted;
+        if let Some(found) = scene.found.filter(|_| is_pressed && !name.trim().is_empty()) {
+            let table: Option<TableRequest> = is_report.then(|| super::table::request(scene, &wishes.place));
+            wishes
+                .writes
+                .push(Write::Save(Saved { name: name.trim().to_owned(), search: found.search.clone(), table }.into()));
+            wishes.commands.push(Command::Say(Status::Done(format!("Saved as {}", name.trim()))));
+            ui.close();
+        }
+    });
+    ui.data_mut(|data| data.insert_temp(id, name));
 }

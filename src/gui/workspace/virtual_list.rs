@@ -9,7 +9,7 @@ use crate::gui::theme::palette;
 const BAR_WIDTH: f32 = 10.0;
 const SHORTEST_HANDLE: f32 = 28.0;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct VirtualList {
     offset: f64,
     view_height: f64,

@@ -7,7 +7,7 @@ use egui::{Align, Frame, Panel, ScrollArea, TextEdit, Ui, vec2};
 
 use self::form::Form;
 use super::{Scene, Wishes};
-use crate::gui::app::{Change, Command};
+use crate::gui::command::{Change, Command};
 use crate::gui::icons;
 use crate::gui::jobs::Latest;
 use crate::gui::theme::{BODY, bold, palette, regular};

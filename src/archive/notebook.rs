@@ -1,0 +1,214 @@
+//! The user's own work, which lives in the archive: saved searches and reports, history, stars and notes.
+
+use serde::{Deserialize, Serialize};
+
+use super::Archive;
+use crate::error::{Error, Result};
+use crate::event::EventId;
+use crate::report::{InstanceId, Subject, TableRequest, find_instances};
+use crate::search::Search;
+use crate::store::Shelf;
+use crate::wording::unknown;
+
+const SAVED: Shelf = Shelf("saved search");
+const HISTORY: Shelf = Shelf("earlier search");
+const NOTES: Shelf = Shelf("note");
+const MOST_REMEMBERED: u32 = 100;
+
+/// A search under a name. With a table it is a report.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Saved {
+    /// Unique in the archive.
+    pub name: String,
+    /// The query and its filters.
+    pub search: Search,
+    /// How to tabulate the hits.
+    pub table: Option<TableRequest>,
+}
+
+/// What the user has put on an event or an instance.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// What it is on now. `None` if that has left the archive.
+    #[serde(skip)]
+    pub subject: Option<Subject>,
+    /// The correlation of that, or `None` for an event.
+    pub correlation: Option<String>,
+    /// The event's type and id, or the instance's keys.
+    pub title: String,
+    /// It may be empty.
+    pub text: String,
+    /// Whether the subject has a star.
+    pub starred: bool,
+    /// Several where instances with notes were merged.
+    #[serde(skip)]
+    anchors: Vec<Anchor>,
+}
+
+/// Names a subject by what a new model or a merge cannot change: an event's id, and keys.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Anchor {
+    /// The event itself, or an instance's first.
+    event: u64,
+    /// For an instance: its correlation, and one of its keys.
+    instance: Option<(String, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredNote {
+    anchor: Anchor,
+    /// For when the subject is gone.
+    title: String,
+    text: String,
+    starred: bool,
+}
+
+impl Anchor {
+    fn name(&self) -> String {
+        self.instance
+            .iter()
+            .fold(self.event.to_string(), |name, (correlation, key)| format!("{name} {correlation}={key}"))
+    }
+}
+
+impl Archive {
+    /// The saved searches and reports, by name.
+    pub fn saved(&self) -> Result<Vec<Saved>> {
+        let mut saved: Vec<Saved> = self.snapshot.store.kept(SAVED)?;
+        saved.sort_by_cached_key(|saved| saved.name.to_lowercase());
+        Ok(saved)
+    }
+
+    /// The saved search or report of this name, in another case if need be.
+    pub fn saved_as(&self, name: &str) -> Result<Saved> {
+        let mut saved = self.saved()?;
+        let names = || saved.iter().map(|saved| saved.name.as_str());
+        let place = names()
+            .position(|known| known == name)
+            .or_else(|| names().position(|known| known.to_lowercase() == name.to_lowercase()));
+        let place = place.ok_or_else(|| Error::Request(unknown("saved search or report", name, names())))?;
+        Ok(saved.swap_remove(place))
+    }
+
+    /// Keeps a search or a report, in place of one with the same name.
+    pub fn save(&self, saved: &Saved) -> Result<()> {
+        if saved.name.trim().is_empty() {
+            return Err(Error::Request("the name is empty. Give one to find the search by".into()));
+        }
+        self.snapshot.store.keep(SAVED, &saved.name, saved, None)
+    }
+
+    /// Removes a saved search or report. It is an error if there is none of this name.
+    pub fn remove_saved(&self, name: &str) -> Result<()> {
+        self.snapshot.store.discard(SAVED, &self.saved_as(name)?.name).map(drop)
+    }
+
+    /// The last hundred searches that were remembered, the latest first.
+    pub fn history(&self) -> Result<Vec<Search>> {
+        self.snapshot.store.kept(HISTORY)
+    }
+
+    /// Puts a search at the head of the history.
+    pub fn remember(&self, search: &Search) -> Result<()> {
+        self.snapshot.store.keep(HISTORY, &search.to_string(), search, Some(MOST_REMEMBERED))
+    }
+
+    /// Empties the history.
+    pub fn clear_history(&self) -> Result<()> {
+        self.history()?
+            .iter()
+            .try_for_each(|search| self.snapshot.store.discard(HISTORY, &search.to_string()).map(drop))
+    }
+
+    /// All notes and stars, the latest first. Those of instances that have merged are one.
+    pub fn notes(&self) -> Result<Vec<Note>> {
+        let mut notes: Vec<Note> = Vec::new();
+        for StoredNote { anchor, title, text, starred } in self.snapshot.store.kept(NOTES)? {
+            let subject = self.resolve(&anchor);
+            if let Some(known) = notes.iter_mut().find(|known| subject.is_some() && known.subject == subject) {
+                known.text = [text.as_str(), &known.text].join("\n\n").trim().to_owned();
+                known.starred |= starred;
+                known.anchors.push(anchor);
+                continue;
+            }
+            let correlation = match subject {
+                Some(Subject::Instance(instance)) => Some(self.snapshot.spec(instance.correlation).name.clone()),
+                Some(Subject::Event(_)) => None,
+                None => anchor.instance.clone().map(|(correlation, _)| correlation),
+            };
+            let title = subject.map_or(Ok(title), |subject| subject.title(&self.snapshot))?;
+            notes.push(Note { subject, correlation, title, text, starred, anchors: vec![anchor] });
+        }
+        Ok(notes)
+    }
+
+    /// Replaces what is on `subject`. With no text and no star, nothing is left.
+    pub fn set_note(&self, subject: Subject, text: &str, starred: bool) -> Result<()> {
+        let (store, anchor) = (&self.snapshot.store, self.anchor(subject)?);
+        let earlier =
+            self.notes()?.into_iter().filter(|note| note.subject == Some(subject)).flat_map(|note| note.anchors);
+        let mut outdated: Vec<Anchor> = earlier.collect();
+        // The new note goes in first, so that a failure in between loses nothing.
+        if starred || !text.trim().is_empty() {
+            outdated.retain(|known| *known != anchor);
+            let note = StoredNote { title: subject.title(&self.snapshot)?, text: text.to_owned(), starred, anchor };
+            store.keep(NOTES, &note.anchor.name(), &note, None)?;
+        }
+        outdated.iter().try_for_each(|anchor| store.discard(NOTES, &anchor.name()).map(drop))
+    }
+
+    /// Removes a note, also one whose subject is gone.
+    pub fn remove_note(&self, note: &Note) -> Result<()> {
+        note.anchors.iter().try_for_each(|anchor| self.snapshot.store.discard(NOTES, &anchor.name()).map(drop))
+    }
+
+    pub(crate) fn anchor(&self, subject: Subject) -> Result<Anchor> {
+        let snapshot = &*self.snapshot;
+        Ok(match subject {
+            Subject::Event(id) => Anchor { event: snapshot.store.id(snapshot.store.position(id)?).0, instance: None },
+            Subject::Instance(instance) => {
+                let first = instance.check(snapshot)?.members(snapshot)[0];
+                let key = instance
+                    .keys(snapshot)
+                    .into_iter()
+                    .find_map(|(_, keys)| keys.into_iter().next())
+                    .unwrap_or_default();
+                Anchor {
+                    event: snapshot.store.id(first).0,
+                    instance: Some((snapshot.spec(instance.correlation).name.clone(), key.to_owned())),
+                }
+            }
+        })
+    }
+
+    /// If the instance's correlation is gone or links otherwise, its note waits on its first event.
+    pub(crate) fn resolve(&self, anchor: &Anchor) -> Option<Subject> {
+        let snapshot = &*self.snapshot;
+        let event = snapshot.store.position(EventId(anchor.event)).ok();
+        let instance = anchor.instance.as_ref().and_then(|(name, key)| {
+            let correlation = snapshot.model().correlation(name).ok()?;
+            let Some(event) = event else { return find_instances(snapshot, correlation, key).first().copied() };
+            let has_key =
+                |&&number: &&u32| snapshot.instances.correlations[correlation].key(number).is_none_or(|own| own == key);
+            let number = *snapshot.membership(correlation).instances_of(event).iter().find(has_key)?;
+            Some(InstanceId { correlation, number })
+        });
+        instance.map(Subject::Instance).or(event.map(|_| Subject::Event(EventId(anchor.event))))
+    }
+}
+
+/// Where the window was. Its form is the window's own, so one that cannot be read only means a fresh start.
+#[cfg(feature = "gui")]
+impl Archive {
+    const PLACE: Shelf = Shelf("place in the window");
+
+    pub(crate) fn kept_place<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        self.snapshot.store.kept(Self::PLACE).ok()?.pop()
+    }
+
+    pub(crate) fn keep_place(&self, place: &impl Serialize) -> Result<()> {
+        self.snapshot.store.keep(Self::PLACE, "last", place, None)
+    }
+}

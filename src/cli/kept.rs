@@ -1,0 +1,114 @@
+//! `eventcloud report` and `eventcloud notes`: the work that lives in an archive.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::arguments::usage_error;
+use super::output::{Output, tell};
+use super::search::{USUAL_LIMIT, show_page};
+use super::table::Destination;
+use super::{find, open, show};
+use crate::{Archive, Saved, Search, TableRequest};
+
+#[derive(Args)]
+pub(super) struct Report {
+    /// The archive's folder
+    archive: PathBuf,
+    /// The one to run on today's events [default: list them]
+    name: Option<String>,
+    /// Remove it instead
+    #[arg(long, requires = "name", conflicts_with = "output")]
+    remove: bool,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+#[derive(Args)]
+pub(super) struct Notes {
+    /// The archive's folder
+    archive: PathBuf,
+    /// An event's id, or CORRELATION=KEY [default: list all notes]
+    #[arg(value_name = "ID | CORRELATION=KEY")]
+    subject: Option<String>,
+    /// Replace its note with this text; an empty one removes it
+    #[arg(long, value_name = "TEXT", requires = "subject", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Give it a star, or with --star=false take that away
+    #[arg(long, requires = "subject", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    star: Option<bool>,
+    /// Which instance, counted from the earliest, if several have the key
+    #[arg(long, value_name = "N")]
+    nth: Option<std::num::NonZeroUsize>,
+}
+
+/// Does nothing without a name.
+pub(super) fn save(archive: &Archive, name: Option<&str>, search: &Search, table: Option<TableRequest>) -> Result<()> {
+    let Some(name) = name else { return Ok(()) };
+    archive.save(&Saved { name: name.to_owned(), search: search.clone(), table })?;
+    tell("note", &format!("saved as `{name}`. `eventcloud report` runs it again"));
+    Ok(())
+}
+
+pub(super) fn report(arguments: &Report, out: &mut Output) -> Result<()> {
+    let archive = open(&arguments.archive)?;
+    let Some(name) = &arguments.name else { return list_saved(&archive.saved()?, out) };
+    let Saved { name, search, table } = archive.saved_as(name)?;
+    if arguments.remove {
+        archive.remove_saved(&name)?;
+        return if out.is_json { out.json(&json!({"removed": name})) } else { out.line(&format!("Removed `{name}`")) };
+    }
+    let results = find(&archive, &search)?;
+    match table {
+        Some(request) => arguments.destination.deliver(&results.table(&request)?, &search.zone, out),
+        None if arguments.destination.output.is_some() => Err(usage_error(format!(
+            "`{name}` is a search without a table, so it cannot be written to a file. Save it with `table --save`"
+        ))),
+        None => show_page(&results, 0, USUAL_LIMIT, &search.zone, out),
+    }
+}
+
+fn list_saved(saved: &[Saved], out: &mut Output) -> Result<()> {
+    let row = |saved: &Saved| {
+        vec![
+            saved.name.clone(),
+            if saved.table.is_some() { "report" } else { "search" }.into(),
+            saved.search.to_string(),
+        ]
+    };
+    let (columns, rows) = (["name", "kind", "search"], saved.iter().map(row).collect::<Vec<_>>());
+    match (out.is_json, saved.is_empty()) {
+        (true, _) => out.json(&json!({"columns": columns, "rows": rows})),
+        (false, true) => out.line("Nothing is saved. `search` and `table` take --save NAME"),
+        (false, false) => out.grid(&columns, rows),
+    }
+}
+
+pub(super) fn notes(arguments: &Notes, out: &mut Output) -> Result<()> {
+    let archive = open(&arguments.archive)?;
+    let subject = arguments.subject.as_deref().map(|text| show::subject(&archive, text, arguments.nth)).transpose()?;
+    let listed = || {
+        archive.notes().map(|notes| {
+            notes.into_iter().filter(|note| subject.is_none() || note.subject == subject).collect::<Vec<_>>()
+        })
+    };
+    if let Some(subject) = subject.filter(|_| arguments.text.is_some() || arguments.star.is_some()) {
+        let (text, starred) = listed()?.pop().map(|note| (note.text, note.starred)).unwrap_or_default();
+        archive.set_note(subject, arguments.text.as_ref().unwrap_or(&text), arguments.star.unwrap_or(starred))?;
+    }
+    let notes = listed()?;
+    if out.is_json {
+        return out.json(&notes);
+    }
+    if notes.is_empty() {
+        return out.line("There are no notes or stars");
+    }
+    notes.iter().try_for_each(|note| {
+        let remarks = [(note.starred, " (starred)"), (note.subject.is_none(), " (no longer in the archive)")];
+        let remarks: String = remarks.into_iter().filter_map(|(applies, remark)| applies.then_some(remark)).collect();
+        out.line(&format!("{} {}{remarks}", note.correlation.as_deref().unwrap_or("Event"), note.title))?;
+        note.text.lines().try_for_each(|line| out.line(&format!("  {line}")))
+    })
+}

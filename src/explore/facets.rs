@@ -1,0 +1,81 @@
+//! The commonest values among the hits of a search.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::event::{Field, FieldRef};
+use crate::index::Snapshot;
+use crate::progress::Progress;
+use crate::search::{Hits, Unit};
+use crate::store::{Labels, Store};
+
+const MOST_VALUES: usize = 40;
+/// Of a record of hundreds of attributes, the most used are looked at.
+const MOST_FIELDS: usize = 64;
+
+/// One field's values among all hits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Facet {
+    /// `type`, or an attribute.
+    pub field: String,
+    /// The commonest values, each with how many hits have it on some event.
+    pub values: Vec<(String, u64)>,
+    /// How many values the hits have.
+    pub distinct: usize,
+}
+
+/// The type, then the attributes whose values repeat.
+pub(super) fn countable_fields(store: &Store) -> Result<Vec<(String, FieldRef)>> {
+    let mut fields = store.categories()?;
+    if fields.len() > MOST_FIELDS {
+        let uses = |name: &str| {
+            store.catalog.attributes.find(name).map(|number| store.catalog.attribute_uses[number as usize].events)
+        };
+        fields.sort_by_cached_key(|(name, _)| Reverse(uses(name)));
+        fields.truncate(MOST_FIELDS);
+    }
+    fields.insert(0, ("type".into(), FieldRef { event_types: None, field: Field::Type }));
+    Ok(fields)
+}
+
+/// For each label, how many of the given hits have it.
+pub(super) fn holders(
+    snapshot: &Snapshot,
+    unit: Unit,
+    numbers: impl Iterator<Item = u32>,
+    labels: &Labels,
+) -> Vec<u64> {
+    // Each count with the last hit that added to it.
+    let mut counts = vec![(0, u32::MAX); labels.names.len()];
+    for number in numbers {
+        for &label in unit.events(snapshot, &number).iter().flat_map(|&event| labels.of(event)) {
+            let (count, last) = &mut counts[label as usize];
+            *count += u64::from(std::mem::replace(last, number) != number);
+        }
+    }
+    counts.into_iter().map(|(count, _)| count).collect()
+}
+
+/// The types come first, then the attributes that split the hits most simply. Those in which nearly each hit has a value of its own are left out.
+pub(crate) fn facets(snapshot: &Snapshot, hits: &Hits, progress: &Progress) -> Result<Vec<Facet>> {
+    let events = hits.events(snapshot);
+    let facet = |(name, field): (String, FieldRef)| {
+        progress.check()?;
+        let labels = Labels::load(&snapshot.store, &field, Some(&events))?;
+        let counts = holders(snapshot, hits.unit, hits.iter(), &labels);
+        let mut values: Vec<(&str, u64)> = labels.names.iter().zip(counts).filter(|(_, count)| *count > 0).collect();
+        values.sort_unstable_by_key(|&(value, count)| (Reverse(count), value));
+        let (distinct, commonest) = (values.len(), values.first().map_or(0, |(_, count)| *count));
+        let is_telling = commonest > 0 && (distinct <= 8 || (commonest > 2 && commonest * 50 >= hits.count as u64));
+        let most = if field.field == Field::Type { usize::MAX } else { MOST_VALUES };
+        let values = values.into_iter().take(most).map(|(value, count)| (value.to_owned(), count)).collect();
+        Ok((is_telling || field.field == Field::Type).then_some(Facet { field: name, values, distinct }))
+    };
+    let facets: Vec<_> = countable_fields(&snapshot.store)?.into_par_iter().map(facet).collect::<Result<_>>()?;
+    let mut facets: Vec<Facet> = facets.into_iter().flatten().collect();
+    facets[1..].sort_by_key(|facet| (facet.distinct == 1, facet.distinct));
+    Ok(facets)
+}

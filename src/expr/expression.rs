@@ -1,0 +1,100 @@
+//! An expression whose names are resolved: inputs to fetch, and a formula over them.
+
+use super::aggregate::Aggregate;
+use super::formula::Formula;
+
+/// An expression that is ready to run against one archive.
+#[derive(Clone, Debug)]
+pub(crate) struct Expression {
+    pub(super) inputs: Vec<Input>,
+    pub(super) formula: Formula,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Input {
+    /// A number into the binder's fields.
+    Field(usize),
+    Metric(usize),
+    /// True where there is an event of this type, else null, which is what `count(Type)` counts.
+    HasType(Vec<u32>),
+    /// From the first event of one type to the last of another.
+    Between(Vec<u32>, Vec<u32>),
+    Aggregation(Box<Aggregation>),
+    /// A name that the archive does not know yet.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Aggregation {
+    pub aggregate: Aggregate,
+    /// Otherwise it is over instances.
+    pub is_over_events: bool,
+    pub inputs: Vec<Input>,
+    /// The argument reads this many of the first inputs; the rest are the filter's.
+    pub argument_inputs: usize,
+    pub argument: Formula,
+    pub filter: Option<Formula>,
+    pub parameter: Option<Expression>,
+}
+
+/// What kind of figure an expression is, as far as its form tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Figure {
+    /// This metric, or a typical value of it, and so in its unit.
+    Metric {
+        number: usize,
+        is_mean: bool,
+    },
+    /// The mean of a condition.
+    Share,
+    /// An attribute as it is, which may be an id.
+    Attribute,
+    Other,
+}
+
+impl Expression {
+    fn aggregations(&self) -> impl Iterator<Item = &Aggregation> {
+        self.inputs.iter().filter_map(|input| if let Input::Aggregation(inner) = input { Some(&**inner) } else { None })
+    }
+
+    pub fn figure(&self) -> Figure {
+        match (&self.formula, self.inputs.first()) {
+            (Formula::Input(_), Some(&Input::Metric(number))) => Figure::Metric { number, is_mean: false },
+            (Formula::Input(_), Some(Input::Field(_))) => Figure::Attribute,
+            (Formula::Input(_), Some(Input::Aggregation(inner))) => {
+                let is_mean = inner.aggregate == Aggregate::Average;
+                match (&inner.argument, inner.inputs.first()) {
+                    _ if matches!(inner.aggregate, Aggregate::Count | Aggregate::Distinct) => Figure::Other,
+                    (Formula::Input(_), Some(&Input::Metric(number))) => Figure::Metric { number, is_mean },
+                    (argument, _) if is_mean && argument.is_condition() => Figure::Share,
+                    _ => Figure::Other,
+                }
+            }
+            _ => Figure::Other,
+        }
+    }
+
+    /// Whether a measure needs its hits in event order.
+    pub fn reads_in_order(&self) -> bool {
+        let has_inner = |outer: &Aggregation| outer.is_over_events && !outer.is_row_by_row();
+        self.inputs.iter().any(|input| matches!(input, Input::Between(..)))
+            || self.aggregations().any(|outer| outer.aggregate.reads_in_order() || has_inner(outer))
+    }
+
+    /// Whether new events can be added to its tallies: no aggregate in it depends on a figure of the whole instance.
+    pub fn is_resumable(&self) -> bool {
+        self.aggregations().all(Aggregation::is_row_by_row)
+    }
+
+    /// Whether that holds only for events that come after all others.
+    pub fn resumes_only_in_order(&self) -> bool {
+        self.aggregations().any(|aggregation| aggregation.aggregate == Aggregate::Forecast)
+    }
+}
+
+impl Aggregation {
+    fn is_row_by_row(&self) -> bool {
+        self.parameter.as_ref().is_none_or(|parameter| parameter.inputs.is_empty())
+            && self.inputs.iter().all(|input| matches!(input, Input::Field(_) | Input::HasType(_) | Input::Unknown))
+    }
+}

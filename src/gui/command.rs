@@ -1,0 +1,101 @@
+//! What views ask of the application, and how its long jobs end.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::dialogs::{Dialog, ImportRequest};
+use super::status_bar::Status;
+use super::workspace::Opened;
+use crate::wording::counted;
+use crate::{Archive, Chart, ImportOptions, ImportReport, ModelFile, Progress, Result, Results, Table, Writer, Zone};
+
+/// Views queue these, and the application acts after the frame.
+pub(super) enum Command {
+    /// An archive to open, or event files to import.
+    Open(Vec<PathBuf>),
+    OpenSample,
+    Forget(PathBuf),
+    CloseArchive,
+    Show(Dialog),
+    CloseDialog,
+    /// `model` is the one with the accepted proposals, if there are any.
+    Import {
+        request: Box<ImportRequest>,
+        model: Option<ModelFile>,
+        skips_duplicates: bool,
+    },
+    Change(Change),
+    Export(Export, PathBuf),
+    Copy(Arc<Table>),
+    Say(Status),
+    ToggleTheme,
+    SetZone(Zone),
+}
+
+/// Something that can be written to a file.
+#[derive(Clone)]
+pub(super) enum Export {
+    Table(Arc<Table>),
+    /// All events of the hits in a correlation, or the events that are hits.
+    Events(Arc<Results>, Option<String>),
+    Chart(Arc<Chart>),
+}
+
+impl Export {
+    pub fn write(&self, path: &Path, progress: &Progress) -> Result<Done> {
+        let (what, warnings) = match self {
+            Self::Table(table) => {
+                (table.save(path, false, progress).map(|()| counted(table.row_count() as u64, "row"))?, Vec::new())
+            }
+            Self::Chart(chart) => (chart.save(path).map(|()| "the chart".into())?, Vec::new()),
+            Self::Events(results, correlation) => {
+                let report = results.export_events(correlation.as_deref(), path, false, progress)?;
+                (counted(report.written, "event"), report.warnings)
+            }
+        };
+        let done = format!("Wrote {what} to {}", path.display());
+        Ok(Done::Said(if warnings.is_empty() {
+            Status::Done(done)
+        } else {
+            Status::Warned([vec![done], warnings].concat())
+        }))
+    }
+}
+
+/// A change to the open archive that needs no file. Sources are named by id.
+pub(super) enum Change {
+    Model(ModelFile),
+    Reread(i64, Box<ImportOptions>),
+    Remove(i64),
+}
+
+impl Change {
+    pub fn make(self, path: &Path, progress: &Progress) -> Result<Done> {
+        let mut writer = Writer::open_existing(path)?;
+        let (done, warnings) = match self {
+            Self::Model(model) => ("Applied the model".into(), writer.apply_model(&model, progress)?),
+            Self::Reread(source, options) => {
+                ("Read the source again".into(), writer.reread(&source.to_string(), &options, progress)?)
+            }
+            Self::Remove(source) => (
+                format!("Removed {}", counted(writer.remove_source(&source.to_string(), progress)?, "event")),
+                Vec::new(),
+            ),
+        };
+        let status = if warnings.is_empty() { Status::Done(done) } else { Status::Warned(warnings) };
+        Ok(Done::opened(writer.finish(progress)?, status, None))
+    }
+}
+
+/// How a long job ended.
+pub(super) enum Done {
+    Opened(Box<Opened>, Status, Option<Box<ImportReport>>),
+    Copied(String, usize),
+    Said(Status),
+}
+
+impl Done {
+    pub fn opened(archive: Archive, status: Status, report: Option<Box<ImportReport>>) -> Self {
+        Self::Opened(Opened::new(archive).into(), status, report)
+    }
+}

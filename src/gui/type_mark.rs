@@ -1,0 +1,40 @@
+//! The colour and shape of an event type.
+
+use egui::{Color32, Painter, Pos2, Rect, Shape, Stroke, Ui, vec2};
+
+use super::theme::palette;
+
+/// The corners of each shape after the circle.
+const SHAPES: [&[(f32, f32)]; 5] = [
+    &[],
+    &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+    &[(0.0, -1.2), (1.2, 0.0), (0.0, 1.2), (-1.2, 0.0)],
+    &[(0.0, -1.1), (1.1, 0.9), (-1.1, 0.9)],
+    &[(-1.1, -0.9), (1.1, -0.9), (0.0, 1.1)],
+];
+
+/// How one event type looks in every view. Past seven types the shape changes too.
+#[derive(Clone, Copy)]
+pub(super) struct TypeMark(pub usize);
+
+impl TypeMark {
+    pub fn colour(self, ui: &Ui) -> Color32 {
+        palette(ui).categories[self.0 % 7]
+    }
+
+    pub fn paint(self, painter: &Painter, centre: Pos2, radius: f32, colour: Color32) {
+        let corners = SHAPES[self.0 / 7 % SHAPES.len()];
+        let points: Vec<Pos2> = corners.iter().map(|&(x, y)| centre + vec2(x, y) * radius).collect();
+        painter.add(if points.is_empty() {
+            Shape::circle_filled(centre, radius, colour)
+        } else {
+            Shape::convex_polygon(points, colour, Stroke::NONE)
+        });
+    }
+
+    /// Paints the mark at the left of `rect`, and returns the rest.
+    pub fn lead(self, ui: &Ui, rect: Rect) -> Rect {
+        self.paint(ui.painter(), rect.left_center() + vec2(5.0, 0.0), 4.0, self.colour(ui));
+        rect.with_min_x(rect.left() + 17.0)
+    }
+}

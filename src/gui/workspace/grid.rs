@@ -1,0 +1,188 @@
+//! Any table on screen: a fixed header, and only the rows in view.
+
+use std::sync::Arc;
+
+use egui::{Align, Layout, ScrollArea, Sense, Ui, vec2};
+use egui_extras::{Column, TableBuilder, TableRow};
+
+use super::inspector::brief;
+use super::place::{Place, View};
+use super::{Scene, Wishes};
+use crate::gui::command::{Command, Export};
+use crate::gui::icons;
+use crate::gui::jobs::Pages;
+use crate::gui::theme::{BODY, bold, mono, palette, regular};
+use crate::gui::widgets::{Line, button, error_ui, icon_button};
+use crate::wording::counted;
+use crate::{Result, Scale, Sort, Table, Value, Zone};
+
+type Row = Vec<Value<'static>>;
+
+const ROW_HEIGHT: f32 = 22.0;
+/// More columns than this are left to the export: nobody reads them by scrolling.
+const MOST_COLUMNS: usize = 120;
+
+pub(super) struct Grid {
+    pub table: Arc<Table>,
+    pages: Pages<Row>,
+    /// For each column that is shown: its width, and the side to which its cells keep.
+    layout: Vec<(f32, Align)>,
+}
+
+fn text_of(cell: &Value<'_>, scale: &Scale, zone: &Zone) -> String {
+    if matches!(cell, Value::Text(_) | Value::List(_)) { brief(cell, zone) } else { scale.show(cell, zone) }
+}
+
+impl Grid {
+    /// Reads the first rows, so it belongs in a job.
+    pub fn new(table: Table) -> Result<Self> {
+        let first = table.rows(0..Pages::<Row>::SIZE)?;
+        let layout = table.columns().iter().take(MOST_COLUMNS).enumerate().map(|(index, column)| {
+            let cells = || first.iter().map(|row| &row[index]).filter(|cell| !cell.is_null());
+            let longest =
+                cells().map(|cell| text_of(cell, &column.scale, &Zone::UTC).chars().count()).max().unwrap_or(0).min(48);
+            let is_numeric = cells().all(|cell| matches!(cell, Value::Integer(_) | Value::Decimal(_) | Value::Span(_)))
+                && cells().next().is_some();
+            (
+                (longest + 2).max(column.name.chars().count() + 2) as f32 * 7.2 + 8.0,
+                if is_numeric { Align::Max } else { Align::Min },
+            )
+        });
+        Ok(Self { layout: layout.collect(), pages: Pages::starting_with(first), table: table.into() })
+    }
+
+    /// `4 groups`, and the columns that only the export has.
+    pub fn size_text(&self, noun: &str) -> String {
+        let rows = self.table.row_count();
+        let rows = counted((rows - usize::from(self.table.is_total(rows.saturating_sub(1)))) as u64, noun);
+        match self.table.columns().len() - self.layout.len() {
+            0 => rows,
+            hidden => format!("{rows}; the export has {}", counted(hidden as u64, "more column")),
+        }
+    }
+
+    /// For a layout from right to left. `what` goes into the name of the file.
+    pub fn buttons_ui(&self, ui: &mut Ui, scene: &Scene<'_>, what: &str, wishes: &mut Wishes<'_>) {
+        if button(ui, icons::EXPORT, "Export…").clicked() {
+            let [rows, columns] = [(self.table.row_count(), "row"), (self.table.columns().len(), "column")]
+                .map(|(count, noun)| counted(count as u64, noun));
+            wishes.show(scene.export(
+                what,
+                Export::Table(self.table.clone()),
+                format!("{rows} and {columns}, with exact values"),
+            ));
+        }
+        if icon_button(ui, icons::COPY, "Copy the table", true).clicked() {
+            wishes.commands.push(Command::Copy(self.table.clone()));
+        }
+    }
+
+    /// Returns the order that a click on a heading asks for.
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, sort: Option<&Sort>, place: &mut Place) -> Option<Sort> {
+        self.pages.error.iter().for_each(|error| error_ui(ui, error));
+        // Solid bars, or nothing would hint at the columns out of view.
+        ui.spacing_mut().scroll = egui::style::ScrollStyle::solid();
+        let mut asked = None;
+        ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
+            let names: Vec<&str> = self.table.columns().iter().map(|column| column.name.as_str()).collect();
+            let builder = TableBuilder::new(ui)
+                .id_salt(&names)
+                .sense(Sense::CLICK)
+                .striped(false)
+                .resizable(true)
+                .auto_shrink(false)
+                .cell_layout(Layout::left_to_right(Align::Center));
+            let builder = self
+                .layout
+                .iter()
+                .fold(builder, |builder, (width, _)| builder.column(Column::initial(*width).at_least(40.0).clip(true)));
+            let header = builder.header(26.0, |header| asked = self.header_ui(header, sort));
+            header.body(|body| body.rows(ROW_HEIGHT, self.table.row_count(), |row| self.row_ui(row, scene, place)));
+        });
+        asked
+    }
+
+    fn header_ui(&self, mut header: TableRow<'_, '_>, sort: Option<&Sort>) -> Option<Sort> {
+        let mut asked = None;
+        for (column, &(_, side)) in self.table.columns().iter().zip(&self.layout) {
+            let own = sort.filter(|sort| sort.name == column.name).map(|sort| sort.descending);
+            let (_, response) = header.col(|ui| {
+                let (palette, rect) = (palette(ui), ui.max_rect());
+                let mut line = Line::of(&column.name, bold(12.0), palette.strong);
+                line.push(
+                    3.0,
+                    own.map_or("", |descending| if descending { icons::DOWN } else { icons::UP }),
+                    regular(12.0),
+                    palette.link,
+                );
+                line.paint(ui, rect, side);
+                ui.painter().hline(rect.x_range().expand(8.0), rect.bottom() - 0.5, (1.0, palette.divider));
+            });
+            response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::ColumnHeader, true, &column.name));
+            if response.clicked() {
+                asked = Some(Sort {
+                    name: column.name.clone(),
+                    descending: own.map_or(side == Align::Max, |descending| !descending),
+                });
+            }
+        }
+        asked
+    }
+
+    /// A click selects the row's event or instance, or opens the hits behind the cell.
+    fn row_ui(&mut self, mut row: TableRow<'_, '_>, scene: &Scene<'_>, place: &mut Place) {
+        let (table, index) = (&self.table, row.index());
+        let (subject, is_total) = (table.subject_at(index), table.is_total(index));
+        row.set_selected(subject.is_some() && subject == place.selection);
+        row.set_overline(is_total);
+        let fetch = || {
+            let table = table.clone();
+            move |first: usize| table.rows(first..first + Pages::<Row>::SIZE)
+        };
+        let Some(cells) = self.pages.row(scene.jobs, index, fetch) else { return };
+        for (column, ((cell, heading), &(_, side))) in cells.iter().zip(table.columns()).zip(&self.layout).enumerate() {
+            let mut text = String::new();
+            let (_, response) = row.col(|ui| {
+                if !ui.is_rect_visible(ui.max_rect()) {
+                    return;
+                }
+                text = text_of(cell, &heading.scale, scene.zone);
+                let font = if is_total {
+                    bold(BODY)
+                } else if cell.as_time().is_some() {
+                    mono()
+                } else {
+                    regular(BODY)
+                };
+                let is_quiet = cell.is_null() || table.is_comparison(column);
+                Line::of(&text, font, if is_quiet { palette(ui).subdued } else { palette(ui).text }).paint(
+                    ui,
+                    ui.max_rect(),
+                    side,
+                );
+            });
+            response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Cell, true, &text));
+            let behind = response.hovered().then(|| table.hits_behind(index, column)).flatten();
+            if let Some(refinements) = response.clicked().then(|| table.hits_behind(index, column)).flatten() {
+                place.narrow(scene.focus, refinements);
+                place.view = View::Hits;
+            }
+            let response =
+                if behind.is_some() { response.on_hover_cursor(egui::CursorIcon::PointingHand) } else { response };
+            match table.rests_on(index, column) {
+                Some(count) => {
+                    _ = response.on_hover_text(format!(
+                        "Rests on {}",
+                        counted(count, if scene.focus.is_some() { "instance" } else { "event" })
+                    ))
+                }
+                None if text.len() > 24 => _ = response.on_hover_text(text),
+                None => {}
+            }
+        }
+        if row.response().clicked() && subject.is_some() {
+            place.select(subject);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Metrics as tiles, which turn red past their threshold.
+
+use egui::{Align, Rect, Ui, vec2};
+
+use super::Scene;
+use super::place::{Focus, Place, View};
+use crate::MetricLevels;
+use crate::expr::quote_name;
+use crate::gui::icons;
+use crate::gui::theme::{SMALL, bold, palette, regular};
+use crate::gui::widgets::{Line, row_at};
+use crate::wording::{counted, grouped};
+
+const NARROWEST: f32 = 124.0;
+const HEIGHT: f32 = 64.0;
+const GAP: f32 = 6.0;
+
+struct Tile<'a> {
+    name: &'a str,
+    figure: String,
+    reference: String,
+    /// How the figure is past its threshold.
+    breach: Option<String>,
+    about: String,
+    metric: Option<&'a MetricLevels>,
+}
+
+impl<'a> Tile<'a> {
+    fn of(levels: &'a MetricLevels, over: &str) -> Self {
+        let ([figure, overall], [breach, _]) = (levels.readable_headlines(), levels.breaches());
+        let rests_on = counted(levels.result.count, "instance");
+        Self {
+            name: &levels.name,
+            figure,
+            reference: if levels.result == levels.overall {
+                format!("{} of {}", levels.headline_name(), grouped(levels.result.count))
+            } else {
+                format!("overall {overall}")
+            },
+            breach,
+            about: format!(
+                "The {} of {} over {over} {}\nRests on {rests_on}; overall {overall}",
+                levels.headline_name(),
+                levels.name,
+                levels.correlation
+            ),
+            metric: Some(levels),
+        }
+    }
+}
+
+/// The hits in focus and as many of their metrics as fit, the pinned ones first.
+pub(super) fn result_tiles_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
+    let (Some(focus), (hits @ 1.., all)) = (scene.focus, scene.focus_counts()) else { return };
+    let count = Tile {
+        name: focus,
+        figure: grouped(hits),
+        reference: format!("of {}", counted(all, "instance")),
+        breach: None,
+        about: format!("The hits in {focus}"),
+        metric: None,
+    };
+    let mut levels: Vec<&MetricLevels> = scene.levels().collect();
+    levels.sort_by_key(|levels| !levels.is_pinned);
+    let tiles = [count].into_iter().chain(levels.into_iter().map(|levels| Tile::of(levels, "the hits in")));
+    band_ui(ui, &tiles.take(fitting(ui)).collect::<Vec<_>>(), place);
+}
+
+/// Every pinned metric at its overall level.
+pub(super) fn pinned_tiles_ui(ui: &mut Ui, pinned: &[MetricLevels], place: &mut Place) {
+    let tiles: Vec<Tile<'_>> = pinned.iter().map(|levels| Tile::of(levels, "all of")).collect();
+    tiles.chunks(fitting(ui)).for_each(|band| band_ui(ui, band, place));
+}
+
+fn fitting(ui: &Ui) -> usize {
+    (((ui.available_width() + GAP) / (NARROWEST + GAP)) as usize).max(1)
+}
+
+/// A tile opens its chart.
+fn band_ui(ui: &mut Ui, tiles: &[Tile<'_>], place: &mut Place) {
+    let (palette, (id, band)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), HEIGHT)));
+    let width = ((band.width() + GAP) / tiles.len() as f32 - GAP).min(190.0);
+    for (index, Tile { name, figure, reference, breach, about, metric }) in tiles.iter().enumerate() {
+        let tile = Rect::from_min_size(band.min + vec2(index as f32 * (width + GAP), 0.0), vec2(width, HEIGHT));
+        ui.painter().rect_filled(tile, 4.0, palette.raised);
+        let response = row_at(
+            ui,
+            tile,
+            id.with(index),
+            &format!("{name}: {figure}, {}", breach.as_ref().unwrap_or(reference)),
+            false,
+        );
+        let (figure_colour, last_line) = match breach {
+            Some(breach) => {
+                ui.painter().rect(
+                    tile,
+                    4.0,
+                    palette.error.gamma_multiply(0.1),
+                    (1.0, palette.error),
+                    egui::StrokeKind::Inside,
+                );
+                (palette.error, Line::of(&format!("{} {breach}", icons::WARNING), bold(SMALL), palette.error))
+            }
+            None => (palette.strong, Line::of(reference, regular(SMALL), palette.subdued)),
+        };
+        let line = |top: f32, height: f32| Rect::from_min_size(tile.min + vec2(10.0, top), vec2(width - 14.0, height));
+        Line::of(name, regular(SMALL), palette.subdued).paint(ui, line(5.0, 16.0), Align::Min);
+        Line::of(figure, bold(18.0), figure_colour).paint(ui, line(20.0, 24.0), Align::Min);
+        last_line.paint(ui, line(43.0, 16.0), Align::Min);
+        if response.on_hover_text(about).clicked() {
+            (place.view, place.metric) = (View::Metrics, metric.map(|levels| quote_name(&levels.name).into_owned()));
+            place.focus = metric.map_or(place.focus.clone(), |levels| Focus::Correlation(levels.correlation.clone()));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The raised alerts as a table, and the pinned metrics beside them.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::table::ColumnBinder;
+use super::{InstanceId, MetricLevels, Scale, Subject, Table};
+use crate::error::Result;
+use crate::event::{Value, Zone};
+use crate::expr::{Evaluator, Level};
+use crate::index::Snapshot;
+use crate::model::{AlertSpec, BUILT_IN_METRICS};
+use crate::search::{Search, Unit};
+
+type Row = (Vec<Value<'static>>, Option<Subject>);
+
+/// Overall alerts first, then each alert's instances, the newest first.
+pub(crate) fn raised_alerts(snapshot: &Snapshot, zone: &Zone) -> Result<Table> {
+    let mut rows = Vec::new();
+    for (correlation, spec) in snapshot.model().correlations.iter().enumerate() {
+        for (number, alert) in spec.alerts.iter().enumerate() {
+            rows.extend(rows_of(
+                snapshot,
+                correlation,
+                alert,
+                snapshot.instances.metrics[correlation].raised(number).collect(),
+                zone,
+            )?);
+        }
+    }
+    rows.sort_by_key(|(_, subject)| subject.is_some());
+    let columns = ["alert", "correlation", "keys", "start", "when", "values"].map(|name| (name, Scale::Plain));
+    Ok(Table::of_rows(&columns, rows, &Search { zone: zone.clone(), ..Search::default() }))
+}
+
+fn rows_of(
+    snapshot: &Snapshot,
+    correlation: usize,
+    alert: &AlertSpec,
+    mut raised: Vec<Option<u32>>,
+    zone: &Zone,
+) -> Result<Vec<Row>> {
+    let (unit, spec, membership) =
+        (Unit::Instance(correlation), snapshot.spec(correlation), snapshot.membership(correlation));
+    let (metrics, level) = (spec.metric_names(), if alert.is_overall { Level::InstanceGroup } else { Level::Instance });
+    let mut binder = ColumnBinder::new(snapshot, unit, &metrics);
+    // An ingredient that the archive lacks has no value to show.
+    let ingredients: Vec<_> =
+        alert.when.ingredients().into_iter().filter_map(|text| Some((text, binder.bind(text, level).ok()?))).collect();
+
+    let mut numbers: Vec<u32> =
+        if raised == [None] { membership.instances().collect() } else { raised.iter().flatten().copied().collect() };
+    numbers.sort_by_key(|&number| membership.start(number));
+    raised.sort_by_key(|number| Reverse(number.and_then(|number| membership.start(number).get())));
+    let reader = unit.reader(snapshot, &numbers, binder.fields())?;
+    // The zone in which the condition was judged.
+    let (evaluator, view) = (Evaluator::new(&reader, &Zone::UTC), |number| unit.view(snapshot, number));
+    let row = |number: Option<u32>| {
+        let values = ingredients.iter().map(|(text, (expression, scale))| {
+            let value = match number {
+                Some(number) => evaluator.on_instance(expression, &view(number)),
+                None => evaluator.on_group(expression, &numbers, &view).0,
+            };
+            format!("{text} = {}", scale.show(&value, zone))
+        });
+        let instance = number.map(|number| InstanceId { correlation, number });
+        let cells = vec![
+            alert.name.clone().into(),
+            spec.name.clone().into(),
+            instance.map(|instance| instance.title(snapshot)).into(),
+            number.and_then(|number| membership.start(number).get()).into(),
+            alert.when.text.clone().into(),
+            values.collect::<Vec<_>>().join(", ").into(),
+        ];
+        (cells, instance.map(Subject::Instance))
+    };
+    Ok(raised.into_par_iter().map(row).collect())
+}
+
+/// The pinned metrics at their overall level.
+pub(crate) fn pinned_metrics(snapshot: &Snapshot) -> Vec<MetricLevels> {
+    let specs = snapshot.model().correlations.iter().enumerate();
+    let declared = specs.flat_map(|(correlation, spec)| {
+        (BUILT_IN_METRICS.len()..).zip(&spec.metrics).map(move |metric| (correlation, metric))
+    });
+    declared
+        .filter(|(_, (_, spec))| spec.is_pinned)
+        .map(|(correlation, (metric, _))| MetricLevels::of(snapshot, correlation, metric, None))
+        .collect()
+}

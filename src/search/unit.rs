@@ -1,0 +1,115 @@
+//! What one hit is: an event, or an instance of one correlation.
+
+use fixedbitset::FixedBitSet;
+
+use super::Rank;
+use crate::error::Result;
+use crate::event::{FieldRef, OptionalTime, Position, Value};
+use crate::expr::Instance;
+use crate::index::Snapshot;
+use crate::metric::InstanceView;
+use crate::store::FieldReader;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Unit {
+    Event,
+    /// An instance of the correlation with this number.
+    Instance(usize),
+}
+
+impl Unit {
+    pub fn rank(self, snapshot: &Snapshot) -> Rank {
+        match self {
+            Self::Event => Rank::Event,
+            Self::Instance(correlation) if snapshot.spec(correlation).rank() == 2 => Rank::Direct,
+            Self::Instance(_) => Rank::Bridged,
+        }
+    }
+
+    /// Hits are numbered from 0 to this: by position, or by instance number.
+    pub fn number_count(self, snapshot: &Snapshot) -> usize {
+        match self {
+            Self::Event => snapshot.store.len(),
+            Self::Instance(correlation) => snapshot.membership(correlation).number_count(),
+        }
+    }
+
+    /// The event's time, or the instance's start.
+    pub fn start(self, snapshot: &Snapshot, number: u32) -> OptionalTime {
+        match self {
+            Self::Event => snapshot.store.time(number),
+            Self::Instance(correlation) => snapshot.membership(correlation).start(number),
+        }
+    }
+
+    /// One hit, as expressions read it.
+    pub fn view(self, snapshot: &Snapshot, number: u32) -> HitView<'_> {
+        match self {
+            Self::Event => HitView::Event(number),
+            Self::Instance(correlation) => HitView::Instance(snapshot.instance(correlation, number)),
+        }
+    }
+
+    /// Built-in and declared metrics, by number. Events have none.
+    pub fn metric_names(self, snapshot: &Snapshot) -> Vec<String> {
+        if let Self::Instance(correlation) = self { snapshot.spec(correlation).metric_names() } else { Vec::new() }
+    }
+
+    /// The events of one hit, in event order.
+    pub fn events<'a>(self, snapshot: &'a Snapshot, number: &'a u32) -> &'a [Position] {
+        match self {
+            Self::Event => std::slice::from_ref(number),
+            Self::Instance(correlation) => snapshot.instance(correlation, *number).members(),
+        }
+    }
+
+    /// Loads `fields` for the events of the given hits.
+    pub fn reader<'a>(self, snapshot: &'a Snapshot, numbers: &[u32], fields: Vec<FieldRef>) -> Result<FieldReader<'a>> {
+        FieldReader::load(
+            &snapshot.store,
+            fields,
+            numbers.iter().flat_map(|number| self.events(snapshot, number)).copied(),
+        )
+    }
+
+    pub fn everything(self, snapshot: &Snapshot) -> FixedBitSet {
+        let mut all = FixedBitSet::with_capacity(self.number_count(snapshot));
+        match self {
+            Self::Event => all.insert_range(..),
+            Self::Instance(correlation) => {
+                all.extend(snapshot.membership(correlation).instances().map(|instance| instance as usize))
+            }
+        }
+        all
+    }
+
+    /// The hits that are, or hold, one of `events`.
+    pub fn lift(self, snapshot: &Snapshot, events: &FixedBitSet) -> FixedBitSet {
+        match self {
+            Self::Event => events.clone(),
+            Self::Instance(correlation) => snapshot.membership(correlation).lift(events.ones()),
+        }
+    }
+}
+
+/// To an expression, an event is an instance of one event that has no metrics.
+pub(crate) enum HitView<'a> {
+    Event(Position),
+    Instance(InstanceView<'a>),
+}
+
+impl<'a> Instance<'a> for HitView<'a> {
+    fn events(&self) -> &[Position] {
+        match self {
+            Self::Event(event) => std::slice::from_ref(event),
+            Self::Instance(instance) => instance.members(),
+        }
+    }
+
+    fn metric(&self, metric: usize) -> Value<'a> {
+        match self {
+            Self::Event(_) => Value::Null,
+            Self::Instance(instance) => instance.metric(metric),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The values of one field as numbers, for counting and comparing them across batches.
+
+use fixedbitset::FixedBitSet;
+use rayon::prelude::*;
+
+use super::Store;
+use crate::error::{Error, Result};
+use crate::event::{Field, FieldRef, Interner, Kind, Position};
+use crate::wording::unknown;
+
+const NONE: u32 = u32::MAX;
+/// Marks an entry of `by_event` that points into `several`.
+const SEVERAL: u32 = 1 << 31;
+/// Batches are decoded this many at a time.
+const RUN: usize = 16;
+
+/// Each event's values of one field. Values are equal if their text is.
+pub(crate) struct Labels {
+    pub names: Interner,
+    by_event: Vec<u32>,
+    /// For lists: a count, then that many labels.
+    several: Vec<u32>,
+}
+
+impl Labels {
+    /// The labels of the field with this name, or of the type. Events outside `wanted` may seem to have none.
+    pub fn named(store: &Store, name: Option<&str>, wanted: Option<&FixedBitSet>) -> Result<Self> {
+        let name = name.unwrap_or("type");
+        let field = store.catalog.field(name).filter(|found| found.field != Field::Time);
+        let known = || store.catalog.attributes.iter().chain(["type"]);
+        Self::load(store, &field.ok_or_else(|| Error::Request(unknown("attribute", name, known())))?, wanted)
+    }
+
+    pub fn load(store: &Store, field: &FieldRef, wanted: Option<&FixedBitSet>) -> Result<Self> {
+        let Field::Attribute(attributes) = &field.field else {
+            return Ok(Self { names: store.catalog.types.clone(), by_event: store.types.clone(), several: Vec::new() });
+        };
+        let mut labels = Self { names: Interner::default(), by_event: vec![NONE; store.len()], several: Vec::new() };
+        let is_wanted = |&batch: &usize| {
+            let positions = &store.batches[batch].positions;
+            wanted.is_none_or(|wanted| wanted.contains_any_in_range(positions.start as usize..positions.end as usize))
+        };
+        for run in (0..store.batches.len()).filter(is_wanted).collect::<Vec<_>>().chunks(RUN) {
+            let loaded =
+                run.par_iter().map(|&batch| store.field_columns(batch, attributes)).collect::<Result<Vec<_>>>()?;
+            for (&batch, columns) in run.iter().zip(loaded) {
+                let first = store.batches[batch].positions.start as usize;
+                // The best match goes last, and so has the last word.
+                for column in columns.0.iter().rev() {
+                    let mut known = vec![NONE; column.code_count() as usize];
+                    for (row, code) in column.cells().filter(|(row, _)| field.applies_to(store.types[first + row])) {
+                        let mut label = |code: u32| {
+                            if known[code as usize] == NONE {
+                                known[code as usize] = labels.names.intern(column.text(code));
+                            }
+                            known[code as usize]
+                        };
+                        labels.by_event[first + row] = match column.scalars(&code) {
+                            [only] => label(*only),
+                            elements => {
+                                let start = labels.several.len() as u32;
+                                labels.several.push(elements.len() as u32);
+                                labels.several.extend(elements.iter().map(|&element| label(element)));
+                                SEVERAL | start
+                            }
+                        };
+                    }
+                }
+            }
+        }
+        Ok(labels)
+    }
+
+    #[inline]
+    pub fn of(&self, event: Position) -> &[u32] {
+        let entry = &self.by_event[event as usize];
+        match *entry {
+            ..SEVERAL => std::slice::from_ref(entry),
+            NONE => &[],
+            _ => {
+                let start = (*entry - SEVERAL) as usize;
+                &self.several[start + 1..][..self.several[start] as usize]
+            }
+        }
+    }
+
+    /// The label of a single value, or of a list's first.
+    pub fn first(&self, event: Position) -> Option<u32> {
+        self.of(event).first().copied()
+    }
+}
+
+impl Store {
+    /// The attributes whose values repeat, judged by the first batch that has each: no ids, times or free text.
+    /// Each comes with the name by which a user can refer to it.
+    pub fn categories(&self) -> Result<Vec<(String, FieldRef)>> {
+        const FEW_VALUES: usize = 30;
+        const FEWEST_REPEATS: usize = 5;
+        let mut found = Vec::new();
+        for (attribute, name) in (0..).zip(self.catalog.attributes.iter()) {
+            let has_times = self.catalog.attribute_uses[attribute as usize].kinds >> Kind::Time as u8 & 1 == 1;
+            let first = (0..self.batches.len())
+                .filter(|_| !has_times)
+                .find_map(|batch| self.column(batch, attribute).transpose());
+            let Some(column) = first.transpose()? else { continue };
+            let values = (0..column.code_count()).filter(|&code| column.entry(code).kind() != Kind::List).count();
+            if values > 0 && (values <= FEW_VALUES || values * FEWEST_REPEATS <= column.cells().count()) {
+                let name = if matches!(name, "type" | "time") { format!("event.{name}") } else { name.to_owned() };
+                found.extend(self.catalog.field(&name).map(|field| (name, field)));
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,19 @@
+//! The window, through real clicks and typing, with no display.
+
+mod driver;
+mod importing;
+mod stories;
+mod workbench;
+
+use driver::Window;
+
+use crate::support::{ARCHIVE, Folder, sample};
+
+/// A window on a copy of the sample.
+fn on_sample() -> (Folder, Window) {
+    let folder = sample();
+    std::fs::rename(folder.path(ARCHIVE), folder.path("Medicare.ecloud")).unwrap();
+    let mut window = Window::open(&folder, &[]);
+    window.click("Open sample data").shows("Rank 3: 3,000 hits");
+    (folder, window)
+}
