@@ -3,15 +3,13 @@
 mod support;
 
 use std::path::Path;
-use std::time::Instant;
 
 use eventcloud::simulate::{SAMPLE_SEED, Scenario};
 use eventcloud::{Archive, ImportOptions, ModelFile, Progress, Search, Source, TableRequest};
 
-use self::support::{peak_memory, size};
+use self::support::{peak_memory, repeated, size, timed};
 
 const EVENTS_PER_ORDER: u64 = 6;
-const REPEATS: usize = 21;
 const QUERIES: [&str; 6] = [
     "Vienna London",
     "Tosalumn FAILED",
@@ -71,17 +69,4 @@ fn main() -> anyhow::Result<()> {
     let (added, millis) = timed(|| import(&more))?;
     println!("append {added} events: {millis:.0} ms");
     Ok(())
-}
-
-fn timed<T>(job: impl FnOnce() -> eventcloud::Result<T>) -> eventcloud::Result<(T, f64)> {
-    let start = Instant::now();
-    Ok((job()?, start.elapsed().as_secs_f64() * 1000.0))
-}
-
-/// The job's result, and the milliseconds of its first run and of its median run.
-fn repeated<T>(job: impl Fn() -> eventcloud::Result<T>) -> eventcloud::Result<(T, f64, f64)> {
-    let (outcome, first) = timed(&job)?;
-    let mut runs = (0..REPEATS).map(|_| Ok(timed(&job)?.1)).collect::<eventcloud::Result<Vec<f64>>>()?;
-    runs.sort_by(f64::total_cmp);
-    Ok((outcome, first, runs[REPEATS / 2]))
 }

@@ -68,7 +68,7 @@ pub use error::{Error, Result, SyntaxError};
 pub use event::{Decimal, Event, EventId, Period, Time, Value, Zone};
 pub use explore::{
     Activity, Dot, DotClass, Dots, DotsRequest, EventBrief, Facet, Finding, Flow, FlowEdge, FlowNode, Graph, GraphNode,
-    Hop, Picture, RowOrder, Sight, Variant,
+    Hop, Outline, Picture, RowOrder, Sight, Variant,
 };
 pub use export::{EventFormat, ExportReport, TableFormat};
 pub use format::Source;

@@ -137,6 +137,11 @@ impl Results {
             .is_ok_and(|position| self.outcome.matched_events.contains(position as usize))
     }
 
+    /// Whether the query has a condition on the metric or field of this name.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.outcome.mentions(&self.snapshot, name, None)
+    }
+
     /// For each attribute of the event, whether the query asks for its value.
     pub fn highlights(&self, event: &Event) -> Vec<bool> {
         self.outcome.highlights(&self.snapshot, event)

@@ -9,7 +9,7 @@ use crate::wording::shortened;
 
 const DAY: f64 = 86_400.0;
 const MONTH: f64 = 30.44 * DAY;
-const CLOCK_STEPS: [f64; 27] = [
+const CLOCK_STEPS: [f64; 28] = [
     1e-6,
     5e-6,
     2e-5,
@@ -37,6 +37,7 @@ const CLOCK_STEPS: [f64; 27] = [
     DAY,
     2.0 * DAY,
     7.0 * DAY,
+    14.0 * DAY,
 ];
 const MONTH_STEPS: [i32; 10] = [1, 2, 3, 6, 12, 24, 60, 240, 1200, 12_000];
 const MOST_TICKS: usize = 400;

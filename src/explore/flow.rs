@@ -220,30 +220,6 @@ impl Flow {
         };
         Refinement::new(label, Test::Path { rule: self.rule.clone(), steps })
     }
-
-    /// What a diagram should show at a detail from 0 to 1: how many of the first nodes, and which edges.
-    ///
-    /// Each shown node keeps its commonest way in and out, so that the diagram holds together.
-    pub fn simplified(&self, detail: f32) -> (usize, Vec<usize>) {
-        const NODES: (f32, f32) = (8.0, 60.0);
-        const MOST_EDGES: usize = 160;
-        let detail = detail.clamp(0.0, 1.0);
-        let most = (self.nodes.len() as f32).min(NODES.1);
-        let nodes =
-            ((NODES.0 + (most - NODES.0).max(0.0) * (detail * 2.0).min(1.0)).round() as usize).min(self.nodes.len());
-        let among = || self.edges.iter().enumerate().filter(move |(_, edge)| edge.from < nodes && edge.to < nodes);
-        let mut is_joined = vec![[false; 2]; nodes];
-        let mut holds_together = |edge: &FlowEdge| {
-            edge.from != edge.to
-                && !(std::mem::replace(&mut is_joined[edge.from][0], true)
-                    & std::mem::replace(&mut is_joined[edge.to][1], true))
-        };
-        let (needed, others): (Vec<_>, Vec<_>) = among().partition(|(_, edge)| holds_together(edge));
-        let room = others.len().min(MOST_EDGES.saturating_sub(needed.len()));
-        // Squared, since a few edges more matter most while there are few.
-        let extra = (room as f32 * detail * detail).ceil() as usize;
-        (nodes, needed.into_iter().chain(others.into_iter().take(extra)).map(|(index, _)| index).collect())
-    }
 }
 
 /// With names where the lists hold places.

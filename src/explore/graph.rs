@@ -7,7 +7,7 @@ use crate::event::Position;
 use crate::index::Snapshot;
 use crate::report::InstanceId;
 
-const MOST_OWN_EVENTS: usize = 24;
+const MOST_OWN_EVENTS: usize = 16;
 /// A key opens this many events at a time, so that a hub cannot flood the graph.
 const EVENTS_PER_EXPANSION: usize = 6;
 const MOST_EVENTS: usize = 120;

@@ -7,6 +7,7 @@ mod facets;
 mod findings;
 mod flow;
 mod graph;
+mod outline;
 mod picture;
 
 pub use activity::Activity;
@@ -19,4 +20,5 @@ pub use findings::Finding;
 pub(crate) use findings::{findings, findings_table};
 pub use flow::{Flow, FlowEdge, FlowNode, Variant};
 pub use graph::{Graph, GraphNode};
+pub use outline::Outline;
 pub use picture::{Dot, Picture, Sight};

@@ -103,14 +103,19 @@ impl Completer {
         if let Some(offer) = chosen.and_then(|index| found.offers.get(index)).filter(|_| asked == *text) {
             text.replace_range(found.replaces.clone(), &offer.text);
             self.cursor = found.replaces.start + offer.text.len();
-            let mut state = output.state;
-            state.cursor.set_char_range(Some(CCursorRange::one(CCursor::end_of_str(&text[..self.cursor]))));
-            state.store(ui.ctx(), response.id);
+            Self::put_cursor(ui, response.id, &text[..self.cursor]);
             response.request_focus();
             // A field leads on to its values.
             (self.is_open, self.highlighted) = (offer.text.ends_with('='), None);
         }
         response
+    }
+
+    /// Puts an input's cursor after `before`, the beginning of its text.
+    pub fn put_cursor(ui: &Ui, input: Id, before: &str) {
+        let mut state = TextEdit::load_state(ui.ctx(), input).unwrap_or_default();
+        state.cursor.set_char_range(Some(CCursorRange::one(CCursor::end_of_str(before))));
+        state.store(ui.ctx(), input);
     }
 
     /// Returns the offer that a key has taken.

@@ -30,7 +30,7 @@ pub(crate) fn raised_alerts(snapshot: &Snapshot, zone: &Zone) -> Result<Table> {
         }
     }
     rows.sort_by_key(|(_, subject)| subject.is_some());
-    let columns = ["alert", "correlation", "keys", "start", "when", "values"].map(|name| (name, Scale::Plain));
+    let columns = ["alert", "keys", "values", "start", "correlation", "when"].map(|name| (name, Scale::Plain));
     Ok(Table::of_rows(&columns, rows, &Search { zone: zone.clone(), ..Search::default() }))
 }
 
@@ -67,11 +67,11 @@ fn rows_of(
         let instance = number.map(|number| InstanceId { correlation, number });
         let cells = vec![
             alert.name.clone().into(),
-            spec.name.clone().into(),
             instance.map(|instance| instance.title(snapshot)).into(),
-            number.and_then(|number| membership.start(number).get()).into(),
-            alert.when.text.clone().into(),
             values.collect::<Vec<_>>().join(", ").into(),
+            number.and_then(|number| membership.start(number).get()).into(),
+            spec.name.clone().into(),
+            alert.when.text.clone().into(),
         ];
         (cells, instance.map(Subject::Instance))
     };

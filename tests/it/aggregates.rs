@@ -94,8 +94,10 @@ const METRICS: [(&str, Twin); 21] = [
     ("M3 / M0", |events| Some(sum(xs(events))? / events.len() as f64)),
 ];
 
+type Fold = fn(Vec<f64>) -> Option<f64>;
+
 /// Each aggregate over the instances' sums.
-const MEASURES: [(&str, fn(Vec<f64>) -> Option<f64>); 6] = [
+const MEASURES: [(&str, Fold); 6] = [
     ("avg(M3)", mean),
     ("sum(M3)", sum),
     ("stddev(M3)", stddev),

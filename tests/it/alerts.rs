@@ -35,18 +35,18 @@ fn later_events_raise_and_clear_alerts() {
     assert_eq!(import(&folder, "a.jsonl", &[("1", 150), ("2", 5)]), json!([change("Debt", 1, 0)]));
     assert_eq!(
         folder.ask("alerts", &[])["rows"],
-        json!([["Debt", "all", "1", "2024-01-01T00:00:00Z", "Owed > 100", "Owed = 150"]])
+        json!([["Debt", "1", "Owed = 150", "2024-01-01T00:00:00Z", "all", "Owed > 100"]])
     );
 
     assert_eq!(import(&folder, "b.jsonl", &[("2", 200)]), json!([change("Debt", 1, 0), change("Slipping", 1, 0)]));
     assert_eq!(
         folder.ask("alerts", &[])["rows"][0],
-        json!(["Slipping", "all", null, null, "avg(Owed) > 80", "avg(Owed) = 177.5"])
+        json!(["Slipping", null, "avg(Owed) = 177.5", null, "all", "avg(Owed) > 80"])
     );
 
     // A merge leaves one alert standing, and is no news.
     assert_eq!(import(&folder, "c.jsonl", &[("[1, 2]", 0)]), json!([]));
-    assert_eq!(each(&folder.ask("alerts", &[])["rows"], "/2"), json!([null, "1, 2"]));
+    assert_eq!(each(&folder.ask("alerts", &[])["rows"], "/1"), json!([null, "1, 2"]));
 
     assert_eq!(import(&folder, "d.jsonl", &[("1", -355)]), json!([change("Debt", 0, 1), change("Slipping", 0, 1)]));
     assert_says(&folder.text(&["alerts", ARCHIVE]), &["No alert is raised"]);
@@ -61,7 +61,7 @@ fn a_changed_metric_reaches_what_is_built_on_it() {
     folder
         .write("model.toml", MODEL.replace("sum(amount)", "sum(amount) * 2"))
         .ask("model", &["--apply", "model.toml"]);
-    assert_eq!(each(&folder.ask("alerts", &[])["rows"], "/5"), json!(["Owed = 120"]));
+    assert_eq!(each(&folder.ask("alerts", &[])["rows"], "/2"), json!(["Owed = 120"]));
     // A new metric of an attribute's name changes what that name means.
     let with_names = |metrics: &str| {
         MODEL.replace(

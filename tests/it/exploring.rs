@@ -37,6 +37,28 @@ fn steps_are_types_attributes_or_paired_transitions() {
 }
 
 #[test]
+fn every_step_of_an_outline_is_reached_from_a_start() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let rows: String =
+        (0..600).map(|event| format!("2024-01-01,{},T{}\n", event / 6, (event % 6) * 5 + random.u32(..5))).collect();
+    let folder = imported("in.csv", format!("time,case,type\n{rows}"), &["--key", "case"]);
+    let flow = open(&folder)
+        .search(&Search::new("*"))
+        .unwrap()
+        .flow("case", &Default::default(), &Progress::default())
+        .unwrap();
+    for (detail, nodes) in [(0.0, 8), (0.25, 19), (1.0, 30)] {
+        let outline = flow.outline(detail);
+        let mut reached = outline.starts.clone();
+        for edge in outline.edges.iter().cycle().take(outline.edges.len() * 6).map(|&edge| &flow.edges[edge]) {
+            reached.extend((reached.contains(&edge.from) && !reached.contains(&edge.to)).then_some(edge.to));
+        }
+        assert_eq!((outline.nodes.len(), reached.len()), (nodes, nodes));
+    }
+    assert_eq!(flow.outline(1.0).edges.len(), flow.edges.len());
+}
+
+#[test]
 fn transit_and_rome_stand_out_about_the_thefts() {
     let found = sample()
         .ask("findings", &["London Loss>0", "--in", "AllOrderInformation", "--from", "2006-10", "--to", "2006-12"]);

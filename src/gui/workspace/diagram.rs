@@ -9,7 +9,22 @@ use crate::gui::widgets::icon_button;
 
 /// Smaller than this, text cannot be read, so a large diagram opens on its start rather than whole.
 const LEAST_OPENING_ZOOM: f32 = 0.68;
-const MARGIN: f32 = 16.0;
+const MARGIN: f32 = 8.0;
+const BUTTONS_HEIGHT: f32 = 34.0;
+
+/// How wide a name is in a box. Layout runs on another thread, where the fonts are not at hand.
+pub(super) fn rough_width(name: &str) -> f32 {
+    let width = |c: char| {
+        if c.is_lowercase() || c == ' ' {
+            7.2
+        } else if c.is_ascii() {
+            9.2
+        } else {
+            13.0
+        }
+    };
+    name.chars().take(60).map(width).sum()
+}
 
 /// An edge between two different nodes, to be laid out.
 pub(super) struct Link {
@@ -34,18 +49,20 @@ impl Layout {
     /// It can take longer than a frame.
     pub fn new(sizes: &[Vec2], links: &[Link], is_sideways: bool) -> Self {
         let mut graph = Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
+
         for (node, size) in sizes.iter().enumerate() {
             graph.set_node(
                 node.to_string(),
                 Some(NodeLabel { width: size.x.into(), height: size.y.into(), ..NodeLabel::default() }),
             );
         }
-        for Link { ends: (from, to), weight, label_size } in links {
+        // Backwards, since dagre puts what comes last first within a layer.
+        for Link { ends: (from, to), weight, label_size } in links.iter().rev() {
             let label = EdgeLabel {
                 weight: *weight,
                 width: label_size.x.into(),
                 height: label_size.y.into(),
-                labelpos: dagre::layout::types::LabelPos::Center,
+                label_offset: 2.0,
                 ..EdgeLabel::default()
             };
             graph.set_edge(from.to_string(), to.to_string(), Some(label), None);
@@ -135,7 +152,10 @@ pub(super) struct Shown {
 impl Sheet {
     /// Fills the room that is left. Dragging and the wheel pan, and Ctrl with the wheel zooms.
     pub fn ui(&mut self, ui: &mut Ui, layout: &Layout, name: &str) -> Shown {
-        let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
+        let (rect, response) = ui.allocate_exact_size(
+            (ui.available_size() - vec2(0.0, BUTTONS_HEIGHT)).max(Vec2::ZERO),
+            Sense::click_and_drag(),
+        );
         let response = response.accessible_name(name);
         let fitting = layout.fitting_zoom(rect.size());
         let (mut zoom, mut middle) = self.0.unwrap_or_else(|| {
@@ -159,28 +179,26 @@ impl Sheet {
         Shown { ui: inner, response, zoom, middle }
     }
 
-    /// The buttons in the sheet's corner. They go on last, so that they lie on top.
-    pub fn buttons_ui(&mut self, shown: &mut Shown, layout: &Layout) {
-        let rect = shown.response.rect;
-        let corner = &mut shown.ui.new_child(
-            UiBuilder::new()
-                .max_rect(rect.with_min_y(rect.bottom() - 28.0))
-                .layout(egui::Layout::left_to_right(egui::Align::Center)),
-        );
-        corner.spacing_mut().item_spacing.x = 0.0;
-        corner.painter().rect_filled(
-            Rect::from_min_size(corner.max_rect().min, vec2(98.0, 28.0)),
-            4.0,
-            crate::gui::theme::palette(corner).raised,
-        );
-        for (icon, name, factor) in [(icons::ADD, "Zoom in", 1.25), (icons::MINUS, "Zoom out", 0.8)] {
-            if icon_button(corner, icon, name, true).clicked() {
-                self.0 = Some(((shown.zoom * factor).clamp(0.05, 2.5), shown.middle));
+    /// The line below the sheet, which ends in `remark`.
+    pub fn buttons_ui(&mut self, ui: &mut Ui, shown: &Shown, layout: &Layout, remark: &str) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 0.0;
+            for (icon, name, factor) in [(icons::ADD, "Zoom in", 1.25), (icons::MINUS, "Zoom out", 0.8)] {
+                if icon_button(ui, icon, name, true).clicked() {
+                    self.0 = Some(((shown.zoom * factor).clamp(0.05, 2.5), shown.middle));
+                }
             }
-        }
-        if icon_button(corner, icons::FIT, "Fit the diagram", true).clicked() || shown.response.double_clicked() {
-            self.0 = Some((layout.fitting_zoom(rect.size()), layout.bounds.center()));
-        }
+            if icon_button(ui, icons::FIT, "Fit the diagram", true).clicked() || shown.response.double_clicked() {
+                self.0 = Some((layout.fitting_zoom(shown.response.rect.size()), layout.bounds.center()));
+            }
+            ui.add_space(8.0);
+            let advice = if shown.zoom > layout.fitting_zoom(shown.response.rect.size()) + 0.01 {
+                "  ·  Drag or scroll to see the rest"
+            } else {
+                ""
+            };
+            ui.add(egui::Label::new(egui::RichText::new(format!("{remark}{advice}")).small().weak()).truncate());
+        });
     }
 }
 

@@ -16,6 +16,7 @@ use crate::{Facet, Rank, Refinement};
 
 const ROW_HEIGHT: f32 = 24.0;
 const LISTED_SOURCES: usize = 8;
+const LISTED_TYPES: usize = 8;
 const LISTED_VALUES: usize = 5;
 
 pub(super) fn rank_icon(rank: Rank) -> &'static str {
@@ -153,16 +154,39 @@ fn time_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
 fn types_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
     heading_ui(ui, if scene.focus.is_some() { "Hits with an event of type" } else { "Hits by type" });
     let counts = scene.insights.facets.value.iter().flat_map(|facets| facets.first()).next();
-    // A wrong type field can make a type of every event.
-    visible_rows(ui, ROW_HEIGHT, scene.info.types.len(), |ui, index| {
-        let (name, events) = &scene.info.types[index];
-        let count =
-            counts.map(|facet| facet.values.iter().find(|(known, _)| known == name).map_or(0, |(_, count)| *count));
+    let count_of = |name: &str| {
+        counts.map(|facet| facet.values.iter().find(|(known, _)| known == name).map_or(0, |(_, count)| *count))
+    };
+    let (id, types) = (ui.scope_id().with("shows all types"), &scene.info.types);
+    let shows_all = types.len() <= LISTED_TYPES + 2 || ui.data(|data| data.get_temp(id)).unwrap_or(false);
+    // Of many types, those that are chosen and the commonest among the hits.
+    let commonest = counts.into_iter().flat_map(|facet| facet.values.iter().map(|(name, _)| name).take(LISTED_TYPES));
+    let mut few: Vec<usize> = commonest.chain(&form.types).map(|name| scene.mark(name).0).collect();
+    few.sort_unstable();
+    few.dedup();
+    visible_rows(ui, ROW_HEIGHT, if shows_all { types.len() } else { few.len() }, |ui, index| {
+        let (name, events) = &types[if shows_all { index } else { few[index] }];
+        let count = count_of(name);
         let response = toggle_ui(ui, &mut form.types, name, name, count, |ui, rect| scene.mark(name).lead(ui, rect));
         let response =
             response.on_hover_text(format!("{}\n{} in the archive", one_line(name, 200), counted(*events, "event")));
         exclude_ui(ui, &response, || Refinement::value("type", name), form);
     });
+    if types.len() > LISTED_TYPES + 2 {
+        more_ui(ui, id, "types", (!shows_all).then_some(types.len() - few.len()));
+    }
+}
+
+/// The link that lists the `hidden` rows of a facet, or hides them again.
+fn more_ui(ui: &mut Ui, id: egui::Id, facet: &str, hidden: Option<usize>) {
+    let label = hidden.map_or("Fewer".into(), |hidden| format!("{} more", grouped(hidden as u64)));
+    let link = ui.horizontal(|ui| {
+        ui.add_space(6.0);
+        ui.link(egui::RichText::new(&label).size(12.0)).accessible_name(format!("{label} of {facet}"))
+    });
+    if link.inner.clicked() {
+        ui.data_mut(|data| data.insert_temp(id, hidden.is_some()));
+    }
 }
 
 /// A minus over the count of a row, while the pointer or the focus is there.
@@ -186,7 +210,12 @@ fn facet_ui(ui: &mut Ui, scene: &Scene<'_>, facet: &Facet, form: &mut SearchForm
     let (palette, id) = (palette(ui), ui.scope_id().with("shows all"));
     let shows_all: bool = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     let listed = if shows_all || facet.values.len() <= LISTED_VALUES + 1 { facet.values.len() } else { LISTED_VALUES };
-    heading_ui(ui, &one_line(&facet.field, 30));
+    let others = if facet.distinct > facet.values.len() {
+        format!(", {} values", grouped(facet.distinct as u64))
+    } else {
+        String::new()
+    };
+    heading_ui(ui, &format!("{}{others}", one_line(&facet.field, 30)));
     visible_rows(ui, ROW_HEIGHT - 2.0, listed, |ui, index| {
         let (value, count) = &facet.values[index];
         let refinement = || Refinement::value(&facet.field, value);
@@ -198,8 +227,12 @@ fn facet_ui(ui: &mut Ui, scene: &Scene<'_>, facet: &Facet, form: &mut SearchForm
         );
         let rect = response.rect.shrink2(vec2(6.0, 0.0));
         let share = (*count as f32 / scene.focus_counts().0.max(1) as f32).min(1.0);
-        let bar = Rect::from_min_size(rect.left_bottom() - vec2(0.0, 2.0), vec2((rect.width() * share).max(2.0), 2.0));
-        ui.painter().rect_filled(bar, 1.0, palette.accent.gamma_multiply(0.7));
+        let bar = response.rect.shrink2(vec2(0.0, 1.0));
+        ui.painter().rect_filled(
+            bar.with_max_x(bar.left() + (bar.width() * share).max(2.0)),
+            3.0,
+            palette.accent.gamma_multiply(0.16),
+        );
         let rest = Line::of(&grouped(*count), regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
         Line::of(value, regular(BODY), palette.text).paint(ui, rest, Align::Min);
         if response.clicked() {
@@ -208,15 +241,7 @@ fn facet_ui(ui: &mut Ui, scene: &Scene<'_>, facet: &Facet, form: &mut SearchForm
         exclude_ui(ui, &response.on_hover_text(one_line(value, 200)), refinement, form);
     });
     if facet.values.len() > LISTED_VALUES + 1 {
-        let label =
-            if shows_all { "Fewer".into() } else { format!("{} more", grouped((facet.distinct - listed) as u64)) };
-        let link = ui.horizontal(|ui| {
-            ui.add_space(6.0);
-            ui.link(egui::RichText::new(&label).size(12.0)).accessible_name(format!("{label} of {}", facet.field))
-        });
-        if link.inner.clicked() {
-            ui.data_mut(|data| data.insert_temp(id, !shows_all));
-        }
+        more_ui(ui, id, &facet.field, (!shows_all).then_some(facet.values.len() - listed));
     }
 }
 

@@ -32,7 +32,9 @@ fn in_words(finding: &Finding) -> String {
 /// As many of the top findings as fit, each a filter.
 pub(super) fn strip_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
     let (palette, findings) = (palette(ui), scene.insights.findings.current());
-    let commoner: Vec<&Finding> = findings.into_iter().flatten().filter(|finding| finding.is_commoner()).collect();
+    let mut commoner: Vec<&Finding> = findings.into_iter().flatten().filter(|finding| finding.is_commoner()).collect();
+    // With the very same shares, two most likely say one thing twice.
+    commoner.dedup_by_key(|finding| (finding.share, finding.rest_share));
     if ui
         .add(
             Button::new(RichText::new(format!("{}  Stands out", icons::FINDINGS)).color(palette.link))
@@ -87,10 +89,9 @@ pub(super) fn findings_ui(ui: &mut Ui, scene: &Scene<'_>, found: &Found, wishes:
                 wishes.show(scene.export("findings", table, counted(findings.len() as u64, "finding")));
             }
             let text = format!(
-                "What sets {} apart from the other {} in {}. A click keeps those hits",
+                "What sets {} apart from the {}. A click keeps those hits",
                 counted(hits, "hit"),
-                grouped(all - hits),
-                scene.focus.unwrap_or("the archive")
+                counted(all - hits, if scene.focus.is_some() { "other instance" } else { "other event" })
             );
             ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| {
                 ui.add(egui::Label::new(RichText::new(text).color(palette(ui).subdued)).truncate())

@@ -2,13 +2,13 @@
 
 use egui::{Align, Rect, Response, Sense, StrokeKind, Ui, Vec2, vec2};
 
-use super::diagram::{Layout, Link, Sheet, Shown};
+use super::diagram::{Layout, Link, Sheet, Shown, rough_width};
 use super::inspector::Inspector;
 use super::place::{Place, View};
 use super::{Scene, Wishes};
 use crate::gui::jobs::Latest;
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
-use crate::gui::widgets::{Line, busy_ui, empty_state, error_ui, one_line, right_to_left, title, weak};
+use crate::gui::widgets::{Line, busy_ui, empty_state, error_ui, one_line, right_to_left, title};
 use crate::wording::{counted, grouped};
 use crate::{EventBrief, EventId, Graph, GraphNode, Hop, InstanceId, Subject};
 
@@ -27,13 +27,13 @@ pub(super) struct GraphView {
 
 /// In whichever direction shows it larger.
 fn laid_out(graph: &Graph, room: Vec2) -> Layout {
-    let width = |texts: [&str; 2], least: usize| {
-        texts.map(|text| text.chars().count()).into_iter().max().unwrap_or(0).clamp(least, 26) as f32 * 7.2
-    };
+    let width = |texts: [&str; 2], least: f32| texts.map(rough_width).into_iter().fold(least, f32::max).min(200.0);
     let size = |node: &GraphNode| match node {
-        GraphNode::Event { event, .. } => vec2(width([&event.event_type, ""], 15) + 38.0, 38.0),
+        GraphNode::Event { event, .. } => vec2(width([&event.event_type, ""], 118.0) + 38.0, 38.0),
         GraphNode::Key { set, key, folded, .. } => vec2(
-            width([set, key], 6) + 26.0 + if *folded > 0 { 14.0 + 7.0 * grouped(*folded).len() as f32 } else { 0.0 },
+            width([set, key], 40.0) * 0.9
+                + 26.0
+                + if *folded > 0 { 14.0 + 7.0 * grouped(*folded).len() as f32 } else { 0.0 },
             34.0,
         ),
     };
@@ -78,24 +78,13 @@ impl GraphView {
                 if !place.expanded.is_empty() && ui.button("Fold all").clicked() {
                     place.expanded.clear();
                 }
-                let is_full = self.graph.value.as_ref().is_some_and(|(graph, _)| graph.is_full);
-                if ui.available_width() > 300.0 {
-                    weak(
-                        ui,
-                        if is_full {
-                            "The graph is full. Open a key to go on from there"
-                        } else {
-                            "A key with a + opens into its other events"
-                        },
-                    );
-                }
             });
         });
         self.graph.error.iter().for_each(|error| error_ui(ui, error));
         let Some((graph, layout)) = &self.graph.value else { return };
         self.sheet.0.take_if(|_| earlier != Some(layout.bounds));
 
-        let (palette, mut shown) = (palette(ui), self.sheet.ui(ui, layout, &format!("Graph of {}", instance.1)));
+        let (palette, shown) = (palette(ui), self.sheet.ui(ui, layout, &format!("Graph of {}", instance.1)));
         for (&(from, to), route) in graph.links.iter().zip(&layout.routes) {
             let is_in_chain =
                 chain.iter().any(|hop| is_part(hop, &graph.nodes[from]) && is_part(hop, &graph.nodes[to]));
@@ -115,7 +104,12 @@ impl GraphView {
                 }
             }
         }
-        self.sheet.buttons_ui(&mut shown, layout);
+        let remark = if graph.is_full {
+            "The graph is full. Open a key to go on from there"
+        } else {
+            "A key with a + opens into its other events"
+        };
+        self.sheet.buttons_ui(ui, &shown, layout, remark);
     }
 }
 
@@ -169,7 +163,7 @@ fn event_ui(shown: &Shown, scene: &Scene<'_>, event: &EventBrief, is_member: boo
     mark.paint(ui.painter(), inner.left_center() + vec2(7.0 * shown.zoom, 0.0), 4.5 * shown.zoom, mark.colour(ui));
     let (top, bottom) = inner.with_min_x(inner.left() + 19.0 * shown.zoom).split_top_bottom_at_fraction(0.55);
     let time =
-        event.time.map_or("untimed".into(), |time| scene.zone.clock_at(time).strftime("%Y-%m-%d %H:%M").to_string());
+        event.time.map_or("untimed".into(), |time| scene.zone.clock_at(time).strftime("%Y-%m-%d %H:%M:%S").to_string());
     Line::of(&event.event_type, shown.font(bold(12.5)), if is_member { palette.strong } else { palette.text }).paint(
         ui,
         top,

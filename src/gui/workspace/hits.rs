@@ -82,11 +82,18 @@ impl HitList {
             right_to_left(ui, |ui| {
                 order_ui(ui, scene, &mut wishes.place.search);
                 let (hits, all) = scene.focus_counts();
-                if (2..all).contains(&hits) {
-                    ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| {
-                        strip_ui(ui, scene, &mut wishes.place)
-                    });
-                }
+                ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| match hits {
+                    0 | 1 => {}
+                    _ if hits == all => {
+                        _ = ui.add(
+                            egui::Label::new(
+                                egui::RichText::new("Search or filter, and what sets the hits apart shows here").weak(),
+                            )
+                            .truncate(),
+                        )
+                    }
+                    _ => strip_ui(ui, scene, &mut wishes.place),
+                });
             });
         });
         self.pages.iter().filter_map(|pages| pages.error.as_ref()).for_each(|error| error_ui(ui, error));

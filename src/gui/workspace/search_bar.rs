@@ -98,6 +98,7 @@ impl SearchBar {
         let response = self.completer.ui(ui, scene.jobs, &look, query, complete);
         if std::mem::take(&mut self.wants_focus) {
             response.request_focus();
+            Completer::put_cursor(ui, response.id, query);
         }
     }
 }

@@ -49,7 +49,7 @@ impl<'a> Tile<'a> {
     }
 }
 
-/// The hits in focus and as many of their metrics as fit, the pinned ones first.
+/// The hits in focus and as many of their metrics as fit: first those in the query, then the pinned ones.
 pub(super) fn result_tiles_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
     let (Some(focus), (hits @ 1.., all)) = (scene.focus, scene.focus_counts()) else { return };
     let count = Tile {
@@ -61,7 +61,8 @@ pub(super) fn result_tiles_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place)
         metric: None,
     };
     let mut levels: Vec<&MetricLevels> = scene.levels().collect();
-    levels.sort_by_key(|levels| !levels.is_pinned);
+    let is_asked_for = |name: &str| scene.found.is_some_and(|found| found.results.mentions(name));
+    levels.sort_by_key(|levels| (!is_asked_for(&levels.name), !levels.is_pinned));
     let tiles = [count].into_iter().chain(levels.into_iter().map(|levels| Tile::of(levels, "the hits in")));
     band_ui(ui, &tiles.take(fitting(ui)).collect::<Vec<_>>(), place);
 }

@@ -17,7 +17,7 @@ use crate::{Saved, TableRequest};
 
 /// With less width than each of these, the tabs lose their icons, and then their names.
 const ROOM_FOR_BOTH: f32 = 1240.0;
-const ROOM_FOR_NAMES: f32 = 960.0;
+const ROOM_FOR_NAMES: f32 = 790.0;
 
 pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
     ui.horizontal(|ui| {
@@ -69,20 +69,30 @@ fn actions_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
     }
     let Some(found) = scene.found.filter(|_| !scene.info.correlations.is_empty()) else { return };
     ui.add_space(6.0);
-    drop_down(ui, "Correlation", &one_line(scene.focus.unwrap_or("Events"), 20), |ui| {
-        let choices = scene.info.correlations.iter().rev().map(|(name, _)| Some(name.as_str())).chain([None]);
-        for choice in choices.filter(|choice| found.has_searched(*choice)) {
-            let hits = choice.map_or(found.totals.rank1, |name| found.results.total_in(name));
-            let button = Button::selectable(scene.focus == choice, choice.unwrap_or("Events"))
-                .shortcut_text(grouped(hits as u64));
-            if ui.add_enabled(hits > 0, button).accessible_name(format!("Of {}", choice.unwrap_or("events"))).clicked()
-            {
-                wishes.place.focus = choice.map_or(Focus::Events, |name| Focus::Correlation(name.to_owned()));
+    drop_down(
+        ui,
+        "Correlation",
+        &one_line(scene.focus.unwrap_or("Events"), (((ui.available_width() - 50.0) / 8.0) as usize).clamp(4, 24)),
+        |ui| {
+            let choices = scene.info.correlations.iter().rev().map(|(name, _)| Some(name.as_str())).chain([None]);
+            for choice in choices.filter(|choice| found.has_searched(*choice)) {
+                let hits = choice.map_or(found.totals.rank1, |name| found.results.total_in(name));
+                let button = Button::selectable(scene.focus == choice, choice.unwrap_or("Events"))
+                    .shortcut_text(grouped(hits as u64));
+                if ui
+                    .add_enabled(hits > 0, button)
+                    .accessible_name(format!("Of {}", choice.unwrap_or("events")))
+                    .clicked()
+                {
+                    wishes.place.focus = choice.map_or(Focus::Events, |name| Focus::Correlation(name.to_owned()));
+                }
             }
-        }
-    });
-    ui.add_space(4.0);
-    weak(ui, "Of");
+        },
+    );
+    if ui.available_width() > 30.0 {
+        ui.add_space(4.0);
+        weak(ui, "Of");
+    }
 }
 
 /// From the table it saves a report, and from anywhere else a search.

@@ -7,67 +7,75 @@ use crate::gui::jobs::Shared;
 use crate::gui::theme::{SMALL, bold, palette, regular};
 use crate::gui::widgets::{Line, tip};
 use crate::gui::workspace::Scene;
-use crate::gui::workspace::diagram::{Layout, Link, Sheet, Shown};
+use crate::gui::workspace::diagram::{Layout, Link, Sheet, Shown, rough_width};
 use crate::wording::{counted, grouped};
 use crate::{Flow, FlowEdge, Refinement, Scale};
 
-const LABEL_SIZE: Vec2 = vec2(52.0, 16.0);
+const LABEL_SIZE: Vec2 = vec2(46.0, 14.0);
 /// Beside a node, for the edge that returns to it.
 const LOOP_ROOM: f32 = 74.0;
 /// The layout's first two nodes are where instances begin and end.
 const TERMINALS: usize = 2;
 
+#[derive(Clone, Copy)]
+enum Meaning {
+    /// A place among the flow's edges.
+    Edge(usize),
+    /// So many instances begin or end this way.
+    Terminal(u64),
+}
+
+impl Meaning {
+    fn edge(self) -> Option<usize> {
+        if let Self::Edge(edge) = self { Some(edge) } else { None }
+    }
+}
+
 pub(super) struct FlowMap {
     pub flow: Shared<Flow>,
     pub layout: Layout,
-    /// For each route: its place among the flow's edges, or else how many instances begin or end by it.
-    routes: Vec<Result<usize, u64>>,
-    /// For each node: the edge that returns to it, if that is shown.
-    loops: Vec<Option<usize>>,
+    /// For each route of the layout.
+    routes: Vec<Meaning>,
+    /// For each box: its place among the flow's nodes, and the edge that returns to it if that is shown.
+    boxes: Vec<(usize, Option<usize>)>,
 }
 
 impl FlowMap {
     pub fn new(flow: Shared<Flow>, detail: f32) -> Self {
-        let (node_count, edges) = flow.simplified(detail);
-        let (nodes, mut loops) = (&flow.nodes[..node_count], vec![None; node_count]);
-        let weight = |count: u64| 1 + (9 * count / flow.nodes[0].count) as i32;
+        let outline = flow.outline(detail);
+        let mut boxes: Vec<(usize, Option<usize>)> = outline.nodes.iter().map(|&node| (node, None)).collect();
+        let box_of = |node: usize| outline.nodes.iter().position(|&known| known == node).unwrap_or(0);
         let (mut links, mut routes) = (Vec::new(), Vec::new());
-        let (most_starts, most_ends) =
-            nodes.iter().fold((0, 0), |(starts, ends), node| (node.starts.max(starts), node.ends.max(ends)));
-        for (index, node) in (TERMINALS..).zip(nodes) {
-            for (ends, count, most) in [((0, index), node.starts, most_starts), ((index, 1), node.ends, most_ends)] {
-                if count > 0 && count as f32 >= most as f32 * 0.3 * (1.0 - detail) {
-                    links.push(Link { ends, weight: weight(count), label_size: LABEL_SIZE });
-                    routes.push(Err(count));
-                }
+        let mut join = |ends: (usize, usize), count: u64, route: Meaning| {
+            links.push(Link { ends, weight: 1 + (9 * count / flow.nodes[0].count) as i32, label_size: LABEL_SIZE });
+            routes.push(route);
+        };
+        for (node, count) in outline.starts.iter().map(|&node| (node, flow.nodes[node].starts)) {
+            join((0, TERMINALS + box_of(node)), count, Meaning::Terminal(count));
+        }
+        for (index, edge) in outline.edges.iter().map(|&index| (index, &flow.edges[index])) {
+            if edge.from == edge.to {
+                boxes[box_of(edge.from)].1 = Some(index);
+            } else {
+                join((TERMINALS + box_of(edge.from), TERMINALS + box_of(edge.to)), edge.count, Meaning::Edge(index));
             }
         }
-        for (index, edge) in edges.into_iter().map(|index| (index, &flow.edges[index])) {
-            if edge.from == edge.to {
-                loops[edge.from] = Some(index);
-            } else {
-                links.push(Link {
-                    ends: (edge.from + TERMINALS, edge.to + TERMINALS),
-                    weight: weight(edge.count),
-                    label_size: LABEL_SIZE,
-                });
-                routes.push(Ok(index));
-            }
+        for (node, count) in outline.ends.iter().map(|&node| (node, flow.nodes[node].ends)) {
+            join((TERMINALS + box_of(node), 1), count, Meaning::Terminal(count));
         }
         // The room for a loop is on both sides, so that edges still aim at the middle of the box.
-        let size = |(node, own): (&crate::FlowNode, &Option<usize>)| {
+        let size = |&(node, own): &(usize, Option<usize>)| {
             vec2(
-                node.name.chars().count().clamp(12, 32) as f32 * 7.6 + 36.0 + own.map_or(0.0, |_| 2.0 * LOOP_ROOM),
+                rough_width(&flow.nodes[node].name).clamp(84.0, 260.0) + 36.0 + own.map_or(0.0, |_| 2.0 * LOOP_ROOM),
                 40.0,
             )
         };
-        let sizes: Vec<Vec2> =
-            [Vec2::splat(16.0); TERMINALS].into_iter().chain(nodes.iter().zip(&loops).map(size)).collect();
+        let sizes: Vec<Vec2> = [Vec2::splat(16.0); TERMINALS].into_iter().chain(boxes.iter().map(size)).collect();
         let mut layout = Layout::new(&sizes, &links, false);
-        for (node, _) in (TERMINALS..).zip(&loops).filter(|(_, own)| own.is_some()) {
+        for (node, _) in (TERMINALS..).zip(&boxes).filter(|(_, (_, own))| own.is_some()) {
             layout.narrow(node, LOOP_ROOM, &links);
         }
-        Self { flow, layout, routes, loops }
+        Self { flow, layout, routes, boxes }
     }
 
     /// Returns what narrows the search to the part that was clicked.
@@ -80,51 +88,55 @@ impl FlowMap {
         lit: Option<&Lit>,
     ) -> Option<Refinement> {
         let (palette, flow) = (palette(ui), &self.flow);
-        let edges = self.routes.iter().flatten().count() + self.loops.iter().flatten().count();
-        let extent = format!(
-            "{} of {}, {} of {}",
-            self.loops.len(),
-            counted(flow.nodes.len() as u64, "step"),
-            edges,
-            counted(flow.edges.len() as u64, "edge")
-        );
-        let mut shown = sheet.ui(ui, &self.layout, &format!("Flow diagram: {extent}"));
         let looped = self
-            .loops
+            .boxes
             .iter()
             .zip(&self.layout.nodes[TERMINALS..])
-            .filter_map(|(own, rect)| Some((Ok((*own)?), loop_beside(*rect))));
+            .filter_map(|((_, own), rect)| Some((Meaning::Edge((*own)?), loop_beside(*rect))));
         let routed = self
             .routes
             .iter()
             .zip(&self.layout.routes)
-            .map(|(edge, route)| (*edge, (route.points.clone(), route.label)));
+            .map(|(meaning, route)| (*meaning, (route.points.clone(), route.label)));
         let all: Vec<_> = routed.chain(looped).collect();
+        let edges = all.iter().filter_map(|(meaning, _)| meaning.edge()).count();
+        let extent = format!(
+            "{} of {}, {edges} of {}",
+            self.boxes.len(),
+            counted(flow.nodes.len() as u64, "step"),
+            counted(flow.edges.len() as u64, "edge")
+        );
+        let shown = sheet.ui(ui, &self.layout, &format!("Flow diagram: {extent}"));
 
         let figure = |edge: &FlowEdge| if shows_times { edge.median_seconds.unwrap_or(0.0) } else { edge.count as f64 };
-        let largest =
-            all.iter().filter_map(|(edge, _)| Some(figure(&flow.edges[edge.ok()?]))).fold(f64::MIN_POSITIVE, f64::max);
-        let pointed = all.iter().position(|(edge, (points, _))| edge.is_ok() && shown.is_pointed_at(points));
-        for (index, (edge, (points, _))) in all.iter().enumerate() {
-            let weight = edge.map_or(0.0, |edge| (figure(&flow.edges[edge]) / largest).sqrt() as f32);
-            let colour = match edge {
+        let largest = all
+            .iter()
+            .filter_map(|(meaning, _)| Some(figure(&flow.edges[meaning.edge()?])))
+            .fold(f64::MIN_POSITIVE, f64::max);
+        let pointed =
+            all.iter().position(|(meaning, (points, _))| meaning.edge().is_some() && shown.is_pointed_at(points));
+        for (index, (meaning, (points, _))) in all.iter().enumerate() {
+            let weight = meaning.edge().map_or(0.0, |edge| (figure(&flow.edges[edge]) / largest).sqrt() as f32);
+            let colour = match meaning {
                 _ if pointed == Some(index) => palette.strong,
-                Ok(edge) if lit.is_some_and(|[_, edges, _]| edges.contains(edge)) => palette.link,
+                Meaning::Edge(edge) if lit.is_some_and(|[_, edges, _]| edges.contains(edge)) => palette.link,
                 _ => palette.canvas.lerp_to_gamma(
-                    if shows_times && edge.is_ok() { palette.warning } else { palette.subdued },
+                    if shows_times && meaning.edge().is_some() { palette.warning } else { palette.subdued },
                     0.5 + 0.5 * weight,
                 ),
             };
             shown.arrow(points, 1.0 + 4.0 * weight, colour);
         }
         let mut chosen = None;
-        for (index, (edge, (_, at))) in all.iter().enumerate() {
-            match *edge {
-                Ok(edge) => {
+        for (index, (meaning, (_, at))) in all.iter().enumerate() {
+            match *meaning {
+                Meaning::Edge(edge) => {
                     chosen = self.edge_label_ui(&shown, edge, *at, shows_times, pointed == Some(index)).or(chosen)
                 }
-                Err(count) if !shows_times => _ = paint_label(&shown, *at, &grouped(count), palette.subdued),
-                Err(_) => {}
+                Meaning::Terminal(count) if !shows_times => {
+                    _ = paint_label(&shown, *at, &grouped(count), palette.subdued)
+                }
+                Meaning::Terminal(_) => {}
             }
         }
         shown.painter().circle_filled(
@@ -133,22 +145,15 @@ impl FlowMap {
             palette.categories[2],
         );
         shown.painter().rect_filled(shown.rect(self.layout.nodes[1].shrink(1.0)), 2.0, palette.subdued);
-        for node in 0..self.loops.len() {
+        for (&(node, _), rect) in self.boxes.iter().zip(&self.layout.nodes[TERMINALS..]) {
             let is_lit = lit.is_some_and(|[nodes, ..]| nodes.contains(&node));
             chosen = self
-                .node_ui(&shown, scene, node, shows_times, is_lit)
+                .node_ui(&shown, scene, node, shown.rect(*rect), shows_times, is_lit)
                 .clicked()
                 .then(|| flow.hits_through(&[node]))
                 .or(chosen);
         }
-        shown.painter().text(
-            shown.response.rect.left_bottom() + vec2(108.0, -14.0),
-            Align2::LEFT_CENTER,
-            extent,
-            regular(SMALL),
-            palette.subdued,
-        );
-        sheet.buttons_ui(&mut shown, &self.layout);
+        sheet.buttons_ui(ui, &shown, &self.layout, &extent);
         chosen
     }
 
@@ -182,8 +187,16 @@ impl FlowMap {
             .then(|| flow.hits_through(&[edge.from, edge.to]))
     }
 
-    fn node_ui(&self, shown: &Shown, scene: &Scene<'_>, index: usize, shows_times: bool, is_lit: bool) -> Response {
-        let (ui, node, rect) = (&shown.ui, &self.flow.nodes[index], shown.rect(self.layout.nodes[index + TERMINALS]));
+    fn node_ui(
+        &self,
+        shown: &Shown,
+        scene: &Scene<'_>,
+        index: usize,
+        rect: Rect,
+        shows_times: bool,
+        is_lit: bool,
+    ) -> Response {
+        let (ui, node) = (&shown.ui, &self.flow.nodes[index]);
         let (palette, response) =
             (palette(ui), ui.interact(rect, shown.response.id.with(("node", index)), Sense::click()));
         response.widget_info(|| {

@@ -164,8 +164,10 @@ impl FlowView {
         ui.add_space(6.0);
         choice(ui, &mut self.shows_times, &[(false, "Counts"), (true, "Median times")]);
         ui.add_space(6.0);
-        weak(ui, "Detail");
-        ui.add(Slider::new(&mut self.detail, 0..=100).show_value(false).trailing_fill(true)).accessible_name("Detail");
+        if ui.available_size_before_wrap().x < 160.0 {
+            ui.end_row();
+        }
+        ui.add(Slider::new(&mut self.detail, 0..=100).show_value(false).trailing_fill(true).text("Detail"));
         busy_ui(ui, self.flow.is_pending() || self.map.is_pending());
     }
 }

@@ -49,7 +49,12 @@ fn variant_ui(ui: &Ui, scene: &Scene<'_>, flow: &Flow, index: usize, rect: Rect,
     let (top, bottom) = rect.shrink2(vec2(8.0, 4.0)).split_top_bottom_at_fraction(0.5);
     let facts = format!("{steps}  ·  {}", Scale::Span.show_figure(variant.median_seconds));
     let mut counts = Line::of(&grouped(variant.count), bold(BODY), palette.strong);
-    counts.push(8.0, &Scale::Share.show_figure(Some(share)), regular(12.0), palette.text);
+    counts.push(
+        8.0,
+        &if share < 0.0005 { String::new() } else { format!("{:.1}%", share * 100.0) },
+        regular(12.0),
+        palette.text,
+    );
     counts.paint(ui, Line::of(&facts, regular(SMALL), palette.subdued).paint(ui, top, Align::Max), Align::Min);
     ui.painter().hline(top.x_range(), rect.bottom(), (1.0, palette.raised));
     ui.painter().hline(

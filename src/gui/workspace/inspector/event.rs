@@ -69,14 +69,20 @@ fn neighbour_ui(ui: &mut Ui, scene: &Scene<'_>, neighbour: &Event, own: &Event, 
     let rect = scene.mark(&neighbour.event_type).lead(ui, response.rect.shrink2(vec2(4.0, 0.0)));
     let rect = Line::of(&offset, regular(SMALL), palette.subdued).paint(ui, rect, Align::Max);
     let mut line = Line::of(&neighbour.event_type, regular(12.0), palette.text);
-    // A log line says the most; without one, the first values stand in.
-    let message = neighbour.attribute("message");
-    for value in message
-        .into_iter()
-        .chain(neighbour.attributes.iter().map(|(_, value)| value).take(4).filter(|_| message.is_none()))
-    {
-        line.push(8.0, &brief(value, scene.zone), regular(12.0), palette.subdued);
-    }
+    // A log line says the most after its level; without one, the first values stand in.
+    let told = match neighbour.attribute("message").map(|message| brief(message, scene.zone)) {
+        Some(text) => {
+            text.split_once(&neighbour.event_type).map_or(text.as_str(), |(_, rest)| rest.trim_start()).to_owned()
+        }
+        None => neighbour
+            .attributes
+            .iter()
+            .take(4)
+            .map(|(_, value)| brief(value, scene.zone))
+            .collect::<Vec<_>>()
+            .join("  "),
+    };
+    line.push(8.0, &told, regular(12.0), palette.subdued);
     line.paint(ui, rect, Align::Min);
     if response.clicked() {
         place.follow(Subject::Event(neighbour.id));

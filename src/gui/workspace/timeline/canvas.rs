@@ -126,7 +126,9 @@ impl Drawn {
         }
         let path: Vec<Pos2> = self.picture.selected_path.iter().map(|&at| place(at)).collect();
         path.windows(2).for_each(|leg| _ = painter.line_segment([leg[0], leg[1]], (1.2, palette.strong)));
-        path.iter().for_each(|&at| _ = painter.circle_stroke(at, radius + 2.5, (1.2, palette.strong)));
+        // In a thin or a full row the rings would only be a blot.
+        let ringed = path.iter().filter(|_| path.len() <= 40 && (self.question.is_tunnel || radius > 3.0));
+        ringed.for_each(|&at| _ = painter.circle_stroke(at, radius + 2.5, (1.2, palette.strong)));
     }
 
     /// Tells of the dot under the pointer. A click selects its instance, and in a selected one or in a lane the event.

@@ -7,6 +7,7 @@ use crate::gui::jobs::Shared;
 use crate::gui::theme::{SMALL, mono, palette, regular};
 use crate::gui::widgets::{Line, dragged_rect};
 use crate::gui::workspace::Scene;
+use crate::gui::workspace::diagram::rough_width;
 use crate::gui::workspace::place::Place;
 use crate::wording::{counted, grouped};
 use crate::{Dots, InstanceId, Scale, Sight, Subject};
@@ -59,9 +60,9 @@ pub(in crate::gui::workspace) fn rows_ui(
     let (palette, has_lanes, (id, whole)) =
         (palette(ui), dots.lane_at(0).is_some(), ui.allocate_space(ui.available_size()));
     let longest_name =
-        (0..dots.row_count().min(200)).filter_map(|row| dots.lane_at(row)).map(|name| name.chars().count()).max();
-    let gutter = longest_name.map_or(grouped(dots.row_count() as u64).len() as f32 * 7.0 + 14.0, |letters| {
-        (letters as f32 * 6.8 + 14.0).min(whole.width() * 0.25)
+        (0..dots.row_count().min(200)).filter_map(|row| dots.lane_at(row)).map(rough_width).reduce(f32::max);
+    let gutter = longest_name.map_or(grouped(dots.row_count() as u64).len() as f32 * 7.0 + 14.0, |width| {
+        (width * 0.95 + 14.0).min(whole.width() * 0.27)
     });
     let top = whole.top() + if has_lanes { GAPS_HEIGHT } else { 0.0 };
     let bottom = (whole.bottom() - AXIS_HEIGHT).min(top + TALLEST_ROW * dots.row_count() as f32).max(top + 1.0);
@@ -160,7 +161,7 @@ fn paint_axes(ui: &Ui, scene: &Scene<'_>, dots: &Dots, frame: Frame, whole: Rect
     }
     // Where rows are too many for the height, only some are named.
     let has_lanes = dots.lane_at(0).is_some();
-    let least = if has_lanes { 12.0 } else { 44.0 } / frame.row_height();
+    let least = if has_lanes { 11.5 } else { 44.0 } / frame.row_height();
     let every =
         if has_lanes { least.ceil() as usize } else { crate::chart::round_step(least.max(1.0).into(), false) as usize }
             .max(1);
@@ -173,11 +174,8 @@ fn paint_axes(ui: &Ui, scene: &Scene<'_>, dots: &Dots, frame: Frame, whole: Rect
         };
         let y = frame.place([0.0, middle]).y;
         if rect.y_range().contains(y) {
-            Line::of(&text, regular(12.0), palette.subdued).paint(
-                ui,
-                Rect::from_x_y_ranges(whole.left()..=rect.left() - 8.0, y - 8.0..=y + 8.0),
-                Align::Max,
-            );
+            Line::of(&text, regular(if has_lanes && frame.row_height() < 15.0 { 10.5 } else { 12.0 }), palette.subdued)
+                .paint(ui, Rect::from_x_y_ranges(whole.left()..=rect.left() - 8.0, y - 8.0..=y + 8.0), Align::Max);
             painter.hline(rect.x_range(), y, (1.0, palette.divider.gamma_multiply(0.5)));
         }
     }
