@@ -47,6 +47,9 @@ impl Chart {
         let shown: u64 = chart.marks.iter().map(|mark| mark.hits).sum();
         chart.note.insert_str(0, &format!("Rests on {} of {}", grouped(shown), counted(hits.count as u64, "hit")));
         chart.subject = search.to_string();
+        if let Some(filters) = chart.subject.strip_prefix('*').filter(|rest| rest.is_empty() || rest.starts_with(';')) {
+            chart.subject = format!("Everything{filters}");
+        }
         chart.fit_axes();
         Ok(chart)
     }

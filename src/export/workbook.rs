@@ -87,7 +87,7 @@ fn write_headings(sheet: &mut Worksheet, table: &Table, first_rows: &[super::Row
 }
 
 fn write_query(sheet: &mut Worksheet, table: &Table) -> Result<(), XlsxError> {
-    sheet.set_name("Query")?.set_column_width(0, 14)?.set_column_width(1, 70)?;
+    sheet.set_name("Query")?.set_print_fit_to_pages(1, 0).set_column_width(0, 14)?.set_column_width(1, 70)?;
     for (row, (name, text)) in (0..).zip(table.about.iter().chain([&("Times in", table.zone.to_string())])) {
         sheet.write_string_with_format(row, 0, *name, &Format::new().set_bold())?.write_string(row, 1, text)?;
     }
@@ -110,10 +110,11 @@ fn typed(value: &Value<'_>, scale: &Scale, zone: &Zone) -> Cell {
         (Value::Time(time), _) => date(*time, zone).unwrap_or_else(|| Cell::Text(time.readable(zone))),
         (Value::Integer(integer), _) if integer.unsigned_abs() > LARGEST_WHOLE => Cell::Text(integer.to_string()),
         (Value::Integer(_) | Value::Decimal(_) | Value::Span(_), Some(number)) => {
+            // As many places as the window shows.
             let digits = match number.abs() {
-                _ if number.fract() == 0.0 => "#,##0",
-                1.0.. => "#,##0.00",
-                _ => "0.00####",
+                _ if number.fract() == 0.0 => "#,##0".to_owned(),
+                1.0.. => "#,##0.00".to_owned(),
+                size => format!("0.0{}", "#".repeat((1.0 - size.log10().floor()).min(28.0) as usize)),
             };
             match scale {
                 _ if matches!(value, Value::Span(_)) || *scale == Scale::Span => {
@@ -133,7 +134,7 @@ fn typed(value: &Value<'_>, scale: &Scale, zone: &Zone) -> Cell {
                     number,
                     format!("{digits}\" {}\"", unit.replace(|c: char| c == '"' || c.is_control(), "'")),
                 ),
-                Scale::Amount => Cell::Number(number, digits.into()),
+                Scale::Amount => Cell::Number(number, digits),
                 _ => Cell::Number(number, "General".into()),
             }
         }

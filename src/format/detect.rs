@@ -70,6 +70,8 @@ pub(crate) struct Detected {
     layout: Layout,
     /// Whether it is one of our own exports of events.
     is_export: bool,
+    /// Whether it was one, and has been saved by another program since.
+    is_edited_export: bool,
     /// The beginning of the text, from which readers learn their details.
     head: String,
 }
@@ -109,6 +111,7 @@ pub(crate) fn detect(source: &Source, hints: Hints<'_>, progress: &Progress) -> 
         warnings,
         layout: Layout::Json,
         is_export: exported_as.is_some(),
+        is_edited_export: false,
         head,
     };
     let format = format.or(exported_as.map(str::to_owned)).or_else(|| detected.guess_format(hints.text_formats));
@@ -116,6 +119,8 @@ pub(crate) fn detect(source: &Source, hints: Hints<'_>, progress: &Progress) -> 
         refuse("this is no table, JSON or XML, and its lines have no times. --format text reads each line as an event")
     })?;
     detected.layout = detected.layout_for(&format, hints, progress)?;
+    detected.is_edited_export =
+        !detected.is_export && ["csv", "json"].contains(&format.as_str()) && exported::is_edited(&detected.head);
     Ok(detected)
 }
 
@@ -161,7 +166,15 @@ fn detect_binary(source: &Source, bytes: &[u8], hints: Hints<'_>, progress: &Pro
         _ => Layout::Ocel(Objects::read(ocel::Input::Sqlite(source.clone()))?.into()),
     };
     let is_export = matches!(layout, Layout::Parquet) && parquet::begins_with(&source, exported::ID);
-    Ok(Some(Detected { source, encoding: None, warnings, layout, is_export, head: String::new() }))
+    Ok(Some(Detected {
+        source,
+        encoding: None,
+        warnings,
+        layout,
+        is_export,
+        is_edited_export: false,
+        head: String::new(),
+    }))
 }
 
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
@@ -278,7 +291,7 @@ impl Detected {
             keeps_placeholders: true,
         };
         match &self.layout {
-            _ if self.is_export => exported::standard(),
+            _ if self.is_export || self.is_edited_export => exported::standard(self.is_export),
             Layout::Xes | Layout::Mxml => {
                 Standard { sets: vec![set("case", traces::CASE_ID)], ..fields(xes::NAME_KEY, xes::TIME_KEY) }
             }
@@ -333,6 +346,6 @@ impl Detected {
             Layout::Parquet => Box::new(parquet::reader(&self.source, progress, stage)),
             Layout::Ocel(objects) => Box::new(objects.reader(self.source.name(), self.ocel_input(progress, stage)?)),
         };
-        Ok(if self.is_export { Box::new(Restorer::new(reader)) } else { reader })
+        Ok(if self.is_export || self.is_edited_export { Box::new(Restorer::new(reader)) } else { reader })
     }
 }

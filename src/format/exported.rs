@@ -10,6 +10,7 @@ use regex::{Captures, Regex};
 
 use super::csv::{Ending, RowReader};
 use super::json_fields::{push_list, push_object};
+use super::table_rows::{TableRows, TableShape};
 use super::tape::Tape;
 use super::xml_tree::{Element, Step, XmlStream};
 use super::{Notation, Record, RecordReader, Records, formula_guard};
@@ -24,24 +25,34 @@ pub(crate) const XML_ROOT: &str = r#"<events exported-by="EventCloud">"#;
 const TYPE: &str = "eventcloud:type";
 const TIME: &str = "eventcloud:time";
 
-/// The format of a text, if it is an export.
+/// The format of a text that begins just as an export does.
 pub(super) fn format_of(head: &str) -> Option<&'static str> {
-    let after_id = |text: &'_ str| {
-        text.trim_start_matches('"').strip_prefix(ID).map(|rest| rest.trim_start_matches('"').chars().next())
+    let begins = |text: &str, then: &[&str]| {
+        text.strip_prefix(ID).is_some_and(|rest| then.iter().any(|then| rest.starts_with(then)))
     };
-    match (after_id(head), head.trim_start_matches(['[', '\n']).strip_prefix('{').and_then(after_id)) {
-        (Some(Some(',' | '\t')), _) => Some("csv"),
-        (_, Some(Some(':'))) => Some("json"),
-        _ => head.lines().take(2).any(|line| line == XML_ROOT).then_some("xml"),
+    if begins(head, &[",type,time", "\ttype\ttime"]) {
+        Some("csv")
+    } else if head.trim_start_matches(['[', '\r', '\n']).strip_prefix("{\"").is_some_and(|rest| begins(rest, &["\":"]))
+    {
+        Some("json")
+    } else {
+        head.split(['\r', '\n']).take(4).any(|line| line == XML_ROOT).then_some("xml")
     }
 }
 
-pub(super) fn standard() -> Standard {
+/// Whether a table or JSON was an export before another program saved it. Its names then still hold, but not its spelling.
+pub(super) fn is_edited(head: &str) -> bool {
+    let names =
+        || head.split(['\r', '\n']).take(60).flat_map(|line| line.split([',', ';', '\t', '|', '"'])).map(str::trim);
+    [ID, "type", "time"].iter().all(|wanted| names().any(|name| name == *wanted))
+}
+
+pub(super) fn standard(is_exact: bool) -> Standard {
     Standard {
         type_field: Some(TYPE.into()),
         time_field: Some(TIME.into()),
         end_field: Some(END.into()),
-        is_exact: true,
+        is_exact,
         ..Standard::default()
     }
 }
@@ -141,12 +152,19 @@ pub(super) struct ExportedCsv {
     reader: RowReader,
     keeps_guards: bool,
     names: Vec<String>,
+    /// Judges the rows that someone has added.
+    strangers: TableRows,
 }
 
 impl ExportedCsv {
     pub fn new(tape: Tape, head: &str, keeps_guards: bool) -> Self {
         let has_tabs = head.find([',', '\t']).is_some_and(|at| head[at..].starts_with('\t'));
-        Self { reader: RowReader::new(tape, if has_tabs { b'\t' } else { b',' }), keeps_guards, names: Vec::new() }
+        Self {
+            reader: RowReader::new(tape, if has_tabs { b'\t' } else { b',' }),
+            keeps_guards,
+            names: Vec::new(),
+            strangers: TableRows::new(TableShape::HEADED, keeps_guards),
+        }
     }
 }
 
@@ -156,14 +174,17 @@ impl RecordReader for ExportedCsv {
         let (tape, cells, width) = (&self.reader.tape, self.reader.cells(), self.names.len());
         let unguarded = |cell| formula_guard::unguarded(cell).filter(|_| !self.keeps_guards);
         if width == 0 {
-            self.names = cells.map(|name| unguarded(name).unwrap_or(name).to_owned()).collect();
-        } else if cells.clone().count() != width
-            || ending == Ending::InsideQuotes
-            || (ending == Ending::FileEnd && tape.is_cut())
+            self.names = cells.clone().map(|name| unguarded(name).unwrap_or(name).to_owned()).collect();
+        }
+        if ending == Ending::InsideQuotes
+            || (ending == Ending::FileEnd && (tape.is_cut() || cells.clone().count() < width))
         {
-            tape.reject(records, format!("this row does not have the export's {width} cells. Mend it, or import the whole file if this one was cut off"));
-        } else if cells.clone().eq(self.names.iter().map(String::as_str)) {
-            records.warn("lines that repeat the header were skipped".into());
+            tape.reject(
+                records,
+                "the file ends in the middle of this row. Import the whole file again to add the rest",
+            );
+        } else if cells.clone().count() != width || cells.clone().next().is_none_or(|id| id.parse::<u64>().is_err()) {
+            self.strangers.take(tape.line(), cells, records).unwrap_or_else(|reason| tape.reject(records, reason));
         } else {
             let mut raw = tape.recorded_bytes();
             for (name, cell) in self.names.iter().zip(cells) {

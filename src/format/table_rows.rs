@@ -30,6 +30,9 @@ fn is_number(cell: &str) -> bool {
 }
 
 impl TableShape {
+    /// A header in the first row, and events with times below it.
+    pub const HEADED: Self = Self { title_rows: 0, has_header: true, width: 0, has_times: true };
+
     /// `rows` are the first ones that are not empty.
     pub fn of(rows: &[Vec<String>]) -> Self {
         let filled = |row: &[String]| row.iter().filter(|cell| !cell.trim().is_empty()).count();

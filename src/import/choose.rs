@@ -101,9 +101,9 @@ impl<'a> Chooser<'a> {
             time_field: time.map(|(name, _)| name.to_owned()).or_else(|| time_field.clone()),
             ..Reading::default()
         };
+        let own_end = self.standard.end_field.clone().filter(|name| self.find(name).is_some());
         if self.standard.is_exact && self.given.time_field.is_none() && self.given.time_format.is_none() {
-            reading.end_field = self.standard.end_field.clone().filter(|name| self.find(name).is_some());
-            return Ok(reading);
+            return Ok(Reading { end_field: own_end, ..reading });
         }
         if let Some(time) = time {
             self.choose_time_companions(time, &mut reading);
@@ -111,6 +111,9 @@ impl<'a> Chooser<'a> {
         } else if let Some((date, clock, layout)) = in_digits {
             (reading.time_field, reading.clock_field, reading.time_notation) =
                 (Some(date.into()), Some(clock.into()), notation_named(layout));
+        }
+        if self.standard.end_field.is_some() {
+            reading.end_field = own_end;
         }
         self.choose_styles(&mut reading);
         Ok(reading)

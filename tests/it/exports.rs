@@ -94,6 +94,18 @@ fn ends_and_untimed_events_come_back_as_they_were() {
 }
 
 #[test]
+fn an_export_that_a_spreadsheet_saved_again_reads_like_any_table() {
+    let expected = json!([["Order", "2024-03-01T10:00:00Z", {"type": "mine", "amount": 12.5}]]);
+    for saved in [
+        "\"eventcloud:id\",\"type\",\"time\",\"event.type\",\"amount\"\n\"1\",\"Order\",\"2024-03-01T10:00:00Z\",\"mine\",\"12.5\"\n",
+        "eventcloud:id; type; time; event.type; amount\r\n1; Order; 2024-03-01 10:00; mine; 12,5\r\n",
+        "eventcloud:id,type,time,event.type,amount\n1,Order,2024-03-01T10:00:00Z,mine,12.5\n,,,,\nTotal,,,,12.5\n",
+    ] {
+        assert_eq!(imported("saved.csv", saved, &[]).events(), expected, "{saved}");
+    }
+}
+
+#[test]
 fn all_of_10001_filtered_hits_are_exported() {
     let rows: String = (0..20_002).map(|row| format!("{},2024-01-01,{row}\n", ["A", "B"][row % 2])).collect();
     let folder = imported("in.csv", format!("type,time,n\n{rows}"), &[]);

@@ -86,5 +86,6 @@ fn the_thief_is_pointed_out_without_being_asked_for() {
         .fill("Search", "*")
         .shows("Rank 3: 229 hits")
         .shows("Keep Status = FAILED: 29");
-    window.click("Keep ToLocation = London: 35").shows("Rank 3: 35 hits");
+    window.fill("Search", "ToLocation=London").shows("Rank 3: 35 hits");
+    window.fill("Search", "*").click("Keep Status = FAILED: 29").shows("Rank 3: 29 hits");
 }
