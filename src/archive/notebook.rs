@@ -54,6 +54,9 @@ pub(crate) struct Anchor {
     event: u64,
     /// For an instance: its correlation, and one of its keys.
     instance: Option<(String, String)>,
+    /// Tells a set from a bridge over it, once the name is gone.
+    #[serde(default)]
+    rank: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -167,7 +170,9 @@ impl Archive {
     pub(crate) fn anchor(&self, subject: Subject) -> Result<Anchor> {
         let snapshot = &*self.snapshot;
         Ok(match subject {
-            Subject::Event(id) => Anchor { event: snapshot.store.id(snapshot.store.position(id)?).0, instance: None },
+            Subject::Event(id) => {
+                Anchor { event: snapshot.store.id(snapshot.store.position(id)?).0, instance: None, rank: 1 }
+            }
             Subject::Instance(instance) => {
                 let first = instance.check(snapshot)?.members(snapshot)[0];
                 let key = instance
@@ -178,17 +183,28 @@ impl Archive {
                 Anchor {
                     event: snapshot.store.id(first).0,
                     instance: Some((snapshot.spec(instance.correlation).name.clone(), key.to_owned())),
+                    rank: snapshot.spec(instance.correlation).rank(),
                 }
             }
         })
     }
 
-    /// If the instance's correlation is gone or links otherwise, its note waits on its first event.
+    /// A note follows a correlation that is renamed. If that is gone or links otherwise, its note waits on its first event.
     pub(crate) fn resolve(&self, anchor: &Anchor) -> Option<Subject> {
         let snapshot = &*self.snapshot;
         let event = snapshot.store.position(EventId(anchor.event)).ok();
         let instance = anchor.instance.as_ref().and_then(|(name, key)| {
-            let correlation = snapshot.model().correlation(name).ok()?;
+            let is_successor = |&correlation: &usize| {
+                let holds_event = |found: &InstanceId| {
+                    event.is_some_and(|event| {
+                        snapshot.membership(correlation).instances_of(event).contains(&found.number)
+                    })
+                };
+                snapshot.spec(correlation).rank() == anchor.rank
+                    && find_instances(snapshot, correlation, key).iter().any(holds_event)
+            };
+            let renamed = || (0..snapshot.model().correlations.len()).find(is_successor);
+            let correlation = snapshot.model().correlation(name).ok().or_else(renamed)?;
             let Some(event) = event else { return find_instances(snapshot, correlation, key).first().copied() };
             let has_key =
                 |&&number: &&u32| snapshot.instances.correlations[correlation].key(number).is_none_or(|own| own == key);

@@ -46,6 +46,14 @@ impl Chart {
         };
         let shown: u64 = chart.marks.iter().map(|mark| mark.hits).sum();
         chart.note.insert_str(0, &format!("Rests on {} of {}", grouped(shown), counted(hits.count as u64, "hit")));
+        let other = match &request.kind {
+            ChartKind::Bars(other) | ChartKind::Boxes(other) | ChartKind::Scatter(other) => Some(other),
+            ChartKind::Histogram | ChartKind::Trend => None,
+        };
+        for text in [&request.metric].into_iter().chain(other) {
+            chart.caveats.extend(HitValues::new(snapshot, hits.unit, text)?.caveats(&builder.hits)?);
+        }
+        chart.caveats.dedup();
         chart.subject = search.to_string();
         if let Some(filters) = chart.subject.strip_prefix('*').filter(|rest| rest.is_empty() || rest.starts_with(';')) {
             chart.subject = format!("Everything{filters}");
@@ -155,6 +163,7 @@ impl Builder<'_> {
         Chart {
             title,
             note,
+            caveats: Vec::new(),
             x,
             y,
             series,
@@ -173,6 +182,9 @@ impl Builder<'_> {
         // Fewer hits get fewer bins, or each would stand alone.
         let narrowest =
             (greatest / 2.0 - least / 2.0) / ((series.known().count() as f64).sqrt() * 2.0).clamp(8.0, MOST_BINS) * 2.0;
+        // The axis reaches to the overall mean, and a bar must still be seen on it.
+        let reach = series.overall_mean.map_or(0.0, |mean| (mean - greatest).max(least - mean));
+        let narrowest = narrowest.max(reach / (2.0 * MOST_BINS));
         let is_whole = series.known().all(|number| number.fract() == 0.0);
         let least_width = if is_whole || narrowest == 0.0 { 1.0 } else { 0.0 };
         let width = round_step(

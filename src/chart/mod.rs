@@ -48,6 +48,8 @@ pub struct Chart {
     pub title: String,
     /// How many hits it rests on, and what it leaves out.
     pub note: String,
+    /// What a reader should know so as not to misread it.
+    pub caveats: Vec<String>,
     /// The horizontal axis.
     pub x: Axis,
     /// The vertical axis.

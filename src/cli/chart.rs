@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::filters::{Filters, Selection};
-use super::output::Output;
+use super::output::{Output, tell};
 use crate::{ChartKind, ChartRequest};
 
 #[derive(clap::Args)]
@@ -48,6 +48,11 @@ pub(super) fn chart(arguments: &Arguments, out: &mut Output) -> Result<()> {
         metric: metric.clone(),
         kind: kinds.into_iter().flatten().next().unwrap_or_default(),
     })?;
+    anyhow::ensure!(
+        !chart.marks.is_empty(),
+        "no hit has a number for `{metric}`, so there is nothing to draw. Widen the search"
+    );
+    chart.caveats.iter().for_each(|caveat| tell("note", caveat));
     chart.save(output)?;
     if out.is_json {
         return out.json(&json!({"file": output.display().to_string(), "title": chart.title, "hits": chart.marks.iter().map(|mark| mark.hits).sum::<u64>()}));

@@ -34,6 +34,14 @@ struct Written {
 pub(super) fn export(Arguments { selection, output, raw, filters }: &Arguments, out: &mut Output) -> Result<()> {
     let (format, search) = (EventFormat::of_path(output)?, filters.search(&selection.query, None)?);
     let archive = open(&selection.archive)?;
+    let place = |path: &std::path::Path| path.canonicalize().ok();
+    let is_source =
+        |file| archive.info().sources.iter().any(|source| place(source.name.as_ref()).as_ref() == Some(&file));
+    anyhow::ensure!(
+        !place(output).is_some_and(is_source),
+        "{} is a source of this archive. Export to another name",
+        output.display()
+    );
     let needs_correlation = || usage_error("XES has a trace for each instance of one correlation. Choose it with --in");
     let correlation = match format {
         EventFormat::Xes => Some(filters.subject(&archive).ok().flatten().ok_or_else(needs_correlation)?),

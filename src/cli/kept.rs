@@ -47,8 +47,10 @@ pub(super) struct Notes {
 /// Does nothing without a name.
 pub(super) fn save(archive: &Archive, name: Option<&str>, search: &Search, table: Option<TableRequest>) -> Result<()> {
     let Some(name) = name else { return Ok(()) };
+    let earlier = archive.saved()?.into_iter().find(|saved| saved.name == name);
     archive.save(&Saved { name: name.to_owned(), search: search.clone(), table })?;
-    tell("note", &format!("saved as `{name}`. `eventcloud report` runs it again"));
+    let replaced = earlier.map_or(String::new(), |earlier| format!(", in place of `{}`", earlier.search));
+    tell("note", &format!("saved as `{name}`{replaced}.  `eventcloud report` runs it again"));
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::filters::{Filters, Selection};
-use super::output::{Output, with_progress};
+use super::output::{Output, tell, with_progress};
 use super::{find, kept, open};
 use crate::wording::counted;
 use crate::{Progress, Sort, Table, TableFormat, TableRequest, Zone};
@@ -82,6 +82,7 @@ pub(super) fn table(arguments: &Arguments, out: &mut Output) -> Result<()> {
 
 impl Destination {
     pub fn deliver(&self, table: &Table, zone: &Zone, out: &mut Output) -> Result<()> {
+        table.caveats().iter().for_each(|caveat| tell("note", caveat));
         match self.output.as_deref().filter(|path| *path != "-") {
             Some(path) => {
                 with_progress(|progress| table.save(path, self.raw, progress))?;

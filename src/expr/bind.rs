@@ -59,6 +59,12 @@ impl<'a> Binder<'a> {
         self.expression(&syntax.root, level)
     }
 
+    /// Like `bind`, but a text that is just a name needs no backticks.
+    pub fn bind_text(&mut self, text: &str, level: Level) -> Result<Expression, SyntaxError> {
+        let is_name = self.catalog.attributes.iter().any(|name| name == text.trim());
+        self.bind(&Syntax::parse(&if is_name { super::quote_name(text.trim()) } else { text.into() })?, level)
+    }
+
     /// Binds the definition of the metric with this number.
     pub fn bind_metric(&mut self, syntax: &Syntax, metric: usize) -> Result<Expression, SyntaxError> {
         self.own_metric = Some(metric);

@@ -74,6 +74,15 @@ impl Expression {
         }
     }
 
+    /// The fields of which it takes only an instance's last value.
+    pub fn last_valued_fields(&self) -> impl Iterator<Item = usize> {
+        let inner = self.aggregations().filter(|outer| !outer.is_over_events).flat_map(|outer| &outer.inputs);
+        self.inputs
+            .iter()
+            .chain(inner)
+            .filter_map(|input| if let Input::Field(field) = input { Some(*field) } else { None })
+    }
+
     /// Whether a measure needs its hits in event order.
     pub fn reads_in_order(&self) -> bool {
         let has_inner = |outer: &Aggregation| outer.is_over_events && !outer.is_row_by_row();

@@ -260,3 +260,8 @@ pub(super) fn row(ui: &mut Ui, height: f32, name: &str, is_selected: bool) -> Re
 pub(super) fn one_line(text: &str, most: usize) -> String {
     shortened(text, most).replace(char::is_control, " ")
 }
+
+/// A line that keeps a figure from being misread.
+pub(super) fn caveat_ui(ui: &mut Ui, caveat: &str) {
+    ui.label(egui::RichText::new(format!("{}  {caveat}", icons::WARNING)).size(12.0).color(palette(ui).warning));
+}

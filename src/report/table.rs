@@ -11,10 +11,10 @@ use super::group::Groups;
 use super::{InstanceId, Scale, Subject};
 use crate::error::{Error, Result};
 use crate::event::{FieldRef, Value, Zone};
-use crate::expr::{Binder, Evaluator, Expression, Level, Syntax, quote_name};
+use crate::expr::{Binder, Evaluator, Expression, Level, quote_name};
 use crate::index::Snapshot;
 use crate::model::Linking;
-use crate::search::{Hits, Refinement, Search, Sort, Unit};
+use crate::search::{Hits, Refinement, Search, Sort, Unit, last_value_caveats};
 
 /// What a table should show. With no `by`, `measures` or `pivot` it has a row for each hit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,6 +75,8 @@ pub struct TableColumn {
 pub struct Table {
     columns: Vec<TableColumn>,
     body: Body,
+    caveats: Vec<String>,
+
     /// What was asked, for formats that can record it.
     pub(crate) about: Vec<(&'static str, String)>,
     pub(crate) zone: Zone,
@@ -103,18 +105,27 @@ pub(super) struct ColumnBinder<'a> {
     snapshot: &'a Snapshot,
     unit: Unit,
     binder: Binder<'a>,
+    last_valued: Vec<FieldRef>,
+
     pub columns: Vec<TableColumn>,
 }
 
 impl<'a> ColumnBinder<'a> {
     /// `metrics` are the unit's.
     pub fn new(snapshot: &'a Snapshot, unit: Unit, metrics: &'a [String]) -> Self {
-        Self { snapshot, unit, binder: Binder::new(&snapshot.store.catalog, metrics), columns: Vec::new() }
+        Self {
+            snapshot,
+            unit,
+            binder: Binder::new(&snapshot.store.catalog, metrics),
+            last_valued: Vec::new(),
+            columns: Vec::new(),
+        }
     }
 
     /// Unlike in a metric, an unknown name is an error: no later import can bring it.
     pub fn bind(&mut self, text: &str, level: Level) -> Result<(Expression, Scale)> {
-        let expression = self.binder.bind(&Syntax::parse(text)?, level)?;
+        let expression = self.binder.bind_text(text, level)?;
+        self.last_valued.extend(expression.last_valued_fields().map(|field| self.binder.fields[field].clone()));
         if let Some(unknown) = self.binder.unknown_names.drain(..).next() {
             return Err(unknown.into());
         }
@@ -197,8 +208,10 @@ impl Table {
                 })
             }
         };
-        let about = search.describe().into_iter().chain(request.describe()).collect();
-        Ok(Self { columns: binder.columns, body, about, zone })
+        let caveats = last_value_caveats(snapshot, unit, hits.iter(), binder.last_valued)?;
+        let notes = caveats.iter().map(|caveat| ("Note", caveat.clone()));
+        let about = search.describe().into_iter().chain(request.describe()).chain(notes).collect();
+        Ok(Self { columns: binder.columns, body, caveats, about, zone })
     }
 
     /// A table of rows that are there already.
@@ -211,12 +224,23 @@ impl Table {
             .iter()
             .map(|(name, scale)| TableColumn { name: (*name).to_owned(), scale: scale.clone() })
             .collect();
-        Self { columns, body: Body::Rows(rows), about: search.describe(), zone: search.zone.clone() }
+        Self {
+            columns,
+            body: Body::Rows(rows),
+            caveats: Vec::new(),
+            about: search.describe(),
+            zone: search.zone.clone(),
+        }
     }
 
     /// The headings. In a grouped table the `by` columns come first, then the measures.
     pub fn columns(&self) -> &[TableColumn] {
         &self.columns
+    }
+
+    /// What a reader should know so as not to misread the figures.
+    pub fn caveats(&self) -> &[String] {
+        &self.caveats
     }
 
     /// How many rows there are.

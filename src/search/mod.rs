@@ -37,7 +37,7 @@ pub use self::request::{Favour, Rank, Search, Sort};
 pub(crate) use self::steps::{FlowStep, Steps, lifecycle_attribute};
 pub use self::steps::{Lifecycle, StepRule};
 pub(crate) use self::unit::Unit;
-pub(crate) use self::values::HitValues;
+pub(crate) use self::values::{HitValues, last_value_caveats};
 use crate::error::Result;
 use crate::event::{Event, Value};
 use crate::index::Snapshot;
@@ -71,6 +71,9 @@ pub(crate) struct Outcome {
     /// How the query was read.
     pub reading: String,
     query: query::Query,
+    /// The queries of the searches that it is within.
+    scopes: Vec<query::Query>,
+
     pub hints: Vec<String>,
     /// For each unit that was searched: events, then sets, then bridges.
     pub hits: Vec<Hits>,
@@ -106,9 +109,9 @@ impl Outcome {
         })
     }
 
-    /// Whether the query itself speaks of this value or, given none, of this metric.
+    /// Whether the query or its scope speaks of this value or, given none, of this metric.
     pub fn mentions(&self, snapshot: &Snapshot, name: &str, value: Option<&Value<'_>>) -> bool {
-        self.query.mentions(&snapshot.store.catalog, name, value)
+        self.scopes.iter().chain([&self.query]).any(|query| query.mentions(&snapshot.store.catalog, name, value))
     }
 
     pub fn hits_of(&self, unit: Unit) -> Option<&Hits> {
@@ -153,11 +156,16 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
     };
     let mut hits: Vec<Hits> = units.par_iter().map(of_unit).collect();
     search.refinements.iter().try_for_each(|refinement| refinement.apply(snapshot, &mut hits, &search.zone))?;
-    let hints = parsed.hints.into_iter().chain(scope.into_iter().flat_map(|scope| scope.hints)).collect();
+    let (mut hints, mut scopes) = (parsed.hints, Vec::new());
+    if let Some(scope) = scope {
+        hints.extend(scope.hints);
+        scopes.extend(scope.scopes.into_iter().chain([scope.query]));
+    }
     Ok((
         Outcome {
             reading: parsed.query.to_string(),
             query: parsed.query,
+            scopes,
             hints,
             hits,
             matched_events: plan.matched_events(snapshot),

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::Unit;
 use crate::error::{Result, SyntaxError};
-use crate::event::{FieldRef, Value, Zone};
-use crate::expr::{Binder, Evaluator, Expression, Level, Syntax};
+use crate::event::{Field, FieldRef, Value, Zone};
+use crate::expr::{Binder, Evaluator, EventData, Expression, Level, quote_name};
 use crate::index::Snapshot;
 
 pub(crate) struct HitValues<'a> {
@@ -27,7 +27,7 @@ impl<'a> HitValues<'a> {
     pub fn lenient(snapshot: &'a Snapshot, unit: Unit, text: &str) -> Result<Self> {
         let metrics = unit.metric_names(snapshot);
         let mut binder = Binder::new(&snapshot.store.catalog, &metrics);
-        let expression = binder.bind(&Syntax::parse(text)?, Level::Instance)?;
+        let expression = binder.bind_text(text, Level::Instance)?;
         Ok(Self {
             snapshot,
             unit,
@@ -41,8 +41,13 @@ impl<'a> HitValues<'a> {
     pub fn check_known(snapshot: &Snapshot, text: &str) -> Result<()> {
         let metrics: Vec<String> = snapshot.model().correlations.iter().flat_map(|spec| spec.metric_names()).collect();
         let mut binder = Binder::new(&snapshot.store.catalog, &metrics);
-        binder.bind(&Syntax::parse(text)?, Level::Instance)?;
+        binder.bind_text(text, Level::Instance)?;
         binder.unknown_names.into_iter().next().map_or(Ok(()), |unknown| Err(unknown.into()))
+    }
+
+    pub fn caveats(&self, numbers: &[u32]) -> Result<Vec<String>> {
+        let fields = self.expression.last_valued_fields().map(|field| self.fields[field].clone());
+        last_value_caveats(self.snapshot, self.unit, numbers.iter().copied(), fields.collect())
     }
 
     /// What `convert` makes of each hit's value.
@@ -58,4 +63,37 @@ impl<'a> HitValues<'a> {
             |&number: &u32| convert(evaluator.on_instance(&self.expression, &self.unit.view(self.snapshot, number)));
         Ok(numbers.par_iter().map(value).collect())
     }
+}
+
+/// An attribute of an instance is its last value, which misleads where the instance has several. The first hits are checked.
+pub(crate) fn last_value_caveats(
+    snapshot: &Snapshot,
+    unit: Unit,
+    numbers: impl Iterator<Item = u32>,
+    fields: Vec<FieldRef>,
+) -> Result<Vec<String>> {
+    const MOST_HITS: usize = 1000;
+    const MOST_EVENTS_OF_A_HIT: usize = 1000;
+    if unit == Unit::Event || fields.is_empty() {
+        return Ok(Vec::new());
+    }
+    let numbers: Vec<u32> = numbers.take(MOST_HITS).collect();
+    let reader = unit.reader(snapshot, &numbers, fields.clone())?;
+    let mut caveats = Vec::new();
+    for (index, field) in fields.iter().enumerate() {
+        let Field::Attribute(attributes) = &field.field else { continue };
+        let varies = |number: &u32| {
+            let events = unit.events(snapshot, number).iter().take(MOST_EVENTS_OF_A_HIT);
+            let mut values = events.map(|&event| reader.field(index, event)).filter(|value| !value.is_null());
+            values.next().is_some_and(|first| values.any(|value| value != first))
+        };
+        let name = quote_name(snapshot.store.catalog.attributes.get(attributes[0]));
+        let caveat = format!(
+            "Some hits have several values of {name}, and only the last counts. To count all, take single events, or an inner aggregate as in max(max({name}))"
+        );
+        if !caveats.contains(&caveat) && numbers.iter().any(varies) {
+            caveats.push(caveat);
+        }
+    }
+    Ok(caveats)
 }

@@ -78,3 +78,13 @@ fn an_archive_of_format_1_is_migrated() {
     assert_eq!(folder.ask("notes", &["1", "--star"])[0]["title"], "Event 1");
     assert_eq!(folder.totals("*", &[]), [2, 2, 0]);
 }
+
+#[test]
+fn a_note_follows_a_renamed_correlation() {
+    let folder = crate::support::imported("a.csv", "time,order\n2024-01-01,7\n2024-01-02,7\n", &["--key", "order"]);
+    folder.ask("notes", &["order=7", "--text", "Call them"]);
+    folder.write("model.toml", "[[correlation]]\nname = 'Purchase'\nkeys = { '*' = 'order' }\n");
+    folder.ask("model", &["--apply", "model.toml"]);
+    let notes = folder.ask("notes", &[]);
+    assert_eq!([&notes[0]["correlation"], &notes[0]["text"]], ["Purchase", "Call them"]);
+}

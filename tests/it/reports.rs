@@ -86,3 +86,23 @@ fn any_expression_filters_and_sorts() {
         &["at column 1", "Did you mean `price`?"],
     );
 }
+
+#[test]
+fn a_table_says_when_it_takes_the_last_of_several_values() {
+    let folder =
+        imported("labs.csv", "time,case,lab value,ward\n2024-01-01,1,573,A\n2024-01-02,1,228,A\n", &["--key", "case"]);
+    let table = |measure| folder.run(&["table", ARCHIVE, "--in", "case", "--by", "ward", "--measure", measure]);
+    let (last, all) = (table("max(`lab value`)"), table("max(max(`lab value`))"));
+    assert_says(&last.stdout, &["228"]);
+    assert_says(&last.stderr, &["several values of `lab value`", "max(max(`lab value`))"]);
+    assert_says(&all.stdout, &["573"]);
+    assert_eq!(all.stderr, "");
+    assert_eq!(folder.ask("table", &["--rank", "1", "--by", "lab value"])["rows"], json!([[228, 1], [573, 1]]));
+}
+
+#[test]
+fn an_export_does_not_replace_a_source() {
+    let folder = orders();
+    assert_says(&folder.error(&["export", ARCHIVE, "-o", "./orders.csv"]), &["is a source of this archive"]);
+    assert_eq!(folder.read("orders.csv"), ORDERS);
+}

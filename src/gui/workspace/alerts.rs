@@ -55,7 +55,15 @@ impl AlertsView {
         });
         ui.horizontal(|ui| {
             let raised = scene.info.raised_alerts;
-            title(ui, if raised == 0 { "None is raised".into() } else { format!("{} raised", grouped(raised)) }, BODY);
+            title(
+                ui,
+                if raised == 0 {
+                    "None is raised".into()
+                } else {
+                    format!("{} raised in the whole archive", grouped(raised))
+                },
+                BODY,
+            );
             right_to_left(ui, |ui| grid.buttons_ui(ui, scene, "alerts", wishes));
         });
         if grid.table.row_count() > 0 {

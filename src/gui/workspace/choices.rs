@@ -36,14 +36,9 @@ impl Scene<'_> {
             .filter(|facet| facet.distinct > 1)
             .map(|facet| facet.field.clone());
         let shares = self.levels().filter(|levels| levels.scale == Scale::Share).map(|levels| levels.name.clone());
-        let first = facets.chain(shares).map(|name| quote_name(&name).into_owned());
+        let first = facets.chain(shares.map(|name| quote_name(&name).into_owned()));
         let buckets = ["month", "week", "day", "weekday", "hour"].map(|bucket| format!("{bucket}({time})"));
-        distinct(
-            first
-                .chain([of_type.into()])
-                .chain(buckets)
-                .chain(self.attributes().iter().map(|name| quote_name(name).into_owned())),
-        )
+        distinct(first.chain([of_type.into()]).chain(buckets).chain(self.attributes()))
     }
 
     /// What gives each hit a number: the metrics, then the attributes that hold one.

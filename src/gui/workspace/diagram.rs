@@ -43,6 +43,8 @@ pub(super) struct Layout {
     pub nodes: Vec<Rect>,
     pub routes: Vec<Route>,
     pub bounds: Rect,
+    /// The node that is in view at first, if not all are.
+    pub focus: usize,
 }
 
 impl Layout {
@@ -99,7 +101,7 @@ impl Layout {
         let routes: Vec<Route> = links.iter().map(route).collect();
         let extents =
             nodes.iter().copied().chain(routes.iter().map(|route| Rect::from_points(&route.points).expand(12.0)));
-        Self { bounds: extents.reduce(Rect::union).unwrap_or(Rect::ZERO), nodes, routes }
+        Self { bounds: extents.reduce(Rect::union).unwrap_or(Rect::ZERO), nodes, routes, focus: 0 }
     }
 
     /// Takes `room` off both sides of a node, and brings its routes' ends along.
@@ -160,10 +162,10 @@ impl Sheet {
         let fitting = layout.fitting_zoom(rect.size());
         let (mut zoom, mut middle) = self.0.unwrap_or_else(|| {
             let zoom = fitting.max(LEAST_OPENING_ZOOM);
-            // As near to the middle as leaves the first node in view.
-            let (first, reach) =
-                (layout.nodes.first().copied().unwrap_or(Rect::ZERO), (rect.size() / 2.0 - Vec2::splat(MARGIN)) / zoom);
-            (zoom, layout.bounds.center().min(first.min + reach).max(first.max - reach))
+            // As near to the focus as leaves no side of the sheet empty.
+            let focus = layout.nodes.get(layout.focus).map_or(Pos2::ZERO, Rect::center);
+            let slack = (layout.bounds.size() - (rect.size() - Vec2::splat(2.0 * MARGIN)) / zoom).max(Vec2::ZERO);
+            (zoom, Rect::from_center_size(layout.bounds.center(), slack).clamp(focus))
         });
         let pointer = ui.input(|input| input.pointer.hover_pos()).filter(|_| ui.rect_contains_pointer(rect));
         let (factor, scrolled) =

@@ -8,9 +8,7 @@ use super::{Scene, Wishes};
 use crate::gui::command::Export;
 use crate::gui::icons;
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
-use crate::gui::widgets::{
-    Line, busy_ui, button, empty_state, error_ui, icon_button, one_line, right_to_left, row_at, weak,
-};
+use crate::gui::widgets::{Line, busy_ui, button, empty_state, error_ui, icon_button, one_line, right_to_left, row_at};
 use crate::wording::{counted, grouped};
 use crate::{Finding, Scale};
 
@@ -47,7 +45,7 @@ pub(super) fn strip_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
     }
     busy_ui(ui, scene.insights.findings.is_pending());
     if findings.is_some() && commoner.is_empty() {
-        weak(ui, "Nothing is commoner here than chance allows");
+        ui.add(egui::Label::new(RichText::new("Nothing is commoner here than chance allows").weak()).truncate());
     }
     for finding in commoner {
         let text = RichText::new(one_line(&name(finding), 36)).size(12.0);

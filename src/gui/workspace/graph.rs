@@ -25,8 +25,7 @@ pub(super) struct GraphView {
     sheet: Sheet,
 }
 
-/// In whichever direction shows it larger.
-fn laid_out(graph: &Graph, room: Vec2) -> Layout {
+fn laid_out(graph: &Graph, is_sideways: bool) -> Layout {
     let width = |texts: [&str; 2], least: f32| texts.map(rough_width).into_iter().fold(least, f32::max).min(200.0);
     let size = |node: &GraphNode| match node {
         GraphNode::Event { event, .. } => vec2(width([&event.event_type, ""], 118.0) + 38.0, 38.0),
@@ -39,8 +38,7 @@ fn laid_out(graph: &Graph, room: Vec2) -> Layout {
     };
     let sizes: Vec<Vec2> = graph.nodes.iter().map(size).collect();
     let links: Vec<Link> = graph.links.iter().map(|&ends| Link { ends, weight: 1, label_size: Vec2::ZERO }).collect();
-    let [down, across] = [false, true].map(|is_sideways| Layout::new(&sizes, &links, is_sideways));
-    if across.fitting_zoom(room) > down.fitting_zoom(room) { across } else { down }
+    Layout::new(&sizes, &links, is_sideways)
 }
 
 impl GraphView {
@@ -66,8 +64,13 @@ impl GraphView {
         self.graph.ask(scene.jobs, &Question { root: instance.0, also, expanded: place.expanded.clone() }, || {
             let archive = scene.archive.clone();
             move |Question { root, also, expanded }, _: &_| {
+                // The case itself picks the direction that shows it larger, so that opening a key never turns the picture.
+                let case = archive.graph(root, &also, &[])?;
+                let [down, across] = [false, true].map(|is_sideways| laid_out(&case, is_sideways).fitting_zoom(room));
                 let graph = archive.graph(root, &also, &expanded)?;
-                let layout = laid_out(&graph, room);
+                let mut layout = laid_out(&graph, across > down);
+                let is_opened = |node: &GraphNode| matches!(node, GraphNode::Key { instance, .. } if Some(instance) == expanded.last());
+                layout.focus = graph.nodes.iter().position(is_opened).unwrap_or(0);
                 Ok((graph, layout))
             }
         });

@@ -16,7 +16,7 @@ use crate::gui::jobs::{Latest, Shared};
 use crate::gui::menu::Menu;
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
 use crate::gui::widgets::{
-    Line, busy_ui, button, empty_state, error_ui, icon_button, one_line, right_to_left, row, weak,
+    Line, busy_ui, button, caveat_ui, empty_state, error_ui, icon_button, one_line, right_to_left, row, weak,
 };
 use crate::wording::grouped;
 use crate::{Chart, ChartKind, ChartRequest, InstanceSummary, MetricLevels, Results, Scale, Value};
@@ -118,6 +118,7 @@ impl MetricsView {
                 _ = weak(ui, format!("No hit has a number for {}", request.metric))
             }
             (_, Some((request, chart))) => {
+                chart.caveats.iter().for_each(|caveat| caveat_ui(ui, caveat));
                 let refinements = plot_ui(ui, chart, selected.map(|instance| own_place(instance, request)), true);
                 if !refinements.is_empty() {
                     wishes.place.narrow(request.correlation.as_deref(), refinements);
@@ -182,7 +183,11 @@ fn kinds_ui(ui: &mut Ui, scene: &Scene<'_>, metric: &str, kind: &mut ChartKind) 
         ChartKind::Bars(by) | ChartKind::Boxes(by) => by.clone(),
         _ => scene.categories().swap_remove(0),
     };
-    let other = || scene.numbers().into_iter().filter(|other| other != metric).nth(1).unwrap_or(metric.to_owned());
+    let other = || {
+        // A share has only two places on an axis.
+        let is_share = |name: &str| scene.levels().any(|levels| levels.name == name && levels.scale == Scale::Share);
+        scene.numbers().into_iter().find(|other| other != metric && !is_share(other)).unwrap_or(metric.to_owned())
+    };
     let kinds: [(&str, bool, &dyn Fn() -> ChartKind); 5] = [
         ("Histogram", *kind == ChartKind::Histogram, &|| ChartKind::Histogram),
         ("Over time", *kind == ChartKind::Trend, &|| ChartKind::Trend),

@@ -229,11 +229,13 @@ impl Workspace {
         ];
         let is_popup_open = egui::Popup::is_any_open(ui.ctx()) || self.search_bar.completer.is_showing();
         ui.input_mut(|input| {
-            for (step, bracket, button) in [
-                (Step::Back, Key::OpenBracket, PointerButton::Extra1),
-                (Step::Forward, Key::CloseBracket, PointerButton::Extra2),
+            for (step, bracket, arrow, button) in [
+                (Step::Back, Key::OpenBracket, Key::ArrowLeft, PointerButton::Extra1),
+                (Step::Forward, Key::CloseBracket, Key::ArrowRight, PointerButton::Extra2),
             ] {
-                if input.consume_key(Modifiers::COMMAND, bracket) || input.pointer.button_pressed(button) {
+                // On a Mac, Alt and an arrow move by words.
+                let is_arrow = !cfg!(target_os = "macos") && input.consume_key(Modifiers::ALT, arrow);
+                if is_arrow || input.consume_key(Modifiers::COMMAND, bracket) || input.pointer.button_pressed(button) {
                     wishes.step = Some(step);
                 }
             }

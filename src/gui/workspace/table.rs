@@ -10,7 +10,7 @@ use crate::expr::quote_name;
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
 use crate::gui::menu::Menu;
-use crate::gui::widgets::{busy_ui, button, chip, error_ui, right_to_left, weak};
+use crate::gui::widgets::{busy_ui, button, caveat_ui, chip, error_ui, right_to_left, weak};
 use crate::{Results, TableRequest};
 
 const FIRST_MEASURES: usize = 4;
@@ -66,6 +66,7 @@ impl TableView {
                 ui.add_enabled_ui(!is_pending, |ui| grid.buttons_ui(ui, scene, scene.focus.unwrap_or("events"), wishes))
             });
         });
+        grid.table.caveats().iter().for_each(|caveat| caveat_ui(ui, caveat));
         let place = &mut wishes.place;
         let sort = if *is_grouped { place.table.sort.clone() } else { place.search.sort.clone() };
         match grid.ui(ui, scene, sort.as_ref(), place) {
