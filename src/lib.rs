@@ -37,6 +37,7 @@ mod expr;
 mod model;
 
 mod format;
+mod paged;
 mod store;
 
 mod correlate;

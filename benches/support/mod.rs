@@ -3,7 +3,10 @@
 #![allow(dead_code, reason = "each benchmark takes what it needs")]
 
 use std::path::Path;
-use std::time::Instant;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use eventcloud::simulate::{SAMPLE_SEED, Scenario};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -17,12 +20,16 @@ pub fn size(path: &Path) -> std::io::Result<u64> {
     }
 }
 
-/// Known on Linux only.
+fn peak_megabytes(process: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kilobytes: u64 =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok())?;
+    Some(kilobytes >> 10)
+}
+
+/// Of this process. Known on Linux only.
 pub fn peak_memory() -> String {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kilobytes =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
-    kilobytes.map_or("unknown".into(), |kilobytes| format!("{} MB", kilobytes >> 10))
+    peak_megabytes("self").map_or("unknown".into(), |megabytes| format!("{megabytes} MB"))
 }
 
 const REPEATS: usize = 21;
@@ -35,7 +42,52 @@ pub fn timed<T>(job: impl FnOnce() -> eventcloud::Result<T>) -> eventcloud::Resu
 /// The job's result, and the milliseconds of its first run and of its median run.
 pub fn repeated<T>(job: impl Fn() -> eventcloud::Result<T>) -> eventcloud::Result<(T, f64, f64)> {
     let (outcome, first) = timed(&job)?;
-    let mut runs = (0..REPEATS).map(|_| Ok(timed(&job)?.1)).collect::<eventcloud::Result<Vec<f64>>>()?;
-    runs.sort_by(f64::total_cmp);
-    Ok((outcome, first, runs[REPEATS / 2]))
+    let runs = (0..REPEATS).map(|_| Ok(timed(&job)?.1)).collect::<eventcloud::Result<Vec<f64>>>()?;
+    Ok((outcome, first, quantile(runs, 0.5)))
+}
+
+pub const BRIDGE: &str = "AllOrderInformation";
+
+/// Rare and common words, a phrase and a negation.
+pub const QUERIES: [&str; 6] =
+    ["20475", "Tosalumn FAILED Madrid", "Vienna London", "Vienna", "\"Jane Smith\" Madrid", "Mechatronic NOT OK"];
+
+/// The number on the command line, or `usual`.
+pub fn events_asked_for(usual: u64) -> u64 {
+    std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(usual)
+}
+
+/// Writes about so many events as `events.jsonl`, and their model as `model.toml`.
+pub fn simulate(folder: &Path, events: u64) -> anyhow::Result<u64> {
+    const EVENTS_PER_ORDER: u64 = 6;
+    std::fs::write(folder.join("model.toml"), Scenario::Medicare.model())?;
+    Ok(Scenario::Medicare.write(&folder.join("events.jsonl"), (events + 3).div_ceil(EVENTS_PER_ORDER), SAMPLE_SEED)?)
+}
+
+/// One run of the real program.
+pub struct Run {
+    pub answer: serde_json::Value,
+    pub millis: f64,
+    /// The highest resident size seen, on Linux.
+    pub megabytes: u64,
+}
+
+pub fn run(folder: &Path, arguments: &[&str]) -> anyhow::Result<Run> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_eventcloud"));
+    command.current_dir(folder).args(arguments).arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (start, child) = (Instant::now(), command.spawn()?);
+    let process = child.id().to_string();
+    let watcher = std::thread::spawn(move || {
+        let sample = || peak_megabytes(&process).inspect(|_| std::thread::sleep(Duration::from_millis(20)));
+        std::iter::from_fn(sample).max().unwrap_or(0)
+    });
+    let (output, millis) = (child.wait_with_output()?, start.elapsed().as_secs_f64() * 1000.0);
+    anyhow::ensure!(output.status.success(), "{arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(Run { answer: serde_json::from_slice(&output.stdout)?, millis, megabytes: watcher.join().unwrap_or(0) })
+}
+
+/// The figure below which this share of them lies.
+pub fn quantile(mut figures: Vec<f64>, share: f64) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[((figures.len() as f64 * share).ceil() as usize).max(1) - 1]
 }

@@ -219,9 +219,9 @@ impl Archive {
 
 /// The state that the last finished import left; `None` if the derived files do not fit the store.
 fn saved_snapshot(path: &Path) -> Result<Option<Snapshot>> {
-    let instances = InstanceIndex::load(path);
+    let (instances, outline) = InstanceIndex::load(path).unzip();
     // Opened even without indexes, so that a foreign or newer database is refused before anything is written.
-    let store = Store::open(path, instances.as_ref().map_or(0, |instances| instances.events))?;
+    let store = Store::open(path, outline, instances.as_ref().map_or(0, |instances| instances.events))?;
     let Some(instances) =
         instances.filter(|instances| instances.origin == store.origin && instances.events == store.len())
     else {

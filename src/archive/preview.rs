@@ -65,7 +65,7 @@ impl Preview {
         let mut options = ImportOptions { most_records: Some(most_records), ..options.clone() };
         if options.model.is_none() && super::Archive::exists(&archive) {
             options.model =
-                Some(ModelFile::new("the archive's model", Store::open(archive.as_ref(), 0)?.model_text()?));
+                Some(ModelFile::new("the archive's model", Store::open(archive.as_ref(), None, 0)?.model_text()?));
         }
         let plan = ImportPlan::new(archive, sources_tried, &options, progress)?;
         let first =

@@ -141,7 +141,7 @@ impl Builder<'_> {
         }
         let overall_mean = match (self.unit, values.expression.figure()) {
             (Unit::Instance(correlation), crate::expr::Figure::Metric { number, .. }) => {
-                self.snapshot.overall(correlation)[number].avg
+                self.snapshot.overall(correlation, number).avg
             }
             _ => {
                 let all: Vec<u32> = self.unit.everything(self.snapshot).ones().map(|number| number as u32).collect();

@@ -4,29 +4,30 @@ use serde::{Deserialize, Serialize};
 
 use super::Membership;
 use super::set::Merge;
-use crate::event::{Batch, Position, deltas};
+use crate::event::{Batch, Position};
+use crate::paged::{Paged, Pages};
 
 const UNSEEN: u32 = u32::MAX;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct BridgeState {
-    /// For each bridged set.
-    components: Vec<Components>,
+    /// For each instance of each bridged set, a bridge instance that it joined, which may have been merged since.
+    components: Vec<Paged<u32>>,
 }
-
-/// For each instance of a set, a bridge instance that it joined, which may have been merged since.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Components(#[serde(with = "deltas")] Vec<u32>);
 
 impl BridgeState {
     pub fn new(set_count: usize) -> Self {
-        Self { components: vec![Components::default(); set_count] }
+        Self { components: (0..set_count).map(|_| Paged::default()).collect() }
+    }
+
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        self.components.iter_mut().for_each(|components| components.list_pages(pages));
     }
 
     /// Links a batch that `sets` have linked already, each with the merges that it caused there.
     pub fn link(&mut self, sets: &[(&Membership, &[Merge])], batch: &Batch, bridge: &mut Membership) {
-        for ((set, _), Components(components)) in sets.iter().zip(&mut self.components) {
-            components.resize(set.number_count(), UNSEEN);
+        for ((set, _), components) in sets.iter().zip(&mut self.components) {
+            components.grow(set.number_count(), UNSEEN);
         }
         for (row, &time) in batch.head.times.iter().enumerate() {
             let event = bridge.event_count() as Position;
@@ -36,15 +37,15 @@ impl BridgeState {
                 })
             };
             let mut joined = None;
-            for known in parts().map(|(set, part)| self.components[set].0[part]).filter(|known| *known != UNSEEN) {
+            for known in parts().map(|(set, part)| self.components[set][part]).filter(|known| *known != UNSEEN) {
                 joined = Some(bridge.merge(joined.unwrap_or(known), known));
             }
             for (set, part) in parts() {
-                self.components[set].0[part] = *joined.get_or_insert_with(|| bridge.new_instance());
+                self.components[set][part] = *joined.get_or_insert_with(|| bridge.new_instance());
             }
             bridge.push_event(joined.as_slice(), time, batch.end(row));
         }
-        for ((_, merges), Components(components)) in sets.iter().zip(&self.components) {
+        for ((_, merges), components) in sets.iter().zip(&self.components) {
             for &(a, b) in *merges {
                 bridge.merge(components[a as usize], components[b as usize]);
             }

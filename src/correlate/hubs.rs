@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::Correlation;
+use super::membership::Totals;
 use crate::model::{Linking, Model};
 use crate::wording::{counted, grouped, shortened};
 
@@ -43,10 +44,8 @@ impl fmt::Display for Hub {
 /// The hubs of one correlation, the worst first. Its membership must be settled.
 pub(crate) fn hubs(model: &Model, correlations: &[Correlation], number: usize) -> Vec<Hub> {
     let membership = &correlations[number].membership;
-    let Some(largest) = membership.instances().max_by_key(|&instance| membership.size(instance)) else {
-        return Vec::new();
-    };
-    let (joins, of) = (u64::from(membership.size(largest)), membership.linked_event_count());
+    let Totals { instances, linked_events: of, largest: (size, largest), .. } = membership.totals();
+    let joins = u64::from(size);
     let hub = |set: usize, instance: u32| Hub {
         set: model.correlations[set].name.clone(),
         key: correlations[set].key(instance).unwrap_or_default().to_owned(),
@@ -55,9 +54,7 @@ pub(crate) fn hubs(model: &Model, correlations: &[Correlation], number: usize) -
     };
     let is_most = joins * 2 > of;
     let Linking::Bridge(sets) = &model.correlations[number].linking else {
-        return Vec::from_iter(
-            (is_most && joins >= 10 && membership.instances().count() > FEWEST_JOINED).then(|| hub(number, largest)),
-        );
+        return Vec::from_iter((is_most && joins >= 10 && instances > FEWEST_JOINED).then(|| hub(number, largest)));
     };
     if !(is_most || (joins * 4 > of && joins >= 200)) {
         return Vec::new();

@@ -1,6 +1,7 @@
 //! Finds the keys of a set on the events of one batch.
 
-use crate::event::{Batch, Column, Interner, names_matching};
+use super::key_table::KeyTable;
+use crate::event::{Batch, Column, names_matching};
 use crate::model::{KeyRule, SetSpec};
 
 /// Joins the parts of a composite key. Inside a part it is escaped, so that no two keys collide.
@@ -38,7 +39,7 @@ impl<'a> KeyFinder<'a> {
     }
 
     /// Appends the numbers of the keys on `row` to `found`.
-    pub fn find(&mut self, row: usize, interner: &mut Interner, found: &mut Vec<u32>) -> Findings {
+    pub fn find(&mut self, row: usize, table: &mut KeyTable, found: &mut Vec<u32>) -> Findings {
         let mut findings = Findings::default();
         let usable = |text: &'a str| {
             Some(text.trim()).filter(|key| !key.is_empty() && !self.spec.placeholders.iter().any(|known| known == key))
@@ -59,13 +60,13 @@ impl<'a> KeyFinder<'a> {
                     column.scalars(&code).iter().filter_map(|&code| usable(column.text(code))).collect()
                 }));
                 findings.ignored += u64::from(keys.is_empty());
-                found.extend(keys.iter().map(|key| interner.intern(key)));
+                found.extend(keys.iter().map(|key| table.intern(key)));
                 continue;
             }
             for (column, code) in cells {
                 for &code in column.scalars(&code) {
                     let cached = known.get(code as usize).copied().flatten();
-                    let key = cached.or_else(|| usable(column.text(code)).map(|key| interner.intern(key)));
+                    let key = cached.or_else(|| usable(column.text(code)).map(|key| table.intern(key)));
                     if let Some(slot) = known.get_mut(code as usize) {
                         *slot = key;
                     }

@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{OptionalTime, Position, deltas};
+use super::inverse::{Inverse, SECTION};
+use crate::event::{OptionalTime, Position};
+use crate::paged::{PAGE_SIZE, Page, Paged, Pages};
 
 const NO_INSTANCE: u32 = u32::MAX;
 /// Marks an entry of `by_event` that points into `several`.
@@ -16,30 +18,45 @@ const SEVERAL: u32 = 1 << 31;
 /// Instances are numbered as they appear. A merge retires the higher number, leaving it with no events.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Membership {
-    #[serde(with = "deltas")]
-    by_event: Vec<u32>,
+    by_event: Paged<u32>,
     /// For events in several instances: a count, then that many instances.
-    several: Vec<u32>,
-    #[serde(with = "deltas")]
-    merged_into: Vec<u32>,
-    sizes: Vec<u32>,
-    #[serde(with = "deltas")]
-    starts: Vec<OptionalTime>,
-    #[serde(with = "deltas")]
-    ends: Vec<OptionalTime>,
+    several: Page<Vec<u32>>,
+    merged_into: Paged<u32>,
+    sizes: Paged<u32>,
+    starts: Paged<OptionalTime>,
+    ends: Paged<OptionalTime>,
     /// The latest end time of each instance's events. Shorter than the others where events have none.
-    #[serde(with = "deltas")]
-    finishes: Vec<OptionalTime>,
-    /// Whether events still name retired instances.
-    is_unsettled: bool,
+    finishes: Paged<OptionalTime>,
+    /// How many words each instance has, over the first `counted_events`.
+    words: Paged<u32>,
+    counted_events: usize,
+    sections: Vec<Section>,
+    totals: Totals,
+    /// The pages of events that may still name retired instances.
+    unsettled: FixedBitSet,
     #[serde(skip)]
-    members: OnceLock<Members>,
+    inverse: OnceLock<Inverse>,
 }
 
-/// The inverse map. It is quicker to rebuild than to read from disk.
-struct Members {
-    offsets: Vec<usize>,
-    events: Vec<Position>,
+/// What is known of a run of instances, so that work on the others can be left out.
+#[derive(Default, Serialize, Deserialize)]
+struct Section {
+    /// At least the pages that hold their events.
+    event_pages: FixedBitSet,
+    /// How many events the correlation had when one of them last changed.
+    changed_at: usize,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    /// Those that have not been merged away.
+    pub instances: usize,
+    /// The events that are in some instance.
+    pub linked_events: u64,
+    /// The size and number of the largest instance.
+    pub largest: (u32, u32),
+    /// Of all instances together.
+    pub words: u64,
 }
 
 impl Membership {
@@ -49,35 +66,49 @@ impl Membership {
         self.sizes.push(0);
         self.starts.push(OptionalTime::NONE);
         self.ends.push(OptionalTime::NONE);
+        self.words.push(0);
+        self.sections.resize_with(instance as usize / SECTION + 1, Section::default);
+        self.totals.instances += 1;
         instance
     }
 
     /// Adds the next event to these distinct, unretired instances.
     pub(super) fn push_event(&mut self, instances: &[u32], time: OptionalTime, finish: OptionalTime) {
-        self.members.take();
+        self.forget_inverse();
+        let page = self.by_event.len() / PAGE_SIZE;
         self.by_event.push(match instances {
             [] => NO_INSTANCE,
             [only] => *only,
             _ => {
-                let start = self.several.len() as u32;
-                self.several.push(instances.len() as u32);
-                self.several.extend(instances);
-                SEVERAL | start
+                let several = self.several.get_mut();
+                several.push(instances.len() as u32);
+                several.extend(instances);
+                SEVERAL | (several.len() - instances.len() - 1) as u32
             }
         });
+        self.totals.linked_events += u64::from(!instances.is_empty());
         for &instance in instances {
+            self.sections[instance as usize / SECTION].event_pages.grow_and_insert(page);
             self.grow(instance as usize, 1, time, time, finish);
         }
     }
 
     fn grow(&mut self, instance: usize, size: u32, start: OptionalTime, end: OptionalTime, finish: OptionalTime) {
-        self.sizes[instance] += size;
-        self.starts[instance] = self.starts[instance].min(start);
-        self.ends[instance] = self.ends[instance].latest(end);
+        let grown = &mut self.sizes[instance];
+        *grown += size;
+        self.totals.largest = self.totals.largest.max((*grown, instance as u32));
+        let (earliest, latest) = (&mut self.starts[instance], &mut self.ends[instance]);
+        (*earliest, *latest) = (start.min(*earliest), end.latest(*latest));
         if finish != OptionalTime::NONE {
-            self.finishes.resize(self.sizes.len(), OptionalTime::NONE);
+            self.finishes.grow(instance + 1, OptionalTime::NONE);
             self.finishes[instance] = self.finishes[instance].latest(finish);
         }
+        self.mark_changed(instance);
+    }
+
+    fn mark_changed(&mut self, instance: usize) {
+        // One more, since a merge comes before the event that causes it is added.
+        self.sections[instance / SECTION].changed_at = self.by_event.len() + 1;
     }
 
     /// The instance that `instance` is now part of. Shortens the path for next time.
@@ -85,7 +116,11 @@ impl Membership {
         while let parent = self.merged_into[instance as usize]
             && parent != instance
         {
-            self.merged_into[instance as usize] = self.merged_into[parent as usize];
+            if let grandparent = self.merged_into[parent as usize]
+                && grandparent != parent
+            {
+                self.merged_into[instance as usize] = grandparent;
+            }
             instance = parent;
         }
         instance
@@ -105,45 +140,54 @@ impl Membership {
         let (kept, retired) = (a.min(b), a.max(b));
         if kept != retired {
             self.merged_into[retired as usize] = kept;
-            let size = std::mem::take(&mut self.sizes[retired as usize]);
+            let [size, words] =
+                [&mut self.sizes, &mut self.words].map(|all| std::mem::take(&mut all[retired as usize]));
             self.grow(kept as usize, size, self.start(retired), self.end(retired), self.finish(retired));
-            self.is_unsettled = true;
+            self.words[kept as usize] = self.words[kept as usize].saturating_add(words);
+            self.unsettled.union_with(&self.sections[retired as usize / SECTION].event_pages);
+            self.mark_changed(retired as usize);
+            self.totals.instances -= 1;
         }
         kept
     }
 
     /// Points every event at its instances after merges. Done once at the end, not once a merge.
     pub fn settle(&mut self) {
-        if !std::mem::take(&mut self.is_unsettled) {
-            return;
-        }
-        // A parent has a lower number than its child, so one pass reaches every root.
-        for instance in 0..self.merged_into.len() {
-            self.merged_into[instance] = self.merged_into[self.merged_into[instance] as usize];
-        }
-        for entry in &mut self.by_event {
-            let instances = match *entry {
-                NO_INSTANCE => continue,
-                ..SEVERAL => std::slice::from_mut(entry),
-                _ => {
-                    let start = (*entry - SEVERAL) as usize;
-                    let count = self.several[start] as usize;
-                    &mut self.several[start + 1..][..count]
+        for page in std::mem::take(&mut self.unsettled).ones() {
+            for event in page * PAGE_SIZE..self.event_count().min((page + 1) * PAGE_SIZE) {
+                for index in 0..self.instances_of(event as Position).len() {
+                    let named = self.instances_of(event as Position)[index];
+                    let current = self.find(named);
+                    match self.by_event[event] {
+                        _ if current == named => continue,
+                        ..SEVERAL => self.by_event[event] = current,
+                        entry => self.several.get_mut()[(entry - SEVERAL) as usize + 1 + index] = current,
+                    }
+                    self.sections[current as usize / SECTION].event_pages.grow_and_insert(page);
                 }
-            };
-            for instance in instances {
-                *instance = self.merged_into[*instance as usize];
             }
         }
+    }
+
+    /// Adds the words of the new events to their instances. `words` are those of all events, and all is settled.
+    pub fn count_words(&mut self, words: &Paged<u32>) {
+        for event in self.counted_events..self.event_count() {
+            for index in 0..self.instances_of(event as Position).len() {
+                let instance = self.instances_of(event as Position)[index] as usize;
+                let sum = &mut self.words[instance];
+                *sum = sum.saturating_add(words[event]);
+                self.totals.words += u64::from(words[event]);
+            }
+        }
+        self.counted_events = self.event_count();
     }
 
     pub fn event_count(&self) -> usize {
         self.by_event.len()
     }
 
-    /// How many events are in some instance.
-    pub fn linked_event_count(&self) -> u64 {
-        self.by_event.iter().filter(|entry| **entry != NO_INSTANCE).count() as u64
+    pub fn totals(&self) -> Totals {
+        self.totals
     }
 
     /// Instance numbers run from 0 to this; some may be retired.
@@ -153,19 +197,47 @@ impl Membership {
 
     /// The instances that have not been merged away.
     pub fn instances(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.sizes).filter(|(_, size)| **size > 0).map(|(instance, _)| instance)
+        self.sizes.iter().zip(0..).filter(|(size, _)| *size > 0).map(|(_, instance)| instance)
+    }
+
+    /// The instances in sections, each with whether any may have changed since there were `events`.
+    pub fn sections(&self, events: usize) -> impl Iterator<Item = (bool, impl Iterator<Item = u32> + Send)> {
+        self.sections.iter().enumerate().map(move |(index, section)| {
+            let numbers = (index * SECTION) as u32..self.number_count().min((index + 1) * SECTION) as u32;
+            (section.changed_at > events, numbers.filter(|&number| self.size(number) > 0))
+        })
+    }
+
+    pub(super) fn event_pages(&self, section: usize) -> &FixedBitSet {
+        &self.sections[section].event_pages
     }
 
     #[inline]
     pub fn instances_of(&self, event: Position) -> &[u32] {
-        let entry = &self.by_event[event as usize];
+        self.named_by(&self.by_event[event as usize])
+    }
+
+    #[inline]
+    fn named_by<'a>(&'a self, entry: &'a u32) -> &'a [u32] {
         match *entry {
             ..SEVERAL => std::slice::from_ref(entry),
             NO_INSTANCE => &[],
             _ => {
-                let start = (*entry - SEVERAL) as usize;
-                &self.several[start + 1..][..self.several[start] as usize]
+                let (several, start) = (self.several.get(), (*entry - SEVERAL) as usize);
+                &several[start + 1..][..several[start] as usize]
             }
+        }
+    }
+
+    /// Calls `visit` with each event and each of its instances.
+    pub fn visit(&self, mut visit: impl FnMut(Position, u32)) {
+        (0..self.by_event.page_count()).for_each(|page| self.visit_page(page, &mut visit));
+    }
+
+    #[inline]
+    pub(super) fn visit_page(&self, page: usize, mut visit: impl FnMut(Position, u32)) {
+        for (event, entry) in ((page * PAGE_SIZE) as Position..).zip(self.by_event.page(page)) {
+            self.named_by(entry).iter().for_each(|&instance| visit(event, instance));
         }
     }
 
@@ -180,50 +252,47 @@ impl Membership {
         instances
     }
 
+    #[inline]
     pub fn size(&self, instance: u32) -> u32 {
         self.sizes[instance as usize]
     }
 
+    #[inline]
     pub fn start(&self, instance: u32) -> OptionalTime {
         self.starts[instance as usize]
     }
 
     /// The time of the last event.
+    #[inline]
     pub fn end(&self, instance: u32) -> OptionalTime {
         self.ends[instance as usize]
     }
 
     /// The latest end time of any event.
     pub fn finish(&self, instance: u32) -> OptionalTime {
-        self.finishes.get(instance as usize).copied().unwrap_or(OptionalTime::NONE)
+        self.finishes.get(instance as usize).unwrap_or(OptionalTime::NONE)
+    }
+
+    /// For each instance, as one document of all its events.
+    pub fn words(&self) -> &Paged<u32> {
+        &self.words
     }
 
     /// The events of an instance in event order. `times` are those of all events.
-    pub fn events(&self, instance: u32, times: &[OptionalTime]) -> &[Position] {
-        let Members { offsets, events } = self.members.get_or_init(|| self.invert(times));
-        &events[offsets[instance as usize]..offsets[instance as usize + 1]]
+    #[inline]
+    pub fn events(&self, instance: u32, times: &Paged<OptionalTime>) -> &[Position] {
+        self.inverse.get_or_init(|| Inverse::new(self)).events(self, instance, times)
     }
 
-    // Sequential on purpose: a rayon task that waited on the `OnceLock` from inside it would deadlock.
-    fn invert(&self, times: &[OptionalTime]) -> Members {
-        let mut total = 0;
-        let mut offsets = vec![0];
-        // Shifted by one while filling: each entry advances from its instance's start to its end.
-        offsets.extend(self.sizes.iter().map(|&size| {
-            total += size as usize;
-            total - size as usize
-        }));
-        let mut events = vec![0; total];
-        for event in 0..self.by_event.len() as Position {
-            for &instance in self.instances_of(event) {
-                let next = &mut offsets[instance as usize + 1];
-                events[*next] = event;
-                *next += 1;
-            }
+    pub fn forget_inverse(&mut self) {
+        self.inverse.take();
+    }
+
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        pages.push(&mut self.several);
+        for numbers in [&mut self.by_event, &mut self.merged_into, &mut self.sizes, &mut self.words] {
+            numbers.list_pages(pages);
         }
-        for bounds in offsets.windows(2) {
-            events[bounds[0]..bounds[1]].sort_by_key(|&event| times[event as usize]);
-        }
-        Members { offsets, events }
+        [&mut self.starts, &mut self.ends, &mut self.finishes].into_iter().for_each(|times| times.list_pages(pages));
     }
 }

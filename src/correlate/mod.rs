@@ -4,6 +4,8 @@
 
 mod bridge;
 mod hubs;
+mod inverse;
+mod key_table;
 mod keys;
 mod membership;
 mod set;
@@ -20,6 +22,7 @@ pub(crate) use self::membership::Membership;
 use self::set::SetState;
 use crate::event::{Batch, Position};
 use crate::model::{Linking, Model};
+use crate::paged::Pages;
 
 /// The instances of one set or bridge.
 #[derive(Serialize, Deserialize)]
@@ -41,6 +44,22 @@ impl Correlation {
             Linking::Bridge(sets) => State::Bridge(BridgeState::new(sets.len())),
         };
         Self { membership: Membership::default(), state }
+    }
+
+    /// Ends a run of batches. Instances can be read again after it.
+    pub fn settle(&mut self) {
+        self.membership.settle();
+        if let State::Set(set) = &mut self.state {
+            set.keys.shrink();
+        }
+    }
+
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        self.membership.list_pages(pages);
+        match &mut self.state {
+            State::Set(set) => set.list_pages(pages),
+            State::Bridge(bridge) => bridge.list_pages(pages),
+        }
     }
 
     fn set(&self) -> Option<&SetState> {

@@ -6,18 +6,20 @@ use std::ops::Bound::{Excluded, Included};
 use serde::{Deserialize, Serialize};
 
 use super::Membership;
+use super::key_table::KeyTable;
 use super::keys::KeyFinder;
-use crate::event::{Batch, Interner, OptionalTime};
+use crate::event::{Batch, OptionalTime};
 use crate::model::SetSpec;
+use crate::paged::{Paged, Pages};
 
 /// Two instances that a late event has joined.
 pub(super) type Merge = (u32, u32);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SetState {
-    keys: Interner,
+    pub keys: KeyTable,
     /// Empty where the set has no gap: there an instance has the number of its key.
-    key_of_instance: Vec<u32>,
+    key_of_instance: Paged<u32>,
     pub ignored: u64,
     pub used_rules: BTreeSet<usize>,
     /// With a gap: the instance for each key and start. A key's untimed events are one stretch.
@@ -26,8 +28,13 @@ pub(super) struct SetState {
 }
 
 impl SetState {
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        self.keys.list_pages(pages);
+        self.key_of_instance.list_pages(pages);
+    }
+
     pub fn key(&self, instance: u32) -> &str {
-        self.keys.get(self.key_of_instance.get(instance as usize).copied().unwrap_or(instance))
+        self.keys.get(self.key_of_instance.get(instance as usize).unwrap_or(instance))
     }
 
     pub fn instances_with_key(&self, key: &str, membership: &Membership) -> Vec<u32> {

@@ -1,9 +1,11 @@
 //! The names that an archive knows, and what a typed name refers to.
 
+use serde::{Deserialize, Serialize};
+
 use super::{BatchHead, Interner};
 
 /// Something that an event can be asked for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Field {
     Type,
     Time,
@@ -34,7 +36,7 @@ pub(crate) struct Family {
 }
 
 /// How much of an archive has an attribute.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct AttributeUse {
     pub events: u64,
     /// A bit for each `Kind` that occurs.
@@ -42,7 +44,7 @@ pub(crate) struct AttributeUse {
 }
 
 /// The event types and attributes of an archive, numbered in order of appearance.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Catalog {
     pub types: Interner,
     pub type_counts: Vec<u64>,
@@ -51,6 +53,7 @@ pub(crate) struct Catalog {
     /// For each type, the attributes that its events have, in the order in which the input gave them.
     pub attributes_of_type: Vec<Vec<u32>>,
     /// As the model declares them.
+    #[serde(skip)]
     pub families: Vec<Family>,
     /// The input fields that became type or time, such as `Activity`. Users still call them that.
     aliases: Vec<(String, Field)>,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serializer};
 use super::OptionalTime;
 
 /// A number that survives the trip through `i64`.
-pub(crate) trait Number: Copy {
+pub(crate) trait Number: Copy + Send + Sync {
     fn to_bits(self) -> i64;
     fn from_bits(bits: i64) -> Self;
 }
@@ -24,7 +24,7 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u32, u64, usize);
+numbers!(u8, u32, u64, i64, usize);
 
 impl Number for OptionalTime {
     fn to_bits(self) -> i64 {

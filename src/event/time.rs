@@ -79,7 +79,7 @@ pub(super) fn micros_from_clock(clock: DateTime) -> i64 {
 }
 
 /// An `Option<Time>` in eight bytes. It sorts like event order: no time comes last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) struct OptionalTime(pub(super) i64);
 
 impl OptionalTime {

@@ -1,7 +1,5 @@
 //! When the hits of a search happened.
 
-use fixedbitset::FixedBitSet;
-
 use crate::chart::{TimeScale, bulk};
 use crate::event::{Time, Zone};
 use crate::index::Snapshot;
@@ -22,10 +20,24 @@ pub struct Activity {
 impl Activity {
     /// It covers `range` as far as that is given, in at most about `most` periods.
     pub(crate) fn of(snapshot: &Snapshot, hits: &Hits, range: [Option<Time>; 2], zone: &Zone, most: usize) -> Self {
-        let (store, events) = (&snapshot.store, hits.events(snapshot));
         let is_in_range =
             |time: &Time| range[0].is_none_or(|from| from <= *time) && range[1].is_none_or(|to| *time < to);
-        let Some((first, last)) = bulk(times_of(&events, snapshot).filter(is_in_range)) else {
+        let all_times = |number: u32, visit: &mut dyn FnMut(Time)| {
+            hits.unit
+                .events(snapshot, &number)
+                .iter()
+                .filter_map(|&event| snapshot.store.time(event).get())
+                .for_each(visit);
+        };
+        // A hit's first and last time mostly tell all that its events would.
+        let mut times = Vec::with_capacity(hits.count * 2);
+        for number in hits.iter() {
+            match hits.unit.span(snapshot, number) {
+                Some(span) if span.iter().all(is_in_range) => times.extend(span),
+                _ => all_times(number, &mut |time| times.extend(Some(time).filter(is_in_range))),
+            }
+        }
+        let Some((first, last)) = bulk(times.iter().copied()) else {
             return Self { outside: hits.count as u64, ..Self::default() };
         };
         let scale = TimeScale { origin: first, zone: zone.clone() };
@@ -35,29 +47,25 @@ impl Activity {
         bounds.iter_mut().for_each(|bound| *bound = (*bound).min(range[1].unwrap_or(*bound)));
 
         let (mut counts, mut outside) = (vec![0; bounds.len() - 1], 0);
-        let mut period = 0;
+        let mut latest = 0;
+        let mut period_of = |time: Time| {
+            if !(bounds[latest]..bounds[latest + 1]).contains(&time) {
+                latest = bounds
+                    .partition_point(|bound| *bound <= time)
+                    .checked_sub(1)
+                    .filter(|found| found + 1 < bounds.len())?;
+            }
+            Some(latest)
+        };
         for number in hits.iter() {
             let mut counted = None;
-            for time in hits.unit.events(snapshot, &number).iter().filter_map(|&event| store.time(event).get()) {
-                if !(bounds[period]..bounds[period + 1]).contains(&time) {
-                    let found = bounds.partition_point(|bound| *bound <= time).checked_sub(1);
-                    let Some(found) = found.filter(|found| *found < counts.len()) else { continue };
-                    period = found;
-                }
-                counts[period] += u64::from(counted.replace(period) != Some(period));
+            let mut count = |period: usize| counts[period] += u64::from(counted.replace(period) != Some(period));
+            match hits.unit.span(snapshot, number).map(|span| span.map(&mut period_of)) {
+                Some([Some(first), Some(last)]) if last <= first + 1 => [first, last].into_iter().for_each(count),
+                _ => all_times(number, &mut |time| period_of(time).into_iter().for_each(&mut count)),
             }
             outside += u64::from(counted.is_none());
         }
         Self { bounds, counts, outside }
     }
-}
-
-pub(super) fn times_of<'a>(events: &'a FixedBitSet, snapshot: &'a Snapshot) -> impl Iterator<Item = Time> + Clone {
-    snapshot
-        .store
-        .times
-        .iter()
-        .enumerate()
-        .filter(|(event, _)| events.contains(*event))
-        .filter_map(|(_, time)| time.get())
 }

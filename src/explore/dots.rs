@@ -8,7 +8,6 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::activity::times_of;
 use super::picture::{Picture, Plotter, Sight};
 use crate::chart::bulk;
 use crate::error::Result;
@@ -111,7 +110,9 @@ impl Dots {
         let store = &snapshot.store;
         let labels =
             request.class_by.as_deref().map(|name| Labels::named(store, Some(name), Some(events))).transpose()?;
-        let (first, last) = bulk(times_of(events, snapshot)).unwrap_or((Time::saturating(0), Time::saturating(0)));
+        let times = snapshot.store.times.iter().enumerate().filter(|(event, _)| events.contains(*event));
+        let (first, last) =
+            bulk(times.filter_map(|(_, time)| time.get())).unwrap_or((Time::saturating(0), Time::saturating(0)));
         let is_relative = request.is_relative && matches!(rows, Rows::Instances(..));
         let mut dots = Self {
             classes: Vec::new(),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::event::{Field, FieldRef};
+use crate::event::{Field, FieldRef, Interner};
 use crate::index::Snapshot;
 use crate::progress::Progress;
 use crate::search::{Hits, Unit};
@@ -25,6 +25,25 @@ pub struct Facet {
     pub values: Vec<(String, u64)>,
     /// How many values the hits have.
     pub distinct: usize,
+}
+
+impl Facet {
+    /// `None` for an attribute in which nearly each hit has a value of its own.
+    fn new(field: String, is_type: bool, names: &Interner, counts: Vec<u64>, hits: usize) -> Option<Self> {
+        let (distinct, commonest) =
+            (counts.iter().filter(|count| **count > 0).count(), counts.iter().copied().max().unwrap_or(0));
+        let is_telling = commonest > 0 && (distinct <= 8 || (commonest > 2 && commonest * 50 >= hits as u64));
+        (is_telling || is_type).then(|| {
+            let mut values: Vec<(&str, u64)> = names.iter().zip(counts).filter(|(_, count)| *count > 0).collect();
+            values.sort_unstable_by_key(|&(value, count)| (Reverse(count), value));
+            values.truncate(if is_type { usize::MAX } else { MOST_VALUES });
+            Self {
+                field,
+                values: values.into_iter().map(|(value, count)| (value.to_owned(), count)).collect(),
+                distinct,
+            }
+        })
+    }
 }
 
 /// The type, then the attributes whose values repeat.
@@ -59,20 +78,27 @@ pub(super) fn holders(
     counts.into_iter().map(|(count, _)| count).collect()
 }
 
-/// The types come first, then the attributes that split the hits most simply. Those in which nearly each hit has a value of its own are left out.
+/// The types come first, then the attributes that split the hits most simply.
 pub(crate) fn facets(snapshot: &Snapshot, hits: &Hits, progress: &Progress) -> Result<Vec<Facet>> {
-    let events = hits.events(snapshot);
+    // A few hits lie in a few batches, which are read sooner than all.
+    let are_few = hits.count * 4 < snapshot.store.batches.len();
+    let events = (are_few || hits.unit == Unit::Event).then(|| hits.events(snapshot));
     let facet = |(name, field): (String, FieldRef)| {
         progress.check()?;
-        let labels = Labels::load(&snapshot.store, &field, Some(&events))?;
+        let kept = match hits.unit {
+            Unit::Instance(correlation) => match snapshot.kept_holders(correlation, &field) {
+                None if !are_few => Some(snapshot.keep_holders(correlation, &field)?),
+                kept => kept,
+            },
+            Unit::Event => None,
+        };
+        let is_type = field.field == Field::Type;
+        if let Some(kept) = kept {
+            return Ok(Facet::new(name, is_type, &kept.names, kept.counts(&hits.numbers), hits.count));
+        }
+        let labels = Labels::load(&snapshot.store, &field, events.as_ref())?;
         let counts = holders(snapshot, hits.unit, hits.iter(), &labels);
-        let mut values: Vec<(&str, u64)> = labels.names.iter().zip(counts).filter(|(_, count)| *count > 0).collect();
-        values.sort_unstable_by_key(|&(value, count)| (Reverse(count), value));
-        let (distinct, commonest) = (values.len(), values.first().map_or(0, |(_, count)| *count));
-        let is_telling = commonest > 0 && (distinct <= 8 || (commonest > 2 && commonest * 50 >= hits.count as u64));
-        let most = if field.field == Field::Type { usize::MAX } else { MOST_VALUES };
-        let values = values.into_iter().take(most).map(|(value, count)| (value.to_owned(), count)).collect();
-        Ok((is_telling || field.field == Field::Type).then_some(Facet { field: name, values, distinct }))
+        Ok(Facet::new(name, is_type, &labels.names, counts, hits.count))
     };
     let facets: Vec<_> = countable_fields(&snapshot.store)?.into_par_iter().map(facet).collect::<Result<_>>()?;
     let mut facets: Vec<Facet> = facets.into_iter().flatten().collect();

@@ -7,17 +7,15 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::error::Result;
 use crate::event::{Batch, ColumnOrigin, OptionalTime};
-use crate::store::Store;
+use crate::store::{Store, StoredBatch};
 
 /// For a mere warning, no more stored batches than this are compared.
 const MOST_BATCHES_FOR_A_WARNING: usize = 16;
 
 pub(super) struct Overlap<'a> {
     archive: &'a Path,
-    /// How many events the archive had before this source.
-    events: usize,
-    /// The first and last time of each stored batch that has not been read.
-    unread: Vec<(usize, OptionalTime, OptionalTime)>,
+    /// The stored batches that have not been read.
+    unread: Vec<StoredBatch>,
     allowance: usize,
     /// Opened when first needed; the pipeline's own store is being written.
     store: Option<Store>,
@@ -27,19 +25,8 @@ pub(super) struct Overlap<'a> {
 
 impl<'a> Overlap<'a> {
     pub fn new(archive: &'a Path, store: &Store, is_exact: bool) -> Self {
-        let range = |(batch, stored): (usize, &crate::store::StoredBatch)| {
-            let times = &store.times[stored.positions.start as usize..stored.positions.end as usize];
-            Some((batch, *times.iter().min()?, *times.iter().max()?))
-        };
         let allowance = if is_exact { usize::MAX } else { MOST_BATCHES_FOR_A_WARNING };
-        Self {
-            archive,
-            events: store.len(),
-            unread: store.batches.iter().enumerate().filter_map(range).collect(),
-            allowance,
-            store: None,
-            unpaired: HashMap::default(),
-        }
+        Self { archive, unread: store.batches.clone(), allowance, store: None, unpaired: HashMap::default() }
     }
 
     /// The rows of `batch` that the archive has already. Two equal rows need two stored events.
@@ -59,18 +46,20 @@ impl<'a> Overlap<'a> {
         let mut times = batch.head.times.clone();
         times.sort_unstable();
         for index in (0..self.unread.len()).rev() {
-            let (stored, first, last) = self.unread[index];
+            let stored = &self.unread[index];
+            let last = if stored.untimed > 0 { OptionalTime::NONE } else { stored.latest };
             if self.allowance == 0
-                || times.get(times.partition_point(|time| *time < first)).is_none_or(|time| *time > last)
+                || times.get(times.partition_point(|time| *time < stored.earliest)).is_none_or(|time| *time > last)
             {
                 continue;
             }
             let store = match &mut self.store {
                 Some(store) => store,
-                closed => closed.insert(Store::open(self.archive, self.events)?),
+                closed => closed.insert(Store::open(self.archive, None, 0)?),
             };
-            if store.batches[stored].positions.clone().any(|event| times.binary_search(&store.time(event)).is_ok()) {
-                event_hashes(&store.read_batch(stored)?)
+            let head = store.read_head(stored)?;
+            if head.times.iter().any(|time| times.binary_search(time).is_ok()) {
+                event_hashes(&store.read_columns(stored, head)?)
                     .into_iter()
                     .for_each(|hash| *self.unpaired.entry(hash).or_default() += 1);
                 self.unread.swap_remove(index);

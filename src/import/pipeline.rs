@@ -30,12 +30,13 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// The caller holds the archive's lock. Derived files that do not fit the store are set aside.
     pub fn open(archive: &Path) -> Result<Self> {
-        let mut store = Store::open(archive, usize::MAX)?;
+        let (saved, outline) = InstanceIndex::load(archive).unzip();
+        let mut store = Store::open(archive, outline, usize::MAX)?;
         let model_text = store.model_text()?;
         let fits = |known: &InstanceIndex| {
             known.origin == store.origin && known.events <= store.len() && known.model.text == model_text
         };
-        let saved = InstanceIndex::load(archive).filter(fits);
+        let saved = saved.filter(fits);
         let is_dirty = saved.is_none();
         let instances = match saved {
             Some(instances) => instances,
@@ -146,7 +147,7 @@ impl Pipeline {
         progress.begin("Computing metrics and saving the indexes", 0);
         let mut commit = Commit {
             archive: &self.archive,
-            store: &self.store,
+            store: &mut self.store,
             instances: &mut self.instances,
             remarks: Remarks::default(),
         };

@@ -38,7 +38,7 @@ impl ImportPlan {
             .join(DATABASE_FILE)
             .metadata()
             .is_ok_and(|file| file.len() > 0)
-            .then(|| Store::open(archive.as_ref(), 0))
+            .then(|| Store::open(archive.as_ref(), None, 0))
             .transpose()?;
         let (model_text, earlier) =
             store.map_or(Ok(Default::default()), |store| Ok::<_, Error>((store.model_text()?, store.sources)))?;

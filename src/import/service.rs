@@ -1,12 +1,15 @@
 //! Event services: what happens to a batch after it is stored.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::correlate::correlate;
+use rayon::prelude::*;
+
+use crate::correlate::{Correlation, correlate};
 use crate::error::Result;
 use crate::event::{Batch, Event, Position};
-use crate::index::{InstanceIndex, TextWriter};
+use crate::index::{BatchWords, InstanceIndex, TextWriter};
 use crate::metric::{AlertChange, Remarks};
 use crate::store::Store;
 
@@ -95,7 +98,7 @@ impl Delivery<'_> {
 /// The end of an import, as the services see it.
 pub struct Commit<'a> {
     pub(super) archive: &'a Path,
-    pub(super) store: &'a Store,
+    pub(super) store: &'a mut Store,
     pub(super) instances: &'a mut InstanceIndex,
     pub(super) remarks: Remarks,
 }
@@ -126,7 +129,7 @@ impl EventService for CorrelationService {
     }
 
     fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
-        commit.instances.correlations.iter_mut().for_each(|correlation| correlation.membership.settle());
+        commit.instances.correlations.par_iter_mut().for_each(Correlation::settle);
         Ok(())
     }
 }
@@ -141,9 +144,10 @@ impl EventService for MetricService {
 
     fn commit(&mut self, Commit { store, instances, remarks, .. }: &mut Commit<'_>) -> Result<()> {
         for ((spec, correlation), metrics) in
-            instances.model.correlations.iter().zip(&instances.correlations).zip(&mut instances.metrics)
+            instances.model.correlations.iter().zip(&mut instances.correlations).zip(&mut instances.metrics)
         {
             metrics.update(spec, store, &correlation.membership, remarks)?;
+            correlation.membership.forget_inverse();
         }
         Ok(())
     }
@@ -152,13 +156,20 @@ impl EventService for MetricService {
 pub(super) struct IndexService(pub TextWriter);
 
 impl EventService for IndexService {
-    fn process(&mut self, delivery: &mut Delivery<'_>) -> Result<()> {
-        if delivery.first == self.0.event_count() { self.0.add(delivery.batch) } else { Ok(()) }
+    fn process(&mut self, Delivery { batch, first, instances, .. }: &mut Delivery<'_>) -> Result<()> {
+        let words = LazyCell::new(|| BatchWords::new(batch));
+        if *first == instances.words.len() {
+            instances.words.extend(words.counts.iter().copied());
+            instances.word_total += words.counts.iter().copied().map(u64::from).sum::<u64>();
+        }
+        if *first == self.0.event_count() { self.0.add(&words) } else { Ok(()) }
     }
 
     /// The instances go last: a reader that finds them can rely on the text being there.
     fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
+        let InstanceIndex { correlations, words, .. } = commit.instances;
+        correlations.par_iter_mut().for_each(|correlation| correlation.membership.count_words(words));
         self.0.commit()?;
-        commit.instances.save(commit.archive)
+        commit.instances.save(commit.archive, commit.store)
     }
 }

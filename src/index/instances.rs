@@ -1,10 +1,7 @@
-//! The rank 2 and rank 3 indexes, and the file that keeps them between runs.
+//! The rank 2 and rank 3 indexes, and the files that keep them between runs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{DERIVED_FOLDER, DERIVED_VERSION};
 use crate::correlate::Correlation;
@@ -12,7 +9,11 @@ use crate::error::Result;
 use crate::files::replace_file;
 use crate::metric::Metrics;
 use crate::model::{Linking, Model, ModelFile};
-use crate::store::{Origin, codec};
+use crate::paged::{PAGE_SIZE, PageFile, Paged, Pages};
+use crate::store::{Origin, Outline, Store, codec};
+
+/// Begins the file. A build with another size of pages cannot read it either.
+const VERSION_MARK: [u8; 2] = [DERIVED_VERSION as u8, PAGE_SIZE.ilog2() as u8];
 
 /// The instances and metrics that one model gives for the first `events` events of one store.
 pub(crate) struct InstanceIndex {
@@ -22,17 +23,13 @@ pub(crate) struct InstanceIndex {
     /// In the model's order, as is `metrics`.
     pub correlations: Vec<Correlation>,
     pub metrics: Vec<Metrics>,
+    /// How many words each event has. tantivy would round them, and instances add them up.
+    pub words: Paged<u32>,
+    pub word_total: u64,
+    page_file: PageFile,
 }
 
-/// The start of the file. A block for each correlation follows, so that they decode in parallel.
-#[derive(Serialize, Deserialize)]
-struct Header {
-    version: u32,
-    origin: Origin,
-    events: usize,
-    model: String,
-}
-
+/// Small, since it only says where the pages are. It is replaced whole, which commits them.
 fn file(archive: &Path) -> PathBuf {
     archive.join(DERIVED_FOLDER).join("instances")
 }
@@ -41,12 +38,22 @@ impl InstanceIndex {
     pub fn empty(origin: Origin, model: Model) -> Self {
         let correlations = model.correlations.iter().map(|spec| Correlation::new(&spec.linking)).collect();
         let metrics = model.correlations.iter().map(|_| Metrics::default()).collect();
-        Self { origin, events: 0, model, correlations, metrics }
+        Self {
+            origin,
+            events: 0,
+            model,
+            correlations,
+            metrics,
+            words: Paged::default(),
+            word_total: 0,
+            page_file: PageFile::default(),
+        }
     }
 
     /// Changes over to `model`. Correlations that link as before keep their instances, and their metrics until the next update.
     pub fn adopt(&mut self, model: Model) {
         let earlier = std::mem::replace(self, Self::empty(self.origin, model));
+        (self.words, self.word_total, self.page_file) = (earlier.words, earlier.word_total, earlier.page_file);
         let mut kept: Vec<_> = earlier.correlations.into_iter().zip(earlier.metrics).map(Some).collect();
         for (number, spec) in self.model.correlations.iter().enumerate() {
             let same = |known: usize| links_alike((&earlier.model, known), (&self.model, number));
@@ -60,44 +67,54 @@ impl InstanceIndex {
         self.events = linked.min().unwrap_or(earlier.events);
     }
 
-    /// `None` if the file is missing, damaged or of another version; the caller rebuilds it then.
-    pub fn load(archive: &Path) -> Option<Self> {
-        let bytes = fs::read(file(archive)).ok()?;
-        let (mut rest, mut blocks) = (bytes.as_slice(), Vec::new());
-        while !rest.is_empty() {
-            let (block, after) = rest.split_at_checked(zstd::zstd_safe::find_frame_compressed_size(rest).ok()?)?;
-            blocks.push(block);
-            rest = after;
-        }
-        let (header, blocks) = blocks.split_first()?;
-        let Header { origin, events, model, .. } =
-            codec::decode(header).ok().filter(|header: &Header| header.version == DERIVED_VERSION)?;
-        let model = Model::parse(&ModelFile::new("", model), &[])
-            .ok()
-            .filter(|model| model.correlations.len() == blocks.len())?;
-        let (correlations, metrics) = blocks
-            .par_iter()
-            .map(|block| codec::decode::<(Correlation, Metrics)>(block).ok())
-            .collect::<Option<_>>()?;
-        Some(Self { origin, events, model, correlations, metrics })
+    /// With the outline of its store. `None` if a file is missing, damaged or of another version; the caller rebuilds then.
+    pub fn load(archive: &Path) -> Option<(Self, Outline)> {
+        let attempt = || {
+            let bytes = fs::read(file(archive)).ok()?;
+            let block = bytes.strip_prefix(&VERSION_MARK)?;
+            let (origin, events, model, correlations, metrics, words, word_total, page_file, mut outline) =
+                codec::decode::<(_, _, String, _, _, _, _, PageFile, Outline)>(block).ok()?;
+            let model = Model::parse(&ModelFile::new("", model), &[]).ok()?;
+            let mut index =
+                Self { origin, events, model, correlations, metrics, words, word_total, page_file: page_file.clone() };
+            let mut pages = index.pages();
+            outline.list_pages(&mut pages);
+            page_file.load(&archive.join(DERIVED_FOLDER), pages)?;
+            Some((index, outline))
+        };
+        // A writer can change over to a new file of pages between the two reads.
+        attempt().or_else(attempt)
     }
 
-    pub fn save(&self, archive: &Path) -> Result<()> {
-        let header = codec::encode(&Header {
-            version: DERIVED_VERSION,
-            origin: self.origin,
-            events: self.events,
-            model: self.model.text.clone(),
-        })?;
-        let blocks = self
-            .correlations
-            .par_iter()
-            .zip(&self.metrics)
-            .map(|block| codec::encode(&block))
-            .collect::<Result<Vec<_>>>()?;
-        replace_file(&file(archive), |out| {
-            [&header].into_iter().chain(&blocks).try_for_each(|block| out.write_all(block))
-        })
+    pub fn save(&mut self, archive: &Path, store: &mut Store) -> Result<()> {
+        let (folder, mut page_file) = (archive.join(DERIVED_FOLDER), self.page_file.clone());
+        let mut pages = self.pages();
+        store.list_pages(&mut pages);
+        page_file.save(&folder, pages)?;
+        self.page_file = page_file;
+        let Self { origin, events, model, correlations, metrics, words, word_total, page_file } = &*self;
+        let block = codec::encode(&(
+            origin,
+            events,
+            &model.text,
+            correlations,
+            metrics,
+            words,
+            word_total,
+            page_file,
+            store.outline(),
+        ))?;
+        replace_file(&file(archive), |out| out.write_all(&VERSION_MARK).and_then(|()| out.write_all(&block)))?;
+        page_file.remove_earlier_files(&folder);
+        Ok(())
+    }
+
+    fn pages(&mut self) -> Pages<'_> {
+        let mut pages = Pages::new();
+        self.words.list_pages(&mut pages);
+        self.correlations.iter_mut().for_each(|correlation| correlation.list_pages(&mut pages));
+        self.metrics.iter_mut().for_each(|metrics| metrics.list_pages(&mut pages));
+        pages
     }
 }
 

@@ -1,11 +1,9 @@
 //! A store and its indexes at one moment. Later imports do not change it.
 
-use std::sync::OnceLock;
-
+use super::holders::KeptHolders;
 use super::{InstanceIndex, TextIndex};
 use crate::correlate::Membership;
-use crate::event::Position;
-use crate::expr::Instance;
+
 use crate::metric::{InstanceView, Summary};
 use crate::model::{CorrelationSpec, Model};
 use crate::store::Store;
@@ -14,21 +12,14 @@ pub(crate) struct Snapshot {
     pub store: Store,
     pub text: TextIndex,
     pub instances: InstanceIndex,
-    /// For each correlation: figures that every search needs, computed by the first.
-    cached: Vec<Cached>,
-}
-
-#[derive(Default)]
-struct Cached {
-    lengths: OnceLock<Vec<u32>>,
-    overall: OnceLock<Vec<Summary>>,
+    pub(super) holders: KeptHolders,
 }
 
 impl Snapshot {
     pub fn new(mut store: Store, text: TextIndex, instances: InstanceIndex) -> Self {
         store.catalog.families.clone_from(&instances.model.types.families);
-        let cached = instances.correlations.iter().map(|_| Cached::default()).collect();
-        Self { store, text, instances, cached }
+
+        Self { store, text, instances, holders: KeptHolders::default() }
     }
 
     pub fn model(&self) -> &Model {
@@ -52,32 +43,13 @@ impl Snapshot {
         }
     }
 
-    /// How many words each instance has, as one document of all its events.
-    pub fn instance_lengths(&self, correlation: usize) -> &[u32] {
-        self.cached[correlation].lengths.get_or_init(|| {
-            let membership = self.membership(correlation);
-            let mut lengths = vec![0_u32; membership.number_count()];
-            for (event, &length) in self.text.lengths().iter().enumerate() {
-                for &instance in membership.instances_of(event as Position) {
-                    lengths[instance as usize] = lengths[instance as usize].saturating_add(length);
-                }
-            }
-            lengths
-        })
-    }
-
     /// One metric over the given instances.
     pub fn summarise(&self, correlation: usize, metric: usize, instances: impl Iterator<Item = u32>) -> Summary {
-        instances.filter_map(|number| self.instance(correlation, number).metric(metric).as_number()).collect()
+        self.instances.metrics[correlation].summarise(self.membership(correlation), metric, instances)
     }
 
-    /// Each metric over every instance of the correlation.
-    pub fn overall(&self, correlation: usize) -> &[Summary] {
-        self.cached[correlation].overall.get_or_init(|| {
-            let metrics = 0..self.spec(correlation).metric_names().len();
-            metrics
-                .map(|metric| self.summarise(correlation, metric, self.membership(correlation).instances()))
-                .collect()
-        })
+    /// One metric over every instance of the correlation.
+    pub fn overall(&self, correlation: usize, metric: usize) -> Summary {
+        self.instances.metrics[correlation].overall(metric)
     }
 }

@@ -1,7 +1,7 @@
 //! Reads the rank 1 index: which events hold a word or a phrase, and how often.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
@@ -18,7 +18,6 @@ use crate::store::{Origin, Store};
 
 pub(super) const WORDS_FIELD: &str = "words";
 pub(super) const EVENT_FIELD: &str = "event";
-pub(super) const LENGTH_FIELD: &str = "length";
 
 pub(super) fn text_folder(archive: &Path) -> PathBuf {
     archive.join(DERIVED_FOLDER).join("text")
@@ -54,14 +53,12 @@ pub(crate) struct TextIndex {
     pub(super) coverage: Coverage,
     /// The index may be ahead of the snapshot while another process imports; later events are left out.
     visible_events: usize,
-    lengths: OnceLock<Vec<u32>>,
 }
 
 struct Segment {
-    documents: DocId,
+    
     words: Arc<InvertedIndexReader>,
     events: Arc<dyn ColumnValues<u64>>,
-    lengths: Arc<dyn ColumnValues<u64>>,
 }
 
 impl TextIndex {
@@ -73,12 +70,7 @@ impl TextIndex {
             let coverage: Coverage = serde_json::from_str(meta.payload.as_deref()?).ok()?;
             // Segments are opened directly: tantivy's own reader takes a lock file, which a read-only place refuses.
             let segments = meta.segments.into_iter().map(|segment| Segment::open(&index.segment(segment)));
-            Some(Self {
-                segments: segments.collect::<Result<_>>().ok()?,
-                coverage,
-                visible_events,
-                lengths: OnceLock::new(),
-            })
+            Some(Self { segments: segments.collect::<Result<_>>().ok()?, coverage, visible_events })
         };
         // A writer's merge can remove a segment between the listing and the opening.
         let text = attempt().or_else(attempt)?;
@@ -108,34 +100,16 @@ impl TextIndex {
         }
         Ok(())
     }
-
-    /// How many words each event has.
-    pub fn lengths(&self) -> &[u32] {
-        self.lengths.get_or_init(|| {
-            let mut lengths = vec![0; self.coverage.events];
-            for segment in &self.segments {
-                let [events, counts] = [&segment.events, &segment.lengths].map(|column| {
-                    let mut values = vec![0; segment.documents as usize];
-                    column.get_range(0, &mut values);
-                    values
-                });
-                events.iter().zip(counts).for_each(|(&event, count)| lengths[event as usize] = count as u32);
-            }
-            lengths.truncate(self.visible_events);
-            lengths
-        })
-    }
 }
 
 impl Segment {
     fn open(segment: &tantivy::Segment) -> Result<Self> {
         let reader = SegmentReader::open(segment)?;
-        let column = |name| reader.fast_fields().u64(name).map(|column| column.first_or_default_col(0));
+
         Ok(Self {
-            documents: reader.max_doc(),
+            
             words: reader.inverted_index(reader.schema().get_field(WORDS_FIELD)?)?,
-            events: column(EVENT_FIELD)?,
-            lengths: column(LENGTH_FIELD)?,
+            events: reader.fast_fields().u64(EVENT_FIELD)?.first_or_default_col(0),
         })
     }
 

@@ -4,20 +4,24 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use tantivy::schema::{FAST, Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::merge_policy::LogMergePolicy;
+use tantivy::schema::{FAST, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::store::Compressor;
 use tantivy::{Index, IndexSettings, IndexWriter, TantivyDocument};
 
-use super::text::{Coverage, EVENT_FIELD, LENGTH_FIELD, TextIndex, WORDS_FIELD, text_folder};
+use super::text::{Coverage, EVENT_FIELD, TextIndex, WORDS_FIELD, text_folder};
 use super::tokenizer::PreparedWords;
 use super::words::{append_words, camel_case_parts};
 use crate::error::{Error, Result};
 use crate::event::{Batch, Column, TextPool};
 use crate::store::Store;
 
+const USUAL_ROW_BYTES: usize = 192;
 const TOKENIZER: &str = "prepared";
 const MEMORY_PER_THREAD: usize = 64 << 20;
 const MOST_THREADS: usize = 8;
+/// Larger segments are left alone: merging them costs much of an import's time, and saves a search little.
+const MOST_EVENTS_TO_MERGE: usize = 100_000;
 
 pub(crate) struct TextWriter {
     index: Index,
@@ -61,43 +65,28 @@ impl TextWriter {
             None => {
                 self.index.tokenizers().register(TOKENIZER, PreparedWords::default());
                 let threads = rayon::current_num_threads().min(MOST_THREADS);
-                self.index.writer_with_num_threads(threads, threads * MEMORY_PER_THREAD)?
+                let writer = self.index.writer_with_num_threads(threads, threads * MEMORY_PER_THREAD)?;
+                let mut policy = LogMergePolicy::default();
+                policy.set_max_docs_before_merge(MOST_EVENTS_TO_MERGE);
+                writer.set_merge_policy(Box::new(policy));
+                writer
             }
         };
         Ok(self.writer.insert(writer))
     }
 
-    /// Indexes the next batch. Text is split into words once for each distinct value.
-    pub fn add(&mut self, batch: &Batch) -> Result<()> {
-        let schema = self.index.schema();
-        let field = |name| -> Result<Field> { Ok(schema.get_field(name)?) };
-        let (words_field, event_field, length_field) = (field(WORDS_FIELD)?, field(EVENT_FIELD)?, field(LENGTH_FIELD)?);
-
-        let mut types = Prepared::default();
-        for name in batch.head.type_names.iter() {
-            types.push([name].into_iter().chain(camel_case_parts(name).as_deref()));
-        }
-        let dictionaries: Vec<Prepared> = batch.columns.par_iter().map(Prepared::of_column).collect();
-        let mut rows: Vec<(String, u32)> = vec![(String::with_capacity(128), 0); batch.len()];
-        for (row, &event_type) in rows.iter_mut().zip(&batch.head.types) {
-            types.append_to(row, event_type);
-        }
-        for (column, dictionary) in batch.columns.iter().zip(&dictionaries) {
-            for (row, code) in column.cells() {
-                column.scalars(&code).iter().for_each(|&scalar| dictionary.append_to(&mut rows[row], scalar));
-            }
-        }
-
-        let first = self.coverage.events as u64;
+    /// Indexes the next batch.
+    pub fn add(&mut self, batch: &BatchWords) -> Result<()> {
+        let (schema, first) = (self.index.schema(), self.coverage.events as u64);
+        let (words_field, event_field) = (schema.get_field(WORDS_FIELD)?, schema.get_field(EVENT_FIELD)?);
         let writer = self.writer()?;
-        for (event, (words, length)) in (first..).zip(rows) {
-            let mut document = TantivyDocument::with_capacity(words.len() + 32);
+        for (event, words) in (first..).zip(&batch.rows) {
+            let mut document = TantivyDocument::with_capacity(words.len() + 16);
             document.add_text(words_field, words);
             document.add_u64(event_field, event);
-            document.add_u64(length_field, length.into());
             writer.add_document(document)?;
         }
-        self.coverage.events += batch.len();
+        self.coverage.events += batch.rows.len();
         Ok(())
     }
 
@@ -112,7 +101,6 @@ impl TextWriter {
 }
 
 fn schema() -> Schema {
-    // Lengths have a field of their own: tantivy's are rounded, and instances add them up.
     let indexing = TextFieldIndexing::default()
         .set_tokenizer(TOKENIZER)
         .set_index_option(IndexRecordOption::WithFreqsAndPositions)
@@ -120,8 +108,39 @@ fn schema() -> Schema {
     let mut schema = Schema::builder();
     schema.add_text_field(WORDS_FIELD, TextOptions::default().set_indexing_options(indexing));
     schema.add_u64_field(EVENT_FIELD, FAST);
-    schema.add_u64_field(LENGTH_FIELD, FAST);
+
     schema.build()
+}
+
+/// The words of each event of a batch.
+pub(crate) struct BatchWords {
+    rows: Vec<String>,
+    pub counts: Vec<u32>,
+}
+
+impl BatchWords {
+    /// Text is split into words once for each distinct value.
+    pub fn new(batch: &Batch) -> Self {
+        let mut types = Prepared::default();
+        for name in batch.head.type_names.iter() {
+            types.push([name].into_iter().chain(camel_case_parts(name).as_deref()));
+        }
+        let dictionaries: Vec<Prepared> = batch.columns.par_iter().map(Prepared::of_column).collect();
+        let rows = (0..batch.len()).map(|_| String::with_capacity(USUAL_ROW_BYTES)).collect();
+        let mut words = Self { rows, counts: vec![0; batch.len()] };
+        batch.head.types.iter().enumerate().for_each(|(row, &event_type)| words.append(row, &types, event_type));
+        for (column, dictionary) in batch.columns.iter().zip(&dictionaries) {
+            for (row, code) in column.cells() {
+                column.scalars(&code).iter().for_each(|&scalar| words.append(row, dictionary, scalar));
+            }
+        }
+        words
+    }
+
+    fn append(&mut self, row: usize, dictionary: &Prepared, code: u32) {
+        self.rows[row].push_str(dictionary.words.get(code));
+        self.counts[row] += dictionary.counts[code as usize];
+    }
 }
 
 /// The words of each entry of a dictionary, in the form that [`PreparedWords`] reads.
@@ -147,10 +166,5 @@ impl Prepared {
             }
         });
         self.counts.push(count);
-    }
-
-    fn append_to(&self, (words, length): &mut (String, u32), code: u32) {
-        words.push_str(self.words.get(code));
-        *length += self.counts[code as usize];
     }
 }

@@ -20,7 +20,7 @@ const OVERALL: u32 = u32::MAX;
 pub(super) struct AlertState {
     name: String,
     /// The condition for each instance. Unused by an overall alert.
-    condition: Computed,
+    pub condition: Computed,
     raised: BTreeSet<u32>,
 }
 
@@ -70,16 +70,20 @@ impl Metrics {
             let mut state = earlier.extract_if(.., |known| known.name == alert.name).next().unwrap_or_default();
             let any = InstanceView { store, membership, metrics: self, number: 0 };
             let raised: BTreeSet<u32> = if alert.is_overall {
+                state.condition = Computed::default();
                 holds_overall(&definition, any)?.then_some(OVERALL).into_iter().collect()
             } else {
                 if !state.condition.is_of(&definition) {
                     state.condition = Computed::default();
                 }
+                let seen = state.condition.events_seen;
                 state.condition.update(&definition, any)?;
-                membership
-                    .instances()
-                    .filter(|&number| truth(&state.condition.values.get(number)) == Some(true))
-                    .collect()
+                let is_raised = |number: &u32| truth(&state.condition.values.get(*number)) == Some(true);
+                let is_current = |number: &u32| *number != OVERALL && membership.size(*number) > 0;
+                let touched = membership.lift(seen..store.len());
+                let candidates =
+                    touched.ones().map(|number| number as u32).chain(state.raised.iter().copied().filter(is_current));
+                candidates.filter(is_raised).collect()
             };
             // An alert follows its instance through a merge, and is then neither cleared nor raised anew.
             let now = |&number: &u32| if number == OVERALL { number } else { membership.current(number) };

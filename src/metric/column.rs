@@ -1,65 +1,73 @@
-//! The values of one metric, in nine bytes an instance.
+//! The values of one metric, as a kind and 64 bits for each instance.
 
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Interner, Time, Value};
+use crate::paged::{Page, Paged, Pages};
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-enum Tag {
-    Null,
-    Boolean,
-    Integer,
-    Decimal,
-    Span,
-    Time,
-    Text,
-}
+const NULL: u8 = 0;
+const BOOLEAN: u8 = 1;
+const INTEGER: u8 = 2;
+const DECIMAL: u8 = 3;
+const SPAN: u8 = 4;
+const TIME: u8 = 5;
+const TEXT: u8 = 6;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MetricColumn {
-    tags: Vec<Tag>,
-    bits: Vec<i64>,
-    texts: Interner,
+    kinds: Paged<u8>,
+    bits: Paged<i64>,
+    texts: Page<Interner>,
 }
 
 impl MetricColumn {
-    pub fn resize(&mut self, instances: usize) {
-        self.tags.resize(instances, Tag::Null);
-        self.bits.resize(instances, 0);
+    pub fn grow(&mut self, instances: usize) {
+        self.kinds.grow(instances, NULL);
+        self.bits.grow(instances, 0);
     }
 
+    #[inline]
     pub fn get(&self, instance: u32) -> Value<'_> {
         let bits = self.bits[instance as usize];
-        match self.tags[instance as usize] {
-            Tag::Null => Value::Null,
-            Tag::Boolean => (bits != 0).into(),
-            Tag::Integer => bits.into(),
-            Tag::Decimal => float_from_bits(bits).into(),
-            Tag::Span => Value::Span(float_from_bits(bits)),
-            Tag::Time => Time::from_micros(bits).into(),
-            Tag::Text => self.texts.get(bits as u32).into(),
+        match self.kinds[instance as usize] {
+            BOOLEAN => (bits != 0).into(),
+            INTEGER => bits.into(),
+            DECIMAL => f64::from_bits(bits as u64).into(),
+            SPAN => Value::Span(f64::from_bits(bits as u64)),
+            TIME => Time::from_micros(bits).into(),
+            TEXT => self.texts.get().get(bits as u32).into(),
+            _ => Value::Null,
+        }
+    }
+
+    /// The same as `get(instance).as_number()`, in a fraction of the time.
+    #[inline]
+    pub fn number(&self, instance: u32) -> Option<f64> {
+        let bits = self.bits[instance as usize];
+        match self.kinds[instance as usize] {
+            BOOLEAN | INTEGER => Some(bits as f64),
+            DECIMAL | SPAN => Some(f64::from_bits(bits as u64)),
+            TEXT => self.get(instance).as_number(),
+            _ => None,
         }
     }
 
     /// A list is kept as its text.
     pub fn set(&mut self, instance: u32, value: &Value<'_>) {
-        (self.tags[instance as usize], self.bits[instance as usize]) = match value {
-            Value::Null => (Tag::Null, 0),
-            Value::Boolean(truth) => (Tag::Boolean, i64::from(*truth)),
-            Value::Integer(integer) => (Tag::Integer, *integer),
-            Value::Decimal(decimal) => (Tag::Decimal, bits_from_float(decimal.number())),
-            Value::Span(seconds) => (Tag::Span, bits_from_float(*seconds)),
-            Value::Time(time) => (Tag::Time, time.micros()),
-            Value::Text(_) | Value::List(_) => (Tag::Text, i64::from(self.texts.intern(&value.to_text()))),
+        (self.kinds[instance as usize], self.bits[instance as usize]) = match value {
+            Value::Null => (NULL, 0),
+            Value::Boolean(truth) => (BOOLEAN, i64::from(*truth)),
+            Value::Integer(integer) => (INTEGER, *integer),
+            Value::Decimal(decimal) => (DECIMAL, decimal.number().to_bits() as i64),
+            Value::Span(seconds) => (SPAN, seconds.to_bits() as i64),
+            Value::Time(time) => (TIME, time.micros()),
+            Value::Text(_) | Value::List(_) => (TEXT, i64::from(self.texts.get_mut().intern(&value.to_text()))),
         };
     }
-}
 
-/// Round numbers end in zero bytes. Swapped to the front, those vanish from the stored varint.
-fn bits_from_float(number: f64) -> i64 {
-    number.to_bits().swap_bytes() as i64
-}
-
-fn float_from_bits(bits: i64) -> f64 {
-    f64::from_bits((bits as u64).swap_bytes())
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        self.kinds.list_pages(pages);
+        self.bits.list_pages(pages);
+        pages.push(&mut self.texts);
+    }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::InstanceView;
 use super::column::MetricColumn;
+use super::summary::Overall;
 use crate::error::Result;
 use crate::event::{FieldRef, Position, Zone};
 use crate::expr::{Evaluator, Expression, Tallies};
@@ -38,7 +39,9 @@ impl Definition {
 pub(super) struct Computed {
     pub values: MetricColumn,
     pub meaning: u64,
-    events_seen: usize,
+    /// Unused by an alert.
+    pub overall: Overall,
+    pub events_seen: usize,
     tallies: BTreeMap<u32, Tallies>,
 }
 
@@ -67,7 +70,7 @@ impl Computed {
         // Stored values cannot follow the display zone, so calendar buckets in metrics are in UTC.
         let evaluator = Evaluator::new(&reader, &Zone::UTC);
 
-        self.values.resize(membership.number_count());
+        self.values.grow(membership.number_count());
         for chunk in small.chunks(CHUNK) {
             let values: Vec<_> =
                 chunk.par_iter().map(|&number| evaluator.on_instance(expression, &view(number))).collect();

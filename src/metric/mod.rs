@@ -9,18 +9,21 @@ use serde::{Deserialize, Serialize};
 
 pub use self::alerts::AlertChange;
 use self::computed::{Computed, Definition};
+use self::summary::Overall;
 pub use self::summary::Summary;
 use crate::correlate::Membership;
 use crate::error::{Error, Result};
-use crate::event::{Position, Value};
+use crate::event::{OptionalTime, Position, Value};
 use crate::expr::{Binder, Instance};
 use crate::model::{BUILT_IN_METRICS, CorrelationSpec};
+use crate::paged::Pages;
 use crate::store::Store;
 use crate::wording::counted;
 
 /// The declared metrics and the alerts of one correlation, each in the model's order.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Metrics {
+    built_in: [Overall; BUILT_IN_METRICS.len()],
     metrics: Vec<Computed>,
     alerts: Vec<alerts::AlertState>,
 }
@@ -54,27 +57,50 @@ impl<'a> Instance<'a> for InstanceView<'a> {
         self.members()
     }
 
+    #[inline]
     fn metric(&self, metric: usize) -> Value<'a> {
-        let Self { membership, number, .. } = *self;
-        let (start, end) = (membership.start(number), membership.end(number));
-        let span_to = |end: Option<_>| {
-            start
-                .get()
-                .zip(end)
-                .map_or(Value::Null, |(start, end)| Value::Span(crate::event::Time::seconds_since(end, start)))
-        };
-        match BUILT_IN_METRICS.get(metric) {
-            Some(&"events") => i64::from(membership.size(number)).into(),
-            Some(&"start") => start.get().into(),
-            Some(&"end") => end.get().into(),
-            Some(&"duration") => span_to(end.get()),
-            Some(_) => span_to(end.latest(membership.finish(number)).get()),
-            None => self.metrics.metrics[metric - BUILT_IN_METRICS.len()].values.get(number),
+        match metric.checked_sub(BUILT_IN_METRICS.len()) {
+            Some(declared) => self.metrics.metrics[declared].values.get(self.number),
+            None => built_in(self.membership, metric, self.number),
         }
     }
 }
 
+#[inline]
+fn built_in(membership: &Membership, metric: usize, number: u32) -> Value<'static> {
+    let span_to = |end: OptionalTime| match (membership.start(number).get(), end.get()) {
+        (Some(start), Some(end)) => Value::Span(end.seconds_since(start)),
+        _ => Value::Null,
+    };
+    // In the order of `BUILT_IN_METRICS`.
+    match metric {
+        0 => i64::from(membership.size(number)).into(),
+        1 => membership.start(number).get().into(),
+        2 => membership.end(number).get().into(),
+        3 => span_to(membership.end(number)),
+        _ => span_to(membership.end(number).latest(membership.finish(number))),
+    }
+}
+
 impl Metrics {
+    /// One metric over the given instances.
+    pub fn summarise(&self, membership: &Membership, metric: usize, numbers: impl Iterator<Item = u32>) -> Summary {
+        match metric.checked_sub(BUILT_IN_METRICS.len()).map(|declared| &self.metrics[declared].values) {
+            Some(values) => numbers.filter_map(|number| values.number(number)).collect(),
+            None => numbers.filter_map(|number| built_in(membership, metric, number).as_number()).collect(),
+        }
+    }
+
+    /// One metric over every instance.
+    pub fn overall(&self, metric: usize) -> Summary {
+        self.built_in.get(metric).unwrap_or_else(|| &self.metrics[metric - BUILT_IN_METRICS.len()].overall).summary()
+    }
+
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        let conditions = self.alerts.iter_mut().map(|alert| &mut alert.condition);
+        self.metrics.iter_mut().chain(conditions).for_each(|computed| computed.values.list_pages(pages));
+    }
+
     /// Catches up with the store and with the model. A metric that means what it did keeps its values.
     pub fn update(
         &mut self,
@@ -83,12 +109,16 @@ impl Metrics {
         membership: &Membership,
         remarks: &mut Remarks,
     ) -> Result<()> {
+        for (metric, overall) in self.built_in.iter_mut().enumerate() {
+            overall.update(membership, |number| built_in(membership, metric, number).as_number());
+        }
         let mut earlier = std::mem::take(&mut self.metrics);
         self.metrics.resize_with(spec.metrics.len(), Computed::default);
         for (declared, definition) in definitions_in_order(spec, store, &mut remarks.warnings)? {
             let mut computed = earlier.extract_if(.., |known| known.is_of(&definition)).next().unwrap_or_default();
             let passed_over =
                 computed.update(&definition, InstanceView { store, membership, metrics: self, number: 0 })?;
+            computed.overall.update(membership, |number| computed.values.number(number));
             self.metrics[declared] = computed;
             if passed_over > 0 {
                 let (name, values) = (&spec.metrics[declared].name, counted(passed_over, "value"));

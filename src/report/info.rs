@@ -102,7 +102,7 @@ impl Info {
     pub(crate) fn of(snapshot: &Snapshot) -> Self {
         let (store, specs) = (&snapshot.store, &snapshot.model().correlations);
         let catalog = &store.catalog;
-        let times = || store.times.iter().filter_map(|time| time.get());
+
         let attributes = catalog
             .attributes
             .iter()
@@ -115,9 +115,7 @@ impl Info {
             });
         let correlations =
             specs.iter().zip(&snapshot.instances.correlations).enumerate().map(|(number, (spec, correlation))| {
-                let sizes = || {
-                    correlation.membership.instances().map(|instance| u64::from(correlation.membership.size(instance)))
-                };
+                let totals = correlation.membership.totals();
                 let sets = if let Linking::Bridge(sets) = &spec.linking {
                     sets.iter().map(|&set| specs[set].name.clone()).collect()
                 } else {
@@ -128,8 +126,8 @@ impl Info {
                     spec.name.clone(),
                     CorrelationInfo {
                         rank,
-                        instances: sizes().count() as u64,
-                        largest: sizes().max().unwrap_or(0),
+                        instances: totals.instances as u64,
+                        largest: totals.largest.0.into(),
                         ignored_keys,
                         sets,
                     },
@@ -148,9 +146,9 @@ impl Info {
         });
         Self {
             events: store.len() as u64,
-            untimed: (store.len() - times().count()) as u64,
-            start: times().min(),
-            end: times().max(),
+            untimed: store.batches.iter().map(|batch| u64::from(batch.untimed)).sum(),
+            start: store.batches.iter().filter_map(|batch| batch.earliest.get()).min(),
+            end: store.batches.iter().filter_map(|batch| batch.latest.get()).max(),
             has_end_times: store.has_end_times(),
             types: catalog.types.iter().map(str::to_owned).zip(catalog.type_counts.iter().copied()).collect(),
             attributes: attributes.collect(),

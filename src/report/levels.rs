@@ -29,7 +29,7 @@ pub enum Scale {
 
 impl Scale {
     pub(crate) fn of(snapshot: &Snapshot, correlation: usize, metric: usize) -> Self {
-        let has_numbers = snapshot.overall(correlation)[metric].count > 0;
+        let has_numbers = snapshot.overall(correlation, metric).count > 0;
         let mut values = snapshot
             .membership(correlation)
             .instances()
@@ -149,7 +149,7 @@ impl MetricLevels {
 
     /// `result` is `None` where the hits are all instances.
     pub(crate) fn of(snapshot: &Snapshot, correlation: usize, metric: usize, result: Option<Summary>) -> Self {
-        let (spec, overall) = (snapshot.spec(correlation), snapshot.overall(correlation)[metric]);
+        let (spec, overall) = (snapshot.spec(correlation), snapshot.overall(correlation, metric));
         let declared = metric.checked_sub(BUILT_IN_METRICS.len()).map(|declared| &spec.metrics[declared]);
         Self {
             correlation: spec.name.clone(),
@@ -173,12 +173,12 @@ pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome) -> Vec<Metri
         let Unit::Instance(correlation) = hits.unit else { return Vec::new() };
         let names = snapshot.spec(correlation).metric_names();
         let built_in = (0..BUILT_IN_METRICS.len()).rev().filter(|&metric| is_telling(&names[metric]));
-        let is_everything = hits.count as u64 == snapshot.overall(correlation)[0].count;
+        let is_everything = hits.count as u64 == snapshot.overall(correlation, 0).count;
         let levels = |metric: usize| {
             let result = (!is_everything).then(|| snapshot.summarise(correlation, metric, hits.iter()));
             MetricLevels::of(snapshot, correlation, metric, result)
         };
-        (BUILT_IN_METRICS.len()..names.len()).chain(built_in).map(levels).collect()
+        Vec::from_iter((BUILT_IN_METRICS.len()..names.len()).chain(built_in)).into_par_iter().map(levels).collect()
     };
     outcome.hits.par_iter().flat_map_iter(of_hits).collect()
 }

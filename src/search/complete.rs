@@ -90,7 +90,7 @@ fn names(
     for correlation in correlations {
         for (metric, name) in snapshot.spec(correlation).metric_names().iter().enumerate() {
             add(CompletionKind::Metric, name, &|| {
-                Some(snapshot.overall(correlation)[metric].count).filter(|count| *count > 0)
+                Some(snapshot.overall(correlation, metric).count).filter(|count| *count > 0)
             });
         }
     }

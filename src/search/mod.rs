@@ -60,6 +60,15 @@ impl Hits {
     pub fn events(&self, snapshot: &Snapshot) -> FixedBitSet {
         let Unit::Instance(correlation) = self.unit else { return self.numbers.clone() };
         let membership = snapshot.membership(correlation);
+        if self.count * 1000 < membership.number_count() {
+            let mut events = FixedBitSet::with_capacity(snapshot.store.len());
+            events.extend(
+                self.iter()
+                    .flat_map(|number| snapshot.instance(correlation, number).members())
+                    .map(|&event| event as usize),
+            );
+            return events;
+        }
         scan::events_where(&snapshot.store, |event| {
             membership.instances_of(event as u32).iter().any(|&number| self.numbers.contains(number as usize))
         })

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::event::{MICROS_PER_SECOND, OptionalTime, Position, unit_seconds};
 use crate::expr::Instance;
 use crate::index::{Occurrences, Snapshot};
+use crate::paged::Paged;
 
 pub(super) enum Plan {
     All,
@@ -159,7 +160,12 @@ impl Leaf {
 }
 
 /// Whether distinct events, in event order, match the steps one after another.
-fn holds_sequence(events: &[Position], times: &[OptionalTime], steps: &[Leaf], within_micros: Option<i64>) -> bool {
+fn holds_sequence(
+    events: &[Position],
+    times: &Paged<OptionalTime>,
+    steps: &[Leaf],
+    within_micros: Option<i64>,
+) -> bool {
     // For each step, the latest start of a match that has got that far. A later start is never worse.
     let mut latest_start: Vec<Option<OptionalTime>> = vec![None; steps.len()];
     for &event in events {

@@ -61,22 +61,25 @@ pub(super) fn sort_keys(snapshot: &Snapshot, plan: &Plan, favoured: &Favoured, h
 
 /// Each correlation is a collection of its own.
 fn scores(snapshot: &Snapshot, words: &[&crate::index::Occurrences], hits: &Hits) -> Vec<f32> {
-    let (lengths, documents) = match hits.unit {
-        Unit::Event => (snapshot.text.lengths(), snapshot.store.len()),
+    let (lengths, total_length, documents) = match hits.unit {
+        Unit::Event => (&snapshot.instances.words, snapshot.instances.word_total, snapshot.store.len()),
         Unit::Instance(correlation) => {
-            (snapshot.instance_lengths(correlation), snapshot.membership(correlation).instances().count())
+            let membership = snapshot.membership(correlation);
+            (membership.words(), membership.totals().words, membership.totals().instances)
         }
     };
-    let mean_length = lengths.iter().map(|&length| u64::from(length)).sum::<u64>() as f32 / documents as f32;
+    let mean_length = (total_length as f32 / documents as f32).max(f32::MIN_POSITIVE);
+    let damping = |number: u32| K1 * (1.0 - B + B * lengths[number as usize] as f32 / mean_length);
+    let (dampings, places): (Vec<f32>, _) = (hits.iter().map(damping).collect(), Places::new(&hits.numbers));
 
     let mut scores = vec![0.0_f32; hits.count];
-    let mut frequencies = vec![0_u32; lengths.len()];
     for occurrences in words {
-        frequencies.fill(0);
-        let mut holders = 0_u32;
+        // The last is for all that are no hits, which saves a branch that could not be predicted.
+        let mut frequencies = vec![0_u32; hits.count + 1];
+        let mut holders = FixedBitSet::with_capacity(lengths.len());
         let mut add = |number: u32, count: u32| {
-            let frequency = &mut frequencies[number as usize];
-            holders += u32::from(*frequency == 0);
+            holders.insert(number as usize);
+            let frequency = &mut frequencies[places.of(number, hits.count)];
             *frequency = frequency.saturating_add(count);
         };
         match hits.unit {
@@ -88,12 +91,31 @@ fn scores(snapshot: &Snapshot, words: &[&crate::index::Occurrences], hits: &Hits
                 });
             }
         }
-        let rarity = (((documents - holders as usize) as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p();
-        for (score, number) in scores.iter_mut().zip(hits.iter()) {
-            let (frequency, length) = (frequencies[number as usize] as f32, lengths[number as usize] as f32);
-            *score += rarity * frequency * (K1 + 1.0)
-                / (frequency + K1 * (1.0 - B + B * length / mean_length.max(f32::MIN_POSITIVE)));
+        let holders = holders.count_ones(..);
+        let rarity = (((documents - holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p();
+        for ((score, &frequency), damping) in scores.iter_mut().zip(&frequencies).zip(&dampings) {
+            *score += rarity * frequency as f32 * (K1 + 1.0) / (frequency as f32 + damping);
         }
     }
     scores
+}
+
+/// Where each number stands among those of a set: for each block, its bits and how many come before it.
+struct Places(Vec<(usize, usize)>);
+
+impl Places {
+    fn new(numbers: &FixedBitSet) -> Self {
+        let mut count = 0;
+        let block = |&bits: &usize| {
+            count += bits.count_ones() as usize;
+            (bits, count - bits.count_ones() as usize)
+        };
+        Self(numbers.as_slice().iter().map(block).collect())
+    }
+
+    #[inline]
+    fn of(&self, number: u32, if_absent: usize) -> usize {
+        let ((bits, before), bit) = (self.0[(number / usize::BITS) as usize], 1 << (number % usize::BITS));
+        std::hint::select_unpredictable(bits & bit != 0, before + (bits & (bit - 1)).count_ones() as usize, if_absent)
+    }
 }

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::Rank;
 use crate::error::Result;
-use crate::event::{FieldRef, OptionalTime, Position, Value};
+use crate::event::{FieldRef, OptionalTime, Position, Time, Value};
 use crate::expr::Instance;
 use crate::index::Snapshot;
 use crate::metric::InstanceView;
@@ -35,11 +35,20 @@ impl Unit {
     }
 
     /// The event's time, or the instance's start.
+    #[inline]
     pub fn start(self, snapshot: &Snapshot, number: u32) -> OptionalTime {
         match self {
             Self::Event => snapshot.store.time(number),
             Self::Instance(correlation) => snapshot.membership(correlation).start(number),
         }
+    }
+
+    /// The first and the last time of its events, if any has one.
+    #[inline]
+    pub fn span(self, snapshot: &Snapshot, number: u32) -> Option<[Time; 2]> {
+        let start = self.start(snapshot, number).get()?;
+        let Self::Instance(correlation) = self else { return Some([start; 2]) };
+        Some([start, snapshot.membership(correlation).end(number).get()?])
     }
 
     /// One hit, as expressions read it.

@@ -33,7 +33,11 @@ impl Labels {
 
     pub fn load(store: &Store, field: &FieldRef, wanted: Option<&FixedBitSet>) -> Result<Self> {
         let Field::Attribute(attributes) = &field.field else {
-            return Ok(Self { names: store.catalog.types.clone(), by_event: store.types.clone(), several: Vec::new() });
+            return Ok(Self {
+                names: store.catalog.types.clone(),
+                by_event: store.types.iter().collect(),
+                several: Vec::new(),
+            });
         };
         let mut labels = Self { names: Interner::default(), by_event: vec![NONE; store.len()], several: Vec::new() };
         let is_wanted = |&batch: &usize| {

@@ -1,6 +1,4 @@
 //! The archive's truth: events, sources, rejected records and the model, in SQLite.
-//!
-//! Types and times of all events stay in memory; attribute columns are read when asked for.
 
 mod append;
 pub(crate) mod codec;
@@ -8,11 +6,12 @@ mod database;
 mod fields;
 mod kept;
 mod labels;
+mod outline;
 mod rewrite;
 mod sources;
 
 use std::collections::hash_map::Entry;
-use std::ops::Range;
+
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -25,11 +24,13 @@ pub(crate) use database::{DATABASE_FILE, Origin};
 pub(crate) use fields::FieldReader;
 pub(crate) use kept::Shelf;
 pub(crate) use labels::Labels;
+pub(crate) use outline::{Outline, StoredBatch};
 pub(crate) use sources::{Mark, SourceRow};
 pub use sources::{RecordCounts, RejectedRecord};
 
 use crate::error::{Error, Result};
-use crate::event::{Batch, BatchHead, Catalog, Column, Event, EventId, Field, OptionalTime, Position};
+use crate::event::{Batch, BatchHead, Catalog, Column, Event, EventId, OptionalTime, Position};
+use crate::paged::Paged;
 use crate::progress::lock;
 
 /// Decoded columns are kept up to this size, which holds what a run of similar searches reads.
@@ -40,24 +41,16 @@ pub(crate) struct Store {
     pub origin: Origin,
     pub catalog: Catalog,
     /// By position, as numbers into the catalog.
-    pub types: Vec<u32>,
-    pub times: Vec<OptionalTime>,
+    pub types: Paged<u32>,
+    pub times: Paged<OptionalTime>,
     /// May be shorter than `times`: the events beyond it have no end.
-    ends: Vec<OptionalTime>,
+    ends: Paged<OptionalTime>,
     pub batches: Vec<StoredBatch>,
+    batch_at_stride: Vec<u32>,
     pub sources: Vec<SourceRow>,
     /// Whether the database holds later events than were loaded.
     pub is_partial: bool,
     cache: Mutex<ColumnCache>,
-}
-
-pub(crate) struct StoredBatch {
-    row_id: i64,
-    pub source: i64,
-    first_id: u64,
-    pub positions: Range<Position>,
-    /// The catalog's number for each column.
-    attributes: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -67,75 +60,59 @@ struct ColumnCache {
 }
 
 impl Store {
-    /// Opens the database in `folder`, and loads the first `most_events` events.
-    pub fn open(folder: &Path, most_events: usize) -> Result<Self> {
+    /// Opens the database in `folder`, and loads the first `most_events` events: from `saved`, as far as that fits.
+    pub fn open(folder: &Path, saved: Option<Outline>, most_events: usize) -> Result<Self> {
         let connection = database::open(folder)?;
         let transaction = connection.unchecked_transaction()?;
-        let origin = database::origin(&transaction)?;
-        let sources = sources::load(&transaction)?;
-        let rows: Vec<(i64, i64, i64, Vec<u8>)> = transaction
-            .prepare("SELECT id, source, first_event, head FROM batches ORDER BY first_event")?
-            .query_map([], |row| row.try_into())?
-            .collect::<Result<_, _>>()?;
-        drop(transaction);
-
         let mut store = Self {
-            connection: Mutex::new(connection),
-            origin,
+            connection: Mutex::new(Connection::open_in_memory()?),
+            origin: database::origin(&transaction)?,
             catalog: Catalog::default(),
-            types: Vec::new(),
-            times: Vec::new(),
-            ends: Vec::new(),
+            types: Paged::default(),
+            times: Paged::default(),
+            ends: Paged::default(),
             batches: Vec::new(),
-            sources,
+            batch_at_stride: Vec::new(),
+            sources: sources::load(&transaction)?,
             is_partial: false,
             cache: Mutex::default(),
         };
-        for rows in rows.chunks(64) {
-            let heads: Vec<BatchHead> = rows.par_iter().map(|(.., head)| codec::decode(head)).collect::<Result<_>>()?;
-            for (&(row_id, source, first_id, _), head) in rows.iter().zip(&heads) {
-                if store.len() >= most_events {
-                    store.is_partial = true;
-                    return Ok(store);
-                }
-                store.admit(row_id, source, first_id as u64, head);
-            }
+        if let Some(saved) = saved
+            && saved.fits(&transaction, store.origin)?
+        {
+            store.resume(saved);
         }
-        Ok(store)
+        store.load_heads(&transaction, most_events)?;
+        drop(transaction);
+        Ok(Self { connection: Mutex::new(connection), ..store })
     }
 
-    /// Takes a stored batch into the in-memory tables.
-    fn admit(&mut self, row_id: i64, source: i64, first_id: u64, head: &BatchHead) {
-        let first = self.len();
-        let (types, attributes) = self.catalog.add(head);
-        self.types.extend(head.types.iter().map(|&local| types[local as usize]));
-        self.times.extend(&head.times);
-        if !head.ends.is_empty() {
-            self.ends.resize(first, OptionalTime::NONE);
-            self.ends.extend(&head.ends);
-        }
-        if let Some(source) = self.sources.iter().rev().find(|known| known.id == source) {
-            for (name, field) in [(&source.reading.type_field, Field::Type), (&source.reading.time_field, Field::Time)]
-            {
-                if let Some(name) = name {
-                    self.catalog.add_alias(name, field);
-                }
+    fn load_heads(&mut self, connection: &Connection, most_events: usize) -> Result<()> {
+        let last = self.batches.last().map_or(0, |last| last.first_id as i64);
+        let mut statement = connection
+            .prepare("SELECT id, source, first_event, head FROM batches WHERE first_event > ? ORDER BY first_event")?;
+        for row in statement.query_map([last], |row| <(i64, i64, i64, Vec<u8>)>::try_from(row))? {
+            if self.len() >= most_events {
+                self.is_partial = true;
+                break;
             }
+            let (row_id, source, first_id, head) = row?;
+            self.admit(row_id, source, first_id as u64, &codec::decode(&head)?);
         }
-        let positions = first as Position..self.len() as Position;
-        self.batches.push(StoredBatch { row_id, source, first_id, positions, attributes });
+        Ok(())
     }
 
     pub fn len(&self) -> usize {
         self.types.len()
     }
 
+    #[inline]
     pub fn time(&self, event: Position) -> OptionalTime {
         self.times[event as usize]
     }
 
     pub fn end(&self, event: Position) -> OptionalTime {
-        self.ends.get(event as usize).copied().unwrap_or(OptionalTime::NONE)
+        self.ends.get(event as usize).unwrap_or(OptionalTime::NONE)
     }
 
     pub fn has_end_times(&self) -> bool {
@@ -144,12 +121,6 @@ impl Store {
 
     pub fn type_name(&self, event: Position) -> &str {
         self.catalog.types.get(self.types[event as usize])
-    }
-
-    /// The batch that holds `event`, and its row there.
-    pub fn locate(&self, event: Position) -> (usize, usize) {
-        let batch = self.batches.partition_point(|batch| batch.positions.end <= event);
-        (batch, (event - self.batches[batch].positions.start) as usize)
     }
 
     pub fn id(&self, event: Position) -> EventId {
@@ -176,7 +147,7 @@ impl Store {
         if let Some(column) = lock(&self.cache).columns.get(&(batch, number)) {
             return Ok(column.clone());
         }
-        let column = Arc::new(self.read_column(batch, number)?);
+        let column = Arc::new(self.read_column(&self.batches[batch], number)?);
         let mut cache = lock(&self.cache);
         if cache.bytes > CACHE_BYTES {
             *cache = ColumnCache::default();
@@ -186,8 +157,8 @@ impl Store {
         Ok(column)
     }
 
-    fn read_column(&self, batch: usize, number: usize) -> Result<Column> {
-        let key = (self.batches[batch].row_id, number as i64);
+    fn read_column(&self, batch: &StoredBatch, number: usize) -> Result<Column> {
+        let key = (batch.row_id, number as i64);
         codec::decode(&self.read_blob("SELECT data FROM columns WHERE batch = ? AND number = ?", key)?)
     }
 
@@ -197,8 +168,15 @@ impl Store {
 
     /// A whole batch as it was appended.
     pub fn read_batch(&self, batch: usize) -> Result<Batch> {
-        let head: BatchHead =
-            codec::decode(&self.read_blob("SELECT head FROM batches WHERE id = ?", [self.batches[batch].row_id])?)?;
+        self.read_columns(&self.batches[batch], self.read_head(&self.batches[batch])?)
+    }
+
+    pub fn read_head(&self, batch: &StoredBatch) -> Result<BatchHead> {
+        codec::decode(&self.read_blob("SELECT head FROM batches WHERE id = ?", [batch.row_id])?)
+    }
+
+    /// Completes a batch whose head has been read.
+    pub fn read_columns(&self, batch: &StoredBatch, head: BatchHead) -> Result<Batch> {
         let columns = (0..head.columns.len())
             .into_par_iter()
             .map(|number| self.read_column(batch, number))

@@ -72,7 +72,7 @@ fn new_correlations(model: &Model) -> Vec<Correlation> {
 
 pub(super) fn reach(model: &Model, correlations: &[Correlation], number: usize) -> Reach {
     let membership = &correlations[number].membership;
-    let events = membership.linked_event_count();
+    let events = membership.totals().linked_events;
     let sizes = || membership.instances().map(|instance| u64::from(membership.size(instance)));
     let coverage = events as f64 / membership.event_count().max(1) as f64;
     Reach {
@@ -96,7 +96,7 @@ impl ModelTrial {
             events += batch.len() as u64;
             progress.advance(1);
         }
-        correlations.iter_mut().for_each(|correlation| correlation.membership.settle());
+        correlations.iter_mut().for_each(Correlation::settle);
         Ok(Self {
             correlations: (0..correlations.len())
                 .map(|number| outline(store, model, number, reach(model, &correlations, number)))
@@ -182,7 +182,7 @@ impl Sample {
     pub fn correlate(&self, model: &Model) -> Vec<Correlation> {
         let mut correlations = new_correlations(model);
         self.0.iter().for_each(|batch| correlate_next(model, &mut correlations, batch));
-        correlations.iter_mut().for_each(|correlation| correlation.membership.settle());
+        correlations.iter_mut().for_each(Correlation::settle);
         correlations
     }
 }

@@ -1,0 +1,163 @@
+"""The peers' side of `cargo bench --bench peers`. Prints their times and answers as JSON."""
+
+import json
+import re
+import sqlite3
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+QUERY_RUNS = 21
+XES_RUNS = 3
+NUMBERS = ["DemandId", "OrderId", "ShipmentId", "TransportId", "DataLoggerId", "Amount", "Costs", "PlannedCosts"]
+TEXTS = ["type", "Product", "Location", "FromLocation", "ToLocation", "Carrier", "Contact", "Acceptor", "Status"]
+TIMES = ["PlannedTransportStart", "LatestDelivery"]
+SET_KEYS = [
+    "DemandId",
+    "coalesce(OrderId, ShipmentId)",
+    "TransportId",
+    "DataLoggerId",
+    "if(type = 'TransportStart', Carrier, NULL)",
+]
+
+# The joins know the shape of an order, which spares DuckDB a search for connected components.
+BRIDGE = """
+    CREATE TABLE linked AS
+    WITH orders AS (SELECT OrderId AS id, DemandId AS instance FROM events WHERE type = 'ShipmentCreated'),
+    transports AS (SELECT TransportId AS id, instance FROM events JOIN orders ON id = ShipmentId)
+    SELECT events.*, coalesce(DemandId, orders.instance, transports.instance) AS instance FROM events
+    LEFT JOIN orders ON orders.id = OrderId LEFT JOIN transports ON transports.id = TransportId
+"""
+METRICS = """
+    CREATE TABLE instances AS
+    SELECT *, delay = 0 AND loss = 0 AND violations = 0 AS ok FROM (
+        SELECT instance, max(Carrier) AS carrier, max(Costs) AS costs, epoch(max(time) - min(time)) AS seconds,
+            max(time) FILTER (type = 'ShipmentReceived') - max(time) FILTER (type = 'Demand') AS duration,
+            greatest(0, epoch(max(time) FILTER (type = 'ShipmentReceived') - max(LatestDelivery))) AS delay,
+            max(Amount) FILTER (type = 'ShipmentCreated') - max(Amount) FILTER (type = 'ShipmentReceived') AS loss,
+            sum(len([t FOR t IN Temps IF t < -5 OR t > 10])) AS violations,
+            max(greatest(0, list_max(Temps) - 10, -5 - list_min(Temps))) AS worst
+        FROM linked GROUP BY instance);
+    CREATE TABLE transports AS
+    SELECT TransportId, max(time) FILTER (type = 'TransportEnd') - min(time) AS hours, avg(list_avg(Temps)) AS mean
+    FROM events WHERE TransportId IS NOT NULL GROUP BY TransportId;
+    CREATE TABLE loggers AS
+    SELECT DataLoggerId, max(list_max(Temps)) AS most, sum(len([t FOR t IN Temps IF t < -5 OR t > 10])) AS bad
+    FROM events WHERE DataLoggerId IS NOT NULL GROUP BY DataLoggerId
+"""
+TABLE = "SELECT carrier, count(*), avg(costs), avg(seconds) FROM {} GROUP BY carrier"
+INSTANCES_OF_EVENTS = """(
+    SELECT max(Carrier) AS carrier, max(Costs) AS costs, epoch(max(time) - min(time)) AS seconds
+    FROM linked GROUP BY instance)"""
+
+Timed = dict[str, Any]
+
+
+def timed(job: Callable[[], object], runs: int = 1) -> Timed:
+    """The median time of a job, and its answer."""
+    millis, answer = [], None
+    for _ in range(runs):
+        start = time.perf_counter()
+        answer = job()
+        millis.append((time.perf_counter() - start) * 1000)
+    return {"millis": statistics.median(millis), "answer": answer}
+
+
+def count(duck: duckdb.DuckDBPyConnection, source: str) -> int:
+    return int(duck.sql(f"SELECT count(*) FROM {source}").fetchall()[0][0])
+
+
+def load(duck: duckdb.DuckDBPyConnection, file: Path) -> int:
+    kinds = {"BIGINT": NUMBERS, "VARCHAR": TEXTS, "TIMESTAMP": ["time", *TIMES], "INTEGER[]": ["Temps"]}
+    columns = {name: kind for kind, names in kinds.items() for name in names}
+    duck.execute(
+        f"CREATE TABLE events AS FROM read_json(?, format = 'newline_delimited', columns = {columns})", [str(file)]
+    )
+    return count(duck, "events")
+
+
+def link_and_index(duck: duckdb.DuckDBPyConnection, fts: sqlite3.Connection) -> int:
+    """Bridges and measures in DuckDB, then one bulk load of each rank's documents into FTS5."""
+    duck.execute(f"{BRIDGE}; {METRICS}; CHECKPOINT")
+    words = ", ".join([*TEXTS, *NUMBERS, *TIMES, "array_to_string(Temps, ' ')"])
+    duck.execute(f"CREATE TEMP TABLE texts AS SELECT *, concat_ws(' ', {words}) AS text FROM linked")
+    joined = "SELECT string_agg(text, ' ') FROM texts WHERE {0} IS NOT NULL GROUP BY {0}".format
+    documents = {
+        "rank1": "SELECT text FROM texts",
+        "rank2": " UNION ALL ".join(joined(key) for key in SET_KEYS),
+        "rank3": joined("instance"),
+    }
+    for rank, query in documents.items():
+        fts.execute(f"CREATE VIRTUAL TABLE {rank} USING fts5(text, content = '')")
+        fts.execute(f"INSERT INTO {rank}({rank}, rank) VALUES ('hashsize', {64 << 20})")
+        cursor = duck.execute(query)
+        while rows := cursor.fetchmany(100_000):
+            fts.executemany(f"INSERT INTO {rank} VALUES (?)", rows)
+    fts.commit()
+    return count(duck, "instances")
+
+
+def match(fts: sqlite3.Connection, query: str) -> int:
+    fts.execute("SELECT rowid FROM rank3 WHERE rank3 MATCH ? ORDER BY bm25(rank3) LIMIT 20", [query]).fetchall()
+    return int(fts.execute("SELECT count(*) FROM rank3 WHERE rank3 MATCH ?", [query]).fetchone()[0])
+
+
+def scan(duck: duckdb.DuckDBPyConnection, query: str) -> int:
+    """Only counts, and so is spared the ranking."""
+    terms = re.findall(r'(NOT )?(?:"([^"]+)"|(\w+))', query)
+    tests = [f"{negation}contains(text, ' {(phrase or word).lower()} ')" for negation, phrase, word in terms]
+    return count(duck, f"documents WHERE {' AND '.join(tests)}")
+
+
+def on_events(folder: Path, queries: list[str]) -> dict[str, object]:
+    duck, fts = duckdb.connect(folder / "peer.duckdb"), sqlite3.connect(folder / "peer.sqlite")
+    duck.execute("SET enable_progress_bar = false")
+    fts.execute("PRAGMA cache_size = -500000")
+    loading = timed(partial(load, duck, folder / "events.jsonl"))
+    importing = timed(partial(link_and_index, duck, fts))
+    importing["millis"] += loading["millis"]
+
+    # Made ready for the searches, outside any timing.
+    fts.execute("INSERT INTO rank3(rank3) VALUES ('optimize')")
+    fts.commit()
+    duck.execute(
+        "CREATE TEMP TABLE documents AS SELECT ' ' || lower(string_agg(text, ' ')) || ' ' AS text"
+        " FROM texts GROUP BY instance"
+    )
+    return {
+        "load": loading,
+        "import": importing,
+        "fts5": [timed(partial(match, fts, query), QUERY_RUNS) for query in queries],
+        "scan": [timed(partial(scan, duck, query), QUERY_RUNS) for query in queries],
+        "table": timed(lambda: duck.sql(TABLE.format(INSTANCES_OF_EVENTS)).fetchall(), QUERY_RUNS),
+        "table_of_instances": timed(lambda: duck.sql(TABLE.format("instances")).fetchall(), QUERY_RUNS),
+    }
+
+
+def on_xes(file: Path) -> dict[str, object]:
+    # Imported here, since they take seconds to load.
+    import rustxes  # type: ignore[import-untyped]
+    from pm4py.objects.log.importer.xes import importer  # type: ignore[import-untyped]
+
+    def with_pm4py() -> list[int]:
+        log = importer.apply(str(file), variant=importer.Variants.ITERPARSE, parameters={"show_progress_bar": False})
+        return [sum(map(len, log)), len(log)]
+
+    def with_rustxes() -> list[int]:
+        events, _ = rustxes.import_xes(str(file))
+        return [events.height, events["case:concept:name"].n_unique()]
+
+    return {"rustxes": timed(with_rustxes, XES_RUNS), "pm4py": timed(with_pm4py)}
+
+
+if __name__ == "__main__":
+    work, path, *queries = sys.argv[1:]
+    # PM4Py greets on standard output.
+    out, sys.stdout = sys.stdout, sys.stderr
+    json.dump(on_xes(Path(path)) if work == "xes" else on_events(Path(path), queries), out)

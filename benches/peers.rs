@@ -1,0 +1,153 @@
+//! EventCloud beside DuckDB, SQLite's FTS5, PM4Py and rustxes, on the same files: `cargo bench --bench peers`.
+//!
+//! The peers are installed from PyPI under `target/`, and `peers.py` runs them.
+
+mod support;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use eventcloud::{Archive, Progress, Rank, Search, TableRequest};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use self::support::{BRIDGE, QUERIES, events_asked_for, quantile, repeated, run, simulate};
+
+const ARCHIVE: &str = "a.ecloud";
+const IMPORTS: usize = 3;
+
+#[derive(Deserialize)]
+struct Timed<T> {
+    millis: f64,
+    answer: T,
+}
+
+/// A carrier, its orders, their mean cost, and their mean duration in seconds.
+type Row = (String, f64, f64, f64);
+
+#[derive(Deserialize)]
+struct OnEvents {
+    load: Timed<u64>,
+    import: Timed<u64>,
+    fts5: Vec<Timed<usize>>,
+    scan: Vec<Timed<usize>>,
+    table: Timed<Vec<Row>>,
+    table_of_instances: Timed<Vec<Row>>,
+}
+
+/// Each answers with its events and cases.
+#[derive(Deserialize)]
+struct OnXes {
+    pm4py: Timed<[u64; 2]>,
+    rustxes: Timed<[u64; 2]>,
+}
+
+fn main() -> Result<()> {
+    let (python, folder) = (install_peers()?, tempfile::tempdir()?);
+    let (folder, cores) = (folder.path(), std::thread::available_parallelism()?);
+    let events = simulate(folder, events_asked_for(1_000_000))?;
+    println!("{events} events, {cores} cores\n{:58} {:>10} {:>10} {:>6}", "", "ours, ms", "peer, ms", "ratio");
+    let peers: OnEvents = ask(&python, "events", folder, &QUERIES)?;
+
+    let (millis, info) = import(folder, &["events.jsonl", "--model", "model.toml"])?;
+    ensure!(info["events"] == peers.load.answer && info["correlations"][BRIDGE]["instances"] == peers.import.answer);
+    print_row("import / DuckDB and FTS5", millis, peers.import.millis);
+    print_row("import / DuckDB's bare load", millis, peers.load.millis);
+    let archive = Archive::open(folder.join(ARCHIVE), &Progress::default())?;
+    compare_searches(&archive, &peers)?;
+    compare_tables(&archive, &peers)?;
+    compare_xes(&python, folder)
+}
+
+/// A ratio above 1 means that EventCloud is faster.
+fn print_row(work: &str, ours: f64, theirs: f64) {
+    println!("{work:58} {ours:10.2} {theirs:10.2} {:6.2}", theirs / ours);
+}
+
+fn install_peers() -> Result<PathBuf> {
+    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
+    let python = environment.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" });
+    let created = python.exists()
+        || Command::new("python3").args(["-m", "venv"]).arg(&environment).status().is_ok_and(|status| status.success());
+    ensure!(created, "the peers need Python 3 with its venv module (Debian: python3-venv)");
+    let installed = Command::new(&python).args(["-m", "pip", "install", "-qr", "benches/requirements.txt"]).status()?;
+    ensure!(installed.success(), "pip could not install benches/requirements.txt");
+    Ok(python)
+}
+
+fn ask<T: DeserializeOwned>(python: &Path, work: &str, path: &Path, queries: &[&str]) -> Result<T> {
+    let output = Command::new(python)
+        .args(["benches/peers.py", work])
+        .arg(path)
+        .args(queries)
+        .stderr(Stdio::piped())
+        .output()?;
+    serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
+}
+
+/// The median time into a new archive, and what `info` then says.
+fn import(folder: &Path, arguments: &[&str]) -> Result<(f64, serde_json::Value)> {
+    let once = |_| {
+        let _ = std::fs::remove_dir_all(folder.join(ARCHIVE));
+        Ok(run(folder, &[&["import", ARCHIVE], arguments].concat())?.millis)
+    };
+    Ok((quantile((0..IMPORTS).map(once).collect::<Result<_>>()?, 0.5), run(folder, &["info", ARCHIVE])?.answer))
+}
+
+fn compare_searches(archive: &Archive, peers: &OnEvents) -> Result<()> {
+    let mut products = [1.0; 3];
+    for ((query, fts5), scan) in QUERIES.into_iter().zip(&peers.fts5).zip(&peers.scan) {
+        let mut search = Search::new(query);
+        search.ranks = vec![Rank::Bridged];
+        let (total, _, millis) = repeated(|| {
+            let results = archive.search(&search)?;
+            results.hits_at(Rank::Bridged, 0, 20).map(|_| results.totals().rank3)
+        })?;
+        ensure!([fts5.answer, scan.answer] == [total; 2], "{query}: {total}, {} and {} hits", fts5.answer, scan.answer);
+        print_row(&format!("  {query} ({total} hits) / FTS5"), millis, fts5.millis);
+        products = [products[0] * millis, products[1] * fts5.millis, products[2] * scan.millis];
+    }
+    let [ours, fts5, scan] = products.map(|product: f64| product.powf(1.0 / QUERIES.len() as f64));
+    print_row("search, geometric mean / FTS5", ours, fts5);
+    print_row("search, geometric mean / DuckDB scan", ours, scan);
+    Ok(())
+}
+
+fn compare_tables(archive: &Archive, peers: &OnEvents) -> Result<()> {
+    let (mut search, mut request) = (Search::new("*"), TableRequest::default());
+    (search.correlations, request.correlation) = (vec![BRIDGE.into()], Some(BRIDGE.into()));
+    (request.by, request.measures) =
+        (vec!["Carrier".into()], ["count()", "avg(CostsOrder)", "avg(duration)"].map(String::from).into());
+    let (rows, _, millis) = repeated(|| archive.search(&search)?.table(&request)?.rows(0..usize::MAX))?;
+    for (name, peer) in [("events", &peers.table), ("ready-made instances", &peers.table_of_instances)] {
+        let agrees = |(carrier, orders, costs, seconds): &Row| {
+            let is_near = |(cell, figure): (&eventcloud::Value<'_>, &f64)| {
+                cell.as_number().is_some_and(|own| (own / figure - 1.0).abs() < 1e-9)
+            };
+            rows.iter()
+                .any(|row| row[0].to_string() == *carrier && row[1..].iter().zip([orders, costs, seconds]).all(is_near))
+        };
+        ensure!(rows.len() == peer.answer.len() && peer.answer.iter().all(agrees), "the tables differ: {rows:?}");
+        print_row(&format!("grouped table / DuckDB on {name}"), millis, peer.millis);
+    }
+    Ok(())
+}
+
+fn compare_xes(python: &Path, folder: &Path) -> Result<()> {
+    let data = std::env::var_os("EVENTCLOUD_REFERENCE_DATA").map_or("../shared/data".into(), PathBuf::from);
+    let Ok(log) = data.join("xes/bpic2012.xes.gz").canonicalize() else {
+        println!("bpic2012.xes.gz is not here, so its rows are left out (see docs/development.md)");
+        return Ok(());
+    };
+    let OnXes { pm4py, rustxes } = ask(python, "xes", &log, &[])?;
+    let (millis, info) = import(folder, &[&log.to_string_lossy()])?;
+    for (name, Timed { millis: theirs, answer: [events, cases] }) in [("PM4Py", pm4py), ("rustxes", rustxes)] {
+        ensure!(
+            info["events"] == events && info["correlations"]["case"]["instances"] == cases,
+            "{name} read otherwise"
+        );
+        print_row(&format!("import bpic2012.xes.gz / {name}"), millis, theirs);
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Large state in pages, so that opening reads only what is asked for, and saving writes only what changed.
+
+mod file;
+mod numbers;
+mod packing;
+mod page;
+
+pub(crate) use file::PageFile;
+pub(crate) use numbers::{PAGE_SIZE, Paged};
+pub(crate) use page::{Page, Pages};

@@ -1,0 +1,121 @@
+//! What every event has, and where it is stored: the part of the store that is at hand without a query.
+
+use std::ops::Range;
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::{Origin, Store};
+use crate::error::Result;
+use crate::event::{BatchHead, Catalog, Field, OptionalTime, Position};
+use crate::paged::{Paged, Pages};
+
+/// `Store::locate` starts from a table with an entry for each so many events.
+const STRIDE: usize = 1 << 10;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct StoredBatch {
+    pub(super) row_id: i64,
+    pub source: i64,
+    pub(super) first_id: u64,
+    pub positions: Range<Position>,
+    /// The catalog's number for each column.
+    pub(super) attributes: Vec<u32>,
+    /// Of the events that have a time.
+    pub earliest: OptionalTime,
+    pub latest: OptionalTime,
+    pub untimed: u32,
+}
+
+/// It is saved with the indexes, so that opening need not read every batch's head.
+#[derive(Deserialize)]
+pub(crate) struct Outline {
+    origin: Origin,
+    catalog: Catalog,
+    batches: Vec<StoredBatch>,
+    types: Paged<u32>,
+    times: Paged<OptionalTime>,
+    ends: Paged<OptionalTime>,
+}
+
+impl Outline {
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        self.types.list_pages(pages);
+        self.times.list_pages(pages);
+        self.ends.list_pages(pages);
+    }
+
+    /// Whether the database begins with just these batches.
+    pub(super) fn fits(&self, connection: &Connection, origin: Origin) -> Result<bool> {
+        let last = self.batches.last().map_or(0, |last| last.first_id as i64);
+        let stored: Vec<(i64, i64)> = connection
+            .prepare("SELECT id, first_event FROM batches WHERE first_event <= ? ORDER BY first_event")?
+            .query_map([last], |row| row.try_into())?
+            .collect::<Result<_, _>>()?;
+        Ok(self.origin == origin && self.batches.iter().map(|batch| (batch.row_id, batch.first_id as i64)).eq(stored))
+    }
+}
+
+impl Store {
+    /// Deserializes as an [`Outline`].
+    pub fn outline(&self) -> impl Serialize {
+        (self.origin, &self.catalog, &self.batches, &self.types, &self.times, &self.ends)
+    }
+
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        self.types.list_pages(pages);
+        self.times.list_pages(pages);
+        self.ends.list_pages(pages);
+    }
+
+    pub(super) fn resume(&mut self, Outline { catalog, batches, types, times, ends, .. }: Outline) {
+        (self.catalog, self.types, self.times, self.ends) = (catalog, types, times, ends);
+        batches.into_iter().for_each(|batch| self.list(batch));
+    }
+
+    /// Takes in the next stored batch.
+    pub(super) fn admit(&mut self, row_id: i64, source: i64, first_id: u64, head: &BatchHead) {
+        let first = self.len();
+        let (types, attributes) = self.catalog.add(head);
+        self.types.extend(head.types.iter().map(|&local| types[local as usize]));
+        self.times.extend(head.times.iter().copied());
+        if !head.ends.is_empty() {
+            self.ends.grow(first, OptionalTime::NONE);
+            self.ends.extend(head.ends.iter().copied());
+        }
+        if let Some(source) = self.sources.iter().rev().find(|known| known.id == source) {
+            for (name, field) in [(&source.reading.type_field, Field::Type), (&source.reading.time_field, Field::Time)]
+            {
+                if let Some(name) = name {
+                    self.catalog.add_alias(name, field);
+                }
+            }
+        }
+        let times = head.times.iter().filter_map(|time| time.get());
+        self.list(StoredBatch {
+            row_id,
+            source,
+            first_id,
+            positions: first as Position..self.len() as Position,
+            attributes,
+            earliest: times.clone().min().into(),
+            latest: times.clone().max().into(),
+            untimed: (head.times.len() - times.count()) as u32,
+        });
+    }
+
+    fn list(&mut self, batch: StoredBatch) {
+        self.batch_at_stride.resize((batch.positions.end as usize).div_ceil(STRIDE), self.batches.len() as u32);
+        self.batches.push(batch);
+    }
+
+    /// The batch that holds `event`, and its row there.
+    #[inline]
+    pub fn locate(&self, event: Position) -> (usize, usize) {
+        let mut batch = self.batch_at_stride[event as usize / STRIDE] as usize;
+        if self.batches[batch].positions.end <= event {
+            batch += self.batches[batch..].partition_point(|batch| batch.positions.end <= event);
+        }
+        (batch, (event - self.batches[batch].positions.start) as usize)
+    }
+}
