@@ -142,8 +142,8 @@ def on_events(folder: Path, queries: list[str]) -> dict[str, object]:
 
 def on_xes(file: Path) -> dict[str, object]:
     # Imported here, since they take seconds to load.
-    import rustxes  # type: ignore[import-untyped]
-    from pm4py.objects.log.importer.xes import importer  # type: ignore[import-untyped]
+    import rustxes
+    from pm4py.objects.log.importer.xes import importer
 
     def with_pm4py() -> list[int]:
         log = importer.apply(str(file), variant=importer.Variants.ITERPARSE, parameters={"show_progress_bar": False})

@@ -26,6 +26,7 @@
 //! ```
 
 // Each group uses only those above it; see docs/architecture.md.
+mod compression;
 mod error;
 mod files;
 mod progress;

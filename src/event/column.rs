@@ -107,6 +107,7 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    #[inline]
     pub fn code(&self, row: usize) -> Option<u32> {
         let (word, bit) = (*self.present.get(row / 64)?, 1 << (row % 64));
         let rank = self.present_before[row / 64] + (word & (bit - 1)).count_ones();
@@ -179,7 +180,8 @@ impl ColumnBuilder {
     pub fn intern(&mut self, text: &str, tag: u8, meaning: impl FnOnce() -> Entry) -> u32 {
         let Self { column, known, hasher, .. } = self;
         let hash = hasher.hash_one(text);
-        if let Some(&(code, _)) = known.find(hash, |&(code, known_tag)| known_tag == tag && column.text(code) == text) {
+        if let Some(&(code, _)) = known.find(hash, |&(code, known_tag)| known_tag == tag && column.texts.is(code, text))
+        {
             return code;
         }
         let code = column.texts.push(text);

@@ -26,10 +26,25 @@ impl TextPool {
         self.ends.len() as u32 - 1
     }
 
+    #[inline]
     pub fn get(&self, number: u32) -> &str {
         &self.text[self.start(number as usize)..self.ends[number as usize]]
     }
 
+    /// Quicker than comparing what `get` returns, since most texts here are too short to be worth a call.
+    #[inline]
+    pub fn is(&self, number: u32, text: &str) -> bool {
+        let (own, text) =
+            (&self.text.as_bytes()[self.start(number as usize)..self.ends[number as usize]], text.as_bytes());
+        own.len() == text.len()
+            && match own.len() {
+                4..8 => own.first_chunk::<4>() == text.first_chunk() && own.last_chunk::<4>() == text.last_chunk(),
+                8..=16 => own.first_chunk::<8>() == text.first_chunk() && own.last_chunk::<8>() == text.last_chunk(),
+                _ => own == text,
+            }
+    }
+
+    #[inline]
     fn start(&self, index: usize) -> usize {
         index.checked_sub(1).map_or(0, |previous| self.ends[previous])
     }
@@ -74,7 +89,7 @@ impl Interner {
             }
         }
         let hash = hasher.hash_one(text);
-        if let Some(&number) = table.find(hash, |&number| pool.get(number) == text) {
+        if let Some(&number) = table.find(hash, |&number| pool.is(number, text)) {
             return number;
         }
         let number = pool.push(text);

@@ -65,6 +65,7 @@ impl<'a> Value<'a> {
     }
 
     /// The value as a number: a span in seconds, a boolean as 0 or 1, and text if it spells a number.
+    #[inline]
     pub fn as_number(&self) -> Option<f64> {
         match self {
             Self::Boolean(truth) => Some(f64::from(*truth)),
@@ -77,6 +78,7 @@ impl<'a> Value<'a> {
     }
 
     /// The value as a whole number, without the rounding of [`as_number`](Self::as_number).
+    #[inline]
     pub(crate) fn as_integer(&self) -> Option<i64> {
         match self {
             Self::Boolean(truth) => Some(i64::from(*truth)),
@@ -135,7 +137,8 @@ impl<'a> Value<'a> {
             value.as_integer().map_or(number as i128, i128::from)
         }
         match (self.as_number(), other.as_number()) {
-            (Some(a), Some(b)) => (a + 0.0).total_cmp(&(b + 0.0)).then_with(|| exact(self, a).cmp(&exact(other, b))),
+            (Some(a), Some(b)) if a != b => a.total_cmp(&b),
+            (Some(a), Some(b)) => exact(self, a).cmp(&exact(other, b)),
             (Some(_), None) => Ordering::Less,
             (None, Some(_)) => Ordering::Greater,
             (None, None) => {

@@ -3,17 +3,25 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::aggregate::Aggregate;
 use super::expression::{Aggregation, Expression, Input};
-use super::formula::{Setting, truth};
+use super::formula::{Formula, Setting, truth};
 use super::tally::{Place, Tally};
 use crate::event::{Position, Time, Value, Zone};
+
+/// Few expressions have more, and so none allocates for each instance.
+type Inputs<'a> = SmallVec<[Value<'a>; 4]>;
 
 /// Where an evaluator reads events.
 pub(crate) trait EventData: Sync {
     fn event_type(&self, event: Position) -> u32;
     fn time(&self, event: Position) -> Option<Time>;
+    /// False only if the event surely lacks the field. It is much quicker than reading it.
+    fn may_have(&self, _field: usize, _event: Position) -> bool {
+        true
+    }
     /// `field` is a number into the binder's fields.
     fn field(&self, field: usize, event: Position) -> Value<'_>;
 }
@@ -69,7 +77,10 @@ impl<'a, D: EventData> Evaluator<'a, D> {
 
     /// Runs an expression that was bound for an instance or for a group of events.
     pub fn on_instance(&self, expression: &Expression, instance: &impl Instance<'a>) -> Value<'a> {
-        let inputs: Vec<_> = expression.inputs.iter().map(|input| self.of_instance(input, instance)).collect();
+        if let Formula::Input(slot) = expression.formula {
+            return self.of_instance(&expression.inputs[slot], instance);
+        }
+        let inputs: Inputs<'a> = expression.inputs.iter().map(|input| self.of_instance(input, instance)).collect();
         expression.formula.evaluate(&inputs, &self.setting)
     }
 
@@ -114,7 +125,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                         let fetch = |row: usize, input: usize| {
                             self.of_event(&aggregation.inputs[input], events[row]).unwrap_or_default()
                         };
-                        self.fold(aggregation, tally, events.iter().map(|&event| self.place(event)), fetch);
+                        self.fold(aggregation, tally, events.iter().map(|&event| self.place(event)).enumerate(), fetch);
                     }),
                     None => Value::Null,
                 }
@@ -152,7 +163,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 }
                 input => self.of_instance(input, &view(numbers[row])),
             };
-            let rows = self.fold(aggregation, &mut tally, (0..numbers.len()).map(|row| (row as i64, 0)), fetch);
+            let rows = self.fold(aggregation, &mut tally, (0..numbers.len()).map(|row| (row, (row as i64, 0))), fetch);
             if aggregation.aggregate != Aggregate::Count {
                 rests_on = rests_on.min(rows).min(tally.measured().unwrap_or(rows));
             }
@@ -177,10 +188,16 @@ impl<'a, D: EventData> Evaluator<'a, D> {
 
     fn of_instance(&self, input: &Input, instance: &impl Instance<'a>) -> Value<'a> {
         match input {
-            Input::Field(_) | Input::HasType(_) => {
-                let mut values = instance.events().iter().rev().filter_map(|&event| self.of_event(input, event));
-                values.find(|value| !value.is_null()).unwrap_or_default()
+            &Input::Field(field) => {
+                let holders = instance.events().iter().rev().filter(|&&event| self.data.may_have(field, event));
+                holders.map(|&event| self.data.field(field, event)).find(|value| !value.is_null()).unwrap_or_default()
             }
+            Input::HasType(types) => instance
+                .events()
+                .iter()
+                .any(|&event| types.contains(&self.data.event_type(event)))
+                .then_some(true)
+                .into(),
             Input::Metric(metric) => instance.metric(*metric),
             Input::Between(from, to) => {
                 let events = instance.events().iter();
@@ -211,7 +228,9 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         // An inner aggregate is the same for every event; computing it anew would be quadratic.
         let mut shared: Vec<Option<Value<'a>>> = Vec::new();
         let mut tally = Tally::new(aggregation.aggregate, parameter);
-        self.fold(aggregation, &mut tally, (0..events.len()).map(|row| (row as i64, 0)), |row, slot| {
+        let needed = aggregation.needed_field();
+        let rows = (0..events.len()).filter(|&row| needed.is_none_or(|field| self.data.may_have(field, events[row])));
+        self.fold(aggregation, &mut tally, rows.map(|row| (row, (row as i64, 0))), |row, slot| {
             let input = &aggregation.inputs[slot];
             self.of_event(input, events[row]).unwrap_or_else(|| {
                 shared.resize(aggregation.inputs.len(), None);
@@ -221,13 +240,13 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         tally.result(&self.setting)
     }
 
-    /// Adds a row for each of `places`, whose inputs `fetch(row, slot)` gives. Lists are taken element by element.
+    /// Adds each row of `places`, whose inputs `fetch(row, slot)` gives. Lists are taken element by element.
     /// Returns how many rows gave a value.
     fn fold(
         &self,
         aggregation: &Aggregation,
         tally: &mut Tally<'a>,
-        places: impl Iterator<Item = Place>,
+        places: impl Iterator<Item = (usize, Place)>,
         mut fetch: impl FnMut(usize, usize) -> Value<'a>,
     ) -> u64 {
         let passing = |inputs: &[Value<'a>]| {
@@ -237,8 +256,20 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 .is_none_or(|filter| truth(&filter.evaluate(inputs, &self.setting)) == Some(true));
             passes.then(|| aggregation.argument.evaluate(inputs, &self.setting)).filter(|value| !value.is_null())
         };
-        let (mut rows, mut inputs, mut elements) = (0, Vec::new(), Vec::new());
-        for (row, place) in places.enumerate() {
+        let (mut rows, mut inputs, mut elements) = (0, Inputs::new(), Inputs::new());
+        let is_plain = aggregation.filter.is_none() && matches!(aggregation.argument, Formula::Input(0));
+        for (row, place) in places {
+            // Most aggregates take one value as it is, and this halves their time.
+            if is_plain {
+                let value = fetch(row, 0);
+                rows += u64::from(!value.is_null() && !value.elements().is_empty());
+                match value {
+                    Value::Null => {}
+                    Value::List(list) => list.into_iter().for_each(|element| tally.add(element, place, &self.setting)),
+                    single => tally.add(single, place, &self.setting),
+                }
+                continue;
+            }
             inputs.clear();
             inputs.extend((0..aggregation.inputs.len()).map(|slot| fetch(row, slot)));
             let add = |value| tally.add(value, place, &self.setting);

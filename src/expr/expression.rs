@@ -102,6 +102,11 @@ impl Expression {
 }
 
 impl Aggregation {
+    /// A field without which an event gives no value.
+    pub fn needed_field(&self) -> Option<usize> {
+        if let Input::Field(field) = self.inputs[self.argument.needed_input()?] { Some(field) } else { None }
+    }
+
     fn is_row_by_row(&self) -> bool {
         self.parameter.as_ref().is_none_or(|parameter| parameter.inputs.is_empty())
             && self.inputs.iter().all(|input| matches!(input, Input::Field(_) | Input::HasType(_) | Input::Unknown))

@@ -1,5 +1,6 @@
 //! Arithmetic and logic over values that have already been fetched.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -67,6 +68,31 @@ impl Formula {
         }
     }
 
+    /// An input that makes it null by being null, as far as its form plainly shows one.
+    pub fn needed_input(&self) -> Option<usize> {
+        use Operator::{Add, Divide, Multiply, Subtract};
+        match self {
+            Self::Input(slot) => Some(*slot),
+            Self::Binary(Add | Subtract | Multiply | Divide, left, right) => match (&**left, &**right) {
+                (Self::Literal(Value::Integer(_) | Value::Decimal(_)), other)
+                | (other, Self::Literal(Value::Integer(_) | Value::Decimal(_))) => other.needed_input(),
+                _ => None,
+            },
+            Self::Call(Function::Extreme(_), arguments) => arguments.iter().find_map(Self::needed_input),
+            _ => None,
+        }
+    }
+
+    /// Borrows what needs no calculation.
+    #[inline]
+    fn operand<'v, 'a>(&'v self, inputs: &'v [Value<'a>], setting: &Setting) -> Cow<'v, Value<'a>> {
+        match self {
+            Self::Literal(value) => Cow::Borrowed(value),
+            Self::Input(slot) => Cow::Borrowed(&inputs[*slot]),
+            _ => Cow::Owned(self.evaluate(inputs, setting)),
+        }
+    }
+
     pub fn evaluate<'a>(&self, inputs: &[Value<'a>], setting: &Setting) -> Value<'a> {
         let evaluate = |formula: &Self| formula.evaluate(inputs, setting);
         match self {
@@ -74,7 +100,9 @@ impl Formula {
             Self::Input(slot) => inputs[*slot].clone(),
             Self::Not(operand) => truth(&evaluate(operand)).map(|truth| !truth).into(),
             Self::IsNull(operand) => evaluate(operand).is_null().into(),
-            Self::Binary(operator, left, right) => operator.apply(&evaluate(left), &evaluate(right), setting),
+            Self::Binary(operator, left, right) => {
+                operator.apply(&left.operand(inputs, setting), &right.operand(inputs, setting), setting)
+            }
             Self::Call(function, arguments) => function.apply(arguments.iter().map(evaluate), setting),
             Self::Matches(subject, regex) => {
                 any_element(&evaluate(subject), |element| Some(regex.is_match(&element.to_text())))
@@ -84,8 +112,10 @@ impl Formula {
 }
 
 /// True, false, or `None` for unknown.
+#[inline]
 pub(crate) fn truth(value: &Value<'_>) -> Option<bool> {
     match value {
+        Value::Boolean(truth) => Some(*truth),
         Value::Text(text) => text.trim().to_lowercase().parse().ok(),
         other => other.as_number().map(|number| number != 0.0),
     }
@@ -99,6 +129,10 @@ pub(super) fn any_element<'a>(value: &Value<'_>, test: impl Fn(&Value<'_>) -> Op
 impl Operator {
     fn apply<'a>(self, left: &Value<'_>, right: &Value<'_>, setting: &Setting) -> Value<'a> {
         let compared = |accept: fn(Ordering) -> bool, when_unlike: Option<bool>| {
+            if let (Value::Integer(left), Value::Integer(right)) = (left, right) {
+                return accept(left.cmp(right)).into();
+            }
+
             any_element(left, |left| {
                 truth(&any_element(right, |right| compare(left, right, &setting.zone).map(accept).or(when_unlike)))
             })

@@ -59,7 +59,7 @@ impl<'a> Overlap<'a> {
             };
             let head = store.read_head(stored)?;
             if head.times.iter().any(|time| times.binary_search(time).is_ok()) {
-                event_hashes(&store.read_columns(stored, head)?)
+                event_hashes(&store.read_columns(stored, head, |_| true)?)
                     .into_iter()
                     .for_each(|hash| *self.unpaired.entry(hash).or_default() += 1);
                 self.unread.swap_remove(index);

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::model_warnings::model_warnings;
-use super::service::{Commit, CorrelationService, Delivery, EventService, IndexService, MetricService};
+use super::service::{Commit, CorrelationService, Delivery, EventService, IndexService, MetricService, SavingService};
 use super::{ImportPlan, ImportReport};
 use crate::error::{Error, Result};
 use crate::event::Batch;
@@ -12,9 +14,9 @@ use crate::index::{InstanceIndex, Snapshot, TextIndex, TextWriter};
 use crate::metric::Remarks;
 use crate::model::{Model, ModelFile};
 use crate::progress::Progress;
-use crate::store::Store;
+use crate::store::{Store, StoredBatch};
 
-const BUILT_IN_SERVICES: usize = 3;
+const BUILT_IN_SERVICES: usize = 4;
 
 pub(crate) struct Pipeline {
     pub(super) archive: PathBuf,
@@ -23,6 +25,8 @@ pub(crate) struct Pipeline {
     services: Vec<Box<dyn EventService>>,
     /// Every built-in service has seen this many events.
     delivered: usize,
+    /// The words of this many are known, which stays so under a new model.
+    indexed: usize,
     /// Whether the services hold something that is not on disk.
     is_dirty: bool,
 }
@@ -47,11 +51,23 @@ impl Pipeline {
         };
         store.catalog.families.clone_from(&instances.model.types.families);
         let text = TextWriter::open(archive, &store)?;
-        let delivered = instances.events.min(text.event_count());
-        let services: [Box<dyn EventService>; BUILT_IN_SERVICES] =
-            [Box::new(CorrelationService), Box::new(MetricService), Box::new(IndexService(text))];
-        let mut pipeline =
-            Self { archive: archive.to_owned(), store, instances, services: services.into(), delivered, is_dirty };
+        let indexed = instances.words.len().min(text.event_count());
+        let delivered = instances.events.min(indexed);
+        let services: [Box<dyn EventService>; BUILT_IN_SERVICES] = [
+            Box::new(IndexService(text)),
+            Box::new(CorrelationService),
+            Box::new(MetricService),
+            Box::new(SavingService),
+        ];
+        let mut pipeline = Self {
+            archive: archive.to_owned(),
+            store,
+            instances,
+            services: services.into(),
+            delivered,
+            indexed,
+            is_dirty,
+        };
         // A new archive can be read, as empty, while its first import runs.
         if pipeline.store.len() == 0 {
             pipeline.commit(&Progress::default())?;
@@ -112,9 +128,18 @@ impl Pipeline {
         progress.begin("Updating the indexes", (self.store.len() - self.delivered) as u64);
         while self.delivered < self.store.len() {
             progress.check()?;
-            let batch = self.store.read_batch(self.store.locate(self.delivered as u32).0)?;
-            self.deliver_to(BUILT_IN_SERVICES, &batch)?;
-            progress.advance(batch.len() as u64);
+            let unseen = &self.store.batches[self.store.locate(self.delivered as u32).0..];
+            let read = |batch: &StoredBatch| {
+                let needs_text = batch.positions.end as usize > self.indexed;
+                let is_needed = |name: &str| needs_text || self.instances.model.is_key(name);
+                self.store.read_columns(batch, self.store.read_head(batch)?, is_needed)
+            };
+            let run: Vec<Batch> =
+                unseen.par_iter().take(rayon::current_num_threads()).map(read).collect::<Result<_>>()?;
+            for batch in run {
+                self.deliver_to(BUILT_IN_SERVICES, &batch)?;
+                progress.advance(batch.len() as u64);
+            }
         }
         Ok(())
     }
@@ -139,6 +164,7 @@ impl Pipeline {
             }
         }
         self.delivered += batch.len();
+        self.indexed = self.indexed.max(self.delivered);
         Ok(())
     }
 

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::correlate::{Correlation, correlate};
+use crate::correlate::correlate;
 use crate::error::Result;
 use crate::event::{Batch, Event, Position};
 use crate::index::{BatchWords, InstanceIndex, TextWriter};
 use crate::metric::{AlertChange, Remarks};
 use crate::store::Store;
 
-/// A step of the pipeline. Correlation, metrics and the index are three; others run after them.
+/// A step of the pipeline. The index, correlation and metrics are built in; others run after them.
 ///
 /// ```
 /// use eventcloud::{Delivery, EventService, Result};
@@ -129,7 +129,11 @@ impl EventService for CorrelationService {
     }
 
     fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
-        commit.instances.correlations.par_iter_mut().for_each(Correlation::settle);
+        let InstanceIndex { correlations, words, .. } = commit.instances;
+        correlations.par_iter_mut().for_each(|correlation| {
+            correlation.settle();
+            correlation.membership.count_words(words);
+        });
         Ok(())
     }
 }
@@ -165,11 +169,20 @@ impl EventService for IndexService {
         if *first == self.0.event_count() { self.0.add(&words) } else { Ok(()) }
     }
 
-    /// The instances go last: a reader that finds them can rely on the text being there.
+    fn commit(&mut self, _: &mut Commit<'_>) -> Result<()> {
+        self.0.commit()
+    }
+}
+
+/// Goes last: a reader that finds the instances can rely on the text being there.
+pub(super) struct SavingService;
+
+impl EventService for SavingService {
+    fn process(&mut self, _: &mut Delivery<'_>) -> Result<()> {
+        Ok(())
+    }
+
     fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
-        let InstanceIndex { correlations, words, .. } = commit.instances;
-        correlations.par_iter_mut().for_each(|correlation| correlation.membership.count_words(words));
-        self.0.commit()?;
         commit.instances.save(commit.archive, commit.store)
     }
 }

@@ -56,7 +56,6 @@ pub(crate) struct TextIndex {
 }
 
 struct Segment {
-    
     words: Arc<InvertedIndexReader>,
     events: Arc<dyn ColumnValues<u64>>,
 }
@@ -107,7 +106,6 @@ impl Segment {
         let reader = SegmentReader::open(segment)?;
 
         Ok(Self {
-            
             words: reader.inverted_index(reader.schema().get_field(WORDS_FIELD)?)?,
             events: reader.fast_fields().u64(EVENT_FIELD)?.first_or_default_col(0),
         })

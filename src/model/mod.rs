@@ -187,6 +187,17 @@ impl Model {
         check::model(file)
     }
 
+    /// Whether some set takes a key, or a part of one, from this attribute.
+    pub fn is_key(&self, attribute: &str) -> bool {
+        let sets = self
+            .correlations
+            .iter()
+            .filter_map(|spec| if let Linking::Set(set) = &spec.linking { Some(set) } else { None });
+        sets.flat_map(|set| &set.rules)
+            .flat_map(|rule| rule.keys.iter().flatten())
+            .any(|name| crate::event::is_named(attribute, name))
+    }
+
     pub fn correlation_names(&self) -> impl Iterator<Item = &str> {
         self.correlations.iter().map(|correlation| correlation.name.as_str())
     }

@@ -4,6 +4,7 @@ use bitpacking::{BitPacker, BitPacker4x};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::compression::{compress, decompress};
 use crate::event::deltas::Number;
 use crate::event::{Interner, MICROS_PER_SECOND, TextPool};
 
@@ -15,11 +16,11 @@ pub(crate) trait Content: Default + Send + Sync {
     fn read(bytes: &[u8]) -> Self;
 }
 
-/// Compressed only where that halves it, since most pages are read faster than they would be inflated.
+/// Compressed only where that leaves a quarter, since most pages are read faster than they would be inflated.
 /// The last byte tells which.
 pub(super) fn pack(content: &impl Content) -> Vec<u8> {
     let plain = content.write();
-    let compressed = zstd::bulk::compress(&plain, 1).ok().filter(|bytes| bytes.len() * 2 < plain.len());
+    let compressed = compress(&plain).ok().filter(|bytes| bytes.len() * 4 < plain.len());
     let (is_compressed, mut bytes) = (compressed.is_some(), compressed.unwrap_or(plain));
     bytes.push(is_compressed.into());
     bytes
@@ -28,7 +29,7 @@ pub(super) fn pack(content: &impl Content) -> Vec<u8> {
 pub(super) fn unpack<C: Content>(bytes: &[u8]) -> C {
     match bytes.split_last().expect(CHECKED) {
         (0, plain) => C::read(plain),
-        (_, compressed) => C::read(&zstd::decode_all(compressed).expect(CHECKED)),
+        (_, compressed) => C::read(&decompress(compressed).expect(CHECKED)),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::Store;
@@ -31,6 +32,8 @@ impl Store {
 pub(crate) struct FieldReader<'a> {
     store: &'a Store,
     fields: Vec<FieldRef>,
+    /// For each field, the event types that can have it, which spares the others a look at the columns.
+    types_with: Vec<FixedBitSet>,
     /// By batch, then by field. Empty for the batches that are not wanted.
     columns: Vec<Vec<FieldColumns>>,
 }
@@ -60,7 +63,18 @@ impl<'a> FieldReader<'a> {
             fields.iter().filter(|_| is_wanted).map(load_field).collect()
         };
         let columns = wanted.par_iter().enumerate().map(load_batch).collect::<Result<_>>()?;
-        Ok(Self { store, fields, columns })
+        let types_with = |field: &FieldRef| {
+            let has = |own: &[u32]| match &field.field {
+                Field::Attribute(attributes) => attributes.iter().any(|attribute| own.contains(attribute)),
+                Field::Type | Field::Time => true,
+            };
+            let types = store.catalog.attributes_of_type.iter().enumerate();
+            types
+                .filter(|(number, own)| field.applies_to(*number as u32) && has(own))
+                .map(|(number, _)| number)
+                .collect()
+        };
+        Ok(Self { store, types_with: fields.iter().map(types_with).collect(), fields, columns })
     }
 
     /// Loads `fields` for every event.
@@ -77,6 +91,7 @@ impl<'a> FieldReader<'a> {
 }
 
 impl EventData for FieldReader<'_> {
+    #[inline]
     fn event_type(&self, event: Position) -> u32 {
         self.store.types[event as usize]
     }
@@ -85,10 +100,14 @@ impl EventData for FieldReader<'_> {
         self.store.time(event).get()
     }
 
+    #[inline]
+    fn may_have(&self, field: usize, event: Position) -> bool {
+        self.types_with[field].contains(self.event_type(event) as usize)
+    }
+
     fn field(&self, field: usize, event: Position) -> Value<'_> {
-        let wanted = &self.fields[field];
-        match wanted.field {
-            _ if !wanted.applies_to(self.event_type(event)) => Value::Null,
+        match self.fields[field].field {
+            _ if !self.may_have(field, event) => Value::Null,
             Field::Type => self.store.type_name(event).into(),
             Field::Time => self.time(event).into(),
             Field::Attribute(_) => self.attribute(field, event).unwrap_or_default(),

@@ -168,18 +168,29 @@ impl Store {
 
     /// A whole batch as it was appended.
     pub fn read_batch(&self, batch: usize) -> Result<Batch> {
-        self.read_columns(&self.batches[batch], self.read_head(&self.batches[batch])?)
+        self.read_columns(&self.batches[batch], self.read_head(&self.batches[batch])?, |_| true)
     }
 
     pub fn read_head(&self, batch: &StoredBatch) -> Result<BatchHead> {
         codec::decode(&self.read_blob("SELECT head FROM batches WHERE id = ?", [batch.row_id])?)
     }
 
-    /// Completes a batch whose head has been read.
-    pub fn read_columns(&self, batch: &StoredBatch, head: BatchHead) -> Result<Batch> {
+    /// Completes a batch whose head has been read. The columns whose names are not needed stay empty.
+    pub fn read_columns(
+        &self,
+        batch: &StoredBatch,
+        head: BatchHead,
+        is_needed: impl Fn(&str) -> bool + Sync,
+    ) -> Result<Batch> {
         let columns = (0..head.columns.len())
             .into_par_iter()
-            .map(|number| self.read_column(batch, number))
+            .map(|number| {
+                if is_needed(&head.columns[number].name) {
+                    self.read_column(batch, number)
+                } else {
+                    Ok(Column::default())
+                }
+            })
             .collect::<Result<_>>()?;
         Ok(Batch { head, columns })
     }

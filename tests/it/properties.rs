@@ -9,8 +9,8 @@ use serde_json::json;
 
 use crate::twin::{self, CORRELATIONS, Event, MODEL, Query, TYPES, WORDS};
 
-fn any_event() -> impl Strategy<Value = Event> {
-    let key = || prop_oneof![9 => (0..8_u8).prop_map(|key| format!("k{key}")), 1 => Just("-".to_owned())];
+fn any_event(keys: u16) -> impl Strategy<Value = Event> {
+    let key = || prop_oneof![9 => (0..keys).prop_map(|key| format!("k{key}")), 1 => Just("-".to_owned())];
     let parts = (
         0..TYPES.len(),
         option::weighted(0.9, 0..60_i64),
@@ -76,7 +76,7 @@ fn any_arrival() -> impl Strategy<Value = (Vec<Event>, Vec<usize>)> {
         words: Vec::new(),
         n: Some(1),
     });
-    let events = vec(any_event(), 0..40).prop_map(move |events| fixed.clone().chain(events).collect::<Vec<_>>());
+    let events = vec(any_event(8), 0..40).prop_map(move |events| fixed.clone().chain(events).collect::<Vec<_>>());
     (events.prop_shuffle(), vec(1..43_usize, 0..4))
 }
 
@@ -250,5 +250,42 @@ proptest! {
         by_total.sort = Some("Total:desc".parse().unwrap());
         let totals: Vec<_> = found_groups(&archive, Some("visit"), by_total).iter().map(|group| twin::total(&members(group, &events))).collect();
         prop_assert!(totals.is_sorted_by(|a, b| a >= b), "{:?}", totals);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3, rng_seed: RngSeed::Fixed(2006), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
+
+    /// Pages hold 64 numbers in a debug build, so these events fill several, and each import leaves some unchanged.
+    #[test]
+    fn indexes_of_many_pages_equal_the_twin(events in vec(any_event(600), 400), cuts in vec(1..400_usize, 6), late in 390..400_usize) {
+        let folder = tempfile::tempdir().unwrap();
+        let archive = import(folder.path(), &events, &[cuts, vec![late]].concat());
+        for unit in units() {
+            let groups = twin_groups(unit, &events);
+            prop_assert_eq!(sorted(found_groups(&archive, unit, Search::new("*"))), sorted(groups.clone()), "{:?}", unit);
+            let scores = twin::scores(&groups.iter().map(|group| members(group, &events)).collect::<Vec<_>>(), &[0]);
+            let score = |group: &Vec<usize>| scores[groups.iter().position(|known| known == group).unwrap()];
+            let found = found_groups(&archive, unit, Search::new(WORDS[0]));
+            prop_assert!(found.windows(2).all(|pair| score(&pair[0]) > score(&pair[1]) - 1e-5), "{:?}", unit);
+
+            let results = archive.search(&Search::new(WORDS[0])).unwrap();
+            let holders = |test: &dyn Fn(&Event) -> bool| found.iter().filter(|group| members(group, &events).into_iter().any(test)).count() as u64;
+            for facet in results.facets(unit, &Progress::default()).unwrap().into_iter().filter(|facet| ["type", "n"].contains(&facet.field.as_str())) {
+                for (value, count) in facet.values {
+                    prop_assert_eq!(count, holders(&|event| TYPES[event.kind] == value || event.n.is_some_and(|n| n.to_string() == value)));
+                }
+            }
+            let activity = results.activity(unit, 8).unwrap();
+            for (period, count) in activity.bounds.windows(2).zip(activity.counts) {
+                prop_assert_eq!(count, holders(&|event| event.minute.is_some_and(|minute| (period[0]..period[1]).contains(&time(minute)))));
+            }
+        }
+        let groups = twin::instances("all", &events);
+        let totals: Vec<i64> = groups.iter().filter_map(|group| twin::total(&members(group, &events))).collect();
+        let levels = archive.search(&Search::new("*")).unwrap().metrics();
+        let overall = |name: &str| levels.iter().find(|levels| levels.correlation == "all" && levels.name == name).unwrap().overall;
+        prop_assert_eq!((overall("Total").count, overall("Total").sum), (totals.len() as u64, Some(totals.iter().sum::<i64>() as f64)));
+        prop_assert_eq!((overall("events").count, overall("events").max), (groups.len() as u64, groups.iter().map(Vec::len).max().map(|size| size as f64)));
     }
 }

@@ -1,8 +1,9 @@
 //! The database is the truth; everything else catches up with it.
 
 use std::fs;
+use std::io::Write;
 
-use eventcloud::{Progress, Writer};
+use eventcloud::{Archive, Progress, Search, Writer};
 
 use crate::support::{ARCHIVE, Folder, assert_says, counts, imported};
 
@@ -20,6 +21,31 @@ fn copy_folder(from: &std::path::Path, to: &std::path::Path) {
     }
 }
 
+fn page_files(folder: &Folder) -> Vec<std::path::PathBuf> {
+    let files = fs::read_dir(folder.path(ARCHIVE).join("derived")).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|file| file.file_name().unwrap().to_string_lossy().starts_with("pages-")).collect()
+}
+
+#[test]
+fn outdated_pages_are_cleared_away_and_an_open_archive_keeps_its_own() {
+    let rows: String = (0..3000).map(|key| format!("A,2024-03-01,{key}\n")).collect();
+    let folder = imported("first.csv", format!("type,time,k\n{rows}"), &["--key", "k"]);
+    let (first_file, opened) =
+        (page_files(&folder), Archive::open(folder.path(ARCHIVE), &Progress::default()).unwrap());
+    // As after a save that was interrupted, and long enough to be worth a new file.
+    fs::File::options().append(true).open(&first_file[0]).unwrap().write_all(&[7; 1 << 20]).unwrap();
+    folder.import("second.csv", SECOND, &[]);
+    let second_file = page_files(&folder);
+    assert!(second_file.len() == 1 && second_file != first_file);
+
+    let before = fs::read(&second_file[0]).unwrap();
+    folder.import("third.csv", "type,time,k\nD,2024-03-04,1\n", &[]);
+    let after = fs::read(&second_file[0]).unwrap();
+    assert!(after.starts_with(&before) && after.len() - before.len() < before.len() / 10);
+    assert_eq!(folder.totals("A C D", &[]), [0, 1, 0]);
+    assert_eq!(opened.search(&Search::new("NOT C")).unwrap().totals().rank2, 3000);
+}
+
 #[test]
 fn derived_files_that_are_missing_damaged_or_behind_are_rebuilt() {
     let folder = imported("first.csv", FIRST, &["--key", "k"]);
@@ -31,7 +57,16 @@ fn derived_files_that_are_missing_damaged_or_behind_are_rebuilt() {
         fs::remove_dir_all(&derived).unwrap();
         copy_folder(other, &derived);
     };
-    let damages: [&dyn Fn(); 6] = [
+    let change_pages = |change: fn(&mut Vec<u8>)| {
+        let file = page_files(&folder).remove(0);
+        let mut bytes = fs::read(&file).unwrap();
+        change(&mut bytes);
+        fs::write(file, bytes).unwrap();
+    };
+    let damages: [&dyn Fn(); 9] = [
+        &|| change_pages(|bytes| bytes.truncate(bytes.len() - 1)),
+        &|| change_pages(|bytes| bytes.iter_mut().for_each(|byte| *byte ^= 1)),
+        &|| fs::remove_file(page_files(&folder).remove(0)).unwrap(),
         &|| fs::remove_dir_all(&derived).unwrap(),
         &|| fs::remove_dir_all(derived.join("text")).unwrap(),
         &|| fs::write(derived.join("instances"), b"garbage").unwrap(),
