@@ -36,6 +36,8 @@ pub(crate) struct Membership {
     unsettled: FixedBitSet,
     #[serde(skip)]
     inverse: OnceLock<Inverse>,
+    #[serde(skip)]
+    retired: OnceLock<FixedBitSet>,
 }
 
 /// What is known of a run of instances, so that work on the others can be left out.
@@ -147,6 +149,7 @@ impl Membership {
             self.unsettled.union_with(&self.sections[retired as usize / SECTION].event_pages);
             self.mark_changed(retired as usize);
             self.totals.instances -= 1;
+            self.retired.take();
         }
         kept
     }
@@ -200,6 +203,14 @@ impl Membership {
         self.sizes.iter().zip(0..).filter(|(size, _)| *size > 0).map(|(_, instance)| instance)
     }
 
+    /// The numbers of those that have.
+    pub fn retired(&self) -> &FixedBitSet {
+        self.retired.get_or_init(|| {
+            let sizes = self.sizes.iter().enumerate().take_while(|_| self.totals.instances < self.number_count());
+            sizes.filter(|(_, size)| *size == 0).map(|(instance, _)| instance).collect()
+        })
+    }
+
     /// The instances in sections, each with whether any may have changed since there were `events`.
     pub fn sections(&self, events: usize) -> impl Iterator<Item = (bool, impl Iterator<Item = u32> + Send)> {
         self.sections.iter().enumerate().map(move |(index, section)| {
@@ -241,15 +252,27 @@ impl Membership {
         }
     }
 
+    /// Calls `visit` with each instance of each event, and with what came with the event.
+    ///
+    /// For an event in no instance it may be called with `number_count`: no processor could predict that branch.
+    #[inline]
+    pub fn visit_slots<T: Copy>(&self, events: impl Iterator<Item = (Position, T)>, mut visit: impl FnMut(u32, T)) {
+        if self.several.get().is_empty() {
+            let spare = self.number_count() as u32;
+            events.for_each(|(event, extra)| visit(self.by_event[event as usize].min(spare), extra));
+        } else {
+            events.for_each(|(event, extra)| {
+                self.instances_of(event).iter().for_each(|&instance| visit(instance, extra))
+            });
+        }
+    }
+
     /// The instances that hold any of `events`.
     pub fn lift(&self, events: impl Iterator<Item = usize>) -> FixedBitSet {
-        let mut instances = FixedBitSet::with_capacity(self.number_count());
-        for event in events {
-            for &instance in self.instances_of(event as Position) {
-                instances.insert(instance as usize);
-            }
-        }
-        instances
+        let mut slots = FixedBitSet::with_capacity(self.number_count() + 1);
+        self.visit_slots(events.map(|event| (event as Position, ())), |slot, ()| slots.insert(slot as usize));
+                slots.remove(self.number_count());
+        FixedBitSet::with_capacity_and_blocks(self.number_count(), slots.as_slice().iter().copied())
     }
 
     #[inline]

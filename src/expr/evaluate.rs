@@ -154,6 +154,9 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             else {
                 return Value::Null;
             };
+            if aggregation.counts_all_rows() {
+                return (numbers.len() as i64).into();
+            }
             let mut tally = Tally::new(aggregation.aggregate, parameter);
             let mut shared = vec![None; aggregation.inputs.len()];
             let fetch = |row: usize, slot: usize| match &aggregation.inputs[slot] {
@@ -161,6 +164,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 input @ (Input::Aggregation(_) | Input::Between(..)) if aggregation.is_over_events => {
                     shared[slot].get_or_insert_with(|| self.of_instance(input, &numbers)).clone()
                 }
+                &Input::Metric(metric) => view(numbers[row]).metric(metric),
                 input => self.of_instance(input, &view(numbers[row])),
             };
             let rows = self.fold(aggregation, &mut tally, (0..numbers.len()).map(|row| (row, (row as i64, 0))), fetch);
@@ -171,6 +175,25 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         };
         let inputs: Vec<_> = expression.inputs.iter().map(of_group).collect();
         (expression.formula.evaluate(&inputs, &self.setting), rests_on)
+    }
+
+    /// Like `on_group`, if the measure reads nothing but means of metrics, and `mean` knows them.
+    pub fn on_means(&self, expression: &Expression, mean: impl Fn(usize) -> Option<f64>) -> Option<Value<'a>> {
+        let known = |input: &Input| match input {
+            Input::Aggregation(inner) if inner.aggregate == Aggregate::Average && inner.is_plain() => {
+                if let Input::Metric(metric) = inner.inputs[0] {
+                    mean(metric).map(Value::from)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        };
+        Some(
+            expression
+                .formula
+                .evaluate(&expression.inputs.iter().map(known).collect::<Option<Inputs<'a>>>()?, &self.setting),
+        )
     }
 
     fn place(&self, event: Position) -> Place {
@@ -257,7 +280,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             passes.then(|| aggregation.argument.evaluate(inputs, &self.setting)).filter(|value| !value.is_null())
         };
         let (mut rows, mut inputs, mut elements) = (0, Inputs::new(), Inputs::new());
-        let is_plain = aggregation.filter.is_none() && matches!(aggregation.argument, Formula::Input(0));
+        let is_plain = aggregation.is_plain();
         for (row, place) in places {
             // Most aggregates take one value as it is, and this halves their time.
             if is_plain {

@@ -74,6 +74,15 @@ impl Expression {
         }
     }
 
+    /// The field that it is, if it is no more than that.
+    pub fn as_field(&self) -> Option<usize> {
+        if let (Formula::Input(0), [Input::Field(field)]) = (&self.formula, &self.inputs[..]) {
+            Some(*field)
+        } else {
+            None
+        }
+    }
+
     /// The fields of which it takes only an instance's last value.
     pub fn last_valued_fields(&self) -> impl Iterator<Item = usize> {
         let inner = self.aggregations().filter(|outer| !outer.is_over_events).flat_map(|outer| &outer.inputs);
@@ -102,6 +111,17 @@ impl Expression {
 }
 
 impl Aggregation {
+    /// Whether it takes its first input as it is, from every row.
+    pub fn is_plain(&self) -> bool {
+        self.filter.is_none() && matches!(self.argument, Formula::Input(0))
+    }
+
+    pub fn counts_all_rows(&self) -> bool {
+        self.aggregate == Aggregate::Count
+            && self.filter.is_none()
+            && matches!(&self.argument, Formula::Literal(value) if !value.is_null())
+    }
+
     /// A field without which an event gives no value.
     pub fn needed_field(&self) -> Option<usize> {
         if let Input::Field(field) = self.inputs[self.argument.needed_input()?] { Some(field) } else { None }

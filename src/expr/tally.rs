@@ -67,6 +67,7 @@ impl<'a> Tally<'a> {
     }
 
     /// Takes a value that is neither null nor a list. Only a forecast needs them in event order.
+    #[inline]
     pub fn add(&mut self, value: Value<'a>, place: Place, setting: &Setting) {
         match &mut self.state {
             State::Count(count) => *count += 1,

@@ -34,6 +34,7 @@ impl Snapshot {
         &self.instances.correlations[correlation].membership
     }
 
+    #[inline]
     pub fn instance(&self, correlation: usize, number: u32) -> InstanceView<'_> {
         InstanceView {
             store: &self.store,

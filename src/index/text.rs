@@ -78,9 +78,15 @@ impl TextIndex {
     }
 
     pub fn find(&self, phrase: &Phrase) -> Result<Occurrences> {
+        const RUN: usize = 256;
         let in_segment = |segment: &Segment| {
             let mut found = segment.find(phrase)?;
-            found.iter_mut().for_each(|(document, _)| *document = segment.events.get_val(*document) as Position);
+            for run in found.chunks_mut(RUN) {
+                let (mut documents, mut events) = ([0; RUN], [0; RUN]);
+                documents.iter_mut().zip(&*run).for_each(|(slot, (document, _))| *slot = *document);
+                segment.events.get_vals(&documents[..run.len()], &mut events[..run.len()]);
+                run.iter_mut().zip(events).for_each(|((number, _), event)| *number = event as Position);
+            }
             found.retain(|(event, _)| (*event as usize) < self.visible_events);
             Ok(found)
         };

@@ -103,12 +103,16 @@ impl Metrics {
 }
 
 fn holds_overall(definition: &Definition, any: InstanceView<'_>) -> Result<bool> {
+    let reader = FieldReader::load_all(any.store, definition.fields.clone())?;
+    let evaluator = Evaluator::new(&reader, &Zone::UTC);
+    if let Some(verdict) = evaluator.on_means(&definition.expression, |metric| any.metrics.overall(metric).avg) {
+        return Ok(truth(&verdict) == Some(true));
+    }
     let mut numbers: Vec<u32> = any.membership.instances().collect();
     if definition.expression.reads_in_order() {
         numbers.sort_by_key(|&number| any.membership.start(number));
     }
-    let reader = FieldReader::load_all(any.store, definition.fields.clone())?;
     let view = |number| InstanceView { number, ..any };
-    let (verdict, _) = Evaluator::new(&reader, &Zone::UTC).on_group(&definition.expression, &numbers, &view);
+    let (verdict, _) = evaluator.on_group(&definition.expression, &numbers, &view);
     Ok(truth(&verdict) == Some(true))
 }

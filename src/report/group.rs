@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::partition::{GroupValues, cell_order};
+use super::partition::{GroupValues, cell_order, last_labels};
 use super::table::ColumnBinder;
 use super::{Scale, TableColumn, TableRequest};
 use crate::error::{Error, Result};
@@ -78,22 +78,28 @@ impl Groups {
             numbers
         };
         let (found, all) = (in_order(&hits.numbers), request.overall.then(|| in_order(&unit.everything(snapshot))));
-        let reader = unit.reader(snapshot, all.as_ref().unwrap_or(&found), binder.fields())?;
+        let fields = binder.fields();
+        let reader = unit.reader(snapshot, all.as_ref().unwrap_or(&found), fields.clone())?;
         let (evaluator, view) = (Evaluator::new(&reader, zone), |number| unit.view(snapshot, number));
 
         let (mut groups, mut slices) = (GroupValues::default(), GroupValues::default());
         let sort_into_cells = |numbers: &[u32], groups: &mut GroupValues, slices: &mut GroupValues| {
-            let assign = |known: &mut GroupValues, expressions: &[Expression]| {
+            let assign = |known: &mut GroupValues, expressions: &[Expression]| -> Result<_> {
                 let value = |number, index: usize| evaluator.on_instance(&expressions[index], &view(number));
-                (!expressions.is_empty()).then(|| known.assign(numbers, expressions.len(), value))
+                let field = if let [only] = expressions { only.as_field().map(|field| &fields[field]) } else { None };
+                let labels = field.map(|field| last_labels(snapshot, unit, field, numbers)).transpose()?.flatten();
+                Ok(match labels {
+                    Some(labels) => Some(known.assign_by_label(numbers, &labels, value)),
+                    None => (!expressions.is_empty()).then(|| known.assign(numbers, expressions.len(), value)),
+                })
             };
-            cells(numbers, assign(groups, &by), assign(slices, pivot.as_slice()), request.totals)
+            Ok::<_, Error>(cells(numbers, assign(groups, &by)?, assign(slices, pivot.as_slice())?, request.totals))
         };
-        let of_result = sort_into_cells(&found, &mut groups, &mut slices);
+        let of_result = sort_into_cells(&found, &mut groups, &mut slices)?;
         // Taken before the other instances bring their values: only the hits decide which rows and columns there are.
         let (group_order, slice_order) = (groups.in_order(), slices.in_order());
         check_size(request, group_order.len(), slice_order.len())?;
-        let of_all = all.map(|all| sort_into_cells(&all, &mut groups, &mut slices)).unwrap_or_default();
+        let of_all = all.map(|all| sort_into_cells(&all, &mut groups, &mut slices)).transpose()?.unwrap_or_default();
 
         let figures = figures(request, &slice_order, names.len());
         let heading = |figure: &Figure| figure.heading(request, names, &measures[figure.measure].1, &slices, zone);
@@ -148,7 +154,15 @@ impl Groups {
 }
 
 fn cells(numbers: &[u32], groups: Option<Vec<u32>>, slices: Option<Vec<u32>>, has_totals: bool) -> Cells {
+    if let (Some(groups), None) = (&groups, &slices) {
+        // The usual table, which needs no hashing.
+        let mut by_group = vec![Vec::new(); groups.iter().max().map_or(0, |last| *last as usize + 1)];
+        groups.iter().zip(numbers).for_each(|(&group, &number)| by_group[group as usize].push(number));
+        let total = has_totals.then(|| ((None, None), numbers.to_vec()));
+        return (0..).map(|group| (Some(group), None)).zip(by_group).chain(total).collect();
+    }
     let mut cells = Cells::default();
+
     for (index, &number) in numbers.iter().enumerate() {
         let [group, slice] = [&groups, &slices].map(|assigned| assigned.as_ref().map(|assigned| assigned[index]));
         let with_total = |own: Option<u32>| [own, None].into_iter().take(1 + usize::from(has_totals && own.is_some()));

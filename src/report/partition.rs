@@ -5,8 +5,11 @@ use std::fmt::Write;
 
 use rayon::prelude::*;
 
-use crate::event::{Interner, Value};
+use crate::error::Result;
+use crate::event::{Field, FieldRef, Interner, Kind, OptionalTime, Value};
 use crate::expr::WEEKDAY_NAMES;
+use crate::index::Snapshot;
+use crate::search::Unit;
 
 /// Hits are grouped this many at a time by each thread, which then only has to agree on the distinct values.
 const CHUNK: usize = 1 << 12;
@@ -56,6 +59,28 @@ impl GroupValues {
         all
     }
 
+    /// Like `assign` for one value, which is asked of only one hit with each label.
+    pub fn assign_by_label<'a>(
+        &mut self,
+        numbers: &[u32],
+        labels: &[u32],
+        value: impl Fn(u32, usize) -> Value<'a> + Sync,
+    ) -> Vec<u32> {
+        let (mut examples, mut example_of) =
+            (Vec::new(), vec![None; labels.iter().max().map_or(0, |last| *last as usize + 1)]);
+        let mut groups: Vec<u32> = (numbers.iter())
+            .map(|&number| {
+                *example_of[labels[number as usize] as usize].get_or_insert_with(|| {
+                    examples.push(number);
+                    examples.len() as u32 - 1
+                })
+            })
+            .collect();
+        let of_examples = self.assign(&examples, 1, value);
+        groups.iter_mut().for_each(|group| *group = of_examples[*group as usize]);
+        groups
+    }
+
     fn number(&mut self, label: &str, values: impl FnOnce() -> Vec<Value<'static>>) -> u32 {
         let number = self.labels.intern(label);
         if number as usize == self.values.len() {
@@ -74,6 +99,38 @@ impl GroupValues {
         });
         order
     }
+}
+
+/// For each instance, a number for the text of its last value of an attribute; 0 if it has none.
+///
+/// One pass over the columns is quicker than asking each hit, if the hits are many. `None` where they are not, and
+/// for lists and times, whose text does not tell their value.
+pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hits: &[u32]) -> Result<Option<Vec<u32>>> {
+    let (Unit::Instance(correlation), Field::Attribute(attributes)) = (unit, &field.field) else { return Ok(None) };
+    let (store, membership) = (&snapshot.store, snapshot.membership(correlation));
+    let kinds =
+        attributes.iter().fold(0, |kinds, &attribute| kinds | store.catalog.attribute_uses[attribute as usize].kinds);
+    if hits.len() * 4 < membership.number_count()
+        || attributes.len() > 1
+        || kinds & (1 << Kind::List as u8 | 1 << Kind::Time as u8) != 0
+    {
+        return Ok(None);
+    }
+    let (mut names, slots) = (Interner::default(), membership.number_count() + 1);
+    let (mut labels, mut times) = (vec![0; slots], vec![OptionalTime::NONE; slots]);
+    for (batch, stored) in store.batches.iter().enumerate() {
+        let Some(column) = store.column(batch, attributes[0])? else { continue };
+        let of_code: Vec<u32> = (0..column.code_count()).map(|code| names.intern(column.text(code)) + 1).collect();
+        let cells = column.cells().map(|(row, code)| (stored.positions.start + row as u32, code));
+        let cells =
+            cells.filter(|(event, _)| field.event_types.is_none() || field.applies_to(store.types[*event as usize]));
+        membership.visit_slots(cells.map(|(event, code)| (event, (store.time(event), code))), |slot, (time, code)| {
+            if labels[slot as usize] == 0 || time >= times[slot as usize] {
+                (labels[slot as usize], times[slot as usize]) = (of_code[code as usize], time);
+            }
+        });
+    }
+    Ok(Some(labels))
 }
 
 /// Weekdays stand in calendar order, before other text.

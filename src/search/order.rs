@@ -1,5 +1,6 @@
 //! The order of hits, and pages of them.
 
+use std::cell::Cell;
 use std::collections::BinaryHeap;
 use std::sync::OnceLock;
 
@@ -34,20 +35,24 @@ impl HitRef {
 }
 
 impl Hits {
-    fn refs<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = HitRef> {
+    /// Those whose sort key is wanted.
+    fn refs<'a>(&'a self, snapshot: &'a Snapshot, is_wanted: impl Fn(i64) -> bool) -> impl Iterator<Item = HitRef> {
         let unit = if let Unit::Instance(correlation) = self.unit { correlation as u32 + 1 } else { 0 };
         // Backwards, because late imports tend to be newest, and so fill a heap with winners at once.
-        self.numbers.ones().rev().zip((0..self.count).rev()).map(move |(number, index)| HitRef {
-            sort_key: self.sort_keys.get(index).copied().unwrap_or(0),
-            age: self.unit.start(snapshot, number as u32).get().map_or(i64::MAX, |start| -start.micros()),
-            unit,
-            number: number as u32,
+        let keys = (0..self.count).rev().map(|index| self.sort_keys.get(index).copied().unwrap_or(0));
+        self.numbers.ones().rev().zip(keys).filter(move |(_, key)| is_wanted(*key)).map(move |(number, sort_key)| {
+            HitRef {
+                sort_key,
+                age: self.unit.start(snapshot, number as u32).get().map_or(i64::MAX, |start| -start.micros()),
+                unit,
+                number: number as u32,
+            }
         })
     }
 
     /// The hits' numbers in the order of the list.
     pub fn in_order(&self, snapshot: &Snapshot) -> Vec<u32> {
-        let mut hits: Vec<_> = self.refs(snapshot).collect();
+        let mut hits: Vec<_> = self.refs(snapshot, |_| true).collect();
         hits.par_sort_unstable();
         hits.into_iter().map(|hit| hit.number).collect()
     }
@@ -62,8 +67,10 @@ pub(crate) struct Pager {
 impl Pager {
     /// Up to `limit` hits of one rank, from `offset` on.
     pub fn page(&self, snapshot: &Snapshot, outcome: &Outcome, rank: Rank, offset: usize, limit: usize) -> Vec<HitRef> {
-        let hits =
-            outcome.hits.iter().filter(|hits| hits.unit.rank(snapshot) == rank).flat_map(|hits| hits.refs(snapshot));
+        // A hit with a later key than the worst on a full page is dropped before its time is looked up.
+        let latest_key = Cell::new(i64::MAX);
+        let of_rank = outcome.hits.iter().filter(|hits| hits.unit.rank(snapshot) == rank);
+        let hits = of_rank.flat_map(|hits| hits.refs(snapshot, |key| key <= latest_key.get()));
         let end = offset.saturating_add(limit);
         if end > SHALLOW_HITS {
             let sorted = self.sorted[usize::from(rank.number() - 1)].get_or_init(|| {
@@ -78,6 +85,7 @@ impl Pager {
             if best.len() < end {
                 best.push(hit);
             } else if let Some(mut worst) = best.peek_mut().filter(|worst| hit < **worst) {
+                latest_key.set(worst.sort_key);
                 *worst = hit;
             }
         });

@@ -76,7 +76,7 @@ fn scores(snapshot: &Snapshot, words: &[&crate::index::Occurrences], hits: &Hits
     for occurrences in words {
         // The last is for all that are no hits, which saves a branch that could not be predicted.
         let mut frequencies = vec![0_u32; hits.count + 1];
-        let mut holders = FixedBitSet::with_capacity(lengths.len());
+        let mut holders = FixedBitSet::with_capacity(lengths.len() + 1);
         let mut add = |number: u32, count: u32| {
             holders.insert(number as usize);
             let frequency = &mut frequencies[places.of(number, hits.count)];
@@ -85,13 +85,10 @@ fn scores(snapshot: &Snapshot, words: &[&crate::index::Occurrences], hits: &Hits
         match hits.unit {
             Unit::Event => occurrences.iter().for_each(|&(event, count)| add(event, count)),
             Unit::Instance(correlation) => {
-                let membership = snapshot.membership(correlation);
-                occurrences.iter().for_each(|&(event, count)| {
-                    membership.instances_of(event).iter().for_each(|&instance| add(instance, count))
-                });
+                snapshot.membership(correlation).visit_slots(occurrences.iter().copied(), add)
             }
         }
-        let holders = holders.count_ones(..);
+        let holders = holders.count_ones(..lengths.len());
         let rarity = (((documents - holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p();
         for ((score, &frequency), damping) in scores.iter_mut().zip(&frequencies).zip(&dampings) {
             *score += rarity * frequency as f32 * (K1 + 1.0) / (frequency as f32 + damping);
@@ -110,7 +107,8 @@ impl Places {
             count += bits.count_ones() as usize;
             (bits, count - bits.count_ones() as usize)
         };
-        Self(numbers.as_slice().iter().map(block).collect())
+        // One more, for the slot of events in no instance.
+        Self(numbers.as_slice().iter().chain(&[0]).map(block).collect())
     }
 
     #[inline]

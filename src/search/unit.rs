@@ -52,6 +52,7 @@ impl Unit {
     }
 
     /// One hit, as expressions read it.
+    #[inline]
     pub fn view(self, snapshot: &Snapshot, number: u32) -> HitView<'_> {
         match self {
             Self::Event => HitView::Event(number),
@@ -74,6 +75,10 @@ impl Unit {
 
     /// Loads `fields` for the events of the given hits.
     pub fn reader<'a>(self, snapshot: &'a Snapshot, numbers: &[u32], fields: Vec<FieldRef>) -> Result<FieldReader<'a>> {
+        if numbers.len() * 2 > self.number_count(snapshot) {
+            return FieldReader::load_all(&snapshot.store, fields);
+        }
+
         FieldReader::load(
             &snapshot.store,
             fields,
@@ -83,11 +88,9 @@ impl Unit {
 
     pub fn everything(self, snapshot: &Snapshot) -> FixedBitSet {
         let mut all = FixedBitSet::with_capacity(self.number_count(snapshot));
-        match self {
-            Self::Event => all.insert_range(..),
-            Self::Instance(correlation) => {
-                all.extend(snapshot.membership(correlation).instances().map(|instance| instance as usize))
-            }
+        all.insert_range(..);
+        if let Self::Instance(correlation) = self {
+            all.difference_with(snapshot.membership(correlation).retired());
         }
         all
     }
@@ -115,6 +118,7 @@ impl<'a> Instance<'a> for HitView<'a> {
         }
     }
 
+    #[inline]
     fn metric(&self, metric: usize) -> Value<'a> {
         match self {
             Self::Event(_) => Value::Null,

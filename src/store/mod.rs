@@ -34,7 +34,7 @@ use crate::paged::Paged;
 use crate::progress::lock;
 
 /// Decoded columns are kept up to this size, which holds what a run of similar searches reads.
-const CACHE_BYTES: usize = 192 << 20;
+const CACHE_BYTES: usize = 128 << 20;
 
 pub(crate) struct Store {
     connection: Mutex<Connection>,

@@ -1,6 +1,6 @@
 //! Correlation, metrics and search equal the twin, however events are shuffled and cut into imports.
 
-use eventcloud::{Archive, Hit, ImportOptions, ModelFile, Progress, Rank, Search, Source, Time, Value};
+use eventcloud::{Archive, Hit, ImportOptions, ModelFile, Progress, Rank, Search, Source, TableRequest, Time, Value};
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
@@ -283,6 +283,14 @@ proptest! {
         }
         let groups = twin::instances("all", &events);
         let totals: Vec<i64> = groups.iter().filter_map(|group| twin::total(&members(group, &events))).collect();
+                let mut by_n = TableRequest::default();
+        (by_n.correlation, by_n.by) = (Some("all".into()), vec!["n".into()]);
+        let rows = archive.search(&Search::new("*")).unwrap().table(&by_n).unwrap().rows(0..usize::MAX).unwrap();
+        let last_values: Vec<Value<'_>> = groups.iter().map(|group| group.iter().rev().find_map(|&index| events[index].n).into()).collect();
+        prop_assert_eq!(rows.iter().filter_map(|row| row[1].as_number()).sum::<f64>(), groups.len() as f64);
+        for row in rows {
+            prop_assert_eq!(&row[1], &Value::from(last_values.iter().filter(|value| **value == row[0]).count() as i64));
+        }
         let levels = archive.search(&Search::new("*")).unwrap().metrics();
         let overall = |name: &str| levels.iter().find(|levels| levels.correlation == "all" && levels.name == name).unwrap().overall;
         prop_assert_eq!((overall("Total").count, overall("Total").sum), (totals.len() as u64, Some(totals.iter().sum::<i64>() as f64)));
