@@ -61,7 +61,11 @@ pub fn events_asked_for(usual: u64) -> u64 {
 pub fn simulate(folder: &Path, events: u64) -> anyhow::Result<u64> {
     const EVENTS_PER_ORDER: u64 = 6;
     std::fs::write(folder.join("model.toml"), Scenario::Medicare.model())?;
-    Ok(Scenario::Medicare.write(&folder.join("events.jsonl"), (events + 3).div_ceil(EVENTS_PER_ORDER), SAMPLE_SEED)?)
+    let file = folder.join("events.jsonl");
+    let written = Scenario::Medicare.write(&file, (events + 3).div_ceil(EVENTS_PER_ORDER), SAMPLE_SEED)?;
+    // Otherwise the first commit that is timed would wait for this file too.
+    std::fs::File::options().append(true).open(file)?.sync_all()?;
+    Ok(written)
 }
 
 /// One run of the real program.

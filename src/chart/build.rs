@@ -80,7 +80,14 @@ impl Chart {
         for (axis, places, margin) in [(&mut self.x, xs, if is_sparse { 0.6 } else { 0.03 }), (&mut self.y, ys, 0.08)] {
             let (low, high) = extent(places.into_iter()).unwrap_or((0.0, 1.0));
             let margin = if high > low { (high - low) * margin } else { low.abs().max(1.0) * 0.5 };
-            axis.range = (low - margin, high + margin);
+            // The room does not reach far below zero, where the values cannot be.
+            let span = high - low + margin;
+            let floor = if low >= -0.1 * span && !matches!(axis.kind, Kind::Names(_)) {
+                low.min(0.0) - 0.02 * span
+            } else {
+                f64::MIN
+            };
+            axis.range = ((low - margin).max(floor), high + margin);
         }
         if has_bars && self.marks.iter().all(|mark| mark.y >= 0.0) {
             self.y.range.0 = 0.0;

@@ -271,7 +271,7 @@ impl Membership {
     pub fn lift(&self, events: impl Iterator<Item = usize>) -> FixedBitSet {
         let mut slots = FixedBitSet::with_capacity(self.number_count() + 1);
         self.visit_slots(events.map(|event| (event as Position, ())), |slot, ()| slots.insert(slot as usize));
-                slots.remove(self.number_count());
+        slots.remove(self.number_count());
         FixedBitSet::with_capacity_and_blocks(self.number_count(), slots.as_slice().iter().copied())
     }
 

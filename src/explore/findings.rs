@@ -4,6 +4,7 @@
 //! finding if chance cannot explain the gap between its share of the hits and of the rest, even though so many
 //! splits were tried. Findings are then ranked by the least that this gap can be taken to be.
 
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::facets::{countable_fields, holders};
@@ -73,6 +74,7 @@ pub(crate) fn findings(
         unit: hits.unit,
         totals: [&sides[0], &sides[1]].map(|side| side.len() as u64),
         sides,
+        side_sets: [hits.numbers.clone(), rest],
     };
     let metrics = hits.unit.metric_names(snapshot);
     let of_fields = countable_fields(&snapshot.store)?
@@ -134,6 +136,8 @@ struct Judge<'a> {
     unit: Unit,
     /// The hits, and the rest.
     sides: [Vec<u32>; 2],
+    side_sets: [FixedBitSet; 2],
+
     totals: Counts,
 }
 
@@ -167,9 +171,19 @@ impl Judge<'_> {
 
     /// What the search itself asks for is no news.
     fn values(&self, name: &str, field: &FieldRef) -> Result<Trial> {
-        let labels = Labels::load(&self.snapshot.store, field, None)?;
-        let [own, others] =
-            [0, 1].map(|side| holders(self.snapshot, self.unit, self.sides[side].iter().copied(), &labels));
+        let (names, [own, others]) = match self.unit {
+            Unit::Instance(correlation) => {
+                let kept = self.snapshot.kept_holders(correlation, field);
+                let kept = kept.map_or_else(|| self.snapshot.keep_holders(correlation, field), Ok)?;
+                (kept.names.clone(), self.side_sets.each_ref().map(|side| kept.counts(side)))
+            }
+            Unit::Event => {
+                let labels = Labels::load(&self.snapshot.store, field, None)?;
+                let counts =
+                    self.sides.each_ref().map(|side| holders(self.snapshot, self.unit, side.iter().copied(), &labels));
+                (labels.names, counts)
+            }
+        };
         let candidate = |(text, (own, others)): (&str, (u64, u64))| {
             self.candidate(name, [own, others], || {
                 let is_filtered = name == "type" && self.search.types.iter().any(|chosen| chosen == text);
@@ -178,8 +192,8 @@ impl Judge<'_> {
             })
         };
         Ok(Trial {
-            candidates: labels.names.iter().zip(own.into_iter().zip(others)).filter_map(candidate).collect(),
-            tried: labels.names.len(),
+            candidates: names.iter().zip(own.into_iter().zip(others)).filter_map(candidate).collect(),
+            tried: names.len(),
         })
     }
 
@@ -204,9 +218,17 @@ impl Judge<'_> {
         thresholds.sort_by(f64::total_cmp);
         thresholds.dedup();
 
-        let candidate = |(threshold, is_above): (f64, bool)| {
-            let counts = [0, 1]
-                .map(|side| numbers[side].iter().filter(|number| (**number >= threshold) == is_above).count() as u64);
+        // For each side, how many numbers reach just so many thresholds.
+        let between = numbers.map(|side| {
+            let mut counts = vec![0; thresholds.len() + 1];
+            side.iter().for_each(|number| counts[thresholds.partition_point(|threshold| threshold <= number)] += 1);
+            counts
+        });
+        let candidate = |(place, is_above): (usize, bool)| {
+            let threshold = thresholds[place];
+            let counts = between
+                .each_ref()
+                .map(|counts| if is_above { &counts[place + 1..] } else { &counts[..=place] }.iter().sum());
             self.candidate(name, counts, || {
                 let condition = match (&scale, is_above) {
                     (Scale::Share, _) if threshold != 1.0 => return None,
@@ -222,7 +244,7 @@ impl Judge<'_> {
                 Some((condition.clone(), Refinement::new(format!("{name} {condition}"), test)))
             })
         };
-        let splits = thresholds.iter().flat_map(|&threshold| [(threshold, true), (threshold, false)]);
+        let splits = (0..thresholds.len()).flat_map(|place| [(place, true), (place, false)]);
         let commoner = splits.filter_map(candidate).filter(|(_, finding)| finding.is_commoner());
         Trial {
             candidates: Vec::from_iter(commoner.max_by(|a, b| a.1.strength.total_cmp(&b.1.strength))),

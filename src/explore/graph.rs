@@ -65,9 +65,10 @@ impl Graph {
             shown.extend(nearest.flatten().filter(|event| !shown.contains(event)).take(room).collect::<Vec<_>>());
         }
         let mut events = Vec::from_iter(shown.iter().copied());
-        events.sort_by_key(|&event| (store.time(event), event));
-
         let is_member = |event| snapshot.membership(root.correlation).instances_of(event).contains(&root.number);
+        // A key hangs from its first event, so with the instance's own in front it stays where it was when opened.
+        events.sort_by_key(|&event| (!is_member(event), store.time(event), event));
+
         let nodes = events
             .iter()
             .map(|&event| GraphNode::Event { event: EventBrief::of(snapshot, event), is_member: is_member(event) });

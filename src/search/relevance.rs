@@ -70,50 +70,28 @@ fn scores(snapshot: &Snapshot, words: &[&crate::index::Occurrences], hits: &Hits
     };
     let mean_length = (total_length as f32 / documents as f32).max(f32::MIN_POSITIVE);
     let damping = |number: u32| K1 * (1.0 - B + B * lengths[number as usize] as f32 / mean_length);
-    let (dampings, places): (Vec<f32>, _) = (hits.iter().map(damping).collect(), Places::new(&hits.numbers));
+    let dampings: Vec<f32> = hits.iter().map(damping).collect();
 
     let mut scores = vec![0.0_f32; hits.count];
+    // The last slot is for events in no instance.
+    let mut frequencies = vec![0_u32; lengths.len() + 1];
     for occurrences in words {
-        // The last is for all that are no hits, which saves a branch that could not be predicted.
-        let mut frequencies = vec![0_u32; hits.count + 1];
-        let mut holders = FixedBitSet::with_capacity(lengths.len() + 1);
-        let mut add = |number: u32, count: u32| {
-            holders.insert(number as usize);
-            let frequency = &mut frequencies[places.of(number, hits.count)];
-            *frequency = frequency.saturating_add(count);
-        };
+        frequencies.fill(0);
+        let mut add =
+            |slot: u32, count: u32| frequencies[slot as usize] = frequencies[slot as usize].saturating_add(count);
         match hits.unit {
             Unit::Event => occurrences.iter().for_each(|&(event, count)| add(event, count)),
             Unit::Instance(correlation) => {
                 snapshot.membership(correlation).visit_slots(occurrences.iter().copied(), add)
             }
         }
-        let holders = holders.count_ones(..lengths.len());
+        let holders =
+            frequencies[..lengths.len()].iter().map(|&frequency| u32::from(frequency > 0)).sum::<u32>() as usize;
         let rarity = (((documents - holders) as f32 + 0.5) / (holders as f32 + 0.5)).ln_1p();
-        for ((score, &frequency), damping) in scores.iter_mut().zip(&frequencies).zip(&dampings) {
-            *score += rarity * frequency as f32 * (K1 + 1.0) / (frequency as f32 + damping);
+        for ((score, number), damping) in scores.iter_mut().zip(hits.iter()).zip(&dampings) {
+            let frequency = frequencies[number as usize] as f32;
+            *score += rarity * frequency * (K1 + 1.0) / (frequency + damping);
         }
     }
     scores
-}
-
-/// Where each number stands among those of a set: for each block, its bits and how many come before it.
-struct Places(Vec<(usize, usize)>);
-
-impl Places {
-    fn new(numbers: &FixedBitSet) -> Self {
-        let mut count = 0;
-        let block = |&bits: &usize| {
-            count += bits.count_ones() as usize;
-            (bits, count - bits.count_ones() as usize)
-        };
-        // One more, for the slot of events in no instance.
-        Self(numbers.as_slice().iter().chain(&[0]).map(block).collect())
-    }
-
-    #[inline]
-    fn of(&self, number: u32, if_absent: usize) -> usize {
-        let ((bits, before), bit) = (self.0[(number / usize::BITS) as usize], 1 << (number % usize::BITS));
-        std::hint::select_unpredictable(bits & bit != 0, before + (bits & (bit - 1)).count_ones() as usize, if_absent)
-    }
 }

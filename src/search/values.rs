@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Unit;
 use crate::error::{Result, SyntaxError};
-use crate::event::{Field, FieldRef, Value, Zone};
+use crate::event::{Field, FieldRef, Kind, Value, Zone};
 use crate::expr::{Binder, Evaluator, EventData, Expression, Level, quote_name};
 use crate::index::Snapshot;
 
@@ -87,10 +87,17 @@ pub(crate) fn last_value_caveats(
             let mut values = events.map(|&event| reader.field(index, event)).filter(|value| !value.is_null());
             values.next().is_some_and(|first| values.any(|value| value != first))
         };
-        let name = quote_name(snapshot.store.catalog.attributes.get(attributes[0]));
-        let caveat = format!(
-            "Some hits have several values of {name}, and only the last counts. To count all, take single events, or an inner aggregate as in max(max({name}))"
-        );
+        let catalog = &snapshot.store.catalog;
+        let name = catalog.attributes.get(attributes[0]);
+        let has_numbers = catalog.attribute_uses[attributes[0] as usize].kinds
+            & (1 << Kind::Integer as u8 | 1 << Kind::Decimal as u8)
+            != 0;
+        let advice = match has_numbers {
+            true => format!("An inner aggregate, as in max(max({})), takes them all", quote_name(name)),
+            false => "A table of events counts them all".into(),
+        };
+        let caveat =
+            format!("Some hits have several values of {}, and only the last counts. {advice}", quote_name(name));
         if !caveats.contains(&caveat) && numbers.iter().any(varies) {
             caveats.push(caveat);
         }
