@@ -22,7 +22,7 @@ unset WAYLAND_DISPLAY
 start() {
     "$program" "$@" &
     window_process=$!
-    xdotool windowfocus "$(xdotool search --sync --name EventCloud | tail -n 1)"
+    xdotool windowfocus "$(xdotool search --sync --onlyvisible --name EventCloud | tail -n 1)"
     sleep 3
 }
 press() { xdotool key "$@"; sleep 0.6; }
