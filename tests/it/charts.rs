@@ -84,3 +84,18 @@ fn pictures_keep_text_as_text() {
         &["`city` is not a number"],
     );
 }
+
+#[test]
+fn a_lone_hit_has_a_visible_bar_and_no_hit_is_refused() {
+    let folder = imported("in.csv", "time,parcel,price\n2024-01-01,1,20\n2024-01-02,2,9000\n", &["--key", "parcel"]);
+    let archive = Archive::open(folder.path(ARCHIVE), &Progress::default()).unwrap();
+    let mut request = ChartRequest::default();
+    (request.correlation, request.metric) = (Some("parcel".into()), "price".into());
+    let chart = archive.search(&Search::new("price=20")).unwrap().chart(&request).unwrap();
+    let (Shape::Bar(width), (low, high)) = (chart.marks[0].shape, chart.x.range) else { panic!("no bar") };
+    assert!(width > (high - low) / 200.0 && low > -0.05 * high, "{width} in {low} to {high}");
+    assert_says(
+        &folder.error(&["chart", ARCHIVE, "price=1", "--metric", "price", "-o", "c.svg"]),
+        &["nothing to draw"],
+    );
+}

@@ -209,3 +209,10 @@ fn no_hits_bring_a_did_you_mean_and_favours_shift_the_order() {
     assert_eq!(order(&["--favour-recent"]), json!(["New", "Mid", "Old"]));
     assert_eq!(order(&["--favour-type", "Mid"]), json!(["Mid", "Old", "New"]));
 }
+
+#[test]
+fn what_the_scope_asks_for_is_no_finding() {
+    let findings = sample().ask("findings", &["NOT OK", "--within", "Mechatronic", "--in", "AllOrderInformation"]);
+    let conditions = each(&findings["rows"], "/1").to_string();
+    assert!(conditions.contains("FAILED") && !conditions.contains("Mechatronic"), "{conditions}");
+}
