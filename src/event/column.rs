@@ -22,6 +22,11 @@ pub(crate) enum Kind {
 impl Kind {
     pub const ALL: [Self; 6] = [Self::Text, Self::Integer, Self::Decimal, Self::Boolean, Self::Time, Self::List];
 
+    /// `kinds` has a bit for each kind that occurs.
+    pub fn is_among(self, kinds: u8) -> bool {
+        kinds >> self as u8 & 1 == 1
+    }
+
     pub fn name(self) -> &'static str {
         ["text", "integer", "decimal", "boolean", "time", "list"][self as usize]
     }

@@ -63,7 +63,7 @@ fn columns_to_read<'a>(batch: &'a Batch, extraction: &Extraction) -> Vec<&'a Col
     if !named.is_empty() || extraction.from.is_some() {
         return named.into_iter().map(|number| &batch.columns[number as usize]).collect();
     }
-    let has_text = |summary: &ColumnSummary| summary.kinds >> Kind::Text as u8 & 1 == 1;
+    let has_text = |summary: &ColumnSummary| Kind::Text.is_among(summary.kinds);
     batch
         .head
         .columns

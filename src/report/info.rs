@@ -103,16 +103,14 @@ impl Info {
         let (store, specs) = (&snapshot.store, &snapshot.model().correlations);
         let catalog = &store.catalog;
 
-        let attributes = catalog
-            .attributes
-            .iter()
-            .zip(&catalog.attribute_uses)
-            .filter(|(_, uses)| uses.events > 0)
-            .map(|(name, uses)| {
-                let kinds =
-                    Kind::ALL.into_iter().filter(|kind| uses.kinds >> *kind as u8 & 1 == 1).map(Kind::name).collect();
-                (name.to_owned(), AttributeInfo { events: uses.events, kinds })
-            });
+        let attributes =
+            catalog.attributes.iter().zip(&catalog.attribute_uses).filter(|(_, uses)| uses.events > 0).map(
+                |(name, uses)| {
+                    let kinds =
+                        Kind::ALL.into_iter().filter(|kind| kind.is_among(uses.kinds)).map(Kind::name).collect();
+                    (name.to_owned(), AttributeInfo { events: uses.events, kinds })
+                },
+            );
         let correlations =
             specs.iter().zip(&snapshot.instances.correlations).enumerate().map(|(number, (spec, correlation))| {
                 let totals = correlation.membership.totals();

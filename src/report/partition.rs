@@ -108,11 +108,11 @@ impl GroupValues {
 pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hits: &[u32]) -> Result<Option<Vec<u32>>> {
     let (Unit::Instance(correlation), Field::Attribute(attributes)) = (unit, &field.field) else { return Ok(None) };
     let (store, membership) = (&snapshot.store, snapshot.membership(correlation));
-    let kinds =
-        attributes.iter().fold(0, |kinds, &attribute| kinds | store.catalog.attribute_uses[attribute as usize].kinds);
+    let kinds = store.catalog.attribute_uses[attributes[0] as usize].kinds;
     if hits.len() * 4 < membership.number_count()
         || attributes.len() > 1
-        || kinds & (1 << Kind::List as u8 | 1 << Kind::Time as u8) != 0
+        || Kind::List.is_among(kinds)
+        || Kind::Time.is_among(kinds)
     {
         return Ok(None);
     }

@@ -89,10 +89,8 @@ pub(crate) fn last_value_caveats(
         };
         let catalog = &snapshot.store.catalog;
         let name = catalog.attributes.get(attributes[0]);
-        let has_numbers = catalog.attribute_uses[attributes[0] as usize].kinds
-            & (1 << Kind::Integer as u8 | 1 << Kind::Decimal as u8)
-            != 0;
-        let advice = match has_numbers {
+        let kinds = catalog.attribute_uses[attributes[0] as usize].kinds;
+        let advice = match Kind::Integer.is_among(kinds) || Kind::Decimal.is_among(kinds) {
             true => format!("An inner aggregate, as in max(max({})), takes them all", quote_name(name)),
             false => "A table of events counts them all".into(),
         };

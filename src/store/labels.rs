@@ -102,7 +102,7 @@ impl Store {
         const FEWEST_REPEATS: usize = 5;
         let mut found = Vec::new();
         for (attribute, name) in (0..).zip(self.catalog.attributes.iter()) {
-            let has_times = self.catalog.attribute_uses[attribute as usize].kinds >> Kind::Time as u8 & 1 == 1;
+            let has_times = Kind::Time.is_among(self.catalog.attribute_uses[attribute as usize].kinds);
             let first = (0..self.batches.len())
                 .filter(|_| !has_times)
                 .find_map(|batch| self.column(batch, attribute).transpose());

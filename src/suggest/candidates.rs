@@ -102,7 +102,7 @@ impl<'a> Attribute<'a> {
     fn read(sample: &'a Sample, catalog: &'a Catalog, number: u32, places: &[u32]) -> Option<Self> {
         let name = catalog.attributes.get(number);
         let kinds = catalog.attribute_uses[number as usize].kinds;
-        if [Kind::Decimal, Kind::Time, Kind::Boolean].iter().any(|kind| kinds >> *kind as u8 & 1 == 1)
+        if [Kind::Decimal, Kind::Time, Kind::Boolean].iter().any(|kind| kind.is_among(kinds))
             || name == "ocel:undeclared"
         {
             return None;

@@ -3,7 +3,7 @@
 use calamine::{Data, Reader};
 use serde_json::{Value, json};
 
-use crate::support::{ARCHIVE, Folder, assert_says, each, imported, project_file, sample};
+use crate::support::{ARCHIVE, Folder, assert_says, each, imported, order_example, sample};
 
 const ROUND_TRIPS: [&str; 8] = ["jsonl", "json", "csv", "tsv", "xml", "parquet", "csv.gz", "ndjson.gz"];
 
@@ -116,15 +116,7 @@ fn all_of_10001_filtered_hits_are_exported() {
 
 #[test]
 fn a_correlation_or_a_rank_brings_all_events_of_the_hits() {
-    let folder = Folder::new();
-    folder.ask(
-        "import",
-        &[
-            &project_file("tests/examples/order/events.xml"),
-            "--model",
-            &project_file("tests/examples/order/model.toml"),
-        ],
-    );
+    let folder = order_example();
     let written = |options: &[&str]| {
         folder.ask("export", &[&["Madrid Vienna", "-o", "out.csv"], options].concat())["written"].take()
     };

@@ -165,3 +165,16 @@ pub fn sample() -> Folder {
     FILES.iter().for_each(|(name, bytes)| _ = folder.write(name, bytes));
     folder
 }
+
+pub fn order_example() -> Folder {
+    let folder = Folder::new();
+    folder.ask(
+        "import",
+        &[
+            &project_file("tests/examples/order/events.xml"),
+            "--model",
+            &project_file("tests/examples/order/model.toml"),
+        ],
+    );
+    folder
+}

@@ -3,20 +3,7 @@
 use egui::Key;
 
 use super::driver::Window;
-use crate::support::{ARCHIVE, Folder, project_file};
-
-fn order_example() -> Folder {
-    let folder = Folder::new();
-    folder.ask(
-        "import",
-        &[
-            &project_file("tests/examples/order/events.xml"),
-            "--model",
-            &project_file("tests/examples/order/model.toml"),
-        ],
-    );
-    folder
-}
+use crate::support::{ARCHIVE, Folder, order_example, project_file};
 
 #[test]
 fn filters_errors_and_empty_results() {

@@ -3,7 +3,7 @@
 use egui::Key;
 
 use super::{Window, on_sample};
-use crate::support::{ARCHIVE, Folder, assert_says, imported, project_file};
+use crate::support::{ARCHIVE, assert_says, imported, order_example};
 
 #[test]
 fn typing_is_completed_and_a_slip_is_mended() {
@@ -164,15 +164,7 @@ fn a_flow_pairs_lifecycles_and_narrows_by_any_part() {
 
 #[test]
 fn notes_searches_the_zone_and_the_place_outlive_the_window() {
-    let folder = Folder::new();
-    folder.ask(
-        "import",
-        &[
-            &project_file("tests/examples/order/events.xml"),
-            "--model",
-            &project_file("tests/examples/order/model.toml"),
-        ],
-    );
+    let folder = order_example();
     let mut window = Window::open(&folder, &[ARCHIVE]);
     window
         .fill("Search", "Madrid Vienna")
