@@ -53,6 +53,7 @@ mod suggest;
 mod chart;
 mod explore;
 mod export;
+mod stream;
 
 mod archive;
 pub mod simulate;
@@ -78,7 +79,7 @@ pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,
 };
 pub use metric::{AlertChange, Summary};
-pub use model::{AlertInfo, Headline, KeyChoice, MetricInfo, ModelEdit, ModelFile, Threshold};
+pub use model::{AlertInfo, Headline, KeyChoice, MetricInfo, ModelEdit, ModelFile, NamedQuery, Threshold};
 pub use progress::Progress;
 pub use report::{
     AttributeInfo, CorrelationInfo, EventDetail, Hit, Info, InstanceId, InstanceSummary, Link, LinkedEvent,
@@ -88,4 +89,5 @@ pub use search::{
     Completion, CompletionKind, Completions, Favour, Lifecycle, Rank, Refinement, Search, Sort, StepRule,
 };
 pub use store::{RecordCounts, RejectedRecord};
+pub use stream::{Answer, Consistency, PlanStep, Query};
 pub use suggest::{CorrelationOutline, KeyOutline, ModelTrial, Proposal, Reach};

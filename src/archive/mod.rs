@@ -30,6 +30,7 @@ use crate::progress::Progress;
 use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, MetricLevels, Subject, Table};
 use crate::search::{self, Completions, Search, StepRule};
 use crate::store::{RejectedRecord, Store};
+use crate::stream::{Answer, PlanStep, Query};
 use crate::suggest::{self, ModelTrial, Proposal};
 
 /// An archive as it was when it was opened. Later imports do not change it, and clones are cheap.
@@ -124,9 +125,25 @@ impl Archive {
         Results::new(self.snapshot.clone(), search)
     }
 
+    /// Runs a temporal query. A mistake in it is refused before anything runs.
+    pub fn query(&self, query: &Query, progress: &Progress) -> Result<Answer> {
+        Answer::new(&self.snapshot, query, progress)
+    }
+
+    /// The operators that a temporal query would run.
+    pub fn explain(&self, query: &Query) -> Result<Vec<PlanStep>> {
+        query.explain(&self.snapshot)
+    }
+
     /// One event, with its instances and its source.
     pub fn event(&self, id: EventId) -> Result<EventDetail> {
         EventDetail::of(&self.snapshot, id)
+    }
+
+    /// The events with these ids, in the order given.
+    pub fn events(&self, ids: &[EventId]) -> Result<Vec<Event>> {
+        let store = &self.snapshot.store;
+        store.events(&ids.iter().map(|&id| store.position(id)).collect::<Result<Vec<_>>>()?)
     }
 
     /// The instances of a set or bridge that have `key`, earliest first. It is an error if there is none.

@@ -262,7 +262,7 @@ impl Results {
             }
             _ => vec![self.hits_in(correlation)?],
         };
-        let matching = || Ok(search::search(&self.snapshot, &self.search.among_events())?.hits.remove(0).numbers);
+        let matching = || search::matching_events(&self.snapshot, &self.search.among_events());
         export_events(&self.snapshot, &hits, matching, path, raw, progress)
     }
 

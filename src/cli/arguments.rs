@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{alerts, chart, export, findings, flow, kept, search, show, table};
+use super::{alerts, chart, export, findings, flow, kept, query, search, show, table};
 use crate::simulate::{SAMPLE_CASES, SAMPLE_SEED, Scenario};
 use crate::{DecimalMark, ImportOptions, Zone};
 
@@ -70,6 +70,9 @@ pub(super) enum Command {
     /// Rank the values and metrics that set the hits of a search apart from the rest
     #[command(after_help = QUERY_HELP)]
     Findings(findings::Arguments),
+    /// Ask how much and when: windows, latencies, visits and segments
+    #[command(after_help = query::STAGES_HELP)]
+    Query(query::Arguments),
     /// List the raised alerts
     Alerts(alerts::Arguments),
     /// List the saved searches and reports, or run one again

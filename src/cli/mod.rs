@@ -13,6 +13,7 @@ mod info;
 mod kept;
 mod model;
 mod output;
+mod query;
 mod search;
 mod show;
 mod table;
@@ -61,6 +62,7 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Export(export)) => export::export(&export, out),
         Some(Command::Flow(flow)) => flow::flow(&flow, out),
         Some(Command::Findings(findings)) => findings::findings(&findings, out),
+        Some(Command::Query(query)) => query::query(&query, out),
         Some(Command::Alerts(alerts)) => alerts::alerts(&alerts, out),
         Some(Command::Report(report)) => kept::report(&report, out),
         Some(Command::Notes(notes)) => kept::notes(&notes, out),

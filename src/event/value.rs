@@ -46,6 +46,12 @@ impl Decimal<'_> {
     pub fn number(&self) -> f64 {
         self.number
     }
+
+    /// The spelling, unless writing the number surely gives it back.
+    pub(crate) fn unusual_spelling(&self) -> Option<&str> {
+        let text = &*self.spelling;
+        (text.len() > 15 || text.ends_with('0') || text.contains(['e', 'E'])).then_some(text)
+    }
 }
 
 impl PartialEq for Decimal<'_> {

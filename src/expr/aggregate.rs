@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Aggregate {
+pub(crate) enum Aggregate {
     Count,
     Distinct,
     First,

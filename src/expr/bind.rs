@@ -7,7 +7,7 @@ use regex::RegexBuilder;
 use super::aggregate::{AGGREGATES, Aggregate};
 use super::expression::{Aggregation, Expression, Input};
 use super::formula::{Formula, Operator};
-use super::function::FUNCTIONS;
+use super::function::{FUNCTIONS, Function};
 use super::syntax::{Call, Form, Node, Syntax};
 use crate::error::SyntaxError;
 use crate::event::{Catalog, FieldRef, Value, names_matching};
@@ -26,6 +26,9 @@ pub(crate) enum Level {
     InstanceGroup,
 }
 
+/// The number of the column with some name, or why there is none.
+pub(super) type Columns<'a> = &'a dyn Fn(&str) -> Result<usize, String>;
+
 /// Binds any number of expressions and collects what they need.
 pub(crate) struct Binder<'a> {
     catalog: &'a Catalog,
@@ -38,6 +41,8 @@ pub(crate) struct Binder<'a> {
     pub unknown_names: Vec<SyntaxError>,
     /// A metric cannot read itself, so inside it its own name is the attribute's.
     own_metric: Option<usize>,
+    /// Where expressions read rows, and not events and metrics.
+    pub(super) columns: Option<Columns<'a>>,
     text: String,
 }
 
@@ -50,6 +55,7 @@ impl<'a> Binder<'a> {
             metrics_read: Vec::new(),
             unknown_names: Vec::new(),
             own_metric: None,
+            columns: None,
             text: String::new(),
         }
     }
@@ -112,6 +118,9 @@ impl<'a> Binder<'a> {
                 format!("a measure needs an aggregate around this, such as avg({typed}) or sum({typed})"),
             ));
         }
+        if let Some(columns) = self.columns {
+            return columns(name).map(Input::Field).map_err(|problem| self.error(span, problem));
+        }
         let field = self.catalog.field(name);
         let candidates = names_matching(name, self.metrics.iter().map(String::as_str));
         let metric =
@@ -168,6 +177,10 @@ impl<'a> Binder<'a> {
         inputs: &mut Vec<Input>,
     ) -> Result<Formula, SyntaxError> {
         if let Some(&(_, aggregate)) = AGGREGATES.iter().find(|(name, _)| *name == call.name) {
+            if self.columns.is_some() && level != Level::InstanceGroup {
+                let problem = format!("{} needs many rows. Give it an `aggregate` stage of its own", call.name);
+                return Err(self.error(span, problem));
+            }
             return Ok(read(Input::Aggregation(self.aggregation(aggregate, call, span, level)?.into()), inputs));
         }
         if let Some(filter) = &call.filter {
@@ -177,6 +190,7 @@ impl<'a> Binder<'a> {
             ));
         }
         let usage = match (call.name.as_str(), call.arguments.as_slice()) {
+            ("duration", _) if self.columns.is_some() => "a difference of times, such as max(time) - min(time)",
             ("duration", [from, to]) => return Ok(read(self.between(from, to, span, level)?, inputs)),
             ("duration", _) => "duration(FirstType, LastType)",
             ("missing", [subject]) => return Ok(Formula::IsNull(self.formula(subject, level, inputs)?.into())),
@@ -263,7 +277,12 @@ impl<'a> Binder<'a> {
                 if aggregate == Aggregate::Count
                     && let Some(event_type) = self.counted_type(name) =>
             {
-                read(Input::HasType(event_type), &mut inputs)
+                match self.columns {
+                    None => read(Input::HasType(event_type), &mut inputs),
+                    Some(_) => {
+                        is_among(&read(self.name("type", span, row_level)?, &mut inputs), &event_type, self.catalog)
+                    }
+                }
             }
             Some(argument) => self.formula(argument, row_level, &mut inputs)?,
         };
@@ -284,11 +303,20 @@ impl<'a> Binder<'a> {
     /// In `count(name)` a type wins over an attribute, unless it matches only in another case.
     fn counted_type(&self, name: &str) -> Option<Vec<u32>> {
         let is_exact = self.catalog.type_names().any(|known| known == name);
-        self.catalog.event_types(name).filter(|_| is_exact || self.catalog.field(name).is_none())
+        let is_value =
+            self.columns.map_or(!is_exact && self.catalog.field(name).is_some(), |columns| columns(name).is_ok());
+        self.catalog.event_types(name).filter(|_| !is_value)
     }
 }
 
 fn read(input: Input, inputs: &mut Vec<Input>) -> Formula {
     inputs.push(input);
     Formula::Input(inputs.len() - 1)
+}
+
+/// True if `subject` is the name of one of these types, and otherwise null.
+fn is_among(subject: &Formula, types: &[u32], catalog: &Catalog) -> Formula {
+    let names = Value::List(types.iter().map(|&number| catalog.types.get(number).to_owned().into()).collect());
+    let test = Formula::Binary(Operator::Equal, subject.clone().into(), Formula::Literal(names).into());
+    Formula::Call(Function::If, vec![test, Formula::Literal(true.into()), Formula::Literal(Value::Null)])
 }

@@ -1,6 +1,6 @@
 //! Fetches the inputs of an expression from events and instances, and runs its formula.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ use super::tally::{Place, Tally};
 use crate::event::{Position, Time, Value, Zone};
 
 /// Few expressions have more, and so none allocates for each instance.
-type Inputs<'a> = SmallVec<[Value<'a>; 4]>;
+pub(super) type Inputs<'a> = SmallVec<[Value<'a>; 4]>;
 
 /// Where an evaluator reads events.
 pub(crate) trait EventData: Sync {
@@ -67,7 +67,7 @@ pub(crate) struct Evaluator<'a, D> {
 
 impl<'a, D: EventData> Evaluator<'a, D> {
     pub fn new(data: &'a D, zone: &Zone) -> Self {
-        Self { data, setting: Setting { zone: zone.clone(), passed_over: AtomicU64::new(0) } }
+        Self { data, setting: Setting::new(zone) }
     }
 
     /// How often, since this was last asked, text stood where a number was needed.
@@ -272,14 +272,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         places: impl Iterator<Item = (usize, Place)>,
         mut fetch: impl FnMut(usize, usize) -> Value<'a>,
     ) -> u64 {
-        let passing = |inputs: &[Value<'a>]| {
-            let passes = aggregation
-                .filter
-                .as_ref()
-                .is_none_or(|filter| truth(&filter.evaluate(inputs, &self.setting)) == Some(true));
-            passes.then(|| aggregation.argument.evaluate(inputs, &self.setting)).filter(|value| !value.is_null())
-        };
-        let (mut rows, mut inputs, mut elements) = (0, Inputs::new(), Inputs::new());
+        let (mut rows, mut inputs) = (0, Inputs::new());
         let is_plain = aggregation.is_plain();
         for (row, place) in places {
             // Most aggregates take one value as it is, and this halves their time.
@@ -295,21 +288,33 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             }
             inputs.clear();
             inputs.extend((0..aggregation.inputs.len()).map(|slot| fetch(row, slot)));
-            let add = |value| tally.add(value, place, &self.setting);
-            let Some(longest) = longest_list(&inputs) else {
-                rows += u64::from(passing(&inputs).map(add).is_some());
-                continue;
-            };
-            let passed = (0..longest).filter_map(|index| {
-                elements.clear();
-                elements.extend(inputs.iter().map(|input| element(input, index)));
-                passing(&elements)
-            });
-            // With a list in the filter alone, the row counts once if any element passes.
-            let most = longest_list(&inputs[..aggregation.argument_inputs]).unwrap_or(1);
-            rows += u64::from(passed.take(most).map(add).count() > 0);
+            rows += u64::from(
+                aggregation.each_value(&inputs, &self.setting, |value| tally.add(value, place, &self.setting)),
+            );
         }
         rows
+    }
+}
+
+impl Aggregation {
+    /// Gives `add` the values of one row that pass the filter, a list's element by element. False if there are none.
+    #[inline]
+    pub(super) fn each_value<'a>(&self, inputs: &[Value<'a>], setting: &Setting, add: impl FnMut(Value<'a>)) -> bool {
+        let passing = |inputs: &[Value<'a>]| {
+            let passes =
+                self.filter.as_ref().is_none_or(|filter| truth(&filter.evaluate(inputs, setting)) == Some(true));
+            passes.then(|| self.argument.evaluate(inputs, setting)).filter(|value| !value.is_null())
+        };
+        let Some(longest) = longest_list(inputs) else { return passing(inputs).map(add).is_some() };
+        let mut elements = Inputs::new();
+        let passed = (0..longest).filter_map(|index| {
+            elements.clear();
+            elements.extend(inputs.iter().map(|input| element(input, index)));
+            passing(&elements)
+        });
+        // With a list in the filter alone, the row counts once if any element passes.
+        let most = longest_list(&inputs[..self.argument_inputs]).unwrap_or(1);
+        passed.take(most).map(add).count() > 0
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) struct Expression {
 
 #[derive(Clone, Debug)]
 pub(super) enum Input {
-    /// A number into the binder's fields.
+    /// A number into the binder's fields, or the column of a row.
     Field(usize),
     Metric(usize),
     /// True where there is an event of this type, else null, which is what `count(Type)` counts.

@@ -40,13 +40,17 @@ pub(super) enum Formula {
 
 /// What every calculation of one run shares.
 #[derive(Debug)]
-pub(super) struct Setting {
+pub(crate) struct Setting {
     pub zone: Zone,
     /// How often text such as `n/a` stood where a number was needed.
     pub passed_over: AtomicU64,
 }
 
 impl Setting {
+    pub fn new(zone: &Zone) -> Self {
+        Self { zone: zone.clone(), passed_over: AtomicU64::new(0) }
+    }
+
     pub fn number(&self, value: &Value<'_>) -> Option<f64> {
         let number = value.as_number();
         if number.is_none() && matches!(value, Value::Text(_)) {

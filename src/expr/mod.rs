@@ -9,17 +9,20 @@ mod evaluate;
 mod expression;
 mod formula;
 mod function;
+mod row;
 mod syntax;
 mod tally;
 
+pub(crate) use aggregate::Aggregate;
 pub(crate) use bind::{Binder, Level};
 pub(crate) use complete::{Spelling, spellings};
 pub(crate) use evaluate::{Evaluator, EventData, Instance, Tallies};
 pub(crate) use expression::{Expression, Figure};
-pub(crate) use formula::truth;
+pub(crate) use formula::{Setting, truth};
 pub(crate) use function::WEEKDAY_NAMES;
-pub(crate) use syntax::{Syntax, quote_name};
-pub(crate) use tally::percentile;
+pub(crate) use row::{Measure, RowFormula};
+pub(crate) use syntax::{Parser, Syntax, quote_name};
+pub(crate) use tally::{forecast, percentile};
 
 #[cfg(test)]
 mod tests;

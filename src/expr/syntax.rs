@@ -64,12 +64,27 @@ pub(super) struct Call {
 
 impl Syntax {
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        let mut parser = Parser { text, position: 0, depth: 0 };
+        let mut parser = Parser::new(text);
         let root = parser.expression(0)?;
         if !parser.rest().is_empty() {
             return Err(parser.error_here("expected an operator here. A name with spaces or colons goes in backticks"));
         }
         Ok(Self { text: text.to_owned(), root })
+    }
+
+    /// Where it stands in its text.
+    pub fn span(&self) -> Range<usize> {
+        self.root.span.clone()
+    }
+
+    /// A name without its backticks, and anything else as it was typed.
+    pub fn title(&self) -> &str {
+        if let Form::Name(name) = &self.root.form { name } else { &self.text[self.span()] }
+    }
+
+    /// Whether it needs brackets to stand in another expression.
+    pub fn is_compound(&self) -> bool {
+        matches!(self.root.form, Form::Binary(..) | Form::Not(_))
     }
 
     /// The names and aggregates that the expression combines, as they were typed: `avg(Delay)` for `avg(Delay) > 2`.
@@ -104,32 +119,43 @@ fn is_name_character(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '@')
 }
 
-struct Parser<'a> {
-    text: &'a str,
-    position: usize,
+/// Reads expressions, and the words between them in a language that embeds them.
+#[derive(Clone)]
+pub(crate) struct Parser<'a> {
+    pub text: &'a str,
+    pub position: usize,
     depth: usize,
 }
 
 impl<'a> Parser<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, position: 0, depth: 0 }
+    }
+
+    /// Reads as far as an expression goes.
+    pub fn syntax(&mut self) -> Result<Syntax, SyntaxError> {
+        Ok(Syntax { root: self.expression(0)?, text: self.text.to_owned() })
+    }
+
     /// Skips white space and returns what follows.
-    fn rest(&mut self) -> &'a str {
+    pub fn rest(&mut self) -> &'a str {
         let rest = self.text[self.position..].trim_start();
         self.position = self.text.len() - rest.len();
         rest
     }
 
-    fn error_here(&mut self, problem: &str) -> SyntaxError {
+    pub fn error_here(&mut self, problem: &str) -> SyntaxError {
         let width = self.rest().chars().next().map_or(0, char::len_utf8);
         SyntaxError::new(self.text, self.position..self.position + width, problem)
     }
 
-    fn sees(&mut self, token: &str) -> bool {
+    pub fn sees(&mut self, token: &str) -> bool {
         let Some((start, after)) = self.rest().split_at_checked(token.len()) else { return false };
         let is_word = token.starts_with(char::is_alphabetic);
         start.eq_ignore_ascii_case(token) && !(is_word && after.starts_with(|c| is_name_character(c) || c == '.'))
     }
 
-    fn eat(&mut self, token: &str) -> bool {
+    pub fn eat(&mut self, token: &str) -> bool {
         let is_there = self.sees(token);
         if is_there {
             self.position += token.len();
@@ -137,7 +163,7 @@ impl<'a> Parser<'a> {
         is_there
     }
 
-    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+    pub fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
         let rest = &self.text[self.position..];
         let taken = &rest[..rest.find(|c| !wanted(c)).unwrap_or(rest.len())];
         self.position += taken.len();
@@ -207,7 +233,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Text between two `quote`s, in which a doubled quote stands for itself.
-    fn quoted(&mut self, quote: char) -> Result<String, SyntaxError> {
+    pub fn quoted(&mut self, quote: char) -> Result<String, SyntaxError> {
         let start = self.position;
         let mut content = String::new();
         loop {
@@ -252,7 +278,8 @@ impl<'a> Parser<'a> {
             })
     }
 
-    fn name_or_call(&mut self) -> Result<Form, SyntaxError> {
+    /// With its dots, and without its backticks. Empty if none begins here.
+    pub fn name(&mut self) -> Result<String, SyntaxError> {
         let mut name = String::new();
         loop {
             if self.text[self.position..].starts_with('`') {
@@ -261,11 +288,15 @@ impl<'a> Parser<'a> {
                 name += self.take_while(is_name_character);
             }
             if !self.text[self.position..].starts_with('.') {
-                break;
+                return Ok(name);
             }
             self.position += 1;
             name.push('.');
         }
+    }
+
+    fn name_or_call(&mut self) -> Result<Form, SyntaxError> {
+        let name = self.name()?;
         if !self.eat("(") {
             return Ok(Form::Name(name));
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::aggregate::Aggregate;
 use super::formula::Setting;
-use crate::event::{Position, Time, Value, stored_value};
+use crate::event::{Position, Time, Value, Zone, stored_value};
 
 /// Where a value stands in event order: its time in microseconds, then its position.
 pub(super) type Place = (i64, Position);
@@ -198,4 +198,11 @@ pub(crate) fn percentile(numbers: &mut [f64], percent: f64) -> Option<f64> {
     let (_, &mut lower, above) = numbers.select_nth_unstable_by(rank as usize, f64::total_cmp);
     let upper = above.iter().copied().reduce(f64::min).unwrap_or(lower);
     Some(lower + (upper - lower) * rank.fract())
+}
+
+/// The next value on the least-squares line through `values`, which are in event order.
+pub(crate) fn forecast<'a>(values: impl Iterator<Item = Value<'a>>) -> Value<'a> {
+    let (mut tally, setting) = (Tally::new(Aggregate::Forecast, 0.0), Setting::new(&Zone::UTC));
+    values.for_each(|value| tally.add(value, (0, 0), &setting));
+    tally.result(&setting)
 }

@@ -2,6 +2,7 @@
 
 use toml::Spanned;
 
+use super::queries::{NamedQuery, QueryDeclaration};
 use super::read::{
     AlertDeclaration, BridgeDeclaration, Declarations, ExtractDeclaration, MetricDeclaration, SetDeclaration,
 };
@@ -20,7 +21,8 @@ pub(super) fn model(file: ModelFile) -> Result<Model> {
     let types = Types::check(&declarations.types, &file)?;
     let extractions = declarations.extract.iter().map(|declared| extraction(declared, &file)).collect::<Result<_>>()?;
     let correlations = correlations(&file, &declarations, &types)?;
-    Ok(Model { text: file.text, correlations, types, extractions })
+    let queries = Checker { file: &file, types: &types, correlations: Vec::new() }.queries(&declarations.query)?;
+    Ok(Model { text: file.text, correlations, types, extractions, queries })
 }
 
 fn extraction(declared: &ExtractDeclaration, file: &ModelFile) -> Result<Extraction> {
@@ -185,6 +187,25 @@ impl Checker<'_> {
             threshold,
         });
         Ok(())
+    }
+
+    fn queries(&self, declarations: &[QueryDeclaration]) -> Result<Vec<NamedQuery>> {
+        let mut queries: Vec<NamedQuery> = Vec::new();
+        for QueryDeclaration { name, params, text, tile, unit, warn_above, warn_below } in declarations {
+            self.check_name(name, queries.iter().map(|known| known.name.as_str()))?;
+            for (index, param) in params.iter().enumerate() {
+                self.check_name(param, params[..index].iter().map(|known| known.get_ref().as_str()))?;
+            }
+            queries.push(NamedQuery {
+                name: name.get_ref().clone(),
+                params: params.iter().map(|param| param.get_ref().clone()).collect(),
+                text: text.clone(),
+                tile: tile.clone(),
+                unit: unit.clone(),
+                threshold: Threshold { above: self.limit(warn_above)?, below: self.limit(warn_below)? },
+            });
+        }
+        Ok(queries)
     }
 
     fn limit(&self, declared: &Option<Spanned<toml::Value>>) -> Result<Option<f64>> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
-use super::{AlertInfo, DEFAULT_PLACEHOLDERS, MetricInfo, ModelFile};
+use super::{AlertInfo, DEFAULT_PLACEHOLDERS, MetricInfo, ModelFile, NamedQuery};
 use crate::error::Result;
 
 /// Where events of one type hold a set's key.
@@ -65,6 +65,10 @@ pub enum ModelEdit {
     SetAlert(Option<String>, AlertInfo),
     /// Removes a correlation's alert.
     RemoveAlert(String, String),
+    /// Declares a temporal query, in place of the one with its name.
+    SetQuery(NamedQuery),
+    /// Removes a temporal query.
+    RemoveQuery(String),
 }
 
 impl ModelFile {
@@ -174,6 +178,13 @@ impl Editor {
             ModelEdit::RemoveAlert(on, name) => {
                 self.section("alert").retain(|table| !(is(table, "on", on) && is(table, "name", name)))
             }
+            ModelEdit::SetQuery(query) => {
+                if self.named("query", query.name.trim()).is_none() {
+                    self.section("query").push(table(vec![("name", query.name.trim().into())]));
+                }
+                query.write_to(self.named("query", query.name.trim())?);
+            }
+            ModelEdit::RemoveQuery(name) => self.section("query").retain(|table| !is(table, "name", name)),
             ModelEdit::AddExtraction(pattern)
                 if self.section("extract").iter().any(|known| is(known, "pattern", pattern)) => {}
             ModelEdit::AddExtraction(pattern) => self.section("extract").push(table(vec![("pattern", pattern.into())])),

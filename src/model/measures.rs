@@ -65,7 +65,7 @@ impl CorrelationSpec {
 }
 
 /// Sets what differs and removes what is `None`, so that the user's comments on other lines stay.
-fn write_settings(table: &mut Table, settings: impl IntoIterator<Item = (&'static str, Option<Value>)>) {
+pub(super) fn write_settings(table: &mut Table, settings: impl IntoIterator<Item = (&'static str, Option<Value>)>) {
     for (name, value) in settings {
         let bare = |value: &Value| value.clone().decorated("", "").to_string();
         match value {

@@ -3,6 +3,7 @@
 mod check;
 mod edit;
 mod measures;
+mod queries;
 mod read;
 mod text_format;
 mod thesis_xml;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 pub use self::edit::{KeyChoice, ModelEdit};
 pub use self::measures::{AlertInfo, MetricInfo};
+pub use self::queries::NamedQuery;
 pub(crate) use self::text_format::{LEVEL_PATTERN, TextFormat};
 pub(crate) use self::types::{TypeSpec, Types};
 use crate::error::{Error, Result};
@@ -67,6 +69,7 @@ pub(crate) struct Model {
     pub correlations: Vec<CorrelationSpec>,
     pub types: Types,
     pub extractions: Vec<Extraction>,
+    pub queries: Vec<NamedQuery>,
 }
 
 /// A pattern whose named groups become attributes.

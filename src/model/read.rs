@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::queries::QueryDeclaration;
 use super::text_format::FormatDeclaration;
 use super::types::TypeDeclaration;
 use super::{Headline, ModelFile};
@@ -28,6 +29,8 @@ pub(super) struct Declarations {
     pub extract: Vec<ExtractDeclaration>,
     #[serde(default)]
     pub format: Vec<FormatDeclaration>,
+    #[serde(default)]
+    pub query: Vec<QueryDeclaration>,
 }
 
 #[derive(Deserialize)]

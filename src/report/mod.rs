@@ -15,4 +15,5 @@ pub(crate) use instance::{find_instances, linked_events};
 pub(crate) use levels::metric_levels;
 pub use levels::{MetricLevels, Scale};
 pub(crate) use partition::GroupValues;
+pub(crate) use table::RowSource;
 pub use table::{Table, TableColumn, TableRequest};

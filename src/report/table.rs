@@ -87,6 +87,13 @@ enum Body {
     Hits(Listing),
     /// Each row with what it is about.
     Rows(Vec<(Vec<Value<'static>>, Option<Subject>)>),
+    Source(Arc<dyn RowSource>),
+}
+
+/// Rows that are kept in another form.
+pub(crate) trait RowSource: Send + Sync {
+    fn count(&self) -> usize;
+    fn row(&self, row: usize) -> Vec<Value<'static>>;
 }
 
 struct Listing {
@@ -233,6 +240,17 @@ impl Table {
         }
     }
 
+    pub(crate) fn of_source<'n>(
+        names: impl Iterator<Item = &'n str>,
+        source: Arc<dyn RowSource>,
+        about: Vec<(&'static str, String)>,
+        caveats: Vec<String>,
+        zone: &Zone,
+    ) -> Self {
+        let columns = names.map(|name| TableColumn { name: name.to_owned(), scale: Scale::Plain }).collect();
+        Self { columns, body: Body::Source(source), caveats, about, zone: zone.clone() }
+    }
+
     /// The headings. In a grouped table the `by` columns come first, then the measures.
     pub fn columns(&self) -> &[TableColumn] {
         &self.columns
@@ -248,6 +266,7 @@ impl Table {
         match &self.body {
             Body::Groups(groups) => groups.rows.len(),
             Body::Rows(rows) => rows.len(),
+            Body::Source(source) => source.count(),
             Body::Hits(listing) => listing.numbers.len(),
         }
     }
@@ -259,6 +278,7 @@ impl Table {
         match &self.body {
             Body::Groups(groups) => Ok(groups.rows[range].iter().map(|row| row.cells.clone()).collect()),
             Body::Rows(rows) => Ok(rows[range].iter().map(|(cells, _)| cells.clone()).collect()),
+            Body::Source(source) => Ok(range.map(|row| source.row(row)).collect()),
             Body::Hits(listing) => listing.rows(&listing.numbers[range], &self.zone),
         }
     }
@@ -268,7 +288,7 @@ impl Table {
         match &self.body {
             Body::Hits(listing) => Some(Subject::of(&listing.snapshot, listing.unit, *listing.numbers.get(row)?)),
             Body::Rows(rows) => rows.get(row)?.1,
-            Body::Groups(_) => None,
+            Body::Groups(_) | Body::Source(_) => None,
         }
     }
 

@@ -143,6 +143,16 @@ pub(crate) fn search(snapshot: &Snapshot, search: &Search) -> Result<Outcome> {
     Ok(outcome)
 }
 
+/// The rank 1 hits.
+pub(crate) fn matching_events(snapshot: &Snapshot, search: &Search) -> Result<FixedBitSet> {
+    Ok(find(snapshot, search, &[Unit::Event])?.0.hits.remove(0).numbers)
+}
+
+/// Reads the query without running it.
+pub(crate) fn check(snapshot: &Snapshot, search: &Search) -> Result<()> {
+    parse::parse(&search.query, snapshot, &search.zone).map(drop).map_err(Into::into)
+}
+
 /// The hits, not yet ordered.
 fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome, Plan)> {
     let parsed = parse::parse(&search.query, snapshot, &search.zone)?;

@@ -1,0 +1,132 @@
+//! The result of a temporal query over a closed archive.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use fixedbitset::FixedBitSet;
+
+use super::explain::PlanStep;
+use super::history::History;
+use super::listing::Listing;
+use super::plan::Plan;
+use super::planner::plan;
+use super::rows::Rows;
+use super::run::{Consistency, Run};
+use super::trace::Tracer;
+use crate::error::{Error, Result};
+use crate::event::{EventId, Position, Zone, readable_span};
+use crate::index::Snapshot;
+use crate::progress::Progress;
+use crate::report::Table;
+use crate::wording::counted;
+
+/// A replay in arrival order takes about so many steps.
+const REPLAY_STEPS: usize = 256;
+
+/// A temporal query, and how to run it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Query {
+    /// Stages joined by `|`, or the name of a query in the model.
+    pub text: String,
+    /// Plays the events in the order of their import, as if they were arriving. `None` is exact.
+    pub consistency: Option<Consistency>,
+    /// Queries that run along with it, whose happenings `from engine()` then reads.
+    pub alongside: Vec<String>,
+    /// For calendar functions, and for times in the query that have no offset.
+    pub zone: Zone,
+}
+
+impl Query {
+    /// The exact query with this text.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub(super) fn texts(&self) -> Vec<&str> {
+        [&self.text].into_iter().chain(&self.alongside).map(String::as_str).collect()
+    }
+
+    pub(crate) fn explain(&self, snapshot: &Snapshot) -> Result<Vec<PlanStep>> {
+        Ok(plan(snapshot, &self.texts())?.explain())
+    }
+}
+
+/// The history table of a query: rows with lifetimes, sorted by start.
+pub struct Answer {
+    snapshot: Arc<Snapshot>,
+    plan: Plan,
+    /// The events that it rests on, if not all.
+    events: Option<FixedBitSet>,
+    pub(crate) listing: Listing,
+    late: u64,
+}
+
+impl Answer {
+    pub(crate) fn new(snapshot: &Arc<Snapshot>, query: &Query, progress: &Progress) -> Result<Self> {
+        let (plan, store) = (plan(snapshot, &query.texts())?, &snapshot.store);
+        let (result, mut events) = (plan.results[0].clone(), None);
+        let mut run = Run::new(plan, &query.texts(), query.consistency.unwrap_or_default(), &query.zone);
+        let mut history = History::new(result.columns.len());
+        let observe = &mut |node, pieces: &[Rows]| if node == result.node { history.apply(pieces) } else { Ok(()) };
+        if query.consistency.is_none() {
+            run.load(snapshot, None, true, progress, observe)?;
+        } else {
+            let (step, on_time) =
+                (store.len().div_ceil(REPLAY_STEPS).max(1), events.insert(FixedBitSet::with_capacity(store.len())));
+            on_time.insert_range(..);
+            progress.begin("Replaying the events", store.len() as u64);
+            for first in (0..store.len()).step_by(step) {
+                progress.check()?;
+                let arriving = first as Position..store.len().min(first + step) as Position;
+                run.arrive(snapshot, arriving, observe)?.into_iter().for_each(|late| on_time.remove(late as usize));
+                progress.advance(step as u64);
+            }
+        }
+        run.close(snapshot, observe)?;
+
+        let (plan, late) = (run.engine.plan, run.late);
+        let untimed: u64 = store.batches.iter().map(|batch| u64::from(batch.untimed)).sum();
+        let mut caveats = plan.caveats.clone();
+        caveats.extend((untimed > 0).then(|| format!("{} left out", counted(untimed, "untimed event"))));
+        caveats.extend(query.consistency.and_then(|consistency| consistency.late_warning(late)));
+        let listing = Listing::new(&query.text, &result.columns, history.into_rows(), &query.zone, caveats);
+        Ok(Self { snapshot: snapshot.clone(), plan, events, listing, late })
+    }
+
+    /// `start` and `end`, then the payload. An end that never comes is null.
+    pub fn table(&self) -> Table {
+        self.listing.table()
+    }
+
+    /// How many events were dropped because they came later than state is remembered.
+    pub fn late_events(&self) -> u64 {
+        self.late
+    }
+
+    /// The events behind a row of the table, in event order. It runs parts of the query again.
+    pub fn events_behind(&self, row: usize, progress: &Progress) -> Result<Vec<EventId>> {
+        let rows = self.listing.only(row).ok_or_else(|| {
+            Error::Request(format!("the result has {}. Choose one of them", counted(self.listing.len() as u64, "row")))
+        })?;
+        let tracer = Tracer {
+            snapshot: &self.snapshot,
+            plan: &self.plan,
+            events: self.events.as_ref(),
+            zone: &self.listing.zone,
+            progress,
+        };
+        let events = tracer.events_in(&tracer.causes(self.plan.results[0].node, rows)?);
+        Ok(events.into_iter().map(|event| self.snapshot.store.id(event)).collect())
+    }
+}
+
+impl Consistency {
+    pub(crate) fn late_warning(self, late: u64) -> Option<String> {
+        let remembered = self.remember.filter(|_| late > 0).map(|span| Duration::as_secs_f64(&span.max(self.wait)))?;
+        let (events, span) = (counted(late, "late event"), readable_span(remembered));
+        Some(format!(
+            "{events} dropped from the query, being more than {span} behind the latest. A longer --remember keeps them"
+        ))
+    }
+}

@@ -1,0 +1,121 @@
+//! Spreads an operator's groups over the cores. All changes with one key go to one shard, in their order.
+
+use rayon::prelude::*;
+
+use super::{Output, Runner};
+use crate::error::Result;
+use crate::expr::Setting;
+use crate::stream::cell::{Cell, Key};
+use crate::stream::rows::{Change, Frontier, Micros, Rows, check_size};
+
+/// More than one for each core, since groups differ in size.
+const SHARDS_A_THREAD: usize = 4;
+
+pub(super) const LEFT: usize = 0;
+pub(super) const RIGHT: usize = 1;
+
+/// An operator whose groups do not affect each other.
+pub(super) trait Keyed: Send + Sync + Sized + 'static {
+    type Shard: Default + Send;
+
+    /// `None` drops the row.
+    fn key(&self, side: usize, cells: &[Cell]) -> Option<Key>;
+
+    /// Returns the output's frontier, and how much the shard now holds.
+    fn step(&self, shard: &mut Self::Shard, inbox: &Inbox<'_>, output: &mut Rows) -> Result<(Frontier, usize)>;
+}
+
+/// Where a change is among the pieces of one step.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    piece: u32,
+    row: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Letter {
+    pub key: Key,
+    start: Micros,
+    pub address: Address,
+}
+
+/// One shard's part of a step.
+pub(super) struct Inbox<'a> {
+    pub frontier: Frontier,
+    /// Whether no change of this step can take back an earlier one.
+    pub has_only_inserts: bool,
+    pieces: &'a [&'a Rows],
+    left_pieces: usize,
+    /// One list for each piece.
+    letters: Vec<&'a [Letter]>,
+}
+
+impl<'a> Inbox<'a> {
+    pub fn letters(&self) -> impl Iterator<Item = &'a Letter> {
+        self.letters.iter().copied().flatten()
+    }
+
+    /// By start, which keeps the order of the changes to any one row.
+    pub fn sorted_letters(&self) -> Vec<Letter> {
+        let mut letters = self.letters.concat();
+        letters.sort_by_key(|letter| letter.start);
+        letters
+    }
+
+    pub fn side(&self, address: Address) -> usize {
+        if (address.piece as usize) < self.left_pieces { LEFT } else { RIGHT }
+    }
+
+    #[inline]
+    pub fn open(&self, Address { piece, row }: Address) -> (Change, &'a [Cell]) {
+        let piece = self.pieces[piece as usize];
+        (piece.changes[row as usize], piece.payload(row as usize))
+    }
+}
+
+pub(super) struct Sharded<K: Keyed> {
+    operator: K,
+    shards: Vec<K::Shard>,
+    width: usize,
+}
+
+impl<K: Keyed> Sharded<K> {
+    pub fn boxed(operator: K, width: usize) -> Box<dyn Runner> {
+        let shards = (0..rayon::current_num_threads() * SHARDS_A_THREAD).map(|_| K::Shard::default()).collect();
+        Box::new(Self { operator, shards, width })
+    }
+}
+
+impl<K: Keyed> Runner for Sharded<K> {
+    fn step(&mut self, inputs: &[&[Rows]], frontier: Frontier, _: &Setting) -> Result<Output> {
+        let Self { operator, shards, width } = self;
+        let (pieces, left_pieces, count) =
+            (Vec::from_iter(inputs.iter().copied().flatten()), inputs[LEFT].len(), shards.len());
+        let route = |(piece, rows): (usize, &&Rows)| {
+            let mut by_shard: Vec<Vec<Letter>> =
+                (0..count).map(|_| Vec::with_capacity(rows.len() * 2 / count)).collect();
+            for (row, (change, cells)) in rows.iter().enumerate() {
+                if let Some(key) = operator.key(usize::from(piece >= left_pieces), cells) {
+                    let address = Address { piece: piece as u32, row: row as u32 };
+                    by_shard[key.shard(count)].push(Letter { key, start: change.start, address });
+                }
+            }
+            (by_shard, rows.changes.iter().all(|change| change.is_insert()))
+        };
+        let routed: Vec<_> = pieces.par_iter().enumerate().map(route).collect();
+        let has_only_inserts = routed.iter().all(|(_, has_only_inserts)| *has_only_inserts);
+        let run = |(number, shard): (usize, &mut K::Shard)| {
+            let letters = routed.iter().map(|(by_shard, _)| &by_shard[number][..]).collect();
+            let inbox = Inbox { frontier, has_only_inserts, pieces: &pieces, left_pieces, letters };
+            let mut rows = Rows::new(*width);
+            operator.step(shard, &inbox, &mut rows).map(|(frontier, held)| (rows, frontier, held))
+        };
+        let mut output = Output { pieces: Vec::new(), frontier: Frontier::CLOSED, held: 0 };
+        for (rows, frontier, held) in shards.par_iter_mut().enumerate().map(run).collect::<Result<Vec<_>>>()? {
+            (output.frontier, output.held) = (output.frontier.min(frontier), output.held + held);
+            output.pieces.extend(Some(rows).filter(|rows| rows.len() > 0));
+        }
+        check_size(output.held + output.pieces.iter().map(Rows::len).sum::<usize>(), *width)?;
+        Ok(output)
+    }
+}

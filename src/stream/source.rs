@@ -1,0 +1,102 @@
+//! Reads archive events as rows.
+
+use fixedbitset::FixedBitSet;
+
+use super::cell::Cell;
+use super::plan::Events;
+use super::rows::{Change, Rows};
+use crate::error::Result;
+use crate::event::{Field, Kind, Position, Zone};
+use crate::index::Snapshot;
+use crate::search::{self, Search};
+use crate::store::Store;
+
+/// A source with its names looked up. That is done for each snapshot, since new events bring new names.
+pub(super) struct Source {
+    choice: Choice,
+    /// With whether the attribute has both numbers and text, so that `42` and `"42"` must be made one.
+    fields: Vec<(Field, bool)>,
+    type_names: Vec<Cell>,
+}
+
+enum Choice {
+    Types(FixedBitSet),
+    Events(FixedBitSet),
+}
+
+impl Source {
+    pub fn new(snapshot: &Snapshot, events: &Events, columns: &[String], zone: &Zone) -> Result<Self> {
+        let catalog = &snapshot.store.catalog;
+        let choice = match events {
+            Events::All => Choice::Types((0..catalog.types.len()).collect()),
+            Events::OfType(name) => {
+                Choice::Types(catalog.event_types(name).into_iter().flatten().map(|own| own as usize).collect())
+            }
+            Events::Matching(query) => {
+                Choice::Events(search::matching_events(snapshot, &Search { zone: zone.clone(), ..Search::new(query) })?)
+            }
+            Events::Happenings => Choice::Types(FixedBitSet::new()),
+        };
+        let field = |name: &String| match catalog.field(name).map(|found| found.field) {
+            Some(Field::Attribute(attributes)) => {
+                let kinds = attributes.iter().fold(0, |kinds, &own| kinds | catalog.attribute_uses[own as usize].kinds);
+                (Field::Attribute(attributes), Kind::Integer.is_among(kinds))
+            }
+            other => (other.unwrap_or(Field::Attribute(Vec::new())), false),
+        };
+        Ok(Self {
+            choice,
+            fields: columns.iter().map(field).collect(),
+            type_names: catalog.types.iter().map(Cell::from).collect(),
+        })
+    }
+
+    /// `events` are timed, and all in one batch.
+    pub fn read(&self, store: &Store, events: &[Position]) -> Result<Rows> {
+        let mut rows = Rows::new(self.fields.len());
+        rows.changes.reserve(events.len());
+        let is_chosen = |event: Position| match &self.choice {
+            Choice::Types(types) => types.contains(store.types[event as usize] as usize),
+            Choice::Events(hits) => hits.contains(event as usize),
+        };
+        for &event in events.iter().filter(|&&event| is_chosen(event)) {
+            let Some(start) = store.time(event).get() else { continue };
+            let end = store.end(event).get().map_or(i64::MIN, |end| end.micros()).max(start.micros() + 1);
+            rows.changes.push(Change::insert(start.micros(), end, event));
+        }
+        let Some(any) = rows.changes.first() else { return Ok(rows) };
+        let batch = store.locate(any.event).0;
+        let first = store.batches[batch].positions.start;
+        rows.cells.resize_with(rows.len() * rows.width, Cell::default);
+        for (number, (field, reads_integers)) in self.fields.iter().enumerate() {
+            let mut fill = |cell_of: &mut dyn FnMut(&Change, &mut Cell)| {
+                rows.changes
+                    .iter()
+                    .zip(rows.cells[number..].iter_mut().step_by(rows.width))
+                    .for_each(|(change, cell)| cell_of(change, cell));
+            };
+            match field {
+                Field::Time => {
+                    fill(&mut |change, cell| *cell = Cell::Time(crate::event::Time::saturating(change.start)))
+                }
+                Field::Type => fill(&mut |change, cell| {
+                    cell.clone_from(&self.type_names[store.types[change.event as usize] as usize])
+                }),
+                // The best match goes last, and so has the last word.
+                Field::Attribute(attributes) => {
+                    for column in store.field_columns(batch, attributes)?.0.iter().rev() {
+                        let decode = |code| Cell::of_entry(column, code, *reads_integers);
+                        let repeats = (column.code_count() as usize) < events.len() / 4;
+                        let known: Vec<Cell> = (0..column.code_count()).take_while(|_| repeats).map(decode).collect();
+                        fill(&mut |change, cell| {
+                            if let Some(code) = column.code((change.event - first) as usize) {
+                                *cell = known.get(code as usize).map_or_else(|| decode(code), Cell::clone);
+                            }
+                        });
+                    }
+                }
+            }
+        }
+        Ok(rows)
+    }
+}
