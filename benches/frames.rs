@@ -11,7 +11,7 @@ use egui::{Event, Key, Modifiers, MouseWheelUnit, TouchPhase, pos2, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use eventcloud::gui::{App, Places};
-use eventcloud::simulate::{SAMPLE_SEED, Scenario};
+use eventcloud::simulate::{Scenario, Simulation};
 use eventcloud::{Archive, ImportOptions, ModelFile, Progress, Source};
 
 /// The orders that arrived well are one instance of this.
@@ -44,7 +44,9 @@ fn main() -> anyhow::Result<()> {
     let events: u64 = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(10_000_000);
     let folder = tempfile::tempdir()?;
     let [input, path] = ["events.jsonl", "bench.ecloud"].map(|name| folder.path().join(name));
-    Scenario::Medicare.write(&input, (events + 3).div_ceil(6), SAMPLE_SEED)?;
+    let mut simulation = Simulation::new(Scenario::Medicare);
+    simulation.cases = (events + 3).div_ceil(6);
+    simulation.save(&input)?;
     let mut options = ImportOptions::default();
     options.model = Some(ModelFile::new("model", Scenario::Medicare.model().to_owned() + GIANT_SET));
     let (archive, _) = Archive::import(&path, &Source::at(&input)?, &options, &Progress::default())?;
@@ -53,7 +55,7 @@ fn main() -> anyhow::Result<()> {
     archive.set_note(eventcloud::Subject::Instance(giant.id), "The giant", true)?;
     drop(archive);
 
-    let places = Places { preferences: folder.path().join("window.json"), sample: folder.path().join("sample") };
+    let places = Places { preferences: folder.path().join("window.json"), samples: folder.path().join("samples") };
     let harness = Harness::builder()
         .with_size([1400.0, 880.0])
         .with_step_dt(1.0 / 60.0)

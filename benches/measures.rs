@@ -4,7 +4,7 @@ mod support;
 
 use std::path::Path;
 
-use eventcloud::simulate::{SAMPLE_SEED, Scenario};
+use eventcloud::simulate::{Scenario, Simulation};
 use eventcloud::{Archive, ImportOptions, ModelFile, Progress, Result, Search, Source, TableRequest, Writer};
 
 use self::support::{repeated, timed};
@@ -21,7 +21,9 @@ fn main() -> anyhow::Result<()> {
     let events: u64 = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_000_000);
     let (folder, progress) = (tempfile::tempdir()?, Progress::default());
     let [input, path] = ["events.jsonl", "bench.ecloud"].map(|name| folder.path().join(name));
-    println!("{} events", Scenario::Medicare.write(&input, (events + 3).div_ceil(6), SAMPLE_SEED)?);
+    let mut simulation = Simulation::new(Scenario::Medicare);
+    simulation.cases = (events + 3).div_ceil(6);
+    println!("{} events", simulation.save(&input)?);
     let mut model = Scenario::Medicare.model().to_owned();
     import(&path, &input, Some(&model))?;
 

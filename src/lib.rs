@@ -53,10 +53,15 @@ mod suggest;
 mod chart;
 mod explore;
 mod export;
+// Replays and charts of queries are for the window alone.
+#[cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 mod stream;
 
 mod archive;
+
+mod follow;
 pub mod simulate;
+mod sink;
 
 #[doc(hidden)]
 pub mod cli;
@@ -74,6 +79,7 @@ pub use explore::{
     Hop, Outline, Picture, RowOrder, Sight, Variant,
 };
 pub use export::{EventFormat, ExportReport, TableFormat};
+pub use follow::{CommitRule, FollowOptions, Follower, Listen};
 pub use format::Source;
 pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,
@@ -88,6 +94,7 @@ pub use report::{
 pub use search::{
     Completion, CompletionKind, Completions, Favour, Lifecycle, Rank, Refinement, Search, Sort, StepRule,
 };
+pub use sink::{Sink, SinkOptions};
 pub use store::{RecordCounts, RejectedRecord};
 pub use stream::{Answer, Consistency, PlanStep, Query};
 pub use suggest::{CorrelationOutline, KeyOutline, ModelTrial, Proposal, Reach};

@@ -253,6 +253,16 @@ fn access_log() {
         ]);
         assert_eq!(folder.ask("table", &measures)["rows"][0], figures);
         assert_eq!(folder.totals("status=404", &[])[1], visits["visits_with_status_404"]);
+
+        let windows = format!(
+            "from * | window gap {}s | aggregate n = count(), span = seconds(max(time) - min(time)) by client
+             | window tumbling 36500d | aggregate count(), max(n), count(where n = 1), round(avg(span), 3)",
+            visits["gap_seconds"]
+        );
+        for settings in [&[][..], &["--wait", "0"], &["--wait", "30s", "--remember", "2m"]] {
+            let found = folder.ask("query", &[&[windows.as_str()], settings].concat());
+            assert_eq!(found["rows"][0].as_array().unwrap()[2..], figures.as_array().unwrap()[..]);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use eventcloud::simulate::{SAMPLE_SEED, Scenario};
+use eventcloud::simulate::{Scenario, Simulation};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -62,7 +62,9 @@ pub fn simulate(folder: &Path, events: u64) -> anyhow::Result<u64> {
     const EVENTS_PER_ORDER: u64 = 6;
     std::fs::write(folder.join("model.toml"), Scenario::Medicare.model())?;
     let file = folder.join("events.jsonl");
-    let written = Scenario::Medicare.write(&file, (events + 3).div_ceil(EVENTS_PER_ORDER), SAMPLE_SEED)?;
+    let mut simulation = Simulation::new(Scenario::Medicare);
+    simulation.cases = (events + 3).div_ceil(EVENTS_PER_ORDER);
+    let written = simulation.save(&file)?;
     // Otherwise the first commit that is timed would wait for this file too.
     std::fs::File::options().append(true).open(file)?.sync_all()?;
     Ok(written)

@@ -54,5 +54,5 @@ pub(super) fn try_lock(path: &Path) -> Result<Option<File>> {
 }
 
 pub(super) fn busy(path: &Path) -> Error {
-    Error::archive(path, "another import is writing to this archive. Try again when it is done")
+    Error::archive(path, "another import or `follow` is writing to this archive. Try again when it is done")
 }

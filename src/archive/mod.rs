@@ -30,14 +30,14 @@ use crate::progress::Progress;
 use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, MetricLevels, Subject, Table};
 use crate::search::{self, Completions, Search, StepRule};
 use crate::store::{RejectedRecord, Store};
-use crate::stream::{Answer, PlanStep, Query};
+use crate::stream::{self, Answer, PlanStep, Query};
 use crate::suggest::{self, ModelTrial, Proposal};
 
 /// An archive as it was when it was opened. Later imports do not change it, and clones are cheap.
 #[derive(Clone)]
 pub struct Archive {
     path: PathBuf,
-    snapshot: Arc<Snapshot>,
+    pub(crate) snapshot: Arc<Snapshot>,
 }
 
 impl Archive {
@@ -226,6 +226,11 @@ impl Archive {
     pub fn complete_expression(&self, correlation: Option<&str>, text: &str, cursor: usize) -> Result<Completions> {
         let correlation = correlation.map(|name| self.snapshot.model().correlation(name)).transpose()?;
         Ok(search::complete_expression(&self.snapshot, correlation, text, cursor))
+    }
+
+    /// The same for a temporal query.
+    pub fn complete_temporal(&self, text: &str, cursor: usize) -> Completions {
+        stream::complete(&self.snapshot, text, cursor)
     }
 
     /// Up to `limit` of the records that could not be read, in import order, from `offset` on.

@@ -189,6 +189,18 @@ impl Archive {
         })
     }
 
+    /// What has become of a subject of this archive as it was before more events came.
+    #[cfg(feature = "gui")]
+    pub(crate) fn successor(&self, subject: Subject) -> Subject {
+        let Subject::Instance(InstanceId { correlation, number }) = subject else { return subject };
+        let membership = self.snapshot.instances.correlations.get(correlation).map(|known| &known.membership);
+        let known = membership.filter(|membership| (number as usize) < membership.number_count());
+        Subject::Instance(InstanceId {
+            correlation,
+            number: known.map_or(number, |membership| membership.current(number)),
+        })
+    }
+
     /// A note follows a correlation that is renamed. If that is gone or links otherwise, its note waits on its first event.
     pub(crate) fn resolve(&self, anchor: &Anchor) -> Option<Subject> {
         let snapshot = &*self.snapshot;

@@ -43,11 +43,17 @@ impl Writer {
         })
     }
 
-    fn change<T>(&mut self, change: impl FnOnce(&mut Pipeline) -> Result<T>) -> Result<T> {
+    pub(crate) fn change<T>(&mut self, change: impl FnOnce(&mut Pipeline) -> Result<T>) -> Result<T> {
         let mut pipeline = self.take_pipeline()?;
         let outcome = change(&mut pipeline)?;
         self.pipeline = Some(pipeline);
         Ok(outcome)
+    }
+
+    /// Whether a source of the archive begins with the record that has this digest.
+    pub(crate) fn has_first_record(&self, digest: u64) -> bool {
+        let sources = self.pipeline.iter().flat_map(Pipeline::sources);
+        sources.flat_map(|source| &source.marks).any(|mark| mark.first == digest)
     }
 
     /// Adds a service that is handed the events of later imports, after the built-in ones.

@@ -78,6 +78,14 @@ pub struct Tick {
 }
 
 impl Axis {
+    pub(crate) fn of_time(scale: TimeScale, seconds: f64) -> Self {
+        Self { title: format!("Time ({})", scale.zone), range: (0.0, seconds), kind: Kind::Time(scale) }
+    }
+
+    pub(crate) fn of_numbers(title: &str, range: (f64, f64), scale: Scale, is_whole: bool) -> Self {
+        Self { title: title.to_owned(), range, kind: Kind::Numbers { scale, is_whole } }
+    }
+
     /// The ticks for an axis that is this many points long.
     pub fn ticks(&self, length: f64, is_horizontal: bool) -> Vec<Tick> {
         let ((low, high), room) = (self.range, if is_horizontal { LABEL_WIDTH } else { 34.0 });

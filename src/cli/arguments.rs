@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{alerts, chart, export, findings, flow, kept, query, search, show, table};
-use crate::simulate::{SAMPLE_CASES, SAMPLE_SEED, Scenario};
+use super::{alerts, chart, export, findings, flow, follow, kept, query, search, show, table};
+use crate::simulate::{Scenario, Simulation};
 use crate::{DecimalMark, ImportOptions, Zone};
 
 const EXAMPLES: &str = "\
@@ -48,6 +48,9 @@ pub(super) enum Command {
     Demo(Demo),
     /// Add event files to an archive, creating it if need be
     Import(Import),
+    /// Keep importing from growing files, folders, standard input or HTTP
+    #[command(after_help = follow::EXAMPLES)]
+    Follow(Box<follow::Arguments>),
     /// List an archive's sources, types, attributes, correlations and metrics
     Info(Info),
     /// Find events and whole cases
@@ -104,6 +107,13 @@ pub(super) struct Import {
     /// Files, folders, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+/// How event files are read.
+#[derive(Args)]
+pub(super) struct Reading {
     /// Replace the archive's model with this one
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
@@ -226,16 +236,22 @@ pub(super) struct Rejected {
 
 #[derive(Args)]
 pub(super) struct Simulate {
-    /// medicare
+    /// medicare, orders or clicks
     pub scenario: Scenario,
-    /// A .xml, .jsonl or .csv file, perhaps followed by .gz
+    /// A .xml, .jsonl or .csv file, perhaps followed by .gz; - writes JSON lines to standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// How many cases; each order is six events
-    #[arg(long, value_name = "N", default_value_t = SAMPLE_CASES)]
+    /// How many cases: orders, or visits
+    #[arg(long, value_name = "N", default_value_t = Simulation::SAMPLE_CASES)]
     pub cases: u64,
+    /// Write this many events a second, as a live source would [default: all at once]
+    #[arg(long, value_name = "N")]
+    pub rate: Option<std::num::NonZeroU32>,
+    /// Let each event arrive up to this much event time late
+    #[arg(long, value_name = "SPAN", value_parser = query::span)]
+    pub disorder: Option<std::time::Duration>,
     /// The same seed gives the same events
-    #[arg(long, value_name = "S", default_value_t = SAMPLE_SEED)]
+    #[arg(long, value_name = "S", default_value_t = Simulation::SAMPLE_SEED)]
     pub seed: u64,
     /// Also write the scenario's model to this file
     #[arg(long, value_name = "FILE")]

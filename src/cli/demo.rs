@@ -11,7 +11,7 @@ use super::output::{Output, tell, with_progress};
 use super::search::Page;
 use super::table;
 use crate::files::replace_file;
-use crate::simulate::{open_sample, sample_path};
+use crate::simulate::{Scenario, Simulation, open_sample, sample_folder};
 use crate::wording::{counted, nearest};
 use crate::{Archive, Period, Search, TableRequest, Value, Zone};
 
@@ -44,8 +44,8 @@ fn window(_: Vec<PathBuf>) -> Result<(), String> {
 }
 
 pub(super) fn demo(arguments: &Demo, out: &mut Output) -> Result<()> {
-    let path = arguments.archive.clone().unwrap_or_else(sample_path);
-    let archive = with_progress(|progress| open_sample(&path, progress))?;
+    let path = arguments.archive.clone().unwrap_or_else(|| Scenario::Medicare.sample_in(&sample_folder()));
+    let archive = with_progress(|progress| open_sample(Scenario::Medicare, &path, progress))?;
     if !out.is_json {
         let Err(reason) = window(vec![path]) else { return Ok(()) };
         tell("note", &format!("no window could open ({reason}), so here is the sample in text"));
@@ -103,11 +103,21 @@ fn print_story(archive: &Archive, out: &mut Output) -> Result<()> {
 }
 
 pub(super) fn simulate(arguments: &Simulate, out: &mut Output) -> Result<()> {
-    let Simulate { scenario, output, cases, seed, model } = arguments;
-    let events = scenario.write(output, *cases, *seed)?;
+    let Simulate { scenario, output, cases, seed, model, rate, disorder } = arguments;
+    let simulation = Simulation {
+        scenario: *scenario,
+        cases: *cases,
+        seed: *seed,
+        rate: *rate,
+        disorder: disorder.unwrap_or_default(),
+    };
     if let Some(path) = model {
         replace_file(path, |file| file.write_all(scenario.model().as_bytes()))?;
     }
+    if output == "-" {
+        return Ok(simulation.write(out.stream())?);
+    }
+    let events = simulation.save(output)?;
     if out.is_json {
         return out.json(&json!({"file": output.display().to_string(), "cases": cases, "events": events}));
     }

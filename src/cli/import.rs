@@ -4,25 +4,31 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::arguments::Import;
+use super::arguments::{Import, Reading};
 use super::output::{Output, tell, with_progress};
 use crate::wording::{counted, grouped};
-use crate::{Archive, ImportOptions, ImportReport, Info, ModelFile, Progress, Source};
+use crate::{Archive, ImportOptions, ImportReport, Info, ModelFile, Progress, RecordCounts, Source};
+
+impl Reading {
+    pub fn options(&self) -> Result<ImportOptions> {
+        Ok(self.fields.apply_to(ImportOptions {
+            model: self.model.as_ref().map(ModelFile::read).transpose()?,
+            keys: self.keys.clone(),
+            extractions: self.extractions.clone(),
+            format: self.format.clone(),
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
+            year: self.year,
+            decimal_mark: self.decimal.map(Into::into),
+            raw: self.raw,
+            skip_duplicates: self.skip_duplicates,
+            ..ImportOptions::default()
+        }))
+    }
+}
 
 pub(super) fn import(arguments: &Import, out: &mut Output) -> Result<()> {
-    let options = arguments.fields.apply_to(ImportOptions {
-        model: arguments.model.as_ref().map(ModelFile::read).transpose()?,
-        keys: arguments.keys.clone(),
-        extractions: arguments.extractions.clone(),
-        format: arguments.format.clone(),
-        encoding: arguments.encoding.clone(),
-        sheet: arguments.sheet.clone(),
-        year: arguments.year,
-        decimal_mark: arguments.decimal.map(Into::into),
-        raw: arguments.raw,
-        skip_duplicates: arguments.skip_duplicates,
-        ..ImportOptions::default()
-    });
+    let options = arguments.reading.options()?;
     let sources = arguments.files.iter().map(|path| sources_at(path)).collect::<crate::Result<Vec<_>>>()?.concat();
     let (archive, report) = with_progress(|progress| {
         cancel_on_interrupt(progress);
@@ -53,7 +59,7 @@ fn sources_at(path: &Path) -> crate::Result<Vec<Source>> {
 }
 
 /// The first Ctrl+C ends the import after the current batch; a second ends the program, which loses nothing either.
-fn cancel_on_interrupt(progress: &Progress) {
+pub(super) fn cancel_on_interrupt(progress: &Progress) {
     let progress = progress.clone();
     // Without a handler the first Ctrl+C is like the second, so a failure to set one can be ignored.
     let _ = ctrlc::set_handler(move || {
@@ -64,17 +70,21 @@ fn cancel_on_interrupt(progress: &Progress) {
     });
 }
 
+pub(super) fn counts_text(counts: RecordCounts) -> String {
+    let [added, duplicates, rejected] = [counts.added, counts.duplicates, counts.rejected].map(grouped);
+    let untimed = if counts.untimed > 0 { format!(" ({} untimed)", grouped(counts.untimed)) } else { String::new() };
+    format!(
+        "{} read: {added} added{untimed}, {duplicates} already present, {rejected} rejected",
+        counted(counts.read, "record")
+    )
+}
+
 fn describe(archive: &Archive, report: &ImportReport, out: &mut Output) -> Result<()> {
     for source in &report.sources {
         out.line(&format!("{}: {}", source.name, source.reading))?;
     }
     let counts = report.counts;
-    let [added, duplicates, rejected] = [counts.added, counts.duplicates, counts.rejected].map(grouped);
-    let untimed = if counts.untimed > 0 { format!(" ({} untimed)", grouped(counts.untimed)) } else { String::new() };
-    out.line(&format!(
-        "{} read: {added} added{untimed}, {duplicates} already present, {rejected} rejected",
-        counted(counts.read, "record")
-    ))?;
+    out.line(&counts_text(counts))?;
     report.alerts.iter().try_for_each(|change| out.line(&change.to_string()))?;
     let (info, path) = (archive.info(), archive.path().display());
     if counts.rejected > 0 {

@@ -69,7 +69,11 @@ pub(super) fn info(arguments: &Info, out: &mut Output) -> Result<()> {
     section("Metrics", &["name", "on", "unit", "value"], metrics.collect())?;
     let alerts =
         info.alerts.iter().map(|alert| vec![alert.name.clone(), alert.correlation.clone(), alert.when.clone()]);
-    section("Alerts", &["name", "on", "when"], alerts.collect())
+    section("Alerts", &["name", "on", "when"], alerts.collect())?;
+    let queries = info.queries.iter().map(|query| {
+        vec![query.name.clone(), query.params.join(", "), query.text.split_whitespace().collect::<Vec<_>>().join(" ")]
+    });
+    section("Queries", &["name", "takes", "text"], queries.collect())
 }
 
 pub(super) fn rejected(arguments: &Rejected, out: &mut Output) -> Result<()> {

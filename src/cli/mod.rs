@@ -8,6 +8,7 @@ mod export;
 mod filters;
 mod findings;
 mod flow;
+mod follow;
 mod import;
 mod info;
 mod kept;
@@ -34,7 +35,11 @@ pub fn run() -> ExitCode {
     let outcome = dispatch(arguments, &mut out);
     let Err(error) = outcome.and(out.finish()) else { return ExitCode::SUCCESS };
     // A reader such as `head` that has seen enough is no failure.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    let cause = match error.downcast_ref() {
+        Some(crate::Error::Io { cause, .. }) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
@@ -50,6 +55,7 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Demo(demo)) => demo::demo(&demo, out),
         Some(Command::Simulate(simulate)) => demo::simulate(&simulate, out),
         Some(Command::Import(import)) => import::import(&import, out),
+        Some(Command::Follow(follow)) => follow::follow(&follow, out),
         Some(Command::Info(info)) => info::info(&info, out),
         Some(Command::Rejected(rejected)) => info::rejected(&rejected, out),
         Some(Command::Model(model)) => model::model(&model, out),

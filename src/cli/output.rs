@@ -1,7 +1,7 @@
 //! Standard output and standard error. Nothing that passes here can drive the terminal.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -17,13 +17,17 @@ use crate::{Event, Progress, Time, Zone};
 const WIDEST_CELL: usize = 160;
 
 pub(super) struct Output {
-    stream: BufWriter<Stdout>,
+    stream: BufWriter<Box<dyn Write + Send>>,
     pub is_json: bool,
 }
 
 impl Output {
     pub fn new(is_json: bool) -> Self {
-        Self { stream: BufWriter::new(io::stdout()), is_json }
+        let stream: Box<dyn Write + Send> = match is_json || io::stdout().is_terminal() {
+            true => Box::new(json_stream()),
+            false => Box::new(io::stdout()),
+        };
+        Self { stream: BufWriter::new(stream), is_json }
     }
 
     pub fn stream(&mut self) -> &mut (dyn Write + Send) {
@@ -81,9 +85,39 @@ fn is_figure(cell: &str) -> bool {
         || (cell.len() < 18 && cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()))
 }
 
-/// Writes control characters, and those that reorder text, as escapes.
+/// Control characters, and those that reorder text.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Standard output, with unsafe characters written as JSON's escapes, which JSON itself uses only below a space.
+pub(super) fn json_stream() -> impl Write + Send {
+    struct Escaping(Vec<u8>);
+    impl Write for Escaping {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.extend(bytes);
+            // A character may be split between two writes.
+            let whole = self.0.len() - self.0.utf8_chunks().last().map_or(0, |last| last.invalid().len());
+            let mut escaped = String::with_capacity(whole);
+            for c in String::from_utf8_lossy(&self.0[..whole]).chars() {
+                match is_unsafe(c) && !matches!(c, '\n' | '\r' | '\t') {
+                    true => escaped += &format!("\\u{:04x}", u32::from(c)),
+                    false => escaped.push(c),
+                }
+            }
+            self.0.drain(..whole);
+            io::stdout().write_all(escaped.as_bytes()).map(|()| bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            io::stdout().flush()
+        }
+    }
+    Escaping(Vec::new())
+}
+
+/// Writes unsafe characters as escapes.
 fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_unsafe) {
         return text.into();
     }

@@ -5,7 +5,7 @@ mod events;
 mod ocel;
 mod parquet;
 mod shape;
-mod sqlite;
+pub(crate) mod sqlite;
 mod table;
 mod workbook;
 mod xes;
@@ -88,7 +88,7 @@ fn format_named<F: Copy>(path: &Path, name: &str, what: &str, formats: &[(F, &st
 }
 
 /// Numbers a name that an earlier one has in any case, for formats that refuse that.
-fn distinct_names(names: Vec<String>) -> Vec<String> {
+pub(crate) fn distinct_names(names: Vec<String>) -> Vec<String> {
     let mut taken = foldhash::HashSet::default();
     let distinct = |name: String| {
         let numbered = (2..).map(|number| format!("{name}_{number}"));

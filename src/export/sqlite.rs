@@ -27,7 +27,7 @@ pub(super) fn write(out: Out<'_>, table: &Table, progress: &Progress) -> io::Res
             Scalar::Number if !shape.is_list => "REAL",
             _ => "TEXT",
         };
-        format!("\"{}\" {kind}", name.replace('"', "\"\"").replace('\0', " "))
+        format!("{} {kind}", quoted(&name))
     });
     // SQLite writes only to a path, so the database is built aside and then copied.
     let mut draft = tempfile::NamedTempFile::new()?;
@@ -53,7 +53,12 @@ pub(super) fn write(out: Out<'_>, table: &Table, progress: &Progress) -> io::Res
     io::copy(draft.as_file_mut(), out).map(drop)
 }
 
-fn cell(value: &Value<'_>, is_text: bool) -> Cell {
+/// A name as SQL reads it, whatever it holds.
+pub(crate) fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\"").replace('\0', " "))
+}
+
+pub(crate) fn cell(value: &Value<'_>, is_text: bool) -> Cell {
     match (value, value.as_integer(), value.as_number()) {
         (Value::Null, ..) => Cell::Null,
         (_, Some(integer), _) if !is_text => Cell::Integer(integer),

@@ -22,6 +22,9 @@ pub(super) enum Ending {
 pub(super) struct RowReader {
     pub tape: Tape,
     parser: csv_core::Reader,
+    delimiter: u8,
+    /// How many cells the rows have, once that is known.
+    width: Option<usize>,
     output: Vec<u8>,
     ends: Vec<usize>,
     text: String,
@@ -31,7 +34,16 @@ pub(super) struct RowReader {
 impl RowReader {
     pub fn new(tape: Tape, delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { tape, parser, output: vec![0; 1024], ends: vec![0; 64], text: String::new(), cell_count: 0 }
+        Self {
+            tape,
+            parser,
+            delimiter,
+            width: None,
+            output: vec![0; 1024],
+            ends: vec![0; 64],
+            text: String::new(),
+            cell_count: 0,
+        }
     }
 
     /// Reads the next row; `None` at the end of the input.
@@ -58,7 +70,9 @@ impl RowReader {
             match result {
                 ReadRecordResult::OutputFull => self.output.resize(self.output.len() * 2, 0),
                 ReadRecordResult::OutputEndsFull => self.ends.resize(self.ends.len() * 2, 0),
-                ReadRecordResult::InputEmpty if is_end => break ending = Ending::InsideQuotes,
+                ReadRecordResult::InputEmpty if is_end || self.has_swallowed_a_row() => {
+                    break ending = Ending::InsideQuotes;
+                }
                 ReadRecordResult::InputEmpty => {}
                 ReadRecordResult::Record | ReadRecordResult::End => break,
             }
@@ -66,6 +80,15 @@ impl RowReader {
         self.text.clear();
         self.text.push_str(&String::from_utf8_lossy(&self.output[..written]));
         Ok(Some(ending))
+    }
+
+    /// A live source has no end at which an open quote would show. A whole row inside the quotes shows it instead.
+    fn has_swallowed_a_row(&self) -> bool {
+        let is_row = |line: &[u8]| {
+            let cells = line.split(|byte| *byte == self.delimiter).count();
+            line.ends_with(b"\n") && !line.contains(&b'"') && cells > 1 && Some(cells) == self.width
+        };
+        self.tape.is_live() && self.tape.recorded_bytes().split_inclusive(|byte| *byte == b'\n').skip(1).any(is_row)
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
@@ -92,6 +115,7 @@ impl CsvReader {
 
 impl RecordReader for CsvReader {
     fn read(&mut self, records: &mut Records) -> Result<bool> {
+        self.reader.width = self.rows.width();
         let Some(ending) = self.reader.read()? else { return Ok(self.reader.tape.finish(records)) };
         if std::mem::take(&mut self.skips_first_row) {
             return Ok(true);

@@ -58,19 +58,30 @@ pub(super) struct Decoder {
     pub bad_bytes: u64,
     /// Whether a compressed stream ended before it was complete.
     pub is_cut: bool,
+    /// Whether the bytes have ever run dry without ending, as those of a followed source do.
+    pub is_live: bool,
 }
 
 impl Decoder {
     pub fn new(bytes: Bytes, encoding: &'static Encoding) -> Self {
         let converter = (encoding != UTF_8).then(|| encoding.new_decoder_with_bom_removal());
-        Self { bytes, converter, pending: Vec::new(), is_at_start: true, is_done: false, bad_bytes: 0, is_cut: false }
+        Self {
+            bytes,
+            converter,
+            pending: Vec::new(),
+            is_at_start: true,
+            is_done: false,
+            bad_bytes: 0,
+            is_cut: false,
+            is_live: false,
+        }
     }
 
     pub fn is_utf8(&self) -> bool {
         self.converter.is_none()
     }
 
-    /// Appends more text to `out`. False once there is no more.
+    /// Appends more text to `out`, or none if a live source has none yet. False once there is no more.
     pub fn fill(&mut self, out: &mut Vec<u8>) -> io::Result<bool> {
         if self.is_done {
             return Ok(false);
@@ -78,6 +89,7 @@ impl Decoder {
         match self.bytes.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.pending) {
             Ok(count) => self.is_done = (count as u64) < CHUNK_BYTES,
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => (self.is_done, self.is_cut) = (true, true),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.is_live = true,
             Err(error) => return Err(error),
         }
         match &mut self.converter {
@@ -104,7 +116,8 @@ impl Decoder {
             let valid = Encoding::utf8_valid_up_to(rest);
             out.extend(&rest[..valid]);
             rest = &rest[valid..];
-            if rest.is_empty() || (rest.len() < 4 && !self.is_done) {
+            let may_be_completed = || std::str::from_utf8(rest).is_err_and(|error| error.error_len().is_none());
+            if rest.is_empty() || (rest.len() < 4 && !self.is_done && may_be_completed()) {
                 break;
             }
             out.extend(WINDOWS_1252.decode_without_bom_handling(&rest[..1]).0.as_bytes());

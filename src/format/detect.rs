@@ -12,6 +12,7 @@ use super::exported::{self, ExportedCsv, ExportedXml, Restorer};
 use super::json::{self, JsonReader};
 use super::mxml::MxmlReader;
 use super::ocel::{self, Objects};
+use super::source::{BINARY_SIGNATURES, Bytes};
 use super::tape::Tape;
 use super::text::{self, TextLayout, TextReader};
 use super::workbook::{self, Sheets, Workbook};
@@ -148,8 +149,9 @@ fn detect_binary(source: &Source, bytes: &[u8], hints: Hints<'_>, progress: &Pro
             "this is an old or password-protected Office file. Save it as an unprotected .xlsx, or as CSV",
         ));
     }
-    let signatures: [&[u8]; 3] = [b"PK\x03\x04", b"PAR1\x15", b"SQLite format 3\0"];
-    let Some(kind) = signatures.iter().position(|signature| bytes.starts_with(signature)) else { return Ok(None) };
+    let Some(kind) = BINARY_SIGNATURES.iter().position(|signature| bytes.starts_with(signature)) else {
+        return Ok(None);
+    };
     let (source, mut warnings) = (source.as_plain_file()?, Vec::new());
     let layout = match kind {
         0 => match workbook::examine(&source, hints.sheet, &mut warnings)? {
@@ -311,10 +313,11 @@ impl Detected {
     }
 
     fn tape(&self, progress: &Progress, stage: &str) -> Result<Tape> {
-        Ok(Tape::new(
-            self.source.name(),
-            Decoder::new(self.source.open(progress, stage)?, self.encoding.unwrap_or(encoding_rs::UTF_8)),
-        ))
+        self.source.open(progress, stage).map(|bytes| self.tape_of(bytes))
+    }
+
+    fn tape_of(&self, bytes: Bytes) -> Tape {
+        Tape::new(self.source.name(), Decoder::new(bytes, self.encoding.unwrap_or(encoding_rs::UTF_8)))
     }
 
     fn ocel_input(&self, progress: &Progress, stage: &str) -> Result<ocel::Input> {
@@ -328,7 +331,25 @@ impl Detected {
     /// Starts reading from the first record, as a new `stage` of `progress`.
     pub fn open(&self, progress: &Progress, stage: &str) -> Result<Box<dyn RecordReader>> {
         progress.begin(format!("{stage} {}", self.source.short_name()), 0);
-        let tape = || self.tape(progress, stage);
+        self.reader(|| self.tape(progress, stage), progress, stage)
+    }
+
+    /// Whether it can be read in one pass while it is being written.
+    pub fn can_grow(&self) -> bool {
+        !matches!(self.layout, Layout::Workbook(_) | Layout::Parquet | Layout::Ocel(_)) && !self.source.is_sealed()
+    }
+
+    /// Reads `bytes`, which are the source's from its start and may go on after `WouldBlock`.
+    pub fn open_growing(&self, bytes: Bytes) -> Result<Box<dyn RecordReader>> {
+        self.reader(|| Ok(self.tape_of(bytes)), &Progress::default(), "")
+    }
+
+    fn reader(
+        &self,
+        tape: impl FnOnce() -> Result<Tape>,
+        progress: &Progress,
+        stage: &str,
+    ) -> Result<Box<dyn RecordReader>> {
         let reader: Box<dyn RecordReader> = match &self.layout {
             Layout::Csv { keeps_guards } if self.is_export => {
                 Box::new(ExportedCsv::new(tape()?, &self.head, *keeps_guards))

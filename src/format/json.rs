@@ -69,6 +69,18 @@ impl JsonReader {
         Self { tape, layout, open: Vec::new(), path: String::new() }
     }
 
+    /// The last object of a followed file need not wait for its line end, once it is whole.
+    fn read_line(&mut self) -> Result<()> {
+        while self.tape.pauses_within_line()? {
+            let line = self.tape.arrived();
+            if line.starts_with(b"{") && serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok() {
+                self.tape.consume(line.len());
+                return Ok(());
+            }
+        }
+        self.tape.read_to_line_end().map(drop)
+    }
+
     fn take_record(&mut self, records: &mut Records) {
         match push_object(
             records,
@@ -130,7 +142,7 @@ impl RecordReader for JsonReader {
             return Ok(self.tape.finish(records));
         }
         if matches!(self.layout, Layout::Lines) {
-            self.tape.read_to_line_end()?;
+            self.read_line()?;
         }
         self.take_record(records);
         Ok(true)

@@ -33,6 +33,7 @@ mod zip;
 pub(crate) use detect::{Detected, Hints, detect, format_names};
 pub(crate) use records::{Notation, Record, Records};
 pub use source::Source;
+pub(crate) use source::event_files;
 pub(crate) use text::MESSAGE;
 
 use crate::error::Result;

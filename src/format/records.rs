@@ -35,12 +35,14 @@ pub(crate) struct Field<'a> {
     pub in_list: bool,
 }
 
+#[derive(Clone, Default)]
 struct Entry {
     line: u64,
     fields: Range<u32>,
     /// The reason and the raw text.
     rejection: Option<Box<(String, String)>>,
     is_unfinished: bool,
+    supersedes: bool,
 }
 
 /// Records in a few flat buffers, so that reading allocates nothing for each.
@@ -87,7 +89,7 @@ impl Records {
 
     /// Ends the record that is being read.
     pub fn accept(&mut self, line: u64) {
-        self.entries.push(Entry { line, fields: self.open_fields(), rejection: None, is_unfinished: false });
+        self.entries.push(Entry { line, fields: self.open_fields(), ..Entry::default() });
     }
 
     /// Notes that the input ended within the last record, which a growing file may yet extend.
@@ -95,14 +97,16 @@ impl Records {
         self.entries.last_mut().into_iter().for_each(|last| last.is_unfinished = true);
     }
 
+    /// Notes that the last record is a longer form of the unfinished one that was read before it.
+    pub fn mark_superseding(&mut self) {
+        self.entries.last_mut().into_iter().for_each(|last| last.supersedes = true);
+    }
+
     /// Moves the records and warnings of `other` to the end.
     pub fn append(&mut self, other: &mut Self) {
         for record in other.iter() {
             self.push_all(record);
-            match record.rejection() {
-                Some((reason, raw)) => self.reject(record.line(), reason.clone(), raw),
-                None => self.accept(record.line()),
-            }
+            self.entries.push(Entry { fields: self.open_fields(), ..record.entry.clone() });
         }
         self.warnings.append(&mut other.warnings);
         other.clear();
@@ -117,7 +121,7 @@ impl Records {
             line,
             fields: start..start,
             rejection: Some(Box::new((reason, raw.to_owned()))),
-            is_unfinished: false,
+            ..Entry::default()
         });
     }
 
@@ -178,6 +182,10 @@ impl<'a> Record<'a> {
     /// The record's values end to end. Those of an unfinished record are the start of the finished one's.
     pub fn joined_text(self) -> String {
         self.content().flat_map(|field| ["\0", field.text]).collect()
+    }
+
+    pub fn supersedes(self) -> bool {
+        self.entry.supersedes
     }
 
     pub fn is_unfinished(self) -> bool {

@@ -1,7 +1,7 @@
 //! Something to import, which can be read from its start any number of times.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,6 +14,9 @@ use crate::progress::Progress;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
+/// Of a zip or a workbook, of Parquet, and of SQLite.
+pub(super) const BINARY_SIGNATURES: [&[u8]; 3] = [b"PK\x03\x04", b"PAR1\x15", b"SQLite format 3\0"];
+
 pub(super) type Bytes = Box<dyn Read + Send>;
 
 /// A file, a stream or embedded bytes that hold events, plain or compressed.
@@ -21,12 +24,15 @@ pub(super) type Bytes = Box<dyn Read + Send>;
 pub struct Source {
     name: String,
     content: Content,
+    /// Bytes beyond this many are not read.
+    length: u64,
 }
 
 #[derive(Clone, Debug)]
 enum Content {
     File(PathBuf),
     Embedded(&'static [u8]),
+    Received(Arc<[u8]>),
     /// A copy of a stream. Detection, the duplicate check and the import each read from the start.
     Spooled(Arc<NamedTempFile>),
 }
@@ -40,13 +46,13 @@ impl Source {
         let name = path.display().to_string();
         let kind = fs::metadata(path).map_err(Error::io("read", path))?;
         if kind.is_file() {
-            return Ok(vec![Self { name, content: Content::File(path.to_owned()) }]);
+            return Ok(vec![Self::file(name, path)]);
         }
         if !kind.is_dir() {
             return Ok(vec![Self::from_reader(name, File::open(path).map_err(Error::io("read", path))?)?]);
         }
-        let mut sources = Vec::new();
-        collect_folder(path, &mut sources)?;
+        let sources: Vec<Self> =
+            event_files(path)?.iter().map(|file| Self::file(file.display().to_string(), file)).collect();
         if sources.is_empty() {
             return Err(Error::input(
                 &name,
@@ -67,12 +73,51 @@ impl Source {
         let folder = std::env::temp_dir();
         let mut copy = NamedTempFile::new_in(&folder).map_err(Error::io("write a temporary file in", &folder))?;
         write(&mut copy).map_err(Error::io("make a temporary copy of", Path::new(name)))?;
-        Ok(Self { name: name.to_owned(), content: Content::Spooled(copy.into()) })
+        Ok(Self::new(name, Content::Spooled(copy.into())))
     }
 
     /// Bytes that are part of the program.
     pub fn embedded(name: impl Into<String>, bytes: &'static [u8]) -> Self {
-        Self { name: name.into(), content: Content::Embedded(bytes) }
+        Self::new(name, Content::Embedded(bytes))
+    }
+
+    pub(crate) fn file(name: impl Into<String>, path: &Path) -> Self {
+        Self::new(name, Content::File(path.to_owned()))
+    }
+
+    pub(crate) fn received(name: &str, bytes: Vec<u8>) -> Self {
+        Self::new(name, Content::Received(bytes.into()))
+    }
+
+    fn new(name: impl Into<String>, content: Content) -> Self {
+        Self { name: name.into(), content, length: u64::MAX }
+    }
+
+    /// The file up to its last line end, since the rest may be half written.
+    pub(crate) fn whole_lines(&self) -> Result<Self> {
+        let attempt = || -> io::Result<u64> {
+            let (mut file, mut block) = (File::open(self.path())?, Vec::new());
+            let mut end = file.metadata()?.len();
+            while end > 0 {
+                let start = file.seek(io::SeekFrom::Start(end.saturating_sub(1 << 16)))?;
+                block.clear();
+                file.by_ref().take(end - start).read_to_end(&mut block)?;
+                if let Some(last) = memchr::memrchr2(b'\n', b'\r', &block) {
+                    // In UTF-16 a zero belongs to the line end.
+                    return Ok(start + last as u64 + 1 + u64::from(block.get(last + 1) == Some(&0)));
+                }
+                end = start;
+            }
+            Ok(0)
+        };
+        Ok(Self { length: attempt().map_err(Error::io("read", Path::new(&self.name)))?, ..self.clone() })
+    }
+
+    /// Whether it is packed or binary, and so can be read only when it is whole.
+    pub(crate) fn is_sealed(&self) -> bool {
+        let mut head = Vec::new();
+        self.open_file().is_ok_and(|file| file.take(16).read_to_end(&mut head).is_ok())
+            && [GZIP_MAGIC, ZSTD_MAGIC].iter().chain(&BINARY_SIGNATURES).any(|magic| head.starts_with(magic))
     }
 
     /// What reports and errors call this source.
@@ -104,7 +149,7 @@ impl Source {
         match &self.content {
             Content::File(path) => path,
             Content::Spooled(copy) => copy.path(),
-            Content::Embedded(_) => Path::new(""),
+            Content::Embedded(_) | Content::Received(_) => Path::new(""),
         }
     }
 
@@ -129,9 +174,10 @@ impl Source {
             let (size, bytes) = match &self.content {
                 Content::File(_) | Content::Spooled(_) => file(self.path())?,
                 Content::Embedded(bytes) => (bytes.len() as u64, Box::new(*bytes) as Bytes),
+                Content::Received(bytes) => (bytes.len() as u64, Box::new(io::Cursor::new(bytes.clone())) as Bytes),
             };
             progress.begin(format!("{stage} {}", self.short_name()), size);
-            let mut bytes = BufReader::with_capacity(1 << 16, Counted(bytes, progress.clone()));
+            let mut bytes = BufReader::with_capacity(1 << 16, Counted(bytes, progress.clone()).take(self.length));
             Ok(match bytes.fill_buf()? {
                 head if head.starts_with(GZIP_MAGIC) => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
                 head if head.starts_with(ZSTD_MAGIC) => Box::new(zstd::Decoder::with_buffer(bytes)?),
@@ -149,7 +195,9 @@ pub(super) fn is_event_file(name: &str) -> bool {
         && !["ecloud", "toml"].contains(&extension(Path::new(name)).as_str())
 }
 
-fn collect_folder(folder: &Path, sources: &mut Vec<Source>) -> Result<()> {
+/// The files in a folder and below it that may hold events, by name.
+pub(crate) fn event_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
     let mut entries: Vec<_> =
         fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(Error::io("list", folder))?;
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -160,12 +208,12 @@ fn collect_folder(folder: &Path, sources: &mut Vec<Source>) -> Result<()> {
         }
         // A link to a folder is not followed, since it may lead in a circle.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            collect_folder(&path, sources)?;
+            files.append(&mut event_files(&path)?);
         } else if path.is_file() {
-            sources.append(&mut Source::at(path)?);
+            files.push(path);
         }
     }
-    Ok(())
+    Ok(files)
 }
 
 struct Counted(Bytes, Progress);

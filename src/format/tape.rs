@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
+use std::time::{Duration, Instant};
 
 use super::Records;
 use super::decode::Decoder;
@@ -9,6 +10,8 @@ use crate::error::{Error, Result};
 use crate::wording::counted;
 
 const MAX_RECORD_MEGABYTES: usize = 64;
+/// A live source that is silent for so long is taken to have said all for now.
+const PAUSE: Duration = Duration::from_millis(300);
 
 pub(super) struct Tape {
     name: String,
@@ -94,14 +97,6 @@ impl Tape {
         }
     }
 
-    /// Reads the bytes that `is_skipped` accepts, as part of the record.
-    pub fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) -> Result<()> {
-        while self.ahead()?.first().is_some_and(|byte| is_skipped(*byte)) {
-            self.consume(1);
-        }
-        Ok(())
-    }
-
     /// Reads up to the end of the line, not including it. False if the input ended first.
     pub fn read_to_line_end(&mut self) -> Result<bool> {
         loop {
@@ -112,6 +107,43 @@ impl Tape {
                 return Ok(end.is_some());
             }
         }
+    }
+
+    /// Whether a live source pauses before the next line end. Nothing is consumed.
+    pub fn pauses_within_line(&mut self) -> Result<bool> {
+        let (mut searched, mut began) = (self.position, None);
+        while self.is_live() && memchr::memchr2(b'\n', b'\r', &self.buffer[searched..]).is_none() {
+            if began.get_or_insert_with(Instant::now).elapsed() > PAUSE {
+                return Ok(true);
+            }
+            searched = self.buffer.len() - self.mark;
+            if !self.extend().map_err(|error| self.failure(&error))? {
+                break;
+            }
+        }
+        Ok(false)
+    }
+
+    /// What has arrived since the mark, read or not.
+    pub fn arrived(&self) -> &[u8] {
+        &self.buffer[self.mark..]
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.decoder.is_live
+    }
+
+    /// Forgets what is before the mark, and fetches more. False at the end of the input.
+    fn extend(&mut self) -> io::Result<bool> {
+        self.buffer.drain(..self.mark);
+        (self.mark, self.position) = (0, self.position - self.mark);
+        if self.buffer.len() > MAX_RECORD_MEGABYTES << 20 {
+            let problem = format!(
+                "this record is longer than {MAX_RECORD_MEGABYTES} MB. Look for an unclosed quote or tag, or split the record"
+            );
+            return Err(io::Error::new(io::ErrorKind::OutOfMemory, problem));
+        }
+        self.decoder.fill(&mut self.buffer)
     }
 
     /// Whether the input is a compressed stream that broke off.
@@ -161,19 +193,7 @@ impl Tape {
 
 impl BufRead for Tape {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        while self.position == self.buffer.len() {
-            self.buffer.drain(..self.mark);
-            (self.mark, self.position) = (0, self.buffer.len());
-            if self.buffer.len() > MAX_RECORD_MEGABYTES << 20 {
-                let problem = format!(
-                    "this record is longer than {MAX_RECORD_MEGABYTES} MB. Look for an unclosed quote or tag, or split the record"
-                );
-                return Err(io::Error::new(io::ErrorKind::OutOfMemory, problem));
-            }
-            if !self.decoder.fill(&mut self.buffer)? {
-                break;
-            }
-        }
+        while self.position == self.buffer.len() && self.extend()? {}
         Ok(&self.buffer[self.position..])
     }
 

@@ -1,6 +1,7 @@
 //! Text logs. Each event keeps its whole text as `message`, and gets the pieces that its format names.
 
 use std::borrow::Cow;
+use std::io::BufRead;
 use std::sync::LazyLock;
 
 use regex::{CaptureLocations, Regex};
@@ -118,6 +119,16 @@ pub(super) struct TextReader {
     years: Option<Years>,
     /// The text of the event being read.
     text: String,
+    /// Of an event that was given out when its source paused: its length then, and whether it has the file's format.
+    provisional: Option<(usize, bool)>,
+}
+
+/// Why an event has no more lines.
+#[derive(PartialEq)]
+enum Ending {
+    NextEvent,
+    FileEnd,
+    Pause,
 }
 
 impl TextReader {
@@ -129,26 +140,62 @@ impl TextReader {
             pieces: Pieces::default(),
             years: layout.first_year.map(Years::starting_in),
             text: String::new(),
+            provisional: None,
             layout,
         }
     }
 
-    /// Reads on while lines continue the event. False if the file ends first, so that more may yet be written.
-    fn read_continuation(&mut self) -> Result<bool> {
+    /// Reads on while lines continue the event. A pause ends it only once it is longer than `given_out`.
+    fn read_continuation(&mut self, given_out: usize) -> Result<Ending> {
         loop {
             let event_length = self.tape.recorded_bytes().len();
-            self.tape.skip_while(|byte| byte == b'\r' || byte == b'\n')?;
-            let line_start = self.tape.recorded_bytes().len();
+            let line_start = loop {
+                if event_length > given_out && self.tape.pauses_within_line()? {
+                    self.tape.rewind(event_length);
+                    return Ok(Ending::Pause);
+                }
+                match self.tape.ahead()?.first() {
+                    Some(b'\r' | b'\n') => self.tape.consume(1),
+                    _ => break self.tape.recorded_bytes().len(),
+                }
+            };
             let has_line_end = self.tape.read_to_line_end()?;
             let line = &self.tape.recorded_bytes()[line_start..];
             if self.layout.opener(&undecorated(&String::from_utf8_lossy(line))).is_some() {
                 self.tape.rewind(event_length);
-                return Ok(true);
+                return Ok(Ending::NextEvent);
             }
             if !has_line_end {
-                return Ok(false);
+                return Ok(Ending::FileEnd);
             }
         }
+    }
+
+    fn take_event(&mut self, records: &mut Records, is_own_format: bool, ending: Ending) {
+        self.text.clear();
+        self.text
+            .extend(undecorated(&self.tape.recorded()).trim_end().split("\r\n").flat_map(|line| ["\n", line]).skip(1));
+        if self.text.contains('\r') {
+            self.text = self.text.replace('\r', "\n");
+        }
+        self.push_event(records, is_own_format);
+        records.accept(self.tape.line());
+        if ending != Ending::NextEvent {
+            records.mark_unfinished();
+        }
+        self.provisional = (ending == Ending::Pause).then(|| (self.tape.recorded_bytes().len(), is_own_format));
+    }
+
+    /// Gives the event out again if more lines of it came after the pause.
+    fn resume(&mut self, records: &mut Records, length: usize, is_own_format: bool) -> Result<()> {
+        let ending = self.read_continuation(length)?;
+        if self.tape.recorded_bytes()[length..].trim_ascii().is_empty() {
+            self.provisional = (ending == Ending::Pause).then(|| (self.tape.recorded_bytes().len(), is_own_format));
+        } else {
+            self.take_event(records, is_own_format, ending);
+            records.mark_superseding();
+        }
+        Ok(())
     }
 
     fn push_event(&mut self, records: &mut Records, is_own_format: bool) {
@@ -190,10 +237,13 @@ impl TextReader {
 
 impl RecordReader for TextReader {
     fn read(&mut self, records: &mut Records) -> Result<bool> {
+        if let Some((length, is_own_format)) = self.provisional.take() {
+            return self.resume(records, length, is_own_format).map(|()| true);
+        }
         if self.tape.mark_after(|byte| byte == b'\r' || byte == b'\n')?.is_none() {
             return Ok(self.tape.finish(records));
         }
-        let mut is_finished = self.tape.read_to_line_end()?;
+        let has_line_end = self.tape.read_to_line_end()?;
         if undecorated(&self.tape.recorded()).trim().is_empty() {
             return Ok(true);
         }
@@ -211,20 +261,12 @@ impl RecordReader for TextReader {
             );
             return Ok(true);
         };
-        if is_finished && self.layout.format.is_multiline && !self.layout.is_undated {
-            is_finished = self.read_continuation()?;
-        }
-        self.text.clear();
-        self.text
-            .extend(undecorated(&self.tape.recorded()).trim_end().split("\r\n").flat_map(|line| ["\n", line]).skip(1));
-        if self.text.contains('\r') {
-            self.text = self.text.replace('\r', "\n");
-        }
-        self.push_event(records, is_own_format);
-        records.accept(self.tape.line());
-        if !is_finished {
-            records.mark_unfinished();
-        }
+        let ending = match has_line_end {
+            true if self.layout.format.is_multiline && !self.layout.is_undated => self.read_continuation(0)?,
+            true => Ending::NextEvent,
+            false => Ending::FileEnd,
+        };
+        self.take_event(records, is_own_format, ending);
         Ok(true)
     }
 }

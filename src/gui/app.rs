@@ -1,34 +1,43 @@
 //! The application: which screen shows, and the jobs that change it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use egui::{Key, Modifiers, Theme, Ui};
 
 use super::command::{Command, Done};
-use super::dialogs::Dialog;
+use super::dialogs::{Dialog, FollowDialog};
+use super::following::{FollowRequest, Following, News};
 use super::jobs::{Job, Jobs, finished};
 use super::preferences::Preferences;
 use super::status_bar::{Status, status_bar_ui};
 use super::theme;
+use super::toasts::Toasts;
 use super::welcome::{drop_overlay_ui, welcome_ui};
-use super::workspace::Workspace;
-use crate::simulate::{open_sample, sample_path};
+use super::workspace::{Opened, Workspace};
+use crate::simulate::{Scenario, open_sample, sample_folder};
 use crate::wording::counted;
 use crate::{Archive, Error, ImportOptions, Progress, Result};
+
+/// While following, the views change at most once in so many seconds.
+const REFRESH_PAUSE: f64 = 0.4;
 
 /// Where the window keeps its own files.
 #[derive(Clone)]
 pub struct Places {
     /// The file of recent archives and the theme.
     pub preferences: PathBuf,
-    /// Where the sample archive is built.
-    pub sample: PathBuf,
+    /// The folder in which the sample archives are built.
+    pub samples: PathBuf,
 }
 
 impl Places {
     pub(super) fn of_user() -> Self {
         let folder = dirs::config_dir().unwrap_or_else(std::env::temp_dir);
-        Self { preferences: folder.join("eventcloud").join("window.json"), sample: sample_path() }
+        Self { preferences: folder.join("eventcloud").join("window.json"), samples: sample_folder() }
+    }
+
+    fn sample_at(&self, path: &Path) -> Option<Scenario> {
+        Scenario::ALL.into_iter().find(|scenario| scenario.sample_in(&self.samples) == path)
     }
 }
 
@@ -44,6 +53,12 @@ pub struct App {
     task: Option<Job<Done>>,
     asked_by: Option<Dialog>,
     status: Status,
+    following: Option<Following>,
+    /// What was followed last, and whether that only gave way to the long job.
+    followed: Option<(FollowRequest, bool)>,
+    /// When following last changed the views.
+    refreshed_at: f64,
+    toasts: Toasts,
 }
 
 impl App {
@@ -62,6 +77,10 @@ impl App {
             task: None,
             asked_by: None,
             status: Status::Quiet,
+            following: None,
+            followed: None,
+            refreshed_at: f64::NEG_INFINITY,
+            toasts: Toasts::default(),
         };
         let paths = if paths.is_empty() {
             Vec::from_iter(app.preferences.open.clone().filter(|path| Archive::exists(path)))
@@ -87,13 +106,51 @@ impl App {
         (self.task, self.asked_by, self.status) = (Some(self.jobs.start(work)), self.dialog.take(), Status::Quiet);
     }
 
+    /// An archive has one writer, so following gives way until the job is done.
+    fn start_writing(&mut self, work: impl FnOnce(&Progress) -> Result<Done> + Send + 'static) {
+        let following = self.following.take_if(|_| self.task.is_none());
+        self.followed = following.as_ref().map(|following| (following.request.clone(), true)).or(self.followed.take());
+        self.start(move |progress| {
+            drop(following);
+            work(progress)
+        });
+    }
+
+    /// Ends with a fresh look at the archive, since the last commit comes as the following ends.
+    fn stop_following(&mut self) {
+        let Some(following) = self.following.take_if(|_| self.task.is_none()) else { return };
+        let path = following.request.archive.clone();
+        self.followed = Some((following.request.clone(), false));
+        self.start(move |progress| {
+            drop(following);
+            Ok(Done::Grown(Opened::new(Archive::open(path, progress)?).into()))
+        });
+    }
+
     fn apply(&mut self, context: &egui::Context, command: Command) {
         match command {
             Command::Open(paths) => self.open(paths),
-            Command::OpenSample => {
-                let path = self.places.sample.clone();
-                self.start(move |progress| Ok(Done::opened(open_sample(&path, progress)?, Status::Quiet, None)));
+            Command::OpenSample(scenario) => {
+                let path = scenario.sample_in(&self.places.samples);
+                self.start(move |progress| {
+                    Ok(Done::opened(open_sample(scenario, &path, progress)?, Status::Quiet, None))
+                });
             }
+            Command::AskToFollow => {
+                let archive = self.open_archive();
+                let earlier = self
+                    .followed
+                    .as_ref()
+                    .map(|(request, _)| request)
+                    .filter(|request| Some(&request.archive) == archive.as_ref());
+                self.dialog = Some(Dialog::Follow(
+                    FollowDialog::new(archive.as_deref(), earlier.map(|request| &request.options)).into(),
+                ));
+            }
+            Command::Follow(request) => {
+                (self.following, self.asked_by) = (Some(Following::start(context, *request)), self.dialog.take())
+            }
+            Command::StopFollowing => self.stop_following(),
             Command::Forget(path) => {
                 self.change_preferences(|preferences| preferences.recent.retain(|known| *known != path))
             }
@@ -103,7 +160,7 @@ impl App {
             }
             Command::Show(dialog) => self.dialog = Some(dialog),
             Command::CloseDialog => self.dialog = None,
-            Command::Import { request, model, skips_duplicates } => self.start(move |progress| {
+            Command::Import { request, model, skips_duplicates } => self.start_writing(move |progress| {
                 let options = request.options()?;
                 let options = ImportOptions {
                     model: model.or(options.model.clone()),
@@ -118,7 +175,7 @@ impl App {
             }),
             Command::Change(change) => {
                 if let Some(path) = self.workspace.as_ref().map(|workspace| workspace.archive.path().to_owned()) {
-                    self.start(move |progress| change.make(&path, progress));
+                    self.start_writing(move |progress| change.make(&path, progress));
                 }
             }
             Command::Export(export, path) => self.start(move |progress| export.write(&path, progress)),
@@ -138,16 +195,17 @@ impl App {
                 self.start(move |progress| Ok(Done::opened(Archive::open(path, progress)?, Status::Quiet, None)));
             }
             (_, Some(Dialog::Import(dialog))) => dialog.add(paths),
+            (_, Some(Dialog::Follow(dialog))) => dialog.add(paths),
             _ => self.dialog = Some(Dialog::import(paths, self.open_archive())),
         }
     }
 
-    /// The archive to which an import would add. The sample is never one.
+    /// The archive to which an import would add. A sample is never one.
     fn open_archive(&self) -> Option<PathBuf> {
         self.workspace
             .as_ref()
             .map(|workspace| workspace.archive.path().to_owned())
-            .filter(|path| *path != self.places.sample)
+            .filter(|path| self.places.sample_at(path).is_none())
     }
 
     fn change_preferences(&mut self, change: impl FnOnce(&mut Preferences)) {
@@ -160,7 +218,61 @@ impl App {
         let title =
             workspace.as_ref().map_or("EventCloud".into(), |workspace| format!("{} – EventCloud", workspace.name()));
         context.send_viewport_cmd(egui::ViewportCommand::Title(title));
-        self.jobs.discard(std::mem::replace(&mut self.workspace, workspace));
+        let path = workspace.as_ref().map(|workspace| workspace.archive.path());
+        let left = self.following.take_if(|following| Some(following.request.archive.as_path()) != path);
+        self.jobs.discard((left, std::mem::replace(&mut self.workspace, workspace)));
+    }
+
+    fn show_opened(&mut self, context: &egui::Context, opened: Opened) {
+        let path = opened.archive.path();
+        let sample = self.places.sample_at(path);
+        self.change_preferences(|preferences| preferences.remember(path, sample.is_none()));
+        let previous = self.workspace.as_ref().filter(|open| open.archive.path() == path);
+        let workspace = Workspace::new(opened, sample, previous);
+        self.show_workspace(context, Some(workspace));
+    }
+
+    fn show_grown(&mut self, context: &egui::Context, opened: Opened) {
+        match self.workspace.as_mut().filter(|open| open.archive.path() == opened.archive.path()) {
+            Some(workspace) => workspace.refresh(opened, &self.jobs),
+            None => self.show_opened(context, opened),
+        }
+    }
+
+    /// Not while the views still work on the last news, which they would never finish, nor in the middle of a click.
+    fn collect_news(&mut self, context: &egui::Context) {
+        let Some(following) = &self.following else { return };
+        let (now, is_pointing) =
+            context.input(|input| (input.time, input.pointer.any_down() || input.pointer.any_released()));
+        if self.jobs.is_busy() || is_pointing || now - self.refreshed_at < REFRESH_PAUSE {
+            return context.request_repaint_after_secs(0.1);
+        }
+        let News { opened, report, end } = following.take_news();
+        self.toasts.add(&report.alerts, now);
+        let rejected = report
+            .first_rejected
+            .iter()
+            .map(|record| format!("{}, line {} was rejected: {}", record.file, record.line, record.reason));
+        let warnings: Vec<String> = report.errors.into_iter().chain(rejected).chain(report.warnings).collect();
+        if !warnings.is_empty() {
+            self.status = Status::Warned(warnings);
+        }
+        if let Some(opened) = opened {
+            (self.refreshed_at, self.asked_by) = (now, None);
+            self.show_grown(context, opened);
+        }
+        if let Some(outcome) = end {
+            self.followed = self.following.take().map(|following| (following.request.clone(), false));
+            outcome.unwrap_or_else(|error| self.show_failure(error));
+        }
+    }
+
+    fn show_failure(&mut self, error: Error) {
+        match (error, self.asked_by.take()) {
+            (Error::Cancelled, _) => self.status = Status::Done("Cancelled".into()),
+            (error, Some(dialog)) => self.dialog = Some(dialog.with_error(error)),
+            (error, None) => self.status = Status::Failed(error),
+        }
     }
 
     fn collect_finished_jobs(&mut self, context: &egui::Context) {
@@ -168,24 +280,23 @@ impl App {
             self.status = Status::Failed(error);
         }
         let Some(outcome) = finished(&mut self.task) else { return };
-        match (outcome, self.asked_by.take()) {
-            (Ok(Done::Opened(opened, status, report)), _) => {
-                let path = opened.archive.path();
-                let is_sample = path == self.places.sample;
-                self.change_preferences(|preferences| preferences.remember(path, !is_sample));
-                let previous = self.workspace.as_ref().filter(|open| open.archive.path() == path);
-                let workspace = Workspace::new(*opened, is_sample, previous);
-                self.show_workspace(context, Some(workspace));
+        match outcome {
+            Ok(Done::Opened(opened, status, report)) => {
+                self.show_opened(context, *opened);
                 (self.status, self.dialog) = (status, report.map(Dialog::Report));
             }
-            (Ok(Done::Said(status)), _) => self.status = status,
-            (Ok(Done::Copied(text, rows)), _) => {
+            Ok(Done::Grown(opened)) => self.show_grown(context, *opened),
+            Ok(Done::Said(status)) => self.status = status,
+            Ok(Done::Copied(text, rows)) => {
                 context.copy_text(text);
                 self.status = Status::Done(format!("Copied {}", counted(rows as u64, "row")));
             }
-            (Err(Error::Cancelled), _) => self.status = Status::Done("Cancelled".into()),
-            (Err(error), Some(dialog)) => self.dialog = Some(dialog.with_error(error)),
-            (Err(error), None) => self.status = Status::Failed(error),
+            Err(error) => self.show_failure(error),
+        }
+        self.asked_by = None;
+        if let Some((request, _)) = self.followed.take_if(|(_, has_given_way)| *has_given_way) {
+            self.following =
+                (self.open_archive().as_ref() == Some(&request.archive)).then(|| Following::start(context, request));
         }
     }
 
@@ -210,11 +321,14 @@ impl eframe::App for App {
         let context = ui.ctx().clone();
         context.set_theme(if self.preferences.is_light { Theme::Light } else { Theme::Dark });
         self.collect_finished_jobs(&context);
+        self.collect_news(&context);
         let mut commands = Vec::new();
         self.read_input(ui, &mut commands);
 
         let zone = &self.preferences.zone;
-        let summary = self.workspace.as_ref().map(|workspace| workspace.summary(zone));
+        let following =
+            self.following.as_ref().map_or(String::new(), |following| format!("  ·  {}", following.summary()));
+        let summary = self.workspace.as_ref().map(|workspace| workspace.summary(zone) + &following);
         status_bar_ui(
             ui,
             &mut self.status,
@@ -224,7 +338,13 @@ impl eframe::App for App {
             &mut commands,
         );
         match &mut self.workspace {
-            Some(workspace) => workspace.ui(ui, &self.jobs, zone, self.dialog.is_none(), &mut commands),
+            Some(workspace) => {
+                workspace.is_following = self.following.is_some();
+                workspace.ui(ui, &self.jobs, zone, self.dialog.is_none(), &mut commands);
+                if self.toasts.ui(ui) {
+                    workspace.show_alerts();
+                }
+            }
             None => welcome_ui(ui, &self.preferences.recent, &mut commands),
         }
         if let Some(dialog) = &mut self.dialog {

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dialogs::{Dialog, ImportRequest};
+use super::following::FollowRequest;
 use super::status_bar::Status;
 use super::workspace::Opened;
+use crate::simulate::Scenario;
 use crate::wording::counted;
 use crate::{Archive, Chart, ImportOptions, ImportReport, ModelFile, Progress, Result, Results, Table, Writer, Zone};
 
@@ -13,7 +15,7 @@ use crate::{Archive, Chart, ImportOptions, ImportReport, ModelFile, Progress, Re
 pub(super) enum Command {
     /// An archive to open, or event files to import.
     Open(Vec<PathBuf>),
-    OpenSample,
+    OpenSample(Scenario),
     Forget(PathBuf),
     CloseArchive,
     Show(Dialog),
@@ -24,6 +26,9 @@ pub(super) enum Command {
         model: Option<ModelFile>,
         skips_duplicates: bool,
     },
+    AskToFollow,
+    Follow(Box<FollowRequest>),
+    StopFollowing,
     Change(Change),
     Export(Export, PathBuf),
     Copy(Arc<Table>),
@@ -90,6 +95,8 @@ impl Change {
 /// How a long job ended.
 pub(super) enum Done {
     Opened(Box<Opened>, Status, Option<Box<ImportReport>>),
+    /// The open archive, with more events.
+    Grown(Box<Opened>),
     Copied(String, usize),
     Said(Status),
 }

@@ -22,6 +22,8 @@ pub(super) struct Look<'a> {
     pub hint: &'a str,
     pub icon: Option<&'a str>,
     pub font: FontId,
+    /// With more than one it wraps, and Enter begins a new line.
+    pub rows: usize,
     /// Its place is underlined, if it is about the text.
     pub error: Option<&'a Error>,
 }
@@ -84,10 +86,11 @@ impl Completer {
         };
 
         let start = CCursor::new(text.get(..found.replaces.start).unwrap_or(text).chars().count());
-        let left = (output.galley_pos.x + output.galley.pos_from_cursor(start).left() - 12.0)
-            .clamp(response.rect.left(), response.rect.right());
+        let word = output.galley.pos_from_cursor(start).translate(output.galley_pos.to_vec2());
+        let left = (word.left() - 12.0).clamp(response.rect.left(), response.rect.right());
+        let top = if look.rows > 1 { word.bottom() } else { response.rect.bottom() } + 2.0;
         let list = Popup::from_response(&response)
-            .at_position(egui::pos2(left, response.rect.bottom() + 2.0))
+            .at_position(egui::pos2(left, top))
             .accessible_name("Completions")
             .show(|ui| {
                 ui.set_width(320.0);
@@ -135,21 +138,24 @@ impl Completer {
 
 fn input_ui(ui: &mut Ui, look: &Look<'_>, text: &mut String, keys: EventFilter) -> TextEditOutput {
     let (mut layouter, size) = (underlining(look.error, look.font.clone()), look.font.size);
-    TextEdit::singleline(text)
-        .id(Id::unique(look.name))
-        .font(look.font.clone())
-        .prefix(
-            RichText::new(look.icon.map_or(String::new(), |icon| format!("{icon} ")))
-                .size(size)
-                .color(palette(ui).subdued),
-        )
-        .hint_text(RichText::new(look.hint).font(regular(size)))
-        .margin(if look.icon.is_some() { Margin::symmetric(10, 7) } else { Margin::symmetric(4, 5) })
-        .desired_width(ui.available_width())
-        .return_key(None)
-        .event_filter(keys)
-        .layouter(&mut layouter)
-        .show(ui)
+    let mut layouter =
+        |ui: &Ui, text: &dyn TextBuffer, width| layouter(ui, text, if look.rows > 1 { width } else { f32::INFINITY });
+    if look.rows > 1 {
+        TextEdit::multiline(text).desired_rows(look.rows)
+    } else {
+        TextEdit::singleline(text).return_key(None)
+    }
+    .id(Id::unique(look.name))
+    .font(look.font.clone())
+    .prefix(
+        RichText::new(look.icon.map_or(String::new(), |icon| format!("{icon} "))).size(size).color(palette(ui).subdued),
+    )
+    .hint_text(RichText::new(look.hint).font(regular(size)))
+    .margin(if look.icon.is_some() { Margin::symmetric(10, 7) } else { Margin::symmetric(4, 5) })
+    .desired_width(ui.available_width())
+    .event_filter(keys)
+    .layouter(&mut layouter)
+    .show(ui)
 }
 
 /// True when it is clicked.
@@ -160,7 +166,8 @@ fn offer_ui(ui: &mut Ui, offer: &Completion, is_highlighted: bool) -> bool {
         CompletionKind::Field => "field",
         CompletionKind::Type => "type",
         CompletionKind::Function => "function",
-        CompletionKind::Value | CompletionKind::Word => "",
+        CompletionKind::Query => "named query",
+        CompletionKind::Stage | CompletionKind::Value | CompletionKind::Word => "",
     };
     let count = offer.count.map_or(String::new(), grouped);
     let response = row(ui, 24.0, format!("Complete {} {count}", offer.label).trim_end(), is_highlighted);
@@ -174,7 +181,7 @@ fn offer_ui(ui: &mut Ui, offer: &Completion, is_highlighted: bool) -> bool {
 
 /// Lays out an input's text with the place of `error` marked, if the error is about that text.
 fn underlining(error: Option<&Error>, font: FontId) -> impl FnMut(&Ui, &dyn TextBuffer, f32) -> Arc<Galley> {
-    move |ui, text, _| {
+    move |ui, text, width| {
         let (palette, text) = (palette(ui), text.as_str());
         let faulty = match error {
             Some(Error::Syntax(error)) if error.text == text => error.span.clone(),
@@ -183,6 +190,7 @@ fn underlining(error: Option<&Error>, font: FontId) -> impl FnMut(&Ui, &dyn Text
         let plain = TextFormat::simple(font.clone(), palette.strong);
         let marked = TextFormat { color: palette.error, underline: Stroke::new(2.0, palette.error), ..plain.clone() };
         let mut job = LayoutJob::default();
+        job.wrap.max_width = width;
         for (part, format) in [(0..faulty.start, &plain), (faulty.clone(), &marked), (faulty.end..text.len(), &plain)] {
             job.append(text.get(part).unwrap_or_default(), 0.0, format.clone());
         }

@@ -44,19 +44,21 @@ impl Jobs {
         let watched = progress.clone();
         self.running.fetch_add(1, SeqCst);
         std::thread::spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| work(&progress)));
-            let bug = |_| {
-                Err(Error::Request(
-                    "EventCloud met an internal error. The archive is safe; please report what you did".into(),
-                ))
-            };
+            let outcome = guarded(|| work(&progress));
             // Nobody listens if the job was dropped.
-            let _ = sender.send(outcome.unwrap_or_else(bug));
+            let _ = sender.send(outcome);
             jobs.context.request_repaint();
             jobs.running.fetch_sub(1, SeqCst);
         });
         Job { answer, progress: watched }
     }
+}
+
+/// Makes a panic an error, so that the window lives on.
+pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Error::Request("EventCloud met an internal error. The archive is safe; please report what you did".into()))
+    })
 }
 
 impl<T> Job<T> {

@@ -12,6 +12,7 @@ use super::dialogs::Dialog;
 use super::icons;
 use super::theme::{BODY, bold, palette, regular};
 use super::widgets::{Line, icon_button, panel_frame, row, row_at, section, title, weak};
+use crate::simulate::Scenario;
 
 const WIDTH: f32 = 720.0;
 
@@ -21,7 +22,7 @@ pub(super) fn welcome_ui(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Com
         let column = Rect::from_center_size(free.center(), vec2(WIDTH.min(free.width()), free.height()));
         ui.scope_builder(UiBuilder::new().max_rect(column), |ui| {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                ui.add_space(((free.height() - 460.0 - 30.0 * recent.len() as f32) * 0.42).max(12.0));
+                ui.add_space(((free.height() - 600.0 - 30.0 * recent.len() as f32) * 0.42).max(12.0));
                 ui.horizontal(|ui| {
                     logo_ui(ui, 44.0);
                     title(ui, "EventCloud", 30.0);
@@ -30,9 +31,11 @@ pub(super) fn welcome_ui(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Com
                     egui::RichText::new("Type two words, and get whole business cases with their metrics").size(15.0),
                 );
                 ui.add_space(22.0);
-                actions_ui(ui, commands);
+                cards_ui(ui, actions(), 124.0, commands);
                 ui.add_space(6.0);
                 drop_target_ui(ui);
+                section(ui, "Or try invented data");
+                cards_ui(ui, samples(), 82.0, commands);
                 recent_ui(ui, recent, commands);
             });
         });
@@ -49,28 +52,57 @@ fn logo_ui(ui: &mut Ui, size: f32) {
     }
 }
 
-fn actions_ui(ui: &mut Ui, commands: &mut Vec<Command>) {
-    let actions = [
-        (icons::IMPORT, "Import events…", "Make a searchable archive from your own files", Command::Open(Vec::new())),
-        (icons::SAMPLE, "Open sample data", "A year of orders at an invented company", Command::OpenSample),
+/// Its icon, if it has one, its name, what it is for, and what it does.
+type Card = (Option<&'static str>, &'static str, &'static str, Command);
+
+fn actions() -> [Card; 3] {
+    [
         (
-            icons::FOLDER,
+            Some(icons::IMPORT),
+            "Import events…",
+            "Make a searchable archive from your own files",
+            Command::Open(Vec::new()),
+        ),
+        (Some(icons::LIVE), "Follow live events…", "Keep up with a growing log or a folder", Command::AskToFollow),
+        (
+            Some(icons::FOLDER),
             "Open archive…",
             "Continue with an archive that you made before",
             Command::Show(Dialog::open()),
         ),
-    ];
+    ]
+}
+
+fn samples() -> [Card; 3] {
+    [
+        (None, "Medicare sample", "Find whole cases in a year of shipments", Command::OpenSample(Scenario::Medicare)),
+        (
+            None,
+            "Orders sample",
+            "See which store is slowing down, minute by minute",
+            Command::OpenSample(Scenario::Orders),
+        ),
+        (
+            None,
+            "Clicks sample",
+            "Watch visitors enter and leave interest segments",
+            Command::OpenSample(Scenario::Clicks),
+        ),
+    ]
+}
+
+fn cards_ui(ui: &mut Ui, cards: [Card; 3], height: f32, commands: &mut Vec<Command>) {
     let (palette, gap) = (palette(ui), 12.0);
-    let (id, band) = ui.allocate_space(vec2(ui.available_width(), 124.0));
+    let (id, band) = ui.allocate_space(vec2(ui.available_width(), height));
     let width = (band.width() - 2.0 * gap) / 3.0;
-    for (index, (icon, name, detail, command)) in actions.into_iter().enumerate() {
+    for (index, (icon, name, detail, command)) in cards.into_iter().enumerate() {
         let card = Rect::from_min_size(band.min + vec2(index as f32 * (width + gap), 0.0), vec2(width, band.height()));
         ui.painter().rect(card, 4.0, palette.raised, Stroke::new(1.0, palette.divider), StrokeKind::Outside);
         if row_at(ui, card, id.with(index), name, false).on_hover_cursor(egui::CursorIcon::PointingHand).clicked() {
             commands.push(command);
         }
-        let at = |y: f32| card.min + vec2(16.0, y);
-        ui.painter().text(at(14.0), Align2::LEFT_TOP, icon, regular(24.0), palette.link);
+        let at = |y: f32| card.min + vec2(16.0, if icon.is_some() { y } else { y - 39.0 });
+        ui.painter().text(at(14.0), Align2::LEFT_TOP, icon.unwrap_or_default(), regular(24.0), palette.link);
         ui.painter().text(at(50.0), Align2::LEFT_TOP, name, bold(15.0), palette.strong);
         ui.painter().galley(
             at(74.0),

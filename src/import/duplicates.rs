@@ -17,10 +17,15 @@ pub(super) struct Fingerprint {
     at_last_accepted: Option<Mark>,
     /// Likewise for a last record that was accepted but may yet grow, such as a stack trace.
     before_unfinished: Option<Mark>,
+    before_last: Mark,
 }
 
 impl Fingerprint {
     pub fn add(&mut self, record: Record<'_>) {
+        if record.supersedes() {
+            self.at_end = self.before_last;
+        }
+        self.before_last = self.at_end;
         let digest = record.digest(self.at_end.digest);
         let first = if self.at_end.records == 0 { digest } else { self.at_end.first };
         self.before_unfinished = (record.is_unfinished() && self.at_end.records > 0).then(|| {
@@ -46,17 +51,25 @@ impl Fingerprint {
     }
 }
 
-/// The earlier source that holds the longest beginning of this one, and how many records that is.
-pub(super) fn longest_known_beginning<'a>(
+/// What the archive knows of a source's beginning.
+#[derive(Default)]
+pub(super) struct Beginning<'a> {
+    /// The earlier source that holds the longest beginning of this one, and how many records that is.
+    pub known: Option<(&'a SourceRow, u64)>,
+    /// An earlier source that has the same first record, and more records than this one.
+    pub longer: Option<&'a SourceRow>,
+}
+
+pub(super) fn known_beginning<'a>(
     source: &Surveyed,
     earlier: &'a [SourceRow],
     progress: &Progress,
-) -> Result<Option<(&'a SourceRow, u64)>> {
+) -> Result<Beginning<'a>> {
     let marks = earlier.iter().flat_map(|row| row.marks.iter().map(move |mark| (*mark, row)));
     let mut candidates: Vec<_> = marks.filter(|(mark, _)| mark.first == source.first_digest).collect();
     candidates.sort_by_key(|(mark, _)| std::cmp::Reverse((mark.records, mark.unfinished.is_some())));
     if candidates.is_empty() {
-        return Ok(None);
+        return Ok(Beginning::default());
     }
     let (mut fingerprint, mut longest) = (Fingerprint::default(), None);
     // A fault in the file only ends the comparison. The import meets it again, and reports it.
@@ -83,5 +96,6 @@ pub(super) fn longest_known_beginning<'a>(
             break;
         }
     }
-    Ok(longest)
+    let longer = candidates.iter().find(|(mark, _)| mark.records > fingerprint.records()).map(|(_, row)| *row);
+    Ok(Beginning { known: longest, longer })
 }

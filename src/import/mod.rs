@@ -4,6 +4,7 @@ mod choose;
 mod duplicates;
 mod extract;
 mod interpret;
+mod live;
 mod model_warnings;
 mod options;
 mod overlap;
@@ -19,22 +20,24 @@ mod time_reader;
 mod transfer;
 mod validate;
 
+pub(crate) use live::{Admission, LiveSource};
 pub use options::{DecimalMark, ImportOptions};
 pub(crate) use pipeline::Pipeline;
 pub use plan::ImportPlan;
 pub use report::{ImportReport, SourceReport};
 pub(crate) use revise::ModelChange;
 pub use service::{Commit, Delivery, EventService, TouchedInstance};
+pub(crate) use survey::{Surveyed, survey};
 
 use crate::error::Result;
 use crate::format::{RecordReader, Records};
 
 /// Large enough to compress well, small enough that showing one event decodes little.
-const BATCH_RECORDS: usize = 1 << 14;
-const BATCH_BYTES: usize = 16 << 20;
+pub(crate) const BATCH_RECORDS: usize = 1 << 14;
+pub(crate) const BATCH_BYTES: usize = 16 << 20;
 
 /// A reader's records in runs of about `size`. Records before an error are still given, then the error.
-fn chunks(mut reader: Box<dyn RecordReader>, size: usize) -> impl Iterator<Item = Result<Records>> + Send {
+pub(crate) fn chunks(mut reader: Box<dyn RecordReader>, size: usize) -> impl Iterator<Item = Result<Records>> + Send {
     let mut state = Some(Ok(true));
     std::iter::from_fn(move || {
         let mut records = Records::default();

@@ -1,6 +1,6 @@
 //! Finds new events that equal stored ones, as where two exports overlap.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -12,8 +12,9 @@ use crate::store::{Store, StoredBatch};
 /// For a mere warning, no more stored batches than this are compared.
 const MOST_BATCHES_FOR_A_WARNING: usize = 16;
 
-pub(super) struct Overlap<'a> {
-    archive: &'a Path,
+#[derive(Default)]
+pub(super) struct Overlap {
+    archive: PathBuf,
     /// The stored batches that have not been read.
     unread: Vec<StoredBatch>,
     allowance: usize,
@@ -23,10 +24,16 @@ pub(super) struct Overlap<'a> {
     unpaired: HashMap<u64, u32>,
 }
 
-impl<'a> Overlap<'a> {
-    pub fn new(archive: &'a Path, store: &Store, is_exact: bool) -> Self {
+impl Overlap {
+    pub fn new(archive: &Path, store: &Store, is_exact: bool) -> Self {
         let allowance = if is_exact { usize::MAX } else { MOST_BATCHES_FOR_A_WARNING };
-        Self { archive, unread: store.batches.clone(), allowance, store: None, unpaired: HashMap::default() }
+        Self {
+            archive: archive.to_owned(),
+            unread: store.batches.clone(),
+            allowance,
+            store: None,
+            unpaired: HashMap::default(),
+        }
     }
 
     /// The rows of `batch` that the archive has already. Two equal rows need two stored events.
@@ -55,7 +62,7 @@ impl<'a> Overlap<'a> {
             }
             let store = match &mut self.store {
                 Some(store) => store,
-                closed => closed.insert(Store::open(self.archive, None, 0)?),
+                closed => closed.insert(Store::open(&self.archive, None, 0)?),
             };
             let head = store.read_head(stored)?;
             if head.times.iter().any(|time| times.binary_search(time).is_ok()) {

@@ -29,6 +29,8 @@ pub(crate) struct Pipeline {
     indexed: usize,
     /// Whether the services hold something that is not on disk.
     is_dirty: bool,
+    /// Whether more commits will follow soon, so that the index keeps its threads and merges behind them.
+    pub is_following: bool,
 }
 
 impl Pipeline {
@@ -67,6 +69,7 @@ impl Pipeline {
             delivered,
             indexed,
             is_dirty,
+            is_following: false,
         };
         // A new archive can be read, as empty, while its first import runs.
         if pipeline.store.len() == 0 {
@@ -90,7 +93,7 @@ impl Pipeline {
     pub(super) fn reopen(&mut self) -> Result<()> {
         let registered = self.services.split_off(BUILT_IN_SERVICES);
         self.services.clear();
-        *self = Self::open(&self.archive)?;
+        *self = Self { is_following: self.is_following, ..Self::open(&self.archive)? };
         self.services.extend(registered);
         Ok(())
     }
@@ -176,10 +179,20 @@ impl Pipeline {
             store: &mut self.store,
             instances: &mut self.instances,
             remarks: Remarks::default(),
+            is_following: self.is_following,
         };
         let skipped = if std::mem::take(&mut self.is_dirty) { 0 } else { BUILT_IN_SERVICES };
         self.services[skipped..].iter_mut().try_for_each(|service| service.commit(&mut commit))?;
         Ok(commit.remarks)
+    }
+
+    /// After a commit: lets go of the pages in memory. Those that are needed again are read from their file.
+    pub fn shed_memory(&mut self) -> Result<()> {
+        if let Some((instances, outline)) = InstanceIndex::load(&self.archive).filter(|_| !self.is_dirty) {
+            (self.store, self.instances) = (Store::open(&self.archive, Some(outline), usize::MAX)?, instances);
+            self.store.catalog.families.clone_from(&self.instances.model.types.families);
+        }
+        Ok(())
     }
 
     pub fn into_snapshot(mut self, progress: &Progress) -> Result<Snapshot> {

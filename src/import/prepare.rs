@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::event::Batch;
 use crate::format::{Notation, Record, Records};
 use crate::model::Model;
-use crate::store::{Addition, Mark, Provenance, RecordCounts, RejectedRecord};
+use crate::store::{Addition, Mark, Provenance, RecordCounts, RejectedRecord, SourceRow};
 
 pub(super) struct Prepared {
     pub addition: Addition,
@@ -21,21 +21,22 @@ pub(super) struct Prepared {
     pub warnings: Vec<String>,
 }
 
-pub(super) struct Preparer<'a> {
-    pub name: &'a str,
-    pub model: &'a Model,
-    pub interpreter: Interpreter<'a>,
+pub(super) struct Preparer {
+    /// The source as it was when the reading began.
+    pub source: SourceRow,
+    pub model: Model,
+    pub tally: TimeTally,
     pub fingerprint: Fingerprint,
     /// How many of the first records the archive has already.
     pub known: u64,
-    pub overlap: Overlap<'a>,
+    pub overlap: Overlap,
     pub skips_overlap: bool,
 }
 
-impl Preparer<'_> {
+impl Preparer {
     pub fn prepare(&mut self, records: Records) -> Result<Prepared> {
         let rejection = |record: Record<'_>, reason: &str, raw: String| RejectedRecord {
-            file: self.name.to_owned(),
+            file: self.source.name.clone(),
             line: record.line(),
             reason: reason.to_owned(),
             raw,
@@ -44,15 +45,16 @@ impl Preparer<'_> {
         for record in records.iter() {
             self.fingerprint.add(record);
             match record.rejection() {
-                _ if self.fingerprint.records() <= self.known => {}
+                _ if self.fingerprint.records() <= self.known && !record.supersedes() => {}
                 Some((reason, raw)) => rejected.push(rejection(record, reason, raw.clone())),
                 None => accepted.push(record),
             }
         }
-        let tally_before = self.interpreter.tally.clone();
+        let tally_before = self.tally.clone();
+        let mut interpreter = Interpreter::new(&self.source.reading, self.source.lineage)?;
         let mut interpret = |accepted: &[Record<'_>]| -> (Batch, Provenance) {
-            self.interpreter.tally = tally_before.clone();
-            let (mut batch, provenance) = self.interpreter.batch(&records, accepted);
+            interpreter.tally = tally_before.clone();
+            let (mut batch, provenance) = interpreter.batch(&records, accepted);
             extract(&mut batch, &self.model.extractions);
             (batch, provenance)
         };
@@ -74,7 +76,8 @@ impl Preparer<'_> {
             (batch, provenance) = interpret(&accepted);
         }
 
-        let tally = self.interpreter.tally.clone();
+        self.tally = interpreter.tally;
+        let tally = self.tally.clone();
         let [read, added, refused] = [records.len(), accepted.len(), rejected.len()].map(|count| count as u64);
         let counts = RecordCounts {
             read,

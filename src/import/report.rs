@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::transfer::REPORTED_REJECTIONS;
 use crate::metric::AlertChange;
 use crate::store::{RecordCounts, RejectedRecord};
 
@@ -45,8 +46,19 @@ impl ImportReport {
         self.errors.is_empty() && !self.cancelled
     }
 
+    /// Adds what another part of the same work has to tell.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.counts += other.counts;
+        other.warnings.into_iter().for_each(|warning| self.warn(warning));
+        self.errors.extend(other.errors);
+        self.alerts.extend(other.alerts);
+        self.sources.extend(other.sources);
+        self.first_rejected.extend(other.first_rejected);
+        self.first_rejected.truncate(REPORTED_REJECTIONS);
+    }
+
     /// Adds a warning unless it is there already.
-    pub(super) fn warn(&mut self, warning: String) {
+    pub(crate) fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }

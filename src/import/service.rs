@@ -101,6 +101,7 @@ pub struct Commit<'a> {
     pub(super) store: &'a mut Store,
     pub(super) instances: &'a mut InstanceIndex,
     pub(super) remarks: Remarks,
+    pub(super) is_following: bool,
 }
 
 impl Commit<'_> {
@@ -169,8 +170,8 @@ impl EventService for IndexService {
         if *first == self.0.event_count() { self.0.add(&words) } else { Ok(()) }
     }
 
-    fn commit(&mut self, _: &mut Commit<'_>) -> Result<()> {
-        self.0.commit()
+    fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
+        if commit.is_following { self.0.commit() } else { self.0.finish() }
     }
 }
 

@@ -5,7 +5,7 @@ use super::profile::{FieldProfile, Profile};
 use super::{ImportOptions, chunks};
 use crate::error::{Error, Result};
 use crate::event::Reading;
-use crate::format::{Detected, Hints, Notation, Records, Source, detect};
+use crate::format::{Detected, Hints, Notation, Record, Records, Source, detect};
 use crate::model::TextFormat;
 use crate::progress::Progress;
 use crate::store::SourceRow;
@@ -19,11 +19,19 @@ pub(crate) struct Surveyed {
     /// The names of its fields, in order of appearance.
     pub fields: Vec<String>,
     pub(super) warnings: Vec<String>,
-    pub(super) first_digest: u64,
+    pub first_digest: u64,
+    pub is_first_accepted: bool,
+}
+
+impl Surveyed {
+    /// Whether its first record tells it from other files, which may well begin with the same banner.
+    pub fn has_telling_start(&self) -> bool {
+        self.is_first_accepted && self.reading.time_field.is_some()
+    }
 }
 
 /// `earlier` are the sources that the archive has.
-pub(super) fn survey(
+pub(crate) fn survey(
     source: &Source,
     options: &ImportOptions,
     text_formats: &[TextFormat],
@@ -48,7 +56,9 @@ pub(super) fn survey(
             Err(_) if first.is_some() => break,
             Err(error) => return Err(error),
         };
-        first = first.or_else(|| Some((records.iter().next()?.digest(0), signature(&detected, &records))));
+        let describe =
+            |record: Record<'_>| (record.digest(0), record.rejection().is_none(), signature(&detected, &records));
+        first = first.or_else(|| records.iter().next().map(describe));
         remark = records.warnings.last().cloned().or(remark);
         profile.add(&records);
         let is_unsettled = |field: &FieldProfile| field.order.is_surely_dates && field.order.proven().is_none();
@@ -57,7 +67,7 @@ pub(super) fn survey(
             break;
         }
     }
-    let Some((first_digest, signature)) = first else {
+    let Some((first_digest, is_first_accepted, signature)) = first else {
         let advice = remark.map_or("Choose a file that has some".into(), |remark| format!("Note that {remark}"));
         return Err(Error::input(
             source.name(),
@@ -87,6 +97,7 @@ pub(super) fn survey(
         fields: profile.iter().map(|(name, _)| name.to_owned()).collect(),
         warnings,
         first_digest,
+        is_first_accepted,
     })
 }
 

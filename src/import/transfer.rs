@@ -3,8 +3,8 @@
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use super::duplicates::{Fingerprint, longest_known_beginning};
-use super::interpret::{Interpreter, TimeTally};
+use super::duplicates::{Fingerprint, known_beginning};
+use super::interpret::TimeTally;
 use super::overlap::Overlap;
 use super::prepare::{Prepared, Preparer};
 use super::survey::Surveyed;
@@ -16,7 +16,7 @@ use crate::progress::Progress;
 use crate::store::{Addition, Provenance, RecordCounts, RejectedRecord, SourceRow};
 use crate::wording::counted;
 
-const REPORTED_REJECTIONS: usize = 20;
+pub(super) const REPORTED_REJECTIONS: usize = 20;
 /// A file can have a remark on every line; more than this many are only counted.
 const REPORTED_WARNINGS: usize = 12;
 
@@ -40,25 +40,8 @@ impl Pipeline {
         progress: &Progress,
     ) -> Result<()> {
         let name = source.detected.source.name();
-        let earlier = longest_known_beginning(source, &self.store.sources, progress)?;
-        let known = earlier.map_or(0, |(_, records)| records);
-        let mut row = match earlier {
-            Some((interrupted, _))
-                if !interrupted.is_complete && interrupted.name == name && interrupted.reading == source.reading =>
-            {
-                interrupted.clone()
-            }
-            _ => {
-                let id = self.store.next_source_id()?;
-                SourceRow {
-                    id,
-                    name: name.to_owned(),
-                    lineage: earlier.map_or(id, |(row, _)| row.lineage),
-                    reading: source.reading.clone(),
-                    ..SourceRow::default()
-                }
-            }
-        };
+        let earlier = known_beginning(source, &self.store.sources, progress)?.known;
+        let mut row = self.row_for(source, earlier.map(|(row, _)| row), |earlier| !earlier.is_complete)?;
         let mut account = Account::default();
         if let Some((earlier, _)) =
             earlier.filter(|(earlier, _)| earlier.reading.to_string() != source.reading.to_string())
@@ -68,16 +51,7 @@ impl Pipeline {
                 earlier.reading
             ));
         }
-        let (model, archive) = (self.instances.model.clone(), self.archive.clone());
-        let preparer = Preparer {
-            name,
-            model: &model,
-            interpreter: Interpreter::new(&source.reading, row.lineage)?,
-            fingerprint: Fingerprint::default(),
-            known,
-            overlap: Overlap::new(&archive, &self.store, plan.skips_duplicates),
-            skips_overlap: plan.skips_duplicates,
-        };
+        let preparer = self.preparer(&row, earlier.map_or(0, |(_, records)| records), plan.skips_duplicates);
         let size = plan.most_records.map_or(BATCH_RECORDS, |most| most.div_ceil(most.div_ceil(BATCH_RECORDS)));
         let read = chunks(source.detected.open(progress, "Importing")?, size)
             .take(plan.most_records.map_or(usize::MAX, |most| most.div_ceil(size)));
@@ -101,10 +75,55 @@ impl Pipeline {
         }
     }
 
+    /// The row of the `earlier` source, if that is this one and `may_continue`. Otherwise a new row.
+    pub(super) fn row_for(
+        &self,
+        source: &Surveyed,
+        earlier: Option<&SourceRow>,
+        may_continue: impl Fn(&SourceRow) -> bool,
+    ) -> Result<SourceRow> {
+        let (name, reading) = (source.detected.source.name(), &source.reading);
+        if let Some(same) = earlier.filter(|row| may_continue(row) && row.name == name && row.reading == *reading) {
+            return Ok(same.clone());
+        }
+        let id = self.store.next_source_id()?;
+        let lineage = earlier.map_or(id, |row| row.lineage);
+        Ok(SourceRow { id, name: name.to_owned(), lineage, reading: reading.clone(), ..SourceRow::default() })
+    }
+
+    pub(super) fn preparer(&self, row: &SourceRow, known: u64, skips_overlap: bool) -> Preparer {
+        Preparer {
+            source: row.clone(),
+            model: self.instances.model.clone(),
+            tally: TimeTally::default(),
+            fingerprint: Fingerprint::default(),
+            known,
+            overlap: Overlap::new(&self.archive, &self.store, skips_overlap),
+            skips_overlap,
+        }
+    }
+
+    /// `passed` is how many records of the source came before these.
+    pub(super) fn store_prepared(&mut self, row: &mut SourceRow, prepared: &Prepared, passed: u64) -> Result<()> {
+        // A resumed source has counted its duplicates already, as what they were then.
+        let recounted = prepared.counts.duplicates.min(row.counts.read.saturating_sub(passed));
+        row.counts += RecordCounts {
+            read: prepared.counts.read - recounted,
+            duplicates: prepared.counts.duplicates - recounted,
+            ..prepared.counts
+        };
+        if prepared.counts.read > prepared.counts.duplicates {
+            row.marks.clone_from(&prepared.marks);
+            self.store.append(row, &prepared.addition)?;
+            self.deliver(&prepared.addition.batch)?;
+        }
+        Ok(())
+    }
+
     fn run_stages(
         &mut self,
         mut read: impl Iterator<Item = Result<Records>> + Send,
-        mut preparer: Preparer<'_>,
+        mut preparer: Preparer,
         row: &mut SourceRow,
         account: &mut Account,
         progress: &Progress,
@@ -122,18 +141,7 @@ impl Pipeline {
             for prepared in from_preparer {
                 progress.check()?;
                 let prepared = prepared?;
-                // A resumed source has counted its duplicates already, as what they were then.
-                let recounted = prepared.counts.duplicates.min(row.counts.read.saturating_sub(account.counts.read));
-                row.counts += RecordCounts {
-                    read: prepared.counts.read - recounted,
-                    duplicates: prepared.counts.duplicates - recounted,
-                    ..prepared.counts
-                };
-                if prepared.counts.read > prepared.counts.duplicates {
-                    row.marks.clone_from(&prepared.marks);
-                    self.store.append(row, &prepared.addition)?;
-                    self.deliver(&prepared.addition.batch)?;
-                }
+                self.store_prepared(row, &prepared, account.counts.read)?;
                 account.add(prepared);
             }
             Ok(())

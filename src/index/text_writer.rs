@@ -51,7 +51,7 @@ impl TextWriter {
         let index = Index::builder().schema(schema()).settings(settings).create_in_dir(&folder)?;
         let mut fresh = Self { index, writer: None, coverage: Coverage::empty(store) };
         fresh.writer()?;
-        fresh.commit()?;
+        fresh.finish()?;
         Ok(fresh)
     }
 
@@ -92,11 +92,16 @@ impl TextWriter {
 
     /// Makes what was added durable and searchable, and records how far the index reaches.
     pub fn commit(&mut self) -> Result<()> {
-        let Some(mut writer) = self.writer.take() else { return Ok(()) };
+        let Some(writer) = &mut self.writer else { return Ok(()) };
         let mut commit = writer.prepare_commit()?;
         commit.set_payload(&serde_json::json!(self.coverage).to_string());
-        commit.commit()?;
-        Ok(writer.wait_merging_threads()?)
+        Ok(commit.commit().map(drop)?)
+    }
+
+    /// Commits, and waits for the merges that this sets off.
+    pub fn finish(&mut self) -> Result<()> {
+        self.commit()?;
+        Ok(self.writer.take().map_or(Ok(()), IndexWriter::wait_merging_threads)?)
     }
 }
 

@@ -51,6 +51,10 @@ impl Metrics {
         self.alerts[alert].raised.iter().map(|&number| (number != OVERALL).then_some(number))
     }
 
+    pub fn is_raised(&self, alert: usize, number: Option<u32>) -> bool {
+        self.alerts[alert].raised.contains(&number.unwrap_or(OVERALL))
+    }
+
     pub(super) fn update_alerts(
         &mut self,
         spec: &CorrelationSpec,

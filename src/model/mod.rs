@@ -149,6 +149,14 @@ pub struct Threshold {
     pub below: Option<f64>,
 }
 
+impl Threshold {
+    /// The side and the limit that a figure is past, if any.
+    pub(crate) fn breach(self, figure: f64) -> Option<(&'static str, f64)> {
+        let above = self.above.filter(|limit| figure > *limit).map(|limit| ("above", limit));
+        above.or(self.below.filter(|limit| figure < *limit).map(|limit| ("below", limit)))
+    }
+}
+
 /// Which figure stands for a metric over many instances.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

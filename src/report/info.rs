@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::event::{Kind, Time, serialize_as_map};
 use crate::index::Snapshot;
-use crate::model::{AlertInfo, Linking, MetricInfo};
+use crate::model::{AlertInfo, Linking, MetricInfo, NamedQuery};
 use crate::search::{Rank, Unit};
 use crate::store::RecordCounts;
 
@@ -38,6 +38,8 @@ pub struct Info {
     pub metrics: Vec<MetricInfo>,
     /// The declared alerts.
     pub alerts: Vec<AlertInfo>,
+    /// The named temporal queries.
+    pub queries: Vec<NamedQuery>,
     /// How many alerts are raised, counting each instance.
     pub raised_alerts: u64,
     /// The attribute that holds a lifecycle transition such as `complete`, if events have one.
@@ -164,6 +166,7 @@ impl Info {
             correlations: correlations.collect(),
             metrics: specs.iter().flat_map(|spec| spec.metric_infos()).collect(),
             alerts: specs.iter().flat_map(|spec| spec.alert_infos()).collect(),
+            queries: snapshot.model().queries.clone(),
             raised_alerts: (specs.iter().zip(&snapshot.instances.metrics))
                 .flat_map(|(spec, metrics)| (0..spec.alerts.len()).map(|alert| metrics.raised(alert).count() as u64))
                 .sum(),

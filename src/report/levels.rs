@@ -121,10 +121,9 @@ impl MetricLevels {
     /// For the result and for the whole correlation: how the headline figure is past the threshold, such as `above 4 h`.
     pub fn breaches(&self) -> [Option<String>; 2] {
         [self.result, self.overall].map(|summary| {
-            let figure = self.headline_of(summary)?;
-            let above = self.threshold.above.filter(|limit| figure > *limit).map(|limit| ("above", limit));
-            let below = self.threshold.below.filter(|limit| figure < *limit).map(|limit| ("below", limit));
-            above.or(below).map(|(side, limit)| format!("{side} {}", self.show_headline(Some(limit))))
+            self.threshold
+                .breach(self.headline_of(summary)?)
+                .map(|(side, limit)| format!("{side} {}", self.show_headline(Some(limit))))
         })
     }
 

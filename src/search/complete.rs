@@ -44,6 +44,10 @@ pub struct Completion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum CompletionKind {
+    /// A stage of a temporal query, or one of its words.
+    Stage,
+    /// A named temporal query.
+    Query,
     /// A metric of instances.
     Metric,
     /// An attribute, the type or the time.
@@ -58,16 +62,16 @@ pub enum CompletionKind {
     Word,
 }
 
-fn offer(kind: CompletionKind, label: &str, text: String, count: Option<u64>) -> Completion {
+pub(crate) fn offer(kind: CompletionKind, label: &str, text: String, count: Option<u64>) -> Completion {
     Completion { text, label: label.to_owned(), kind, count }
 }
 
-fn begins(name: &str, typed: &str) -> bool {
+pub(crate) fn begins(name: &str, typed: &str) -> bool {
     let mut letters = name.chars().flat_map(char::to_lowercase);
     typed.chars().flat_map(char::to_lowercase).all(|letter| letters.next() == Some(letter))
 }
 
-fn best(mut offers: Vec<Completion>, replaces: Range<usize>, typed: &str) -> Completions {
+pub(crate) fn best(mut offers: Vec<Completion>, replaces: Range<usize>, typed: &str) -> Completions {
     offers.sort_by(|a, b| (a.kind, Reverse(a.count), &a.label).cmp(&(b.kind, Reverse(b.count), &b.label)));
     let mut seen = foldhash::HashSet::default();
     offers.retain(|offer| !offer.text.eq_ignore_ascii_case(typed) && seen.insert(offer.text.to_lowercase()));

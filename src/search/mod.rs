@@ -3,7 +3,7 @@
 //! Each leaf of a query is evaluated once, over events. For ranks 2 and 3 its hits are lifted to
 //! instances, and the boolean logic runs there.
 
-mod complete;
+pub(crate) mod complete;
 mod condition;
 mod correct;
 mod filter;
@@ -150,7 +150,7 @@ pub(crate) fn matching_events(snapshot: &Snapshot, search: &Search) -> Result<Fi
 
 /// Reads the query without running it.
 pub(crate) fn check(snapshot: &Snapshot, search: &Search) -> Result<()> {
-    parse::parse(&search.query, snapshot, &search.zone).map(drop).map_err(Into::into)
+    parse::parse(&search.query, snapshot, &search.zone).map(drop)
 }
 
 /// The hits, not yet ordered.

@@ -1,27 +1,18 @@
 //! A year of Medicare's orders, in the order in which their events reach the log.
 
-use std::collections::BTreeMap;
-
 use fastrand::Rng;
 
 use super::Simulated;
-use super::order::{Order, date};
+use super::arrival::in_order_of_arrival;
+use super::shipment::{Order, date};
 use super::stories::{RESERVED_IDS, disturbs_a_story, planted};
 
 const FAILURES_IN_A_THOUSAND: u32 = 118;
 
-/// Only the orders under way are held, so any number of them fits in memory.
 pub(super) fn events(cases: u64, seed: u64) -> impl Iterator<Item = Simulated> + Send {
-    let mut orders = numbered(orders(cases, seed)).peekable();
-    let (mut under_way, mut sequence) = (BTreeMap::new(), 0_u64..);
-    std::iter::from_fn(move || {
-        while let Some(order) = orders
-            .next_if(|order| under_way.first_key_value().is_none_or(|((arrival, _), _)| order.demanded <= *arrival))
-        {
-            under_way.extend(order.events().into_iter().map(|(arrival, event)| ((arrival, sequence.next()), event)));
-        }
-        under_way.pop_first().map(|(_, event)| event)
-    })
+    in_order_of_arrival(
+        numbered(orders(cases, seed)).map(|order| (order.demanded, order.events().into_iter().collect())),
+    )
 }
 
 /// By the time of their demand. The stories are planted if there are enough cases to hold them.

@@ -1,25 +1,24 @@
-//! Seeded synthetic events, and the sample that was made from them.
+//! Seeded synthetic events, and the samples that are made from them.
 
+mod arrival;
+mod clicks;
 mod medicare;
-mod order;
+mod orders;
+mod sample;
+mod shipment;
 mod stories;
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::num::NonZeroU32;
+use std::path::Path;
 use std::str::FromStr;
+use std::time::Duration;
 
+pub use self::sample::{open_sample, sample_folder};
 use crate::error::{Error, Result};
 use crate::event::{Time, Value};
 use crate::wording::unknown;
-use crate::{Archive, ImportOptions, ModelFile, Progress, Source};
-
-const SAMPLE_EVENTS: &[u8] = include_bytes!("../../sample-data/medicare.xml");
-const SAMPLE_MODEL: &str = include_str!("../../sample-data/medicare.toml");
-
-/// How many cases the sample has.
-pub const SAMPLE_CASES: u64 = 3000;
-/// The seed that gives the sample.
-pub const SAMPLE_SEED: u64 = 2006;
 
 /// A world to simulate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,29 +26,86 @@ pub const SAMPLE_SEED: u64 = 2006;
 pub enum Scenario {
     /// An invented pharmaceutical company that moves stock between cities during 2006.
     Medicare,
+    /// Orders at a chain of stores, one of which slows down.
+    Orders,
+    /// Visitors of a news site, whose interests come and go.
+    Clicks,
 }
 
 impl FromStr for Scenario {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        name.eq_ignore_ascii_case("medicare")
-            .then_some(Self::Medicare)
-            .ok_or_else(|| Error::Request(unknown("scenario", name, ["medicare"])))
+        let found = Self::ALL.into_iter().find(|scenario| scenario.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| Error::Request(unknown("scenario", name, Self::ALL.map(Self::name))))
     }
 }
 
 impl Scenario {
-    /// The model that belongs to the scenario's events, in TOML.
-    pub fn model(self) -> &'static str {
-        SAMPLE_MODEL
+    pub(crate) const ALL: [Self; 3] = [Self::Medicare, Self::Orders, Self::Clicks];
+
+    fn name(self) -> &'static str {
+        ["medicare", "orders", "clicks"][self as usize]
     }
 
-    /// Writes the events of `cases` cases, and returns how many that is. The same seed gives the same file.
+    /// The model that belongs to the scenario's events, in TOML.
+    pub fn model(self) -> &'static str {
+        match self {
+            Self::Medicare => include_str!("../../sample-data/medicare.toml"),
+            Self::Orders => include_str!("../../sample-data/orders.toml"),
+            Self::Clicks => include_str!("../../sample-data/clicks.toml"),
+        }
+    }
+}
+
+/// A scenario, and how much of it to write. The same settings give the same events.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// What is simulated.
+    pub scenario: Scenario,
+    /// How many orders or visits.
+    pub cases: u64,
+    /// Decides all that is left to chance.
+    pub seed: u64,
+    /// Each event arrives up to this much event time late.
+    pub disorder: Duration,
+    /// Events a second. Without it, all are written at once.
+    pub rate: Option<NonZeroU32>,
+}
+
+impl Simulation {
+    pub(crate) const SAMPLE_CASES: u64 = 3000;
+    pub(crate) const SAMPLE_SEED: u64 = 2006;
+
+    /// The settings that give the scenario's sample.
+    pub fn new(scenario: Scenario) -> Self {
+        Self { scenario, cases: Self::SAMPLE_CASES, seed: Self::SAMPLE_SEED, disorder: Duration::ZERO, rate: None }
+    }
+
+    fn events(&self) -> Box<dyn Iterator<Item = Simulated> + Send> {
+        let events: Box<dyn Iterator<Item = Simulated> + Send> = match self.scenario {
+            Scenario::Medicare => Box::new(medicare::events(self.cases, self.seed)),
+            Scenario::Orders => Box::new(orders::events(self.cases, self.seed)),
+            Scenario::Clicks => Box::new(clicks::events(self.cases, self.seed)),
+        };
+        if self.disorder.is_zero() { events } else { Box::new(arrival::disordered(events, self.disorder, self.seed)) }
+    }
+
+    /// Writes the events to a file, and returns how many they are.
     ///
     /// The extension picks the format: `.xml`, `.jsonl` or `.csv`, each perhaps followed by `.gz`.
-    pub fn write(self, path: &Path, cases: u64, seed: u64) -> Result<u64> {
-        write::write_events(path, medicare::events(cases, seed), &order::ATTRIBUTES)
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<u64> {
+        let columns: &[&str] =
+            [&shipment::ATTRIBUTES[..], &orders::ATTRIBUTES, &clicks::ATTRIBUTES][self.scenario as usize];
+        let mut count = 0;
+        write::write_file(path.as_ref(), &mut self.events().inspect(|_| count += 1), columns, self.rate)?;
+        Ok(count)
+    }
+
+    /// Writes the events as JSON lines.
+    pub fn write(&self, mut out: impl Write) -> std::io::Result<()> {
+        write::write_stream(&mut out, &mut self.events(), self.rate)
     }
 }
 
@@ -57,37 +113,4 @@ struct Simulated {
     event_type: &'static str,
     time: Time,
     attributes: Vec<(&'static str, Value<'static>)>,
-}
-
-/// Where [`open_sample`] keeps the sample unless told otherwise: in the user's cache folder.
-pub fn sample_path() -> PathBuf {
-    let cache = dirs::cache_dir()
-        .map(|cache| cache.join("eventcloud"))
-        .filter(|folder| std::fs::create_dir_all(folder).is_ok());
-    // A release with another sample must not meet the old one.
-    let edition =
-        xxhash_rust::xxh3::xxh3_64_with_seed(SAMPLE_EVENTS, xxhash_rust::xxh3::xxh3_64(SAMPLE_MODEL.as_bytes())) as u32;
-    cache
-        .unwrap_or_else(|| std::env::temp_dir().join("eventcloud"))
-        .join(format!("sample-{edition:08x}"))
-        .join("Medicare.ecloud")
-}
-
-/// Opens the Medicare sample at `path`, importing the embedded events if they are not there yet.
-pub fn open_sample(path: &Path, progress: &Progress) -> Result<Archive> {
-    let existing = Archive::exists(path).then(|| Archive::open(path, progress)).transpose()?;
-    match existing.map(|archive| (archive.info().sources, archive)) {
-        Some((sources, archive)) if sources.iter().any(|source| source.name == "medicare.xml" && source.complete) => {
-            return Ok(archive);
-        }
-        Some((sources, _)) if sources.iter().any(|source| source.name != "medicare.xml") => {
-            return Err(Error::archive(path, "this archive holds other events. Choose a new name for the sample"));
-        }
-        _ => {}
-    }
-    let options =
-        ImportOptions { model: Some(ModelFile::new("medicare.toml", SAMPLE_MODEL)), ..ImportOptions::default() };
-    let (archive, report) =
-        Archive::import(path, &[Source::embedded("medicare.xml", SAMPLE_EVENTS)], &options, progress)?;
-    if report.cancelled { Err(Error::Cancelled) } else { Ok(archive) }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::order::{DAY, HOUR, Minute, Order, date};
+use super::shipment::{DAY, HOUR, Minute, Order, date};
 
 /// Ids that the stories name, which no other order may take.
 pub(super) const RESERVED_IDS: [i64; 7] = [714_170, 860_543, 137_624, 306_717, 20_475, 20_111, 20_214];

@@ -1,7 +1,10 @@
 //! Writes simulated events as XML, JSON lines or CSV.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroU32;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use flate2::write::GzEncoder;
 use quick_xml::escape::escape;
@@ -12,33 +15,69 @@ use crate::files::{extension, replace_file};
 
 type Events<'a> = &'a mut dyn Iterator<Item = Simulated>;
 
-/// `columns` are all attributes that the events can have. Returns the number of events.
-pub(super) fn write_events(path: &Path, events: impl Iterator<Item = Simulated>, columns: &[&str]) -> Result<u64> {
+/// `columns` are all attributes that the events can have. With a rate the file grows in place, so that it can be followed.
+pub(super) fn write_file(path: &Path, events: Events<'_>, columns: &[&str], rate: Option<NonZeroU32>) -> Result<()> {
     let is_packed = extension(path) == "gz";
+    let refusal = |problem| Err(Error::input(&path.display().to_string(), None, problem));
     let write: fn(&mut dyn Write, Events<'_>, &[&str]) -> io::Result<()> =
         match extension(&if is_packed { path.with_extension("") } else { path.into() }).as_str() {
             "xml" => write_xml,
             "jsonl" | "ndjson" | "json" => write_json_lines,
             "csv" => write_csv,
-            _ => {
-                return Err(Error::input(
-                    &path.display().to_string(),
-                    None,
-                    "events cannot be written in this format. End the name in .xml, .jsonl or .csv",
-                ));
-            }
+            _ => return refusal("events cannot be written in this format. End the name in .xml, .jsonl or .csv"),
         };
-    let mut count = 0;
-    let mut events = events.inspect(|_| count += 1);
-    replace_file(path, |out| {
-        if !is_packed {
-            return write(out, &mut events, columns);
+    match rate {
+        Some(_) if is_packed => refusal("a packed file cannot be read while it grows. Leave out .gz, or the rate"),
+        Some(rate) => File::create(path)
+            .and_then(|file| write(&mut Paced::new(file, rate), events, columns))
+            .map_err(Error::io("write", path)),
+        None if is_packed => replace_file(path, |out| {
+            let mut packed = BufWriter::new(GzEncoder::new(out, flate2::Compression::fast()));
+            write(&mut packed, events, columns)?;
+            packed.into_inner()?.try_finish()
+        }),
+        None => replace_file(path, |out| write(out, events, columns)),
+    }
+}
+
+pub(super) fn write_stream(out: &mut dyn Write, events: Events<'_>, rate: Option<NonZeroU32>) -> io::Result<()> {
+    match rate {
+        Some(rate) => write_json_lines(&mut Paced::new(out, rate), events, &[]),
+        None => write_json_lines(out, events, &[]),
+    }
+}
+
+/// Lets so many lines a second through. Each format has an event a line.
+struct Paced<W: Write> {
+    out: BufWriter<W>,
+    began: Instant,
+    lines: u64,
+    rate: NonZeroU32,
+}
+
+impl<W: Write> Paced<W> {
+    fn new(out: W, rate: NonZeroU32) -> Self {
+        Self { out: BufWriter::with_capacity(1 << 16, out), began: Instant::now(), lines: 0, rate }
+    }
+}
+
+impl<W: Write> Write for Paced<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let Some(end) = memchr::memchr(b'\n', bytes) else { return self.out.write(bytes) };
+        self.out.write_all(&bytes[..=end])?;
+        self.lines += 1;
+        let due = Duration::from_secs_f64(self.lines as f64 / f64::from(self.rate.get()));
+        // A sleep much shorter than this would take longer than asked.
+        if let Some(early) = due.checked_sub(self.began.elapsed()).filter(|early| early.as_millis() >= 2) {
+            self.out.flush()?;
+            std::thread::sleep(early);
         }
-        let mut packed = BufWriter::new(GzEncoder::new(out, flate2::Compression::fast()));
-        write(&mut packed, &mut events, columns)?;
-        packed.into_inner()?.try_finish()
-    })?;
-    Ok(count)
+        Ok(end + 1)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 fn write_xml(out: &mut dyn Write, events: Events<'_>, _: &[&str]) -> io::Result<()> {
@@ -56,7 +95,7 @@ fn write_xml(out: &mut dyn Write, events: Events<'_>, _: &[&str]) -> io::Result<
         }
         writeln!(out, "</{event_type}>")?;
     }
-    writeln!(out, "</events>")
+    writeln!(out, "</events>").and_then(|()| out.flush())
 }
 
 fn write_json_lines(out: &mut dyn Write, events: Events<'_>, _: &[&str]) -> io::Result<()> {
@@ -67,7 +106,7 @@ fn write_json_lines(out: &mut dyn Write, events: Events<'_>, _: &[&str]) -> io::
         }
         writeln!(out, "}}")?;
     }
-    Ok(())
+    out.flush()
 }
 
 fn write_csv(out: &mut dyn Write, events: Events<'_>, columns: &[&str]) -> io::Result<()> {

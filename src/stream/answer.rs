@@ -14,10 +14,11 @@ use super::rows::Rows;
 use super::run::{Consistency, Run};
 use super::trace::Tracer;
 use crate::error::{Error, Result};
-use crate::event::{EventId, Position, Zone, readable_span};
+use crate::event::{Event, EventId, Interner, Position, Zone, readable_span};
 use crate::index::Snapshot;
 use crate::progress::Progress;
-use crate::report::Table;
+use crate::report::{Scale, Subject, Table};
+use crate::search::Search;
 use crate::wording::counted;
 
 /// A replay in arrival order takes about so many steps.
@@ -55,7 +56,7 @@ impl Query {
 /// The history table of a query: rows with lifetimes, sorted by start.
 pub struct Answer {
     snapshot: Arc<Snapshot>,
-    plan: Plan,
+    pub(super) plan: Plan,
     /// The events that it rests on, if not all.
     events: Option<FixedBitSet>,
     pub(crate) listing: Listing,
@@ -119,6 +120,21 @@ impl Answer {
         let events = tracer.events_in(&tracer.causes(self.plan.results[0].node, rows)?);
         Ok(events.into_iter().map(|event| self.snapshot.store.id(event)).collect())
     }
+}
+
+/// Events as a table whose rows open them.
+pub(crate) fn events_table(snapshot: &Snapshot, ids: &[EventId], zone: &Zone) -> Result<Table> {
+    let store = &snapshot.store;
+    let events = store.events(&ids.iter().map(|&id| store.position(id)).collect::<Result<Vec<_>>>()?)?;
+    let mut names = Interner::default();
+    events.iter().flat_map(|event| &event.attributes).for_each(|(name, _)| _ = names.intern(name));
+    let row = |event: &Event| {
+        let attributes = names.iter().map(|name| event.attribute(name).cloned().unwrap_or_default());
+        let cells = [event.time.into(), event.event_type.clone().into()].into_iter().chain(attributes);
+        (cells.collect(), Some(Subject::Event(event.id)))
+    };
+    let columns: Vec<_> = ["time", "type"].into_iter().chain(names.iter()).map(|name| (name, Scale::Plain)).collect();
+    Ok(Table::of_rows(&columns, events.iter().map(row).collect(), &Search { zone: zone.clone(), ..Search::default() }))
 }
 
 impl Consistency {

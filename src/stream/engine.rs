@@ -28,6 +28,8 @@ pub(super) struct Arrivals<'a> {
 pub(super) struct Engine {
     pub plan: Plan,
     pub counters: Vec<Counters>,
+    /// How far each node's output has got.
+    pub frontiers: Vec<Frontier>,
     runners: Vec<Box<dyn Runner>>,
     /// For the nodes that read events, and for a store of so many.
     sources: (Vec<Option<Source>>, Option<usize>),
@@ -38,6 +40,7 @@ impl Engine {
     pub fn new(plan: Plan, zone: &Zone) -> Self {
         Self {
             counters: vec![Counters::default(); plan.nodes.len()],
+            frontiers: vec![Frontier::OPEN; plan.nodes.len()],
             runners: plan.nodes.iter().map(runner).collect(),
             sources: (Vec::new(), None),
             setting: Setting::new(zone),
@@ -61,6 +64,16 @@ impl Engine {
             self.sources = (sources, Some(snapshot.store.len()));
         }
         Ok(())
+    }
+
+    /// The timed events that some source takes, in import order.
+    pub fn events_taken(&mut self, snapshot: &Snapshot) -> Result<Vec<Position>> {
+        self.look_up_sources(snapshot)?;
+        let (store, sources) = (&snapshot.store, &self.sources.0);
+        let is_taken = |&event: &Position| {
+            store.time(event).get().is_some() && sources.iter().flatten().any(|source| source.takes(store, event))
+        };
+        Ok((0..store.len() as Position).into_par_iter().filter(is_taken).collect())
     }
 
     pub fn step(&mut self, snapshot: &Snapshot, arrivals: &Arrivals<'_>, observe: Observer<'_>) -> Result<()> {
@@ -94,6 +107,7 @@ impl Engine {
             counters.rows_out += output.pieces.iter().map(Rows::len).sum::<usize>() as u64;
             counters.state = output.held as u64;
             counters.busy_seconds += began.elapsed().as_secs_f64();
+            self.frontiers[number] = output.frontier;
             observe(number, &output.pieces)?;
             outputs.push(output);
         }

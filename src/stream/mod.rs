@@ -5,6 +5,8 @@
 
 mod answer;
 mod cell;
+mod complete;
+mod course;
 mod engine;
 mod explain;
 mod happenings;
@@ -13,15 +15,24 @@ mod listing;
 mod operators;
 mod plan;
 mod planner;
+mod replay;
 mod rows;
 mod run;
 mod schema;
 mod source;
+mod standing;
 mod syntax;
 mod template;
 mod trace;
 
+pub(crate) use self::answer::events_table;
 pub use self::answer::{Answer, Query};
+pub(crate) use self::complete::complete;
+pub(crate) use self::course::{Course, NamedTiles, QueryTile, Stretch, Track, query_tiles};
 pub use self::explain::PlanStep;
+pub(crate) use self::listing::Listing;
+pub(crate) use self::replay::{Lead, Order, Replay, Standpoint};
 pub use self::run::Consistency;
+pub(crate) use self::standing::{RowChange, Standing, Update};
+pub(crate) use self::syntax::STAGES;
 pub(crate) use self::syntax::span_micros;

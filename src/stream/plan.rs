@@ -16,10 +16,12 @@ pub(super) struct Plan {
 }
 
 /// A node with the names that one query gives its columns.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Stream {
     pub node: usize,
     pub columns: Vec<String>,
+    /// The columns that an aggregate has grouped by.
+    pub groups: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]

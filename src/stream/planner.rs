@@ -33,7 +33,8 @@ pub(super) fn plan(snapshot: &Snapshot, texts: &[impl AsRef<str>]) -> Result<Pla
                 snapshot.model().query(text.as_ref().trim()).map(|query| format!("from {}()", quote_name(&query.name)));
             let Flow { node, schema } = planner.query(bare.as_deref().unwrap_or(text.as_ref()))?;
             planner.use_all(&schema);
-            planner.plan.results.push(Stream { node, columns: schema.names() });
+            let groups = (0..schema.columns.len()).filter(|&column| schema.columns[column].is_group).collect();
+            planner.plan.results.push(Stream { node, columns: schema.names(), groups });
         }
         Ok::<_, Error>((planner.plan, planner.used.into_inner()))
     };
@@ -209,7 +210,7 @@ impl<'a> Planner<'a> {
 
     fn source(&mut self, events: Events, mut names: Vec<String>, label: &str) -> Flow {
         names.retain(|name| self.wanted.as_ref().is_none_or(|wanted| wanted.contains(&(events.clone(), name.clone()))));
-        let column = |name: &String| Column { name: name.clone(), origins: vec![(events.clone(), name.clone())] };
+        let column = |name: &String| Column { origins: vec![(events.clone(), name.clone())], ..Column::computed(name) };
         let schema = Schema { columns: names.iter().map(column).collect() };
         self.add(Operator::Source(events, names), &[], schema, label)
     }
@@ -236,8 +237,14 @@ impl<'a> Planner<'a> {
             Action::Lifetime(length) => self.step(flow, Step::Lifetime(*length), label),
             Action::Shift(span) => self.step(flow, Step::Shift(*span), label),
             Action::Select(items) => {
-                let formulas = items.iter().map(|item| self.formula(&schema, &item.value)).collect::<Bound<_>>()?;
-                self.select(&flow, formulas, self.schema_of(items.iter())?, label)
+                let formulas =
+                    items.iter().map(|item| self.formula(&schema, &item.value)).collect::<Bound<Vec<_>>>()?;
+                let mut selected = self.schema_of(items.iter())?;
+                for (column, formula) in selected.columns.iter_mut().zip(&formulas) {
+                    column.is_group =
+                        formula.as_column().and_then(|own| schema.columns.get(own)).is_some_and(|own| own.is_group);
+                }
+                self.select(&flow, formulas, selected, label)
             }
             Action::Unnest(name) => {
                 let column = self.column(&schema, name)?;
@@ -334,7 +341,7 @@ impl<'a> Planner<'a> {
         Ok(self.add(operator, &[left.node, right.node], schema, label))
     }
 
-    fn warn_of_lists(&mut self, Column { name, origins }: &Column) {
+    fn warn_of_lists(&mut self, Column { name, origins, .. }: &Column) {
         let has_lists = |(_, attribute): &SourceColumn| match self.catalog.attribute(attribute) {
             Some(Field::Attribute(found)) => Kind::List.is_among(self.catalog.attribute_uses[found[0] as usize].kinds),
             _ => false,
@@ -400,7 +407,8 @@ impl<'a> Planner<'a> {
         };
         let label = window.map_or(String::new(), |(_, window)| format!("{} | ", window.label)) + &stage.label;
         let aggregated = self.add(operator, &[flow.node], plain, &label);
-        let schema = self.schema_of(by.iter().chain(items))?;
+        let mut schema = self.schema_of(by.iter().chain(items))?;
+        schema.columns[..by.len()].iter_mut().for_each(|column| column.is_group = true);
         let label = format!("select {}", schema.names().join(", "));
         Ok(self.select(&aggregated, results, schema, &label))
     }

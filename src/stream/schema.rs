@@ -17,11 +17,13 @@ pub(super) struct Column {
     pub name: String,
     /// The columns of sources that it passes on, which are read only if a query uses it.
     pub origins: Vec<SourceColumn>,
+    /// Whether an aggregate has grouped by it, so that it names a series rather than measures one.
+    pub is_group: bool,
 }
 
 impl Column {
     pub fn computed(name: &str) -> Self {
-        Self { name: name.to_owned(), origins: Vec::new() }
+        Self { name: name.to_owned(), origins: Vec::new(), is_group: false }
     }
 }
 

@@ -51,15 +51,19 @@ impl Source {
         })
     }
 
+    #[inline]
+    pub fn takes(&self, store: &Store, event: Position) -> bool {
+        match &self.choice {
+            Choice::Types(types) => types.contains(store.types[event as usize] as usize),
+            Choice::Events(hits) => hits.contains(event as usize),
+        }
+    }
+
     /// `events` are timed, and all in one batch.
     pub fn read(&self, store: &Store, events: &[Position]) -> Result<Rows> {
         let mut rows = Rows::new(self.fields.len());
         rows.changes.reserve(events.len());
-        let is_chosen = |event: Position| match &self.choice {
-            Choice::Types(types) => types.contains(store.types[event as usize] as usize),
-            Choice::Events(hits) => hits.contains(event as usize),
-        };
-        for &event in events.iter().filter(|&&event| is_chosen(event)) {
+        for &event in events.iter().filter(|&&event| self.takes(store, event)) {
             let Some(start) = store.time(event).get() else { continue };
             let end = store.end(event).get().map_or(i64::MIN, |end| end.micros()).max(start.micros() + 1);
             rows.changes.push(Change::insert(start.micros(), end, event));

@@ -15,7 +15,7 @@ const LONGEST_SPAN: Micros = 36_525 * MICROS_PER_DAY;
 const MOST_WINDOWS_A_ROW: Micros = 10_000;
 
 /// Each stage with how it is written.
-pub(super) const STAGES: [(&str, &str); 14] = [
+pub(crate) const STAGES: [(&str, &str); 14] = [
     ("where", "where condition"),
     ("select", "select a, b = expression"),
     ("lifetime", "lifetime 1h, or forever"),

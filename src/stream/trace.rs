@@ -119,7 +119,7 @@ impl Tracer<'_> {
         events: Option<&FixedBitSet>,
         take: &mut dyn FnMut(&[Rows]) -> Result<()>,
     ) -> Result<()> {
-        let plan = self.plan.leading_to(vec![Stream { node, columns: Vec::new() }]);
+        let plan = self.plan.leading_to(vec![Stream { node, ..Stream::default() }]);
         let result = plan.results[0].node;
         let mut observe = |node, pieces: &[Rows]| if node == result { take(pieces) } else { Ok(()) };
         let mut run = Run::new(plan, &[""; 0], Consistency::default(), self.zone);

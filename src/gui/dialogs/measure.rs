@@ -153,6 +153,7 @@ impl MeasureDialog {
             move |text: &str, cursor| archive.complete_expression(Some(&correlation), text, cursor)
         };
         let look = Look {
+            rows: 1,
             name: label,
             hint,
             icon: None,

@@ -1,6 +1,7 @@
 //! The few things that need an answer before work goes on.
 
 mod export;
+mod follow;
 mod import;
 mod measure;
 mod open;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 use egui::{Id, Modal, Ui};
 
 use self::export::ExportDialog;
+pub(super) use self::follow::FollowDialog;
 use self::import::ImportDialog;
 pub(super) use self::import::ImportRequest;
 pub(super) use self::measure::{Measure, MeasureDialog};
@@ -28,6 +30,7 @@ use crate::{Archive, Error, ImportReport};
 pub(super) enum Dialog {
     Open(Box<OpenDialog>),
     Import(Box<ImportDialog>),
+    Follow(Box<FollowDialog>),
     Export(Box<ExportDialog>),
     Measure(Box<MeasureDialog>),
     Report(Box<ImportReport>),
@@ -64,6 +67,7 @@ impl Dialog {
         match &mut self {
             Self::Open(dialog) => dialog.error = Some(error),
             Self::Import(dialog) => dialog.error = Some(error),
+            Self::Follow(dialog) => dialog.error = Some(error),
             Self::Export(dialog) => dialog.error = Some(error),
             Self::Measure(dialog) => dialog.error = Some(error),
             Self::Source(dialog) => dialog.error = Some(error),
@@ -76,6 +80,7 @@ impl Dialog {
         let (heading, width): (_, f32) = match self {
             Self::Open(_) => ("Open archive", 560.0),
             Self::Import(_) => ("Import events", 940.0),
+            Self::Follow(_) => ("Follow live events", 680.0),
             Self::Source(_) => ("Source", 600.0),
             Self::Export(dialog) => (dialog.heading(), 600.0),
             Self::Measure(dialog) => (dialog.heading(), 680.0),
@@ -90,6 +95,7 @@ impl Dialog {
             match self {
                 Self::Open(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Import(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Follow(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Export(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Measure(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Source(dialog) => dialog.ui(ui, commands),

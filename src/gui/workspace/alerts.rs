@@ -15,20 +15,20 @@ use crate::{AlertInfo, MetricLevels, Zone};
 
 #[derive(Default)]
 pub(super) struct AlertsView {
-    state: Latest<Zone, (Vec<MetricLevels>, Grid)>,
+    state: Latest<(Zone, u64), (Vec<MetricLevels>, Grid)>,
 }
 
 impl AlertsView {
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
-        self.state.ask(scene.jobs, scene.zone, || {
+        self.state.ask(scene.jobs, &(scene.zone.clone(), scene.edition), || {
             let archive = scene.archive.clone();
-            move |zone, _: &_| Ok((archive.pinned_metrics(), Grid::new(archive.alerts(&zone)?)?))
+            move |(zone, _): (Zone, u64), _: &_| Ok((archive.pinned_metrics(), Grid::new(archive.alerts(&zone)?)?))
         });
         self.state.error.iter().for_each(|error| error_ui(ui, error));
         let Some((pinned, grid)) = &mut self.state.value else { return busy_ui(ui, self.state.error.is_none()) };
         if !pinned.is_empty() {
             title(ui, "Pinned metrics, over the whole archive", BODY);
-            pinned_tiles_ui(ui, pinned, &mut wishes.place);
+            pinned_tiles_ui(ui, scene, pinned, &mut wishes.place);
             ui.add_space(6.0);
         }
         let mut new_alert_ui = |ui: &mut Ui| {

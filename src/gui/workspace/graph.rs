@@ -17,6 +17,7 @@ struct Question {
     root: InstanceId,
     also: Vec<EventId>,
     expanded: Vec<InstanceId>,
+    edition: u64,
 }
 
 #[derive(Default)]
@@ -61,9 +62,9 @@ impl GraphView {
             place.selection.and_then(|subject| if let Subject::Event(id) = subject { Some(id) } else { None });
         let also = selected.into_iter().chain(chain.iter().map(|hop| hop.from.id)).collect();
         let (room, earlier) = (ui.available_size(), self.graph.value.as_ref().map(|(_, layout)| layout.bounds));
-        self.graph.ask(scene.jobs, &Question { root: instance.0, also, expanded: place.expanded.clone() }, || {
+        self.graph.ask(scene.jobs, &Question { root: instance.0, also, expanded: place.expanded.clone(), edition: scene.edition }, || {
             let archive = scene.archive.clone();
-            move |Question { root, also, expanded }, _: &_| {
+            move |Question { root, also, expanded, .. }, _: &_| {
                 // The case itself picks the direction that shows it larger, so that opening a key never turns the picture.
                 let case = archive.graph(root, &also, &[])?;
                 let [down, across] = [false, true].map(|is_sideways| laid_out(&case, is_sideways).fitting_zoom(room));

@@ -27,6 +27,8 @@ pub(super) struct Grid {
     pages: Pages<Row>,
     /// For each column that is shown: its width, and the side to which its cells keep.
     layout: Vec<(f32, Align)>,
+    /// The row that was clicked last, if rows are picked rather than opened.
+    picked: Option<Option<usize>>,
 }
 
 fn text_of(cell: &Value<'_>, scale: &Scale, zone: &Zone) -> String {
@@ -48,7 +50,7 @@ impl Grid {
                 if is_numeric { Align::Max } else { Align::Min },
             )
         });
-        Ok(Self { layout: layout.collect(), pages: Pages::starting_with(first), table: table.into() })
+        Ok(Self { layout: layout.collect(), pages: Pages::starting_with(first), table: table.into(), picked: None })
     }
 
     /// `4 groups`, and the columns that only the export has.
@@ -103,6 +105,19 @@ impl Grid {
         asked
     }
 
+    /// For rows that have no event or instance of their own. Returns the one that is clicked.
+    pub fn picking_ui(
+        &mut self,
+        ui: &mut Ui,
+        scene: &Scene<'_>,
+        picked: Option<usize>,
+        place: &mut Place,
+    ) -> Option<usize> {
+        self.picked = Some(picked);
+        self.ui(ui, scene, None, place);
+        self.picked.take().flatten().filter(|row| Some(*row) != picked)
+    }
+
     fn header_ui(&self, mut header: TableRow<'_, '_>, sort: Option<&Sort>) -> Option<Sort> {
         let mut asked = None;
         for (column, &(_, side)) in self.table.columns().iter().zip(&self.layout) {
@@ -134,7 +149,7 @@ impl Grid {
     fn row_ui(&mut self, mut row: TableRow<'_, '_>, scene: &Scene<'_>, place: &mut Place) {
         let (table, index) = (&self.table, row.index());
         let (subject, is_total) = (table.subject_at(index), table.is_total(index));
-        row.set_selected(subject.is_some() && subject == place.selection);
+        row.set_selected((subject.is_some() && subject == place.selection) || self.picked == Some(Some(index)));
         row.set_overline(is_total);
         let fetch = || {
             let table = table.clone();
@@ -181,8 +196,10 @@ impl Grid {
                 None => {}
             }
         }
-        if row.response().clicked() && subject.is_some() {
-            place.select(subject);
+        match (row.response().clicked(), &mut self.picked) {
+            (true, Some(picked)) => *picked = Some(index),
+            (true, None) if subject.is_some() => place.select(subject),
+            _ => {}
         }
     }
 }

@@ -27,7 +27,7 @@ const KEYS: [(&str, &str); 8] = [
     ("Ctrl+K", "Find any command, type or saved search"),
     ("Ctrl+F", "Search"),
     ("Tab", "Take a completion"),
-    ("Alt+1 to Alt+0", "The views"),
+    ("Alt+1 to Alt+0, Alt+Q", "The views"),
     ("↑ ↓", "Step through the hits"),
     ("Ctrl+[   Ctrl+]", "Back and forward"),
     ("Esc", "Clear the selection"),
@@ -51,7 +51,7 @@ pub(super) fn help_ui(ui: &mut Ui) {
 
 /// Links that fill the empty search box with something that this archive can answer.
 pub(super) fn examples_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
-    if scene.is_sample {
+    if scene.has_stories {
         return super::stories::links_ui(ui, place);
     }
     let mut types: Vec<_> = scene.info.types.iter().filter(|(name, _)| name.contains(char::is_alphanumeric)).collect();

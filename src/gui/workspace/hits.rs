@@ -56,8 +56,8 @@ fn index(rank: Rank) -> usize {
 }
 
 impl HitList {
-    pub fn new(first_cards: [Vec<Card>; 3]) -> Self {
-        Self { pages: first_cards.into_iter().map(Pages::starting_with).collect(), ..Self::default() }
+    pub fn begin_with(&mut self, first_cards: [Vec<Card>; 3]) {
+        self.pages = first_cards.into_iter().map(Pages::starting_with).collect();
     }
 
     fn groups(&self, scene: &Scene<'_>, found: &Found) -> Vec<Group> {

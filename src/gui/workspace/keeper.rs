@@ -73,6 +73,12 @@ impl Keeper {
         Self { kept: Kept::default(), archive, waiting: Some(Vec::new()), job: None, place: None, remembered: None }
     }
 
+    /// Notes are read again, since their instances may have merged.
+    pub fn refresh(&mut self, archive: Archive) {
+        self.archive = archive;
+        self.waiting.get_or_insert_default();
+    }
+
     /// Is told on every frame where the user is, and the search there if it has hits.
     pub fn notice(&mut self, ui: &Ui, place: KeptPlace, search: Option<&Search>) {
         let now = ui.input(|input| input.time);

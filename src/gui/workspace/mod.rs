@@ -20,6 +20,7 @@ mod model;
 mod palette;
 mod place;
 mod plot;
+mod query;
 mod saved;
 mod scene;
 mod search_bar;
@@ -41,7 +42,7 @@ use self::inspector::Inspector;
 pub(super) use self::inspector::brief;
 use self::keeper::{Keeper, KeptPlace};
 use self::palette::CommandPalette;
-use self::place::{History, Place, SearchForm, Step, View};
+use self::place::{History, Place, QueryDisplay, SearchForm, Step, View};
 pub(super) use self::plot::plot_ui;
 use self::scene::{Scene, Wishes};
 use self::search_bar::SearchBar;
@@ -50,8 +51,9 @@ use super::command::Command;
 use super::jobs::{Jobs, Latest};
 use super::theme::palette;
 use super::widgets::{TypeMark, panel_frame};
+use crate::simulate::Scenario;
 use crate::wording::counted;
-use crate::{Archive, Info, Zone};
+use crate::{Archive, Info, Search, Zone};
 
 /// A search starts this long after the last keystroke, so that half-typed words do not flash "no hits".
 const TYPING_PAUSE: f64 = 0.25;
@@ -73,12 +75,16 @@ pub(super) struct Workspace {
     pub archive: Archive,
     info: Info,
     marks: HashMap<String, TypeMark>,
-    is_sample: bool,
+    sample: Option<Scenario>,
+    edition: u64,
+    pub is_following: bool,
     history: History,
     /// The form as it was when typing last paused.
     submitted: SearchForm,
     typed_at: f64,
-    found: Latest<(SearchForm, Zone), Found>,
+    found: Latest<(SearchForm, Zone, u64), Found>,
+    /// The search that the list of hits was begun for.
+    listed: Option<Search>,
     insights: Insights,
     keeper: Keeper,
     search_bar: SearchBar,
@@ -95,24 +101,30 @@ struct Views {
     timeline: timeline::TimelineView,
     flow: flow::FlowView,
     graph: graph::GraphView,
+    query: query::QueryView,
+    query_tiles: tiles::QueryTiles,
     alerts: alerts::AlertsView,
     model: model::ModelView,
 }
 
 impl Workspace {
     /// `previous` is the same archive before a change, whose place carries over.
-    pub fn new(Opened { archive, info, place }: Opened, is_sample: bool, previous: Option<&Self>) -> Self {
-        let KeptPlace { place, selection } = previous.map(Self::kept_place).or(place).unwrap_or_default();
+    pub fn new(Opened { archive, info, place }: Opened, sample: Option<Scenario>, previous: Option<&Self>) -> Self {
+        let KeptPlace { place, selection } =
+            previous.map(Self::kept_place).or(place).unwrap_or_else(|| opening_place(sample, &info));
         let mut history = History::default();
         history.here =
             Place { selection: selection.and_then(|anchor| archive.resolve(&anchor)), ..place.fitted_to(&info) };
         Self {
-            marks: info.types.iter().enumerate().map(|(index, (name, _))| (name.clone(), TypeMark(index))).collect(),
+            marks: type_marks(&info),
             submitted: history.here.search.clone(),
             keeper: Keeper::new(archive.clone()),
             archive,
             info,
-            is_sample,
+            sample,
+            edition: 0,
+            is_following: false,
+            listed: None,
             history,
             typed_at: f64::NEG_INFINITY,
             found: Latest::default(),
@@ -122,6 +134,19 @@ impl Workspace {
             inspector: Inspector::default(),
             views: Views::default(),
         }
+    }
+
+    /// Changes over to the same archive with more events. What is on show stays until its successor is ready.
+    pub fn refresh(&mut self, Opened { archive, info, .. }: Opened, jobs: &Jobs) {
+        let here = &mut self.history.here;
+        here.selection.iter_mut().chain(&mut here.trail).for_each(|subject| *subject = archive.successor(*subject));
+        self.keeper.refresh(archive.clone());
+        (self.marks, self.info, self.edition) = (type_marks(&info), info, self.edition + 1);
+        jobs.discard(std::mem::replace(&mut self.archive, archive));
+    }
+
+    pub fn show_alerts(&mut self) {
+        self.history.go(Place { view: View::Alerts, ..self.history.here.clone() });
     }
 
     fn kept_place(&self) -> KeptPlace {
@@ -143,7 +168,7 @@ impl Workspace {
         format!(
             "{}{range}{}",
             counted(self.info.events, "event"),
-            if self.is_sample { "  ·  Synthetic sample" } else { "" }
+            if self.sample.is_some() { "  ·  Synthetic sample" } else { "" }
         )
     }
 
@@ -162,7 +187,9 @@ impl Workspace {
             archive: &self.archive,
             info: &self.info,
             marks: &self.marks,
-            is_sample: self.is_sample,
+            edition: self.edition,
+            is_following: self.is_following,
+            has_stories: self.sample == Some(Scenario::Medicare),
             zone,
             history: &self.history,
             kept: &self.keeper.kept,
@@ -179,7 +206,10 @@ impl Workspace {
         bar("search").show(ui, |ui| self.search_bar.ui(ui, &scene, error, is_searching, &mut wishes));
         let filters =
             Panel::left("filters").frame(side).default_size(236.0).size_range(180.0..=(width * 0.2).max(200.0));
-        filters.show(ui, |ui| filters::filters_ui(ui, &scene, &mut wishes));
+        filters.show(ui, |ui| match wishes.place.view {
+            View::Query => query::library_ui(ui, &scene, &mut wishes),
+            _ => filters::filters_ui(ui, &scene, &mut wishes),
+        });
         bar("tabs")
             .frame(side.inner_margin(egui::Margin::symmetric(12, 5)))
             .show(ui, |ui| toolbar::toolbar_ui(ui, &scene, &mut wishes));
@@ -205,29 +235,24 @@ impl Workspace {
             wait if wait > 0.0 => ui.ctx().request_repaint_after(Duration::from_secs_f64(wait)),
             _ => self.submitted.clone_from(&self.history.here.search),
         }
-        self.found.ask(jobs, &(self.submitted.clone(), zone.clone()), || {
+        self.found.ask(jobs, &(self.submitted.clone(), zone.clone(), self.edition), || {
             let archive = self.archive.clone();
-            move |(form, zone): (SearchForm, Zone), _: &_| Found::search(&archive, form.to_search(&zone)?)
+            move |(form, zone, _): (SearchForm, Zone, u64), _: &_| Found::search(&archive, form.to_search(&zone)?)
         });
-        if let Some(first_cards) = self.found.value.as_mut().and_then(|found| found.first_cards.take()) {
-            self.views.hits = HitList::new(first_cards);
+        if let Some(found) = &mut self.found.value
+            && let Some(first_cards) = found.first_cards.take()
+        {
+            if self.listed.replace(found.search.clone()).as_ref() != Some(&found.search) {
+                self.views.hits = HitList::default();
+            }
+            self.views.hits.begin_with(first_cards);
         }
     }
 
     fn read_keys(&mut self, ui: &Ui, wishes: &mut Wishes<'_>) {
-        const DIGITS: [Key; 10] = [
-            Key::Num1,
-            Key::Num2,
-            Key::Num3,
-            Key::Num4,
-            Key::Num5,
-            Key::Num6,
-            Key::Num7,
-            Key::Num8,
-            Key::Num9,
-            Key::Num0,
-        ];
-        let is_popup_open = egui::Popup::is_any_open(ui.ctx()) || self.search_bar.completer.is_showing();
+        let is_popup_open = egui::Popup::is_any_open(ui.ctx())
+            || self.search_bar.completer.is_showing()
+            || self.views.query.is_completing();
         ui.input_mut(|input| {
             for (step, bracket, arrow, button) in [
                 (Step::Back, Key::OpenBracket, Key::ArrowLeft, PointerButton::Extra1),
@@ -240,9 +265,7 @@ impl Workspace {
                 }
             }
             // Alt, since Ctrl+0 resets the window's scale. Some systems also send the digit as text.
-            if let Some(((view, ..), _)) =
-                View::ALL.into_iter().zip(DIGITS).find(|(_, digit)| input.consume_key(Modifiers::ALT, *digit))
-            {
+            if let Some((view, ..)) = View::ALL.into_iter().find(|(.., key)| input.consume_key(Modifiers::ALT, *key)) {
                 wishes.place.view = view;
                 input.events.retain(|event| !matches!(event, egui::Event::Text(_)));
             }
@@ -279,7 +302,11 @@ impl Workspace {
 impl Views {
     fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, inspector: &Inspector, has_error: bool, wishes: &mut Wishes<'_>) {
         let view = wishes.place.view;
+        if view == View::Alerts || (view == View::Query && wishes.place.query.shown_as != QueryDisplay::Replay) {
+            self.query_tiles.ui(ui, scene, &mut wishes.place);
+        }
         match view {
+            View::Query => return self.query.ui(ui, scene, wishes),
             View::Graph => return self.graph.ui(ui, scene, inspector, wishes),
             View::Alerts => return self.alerts.ui(ui, scene, wishes),
             View::Saved => return saved::saved_ui(ui, scene, wishes),
@@ -306,6 +333,20 @@ impl Views {
             _ => self.hits.ui(ui, scene, found, wishes),
         }
     }
+}
+
+/// The samples that are about time open on their first query.
+fn opening_place(sample: Option<Scenario>, info: &Info) -> KeptPlace {
+    let mut place = Place::default();
+    if let Some(query) = info.queries.first().filter(|_| sample.is_some_and(|sample| sample != Scenario::Medicare)) {
+        place.query.open(query);
+        (place.view, place.query.shown_as) = (View::Query, QueryDisplay::Chart);
+    }
+    KeptPlace { place, selection: None }
+}
+
+fn type_marks(info: &Info) -> HashMap<String, TypeMark> {
+    info.types.iter().enumerate().map(|(index, (name, _))| (name.clone(), TypeMark(index))).collect()
 }
 
 fn archive_name(archive: &Archive) -> String {

@@ -143,17 +143,18 @@ impl<'a> Entries<'a> {
 
 fn entries<'a>(scene: &'a Scene<'a>, place: &Place) -> Vec<Entry<'a>> {
     let mut list = Entries::default();
-    for (index, (view, _, name)) in View::ALL.into_iter().enumerate() {
-        list.add(format!("View {name}"), &format!("Alt+{}", (index + 1) % 10), true, move |wishes| {
-            wishes.place.view = view
-        });
+    for (view, _, name, key) in View::ALL {
+        list.add(format!("View {name}"), &format!("Alt+{}", key.name()), true, move |wishes| wishes.place.view = view);
     }
     add_commands(&mut list, scene, place);
     add_view_settings(&mut list, scene);
     for saved in &scene.kept.saved {
         list.add(format!("Open saved {}", saved.name), "", true, |wishes| wishes.place.open(saved, scene.zone));
     }
-    for (index, story) in stories::STORIES.iter().enumerate().filter(|_| scene.is_sample) {
+    for query in &scene.info.queries {
+        list.go(format!("Run query {}", query.name), View::Query, |place| place.query.open(query));
+    }
+    for (index, story) in stories::STORIES.iter().enumerate().filter(|_| scene.has_stories) {
         list.add(format!("Story {}: {}", index + 1, story.title), "", true, move |wishes| {
             stories::begin(index, &mut wishes.place)
         });
@@ -193,6 +194,8 @@ fn add_commands<'a>(list: &mut Entries<'a>, scene: &'a Scene<'a>, place: &Place)
     list.add("New metric…", "", has_correlations, move |wishes| show(wishes, scene.new_measure(false)));
     list.add("New alert…", "", has_correlations, move |wishes| show(wishes, scene.new_measure(true)));
     list.add("Import events…", "Ctrl+I", true, |wishes| wishes.commands.push(Command::Open(Vec::new())));
+    list.add("Follow live events…", "", !scene.is_following, |wishes| wishes.commands.push(Command::AskToFollow));
+    list.add("Stop following", "", scene.is_following, |wishes| wishes.commands.push(Command::StopFollowing));
     list.add("Open archive…", "Ctrl+O", true, |wishes| wishes.show(Dialog::open()));
     list.add("Close archive", "", true, |wishes| wishes.commands.push(Command::CloseArchive));
     list.add("Switch between the light and the dark theme", "", true, |wishes| {

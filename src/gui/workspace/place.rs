@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use egui::Key;
 use serde::{Deserialize, Serialize};
 
+use crate::expr::quote_name;
 use crate::gui::icons;
 use crate::{
-    ChartKind, DotsRequest, Error, EventId, Favour, Info, InstanceId, Period, Rank, Refinement, Result, Saved, Search,
-    Sort, StepRule, Subject, TableRequest, Time, Zone,
+    ChartKind, DotsRequest, Error, EventId, Favour, Info, InstanceId, NamedQuery, Period, Rank, Refinement, Result,
+    Saved, Search, Sort, StepRule, Subject, TableRequest, Time, Zone,
 };
 
 const LONGEST_TRAIL: usize = 12;
@@ -123,28 +125,30 @@ pub(super) enum View {
     Flow,
     Findings,
     Graph,
+    Query,
     Alerts,
     Saved,
     Model,
 }
 
 impl View {
-    /// Each with its icon and its name, in the order of the tabs.
-    pub const ALL: [(Self, &str, &str); 10] = [
-        (Self::Hits, icons::LIST, "Hits"),
-        (Self::Table, icons::TABLE, "Table"),
-        (Self::Metrics, icons::CHART, "Metrics"),
-        (Self::Timeline, icons::DOTS, "Timeline"),
-        (Self::Flow, icons::FLOW, "Flow"),
-        (Self::Findings, icons::FINDINGS, "Stands out"),
-        (Self::Graph, icons::GRAPH, "Graph"),
-        (Self::Alerts, icons::ALERT, "Alerts"),
-        (Self::Saved, icons::SAVED, "Saved"),
-        (Self::Model, icons::MODEL, "Model"),
+    /// Each with its icon, its name and the key that opens it with Alt, in the order of the tabs.
+    pub const ALL: [(Self, &str, &str, Key); 11] = [
+        (Self::Hits, icons::LIST, "Hits", Key::Num1),
+        (Self::Table, icons::TABLE, "Table", Key::Num2),
+        (Self::Metrics, icons::CHART, "Metrics", Key::Num3),
+        (Self::Timeline, icons::DOTS, "Timeline", Key::Num4),
+        (Self::Flow, icons::FLOW, "Flow", Key::Num5),
+        (Self::Findings, icons::FINDINGS, "Stands out", Key::Num6),
+        (Self::Graph, icons::GRAPH, "Graph", Key::Num7),
+        (Self::Query, icons::QUERY, "Query", Key::Q),
+        (Self::Alerts, icons::ALERT, "Alerts", Key::Num8),
+        (Self::Saved, icons::SAVED, "Saved", Key::Num9),
+        (Self::Model, icons::MODEL, "Model", Key::Num0),
     ];
 
     pub fn is_about_hits(self) -> bool {
-        !matches!(self, Self::Graph | Self::Alerts | Self::Saved | Self::Model)
+        !matches!(self, Self::Graph | Self::Query | Self::Alerts | Self::Saved | Self::Model)
     }
 }
 
@@ -156,6 +160,38 @@ pub(super) enum Focus {
     Widest,
     Events,
     Correlation(String),
+}
+
+/// The temporal query as it is typed, and how its result is shown.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct QueryForm {
+    pub text: String,
+    /// The named query from which the text was taken.
+    pub name: Option<String>,
+    pub shown_as: QueryDisplay,
+    /// The column that the chart shows.
+    pub measure: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum QueryDisplay {
+    #[default]
+    Table,
+    Chart,
+    Lifetimes,
+    Replay,
+}
+
+impl QueryForm {
+    /// A template cannot run as it is, so it opens as a call to fill in.
+    pub fn open(&mut self, query: &NamedQuery) {
+        (self.text, self.name) = match &query.params[..] {
+            [] => (query.text.clone(), Some(query.name.clone())),
+            params => (format!("from {}({})", quote_name(&query.name), params.join(", ")), None),
+        };
+        self.measure.clone_from(&query.tile);
+    }
 }
 
 /// One step of the history. Views edit a draft of it, so any change that they make can be taken back.
@@ -173,6 +209,7 @@ pub(super) struct Place {
     pub dots: DotsRequest,
     pub is_tunnel: bool,
     pub steps: StepRule,
+    pub query: QueryForm,
     /// The sample's story that was begun.
     pub story: Option<usize>,
     #[serde(skip)]
@@ -244,7 +281,12 @@ impl History {
     /// Returns whether the step was a keystroke.
     pub fn go(&mut self, place: Place) -> bool {
         let (old, new) = (&self.here.search, &place.search);
-        let changed = old.typed_texts().into_iter().zip(new.typed_texts()).filter(|(old, new)| old != new);
+        let changed = old
+            .typed_texts()
+            .into_iter()
+            .zip(new.typed_texts())
+            .chain([(&self.here.query.text, &place.query.text)])
+            .filter(|(old, new)| old != new);
         let is_typing = changed.map(|(old, new)| old.chars().count().abs_diff(new.chars().count())).eq([1])
             || (self.is_typing && old.query != new.query && old.within == new.within);
         let left = std::mem::replace(&mut self.here, place);

@@ -2,8 +2,8 @@
 
 use egui::{Align, Pos2, Rect, Stroke, Ui, vec2};
 use egui_plot::{
-    Bar, BarChart, BoxElem, BoxPlot, BoxSpread, GridMark, HLine, LineStyle, Plot, PlotBounds, PlotTransform, PlotUi,
-    Points, VLine,
+    Bar, BarChart, BoxElem, BoxPlot, BoxSpread, GridMark, HLine, LineStyle, Plot, PlotBounds, PlotResponse,
+    PlotTransform, PlotUi, Points, VLine,
 };
 
 use crate::gui::theme::{BODY, Palette, SMALL, bold, palette, regular};
@@ -22,8 +22,23 @@ pub(in crate::gui) fn plot_ui(
 ) -> Vec<Refinement> {
     let palette = palette(ui);
     legend_ui(ui, chart, own.is_some_and(|own| own != [None; 2]), is_full);
-    let size = ui.available_size();
-    let (across, up) = (chart.x.ticks(f64::from(size.x) - 80.0, true), chart.y.ticks(f64::from(size.y) - 44.0, false));
+    let shown = axes_ui(ui, [&chart.x, &chart.y], is_full, |plot| {
+        add_marks(plot, chart, palette);
+        add_lines(plot, chart, own.unwrap_or_default(), palette);
+    });
+    let response = shown.response.accessible_name(format!("{}. {}", chart.title, chart.note));
+    if is_full { pick(ui, chart, &response, &shown.transform) } else { Vec::new() }
+}
+
+/// A plot that fills the room that is left, and neither pans nor zooms by itself.
+pub(super) fn axes_ui(
+    ui: &mut Ui,
+    [x, y]: [&Axis; 2],
+    is_full: bool,
+    add: impl FnOnce(&mut PlotUi<'_>),
+) -> PlotResponse<()> {
+    let (palette, size) = (palette(ui), ui.available_size());
+    let (across, up) = (x.ticks(f64::from(size.x) - 80.0, true), y.ticks(f64::from(size.y) - 44.0, false));
     let marks = |ticks: &[Tick], axis: &Axis| {
         ticks.iter().map(|tick| GridMark { value: tick.at, step_size: axis.range.1 - axis.range.0 }).collect::<Vec<_>>()
     };
@@ -47,23 +62,17 @@ pub(in crate::gui) fn plot_ui(
         .grid_color(palette.divider)
         .grid_fade(0.0)
         .y_axis_min_width(if is_full { 64.0 } else { 40.0 })
-        .x_grid_spacer(|_| marks(&across, &chart.x))
-        .y_grid_spacer(|_| marks(&up, &chart.y))
+        .x_grid_spacer(|_| marks(&across, x))
+        .y_grid_spacer(|_| marks(&up, y))
         .x_axis_formatter(|mark, _| label(&across, mark.value))
         .y_axis_formatter(|mark, _| label(&up, mark.value));
     if is_full {
-        plot = plot.x_axis_label(&chart.x.title).y_axis_label(&chart.y.title);
+        plot = plot.x_axis_label(&x.title).y_axis_label(&y.title);
     }
-    let shown = plot.show(ui, |plot| {
-        plot.set_plot_bounds(PlotBounds::from_min_max(
-            [chart.x.range.0, chart.y.range.0],
-            [chart.x.range.1, chart.y.range.1],
-        ));
-        add_marks(plot, chart, palette);
-        add_lines(plot, chart, own.unwrap_or_default(), palette);
-    });
-    let response = shown.response.accessible_name(format!("{}. {}", chart.title, chart.note));
-    if is_full { pick(ui, chart, &response, &shown.transform) } else { Vec::new() }
+    plot.show(ui, |plot| {
+        plot.set_plot_bounds(PlotBounds::from_min_max([x.range.0, y.range.0], [x.range.1, y.range.1]));
+        add(plot);
+    })
 }
 
 fn legend_ui(ui: &mut Ui, chart: &Chart, has_selection: bool, is_full: bool) {

@@ -18,7 +18,10 @@ pub(super) struct Scene<'a> {
     pub archive: &'a Archive,
     pub info: &'a Info,
     pub marks: &'a HashMap<String, TypeMark>,
-    pub is_sample: bool,
+    /// Goes up each time that following brings a later snapshot.
+    pub edition: u64,
+    pub is_following: bool,
+    pub has_stories: bool,
     pub zone: &'a Zone,
     pub history: &'a History,
     pub kept: &'a Kept,

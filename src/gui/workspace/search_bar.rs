@@ -33,6 +33,20 @@ pub(super) fn history_buttons_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wi
     }
 }
 
+fn follow_switch_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
+    if !scene.is_following {
+        return wishes.commands.extend(button(ui, icons::LIVE, "Follow…").clicked().then_some(Command::AskToFollow));
+    }
+    let switch = ui.add(egui::Button::selectable(true, format!("{}  Following", icons::LIVE)));
+    wishes.commands.extend(
+        switch
+            .accessible_name("Stop following")
+            .on_hover_text("Stop following")
+            .clicked()
+            .then_some(Command::StopFollowing),
+    );
+}
+
 impl SearchBar {
     pub fn ui(
         &mut self,
@@ -60,6 +74,7 @@ impl SearchBar {
                 if button(ui, icons::IMPORT, "Import…").clicked() {
                     wishes.commands.push(Command::Open(Vec::new()));
                 }
+                follow_switch_ui(ui, scene, wishes);
                 let help = icon_button(ui, icons::HELP, "Query help", true);
                 Popup::from_toggle_button_response(&help)
                     .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
@@ -85,6 +100,7 @@ impl SearchBar {
 
     fn query_box_ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, query: &mut String, error: Option<&Error>) {
         let look = Look {
+            rows: 1,
             name: "Search",
             hint: "Search events and whole cases",
             icon: Some(icons::SEARCH),

@@ -82,7 +82,7 @@ pub(super) fn links_ui(ui: &mut Ui, place: &mut Place) {
 
 pub(super) fn advice_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
     let Some((index, story)) =
-        place.story.filter(|_| scene.is_sample).and_then(|index| Some((index, STORIES.get(index)?)))
+        place.story.filter(|_| scene.has_stories).and_then(|index| Some((index, STORIES.get(index)?)))
     else {
         return;
     };

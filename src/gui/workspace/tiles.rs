@@ -1,15 +1,17 @@
-//! Metrics as tiles, which turn red past their threshold.
+//! Metrics and the latest figures of queries as tiles, which turn red past their threshold.
 
 use egui::{Align, Rect, Ui, vec2};
 
 use super::Scene;
-use super::place::{Focus, Place, View};
-use crate::MetricLevels;
+use super::place::{Focus, Place, QueryDisplay, View};
 use crate::expr::quote_name;
 use crate::gui::icons;
-use crate::gui::theme::{SMALL, bold, palette, regular};
-use crate::gui::widgets::{Line, row_at};
+use crate::gui::jobs::Latest;
+use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
+use crate::gui::widgets::{Line, error_ui, row_at, title};
+use crate::stream::{NamedTiles, QueryTile, query_tiles};
 use crate::wording::{counted, grouped};
+use crate::{MetricLevels, Zone};
 
 const NARROWEST: f32 = 124.0;
 const HEIGHT: f32 = 64.0;
@@ -22,10 +24,51 @@ struct Tile<'a> {
     /// How the figure is past its threshold.
     breach: Option<String>,
     about: String,
-    metric: Option<&'a MetricLevels>,
+    opens: Opens<'a>,
+}
+
+/// The chart that a click on a tile opens.
+enum Opens<'a> {
+    Metric(Option<&'a MetricLevels>),
+    Query(&'a str),
+}
+
+/// The tiles of the model's queries.
+#[derive(Default)]
+pub(super) struct QueryTiles(Latest<(Zone, u64), Vec<NamedTiles>>);
+
+impl QueryTiles {
+    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
+        let answered = self.0.ask(scene.jobs, &(scene.zone.clone(), scene.edition), || {
+            let archive = scene.archive.clone();
+            move |(zone, _): (Zone, u64), progress: &_| Ok(query_tiles(&archive.snapshot, &zone, progress))
+        });
+        for (query, tiles) in answered.into_iter().flatten() {
+            let tiles: Vec<Tile<'_>> = match tiles {
+                Ok(tiles) => tiles.iter().map(|tile| Tile::of_query(query, tile, scene.zone)).collect(),
+                Err(error) => return error_ui(ui, error),
+            };
+            if !tiles.is_empty() {
+                title(ui, format!("Latest of “{query}”"), BODY);
+                tiles.chunks(fitting(ui)).for_each(|band| band_ui(ui, scene, band, place));
+                ui.add_space(4.0);
+            }
+        }
+    }
 }
 
 impl<'a> Tile<'a> {
+    fn of_query(query: &'a str, tile: &'a QueryTile, zone: &Zone) -> Self {
+        Self {
+            name: &tile.name,
+            figure: tile.figure.clone(),
+            reference: format!("from {}", zone.clock_at(tile.since).strftime("%-d %b %H:%M")),
+            breach: tile.breach.clone(),
+            about: format!("The row of “{query}” that starts last, at {}", tile.since.readable(zone)),
+            opens: Opens::Query(query),
+        }
+    }
+
     fn of(levels: &'a MetricLevels, over: &str) -> Self {
         let ([figure, overall], [breach, _]) = (levels.readable_headlines(), levels.breaches());
         let rests_on = counted(levels.result.count, "instance");
@@ -44,7 +87,7 @@ impl<'a> Tile<'a> {
                 levels.name,
                 levels.correlation
             ),
-            metric: Some(levels),
+            opens: Opens::Metric(Some(levels)),
         }
     }
 }
@@ -58,19 +101,19 @@ pub(super) fn result_tiles_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place)
         reference: format!("of {}", counted(all, "instance")),
         breach: None,
         about: format!("The hits in {focus}"),
-        metric: None,
+        opens: Opens::Metric(None),
     };
     let mut levels: Vec<&MetricLevels> = scene.levels().collect();
     let is_asked_for = |name: &str| scene.found.is_some_and(|found| found.results.mentions(name));
     levels.sort_by_key(|levels| (!is_asked_for(&levels.name), !levels.is_pinned));
     let tiles = [count].into_iter().chain(levels.into_iter().map(|levels| Tile::of(levels, "the hits in")));
-    band_ui(ui, &tiles.take(fitting(ui)).collect::<Vec<_>>(), place);
+    band_ui(ui, scene, &tiles.take(fitting(ui)).collect::<Vec<_>>(), place);
 }
 
 /// Every pinned metric at its overall level.
-pub(super) fn pinned_tiles_ui(ui: &mut Ui, pinned: &[MetricLevels], place: &mut Place) {
+pub(super) fn pinned_tiles_ui(ui: &mut Ui, scene: &Scene<'_>, pinned: &[MetricLevels], place: &mut Place) {
     let tiles: Vec<Tile<'_>> = pinned.iter().map(|levels| Tile::of(levels, "all of")).collect();
-    tiles.chunks(fitting(ui)).for_each(|band| band_ui(ui, band, place));
+    tiles.chunks(fitting(ui)).for_each(|band| band_ui(ui, scene, band, place));
 }
 
 fn fitting(ui: &Ui) -> usize {
@@ -78,10 +121,10 @@ fn fitting(ui: &Ui) -> usize {
 }
 
 /// A tile opens its chart.
-fn band_ui(ui: &mut Ui, tiles: &[Tile<'_>], place: &mut Place) {
+fn band_ui(ui: &mut Ui, scene: &Scene<'_>, tiles: &[Tile<'_>], place: &mut Place) {
     let (palette, (id, band)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), HEIGHT)));
     let width = ((band.width() + GAP) / tiles.len() as f32 - GAP).min(190.0);
-    for (index, Tile { name, figure, reference, breach, about, metric }) in tiles.iter().enumerate() {
+    for (index, Tile { name, figure, reference, breach, about, opens }) in tiles.iter().enumerate() {
         let tile = Rect::from_min_size(band.min + vec2(index as f32 * (width + GAP), 0.0), vec2(width, HEIGHT));
         ui.painter().rect_filled(tile, 4.0, palette.raised);
         let response = row_at(
@@ -108,9 +151,18 @@ fn band_ui(ui: &mut Ui, tiles: &[Tile<'_>], place: &mut Place) {
         Line::of(name, regular(SMALL), palette.subdued).paint(ui, line(5.0, 16.0), Align::Min);
         Line::of(figure, bold(18.0), figure_colour).paint(ui, line(20.0, 24.0), Align::Min);
         last_line.paint(ui, line(43.0, 16.0), Align::Min);
-        if response.on_hover_text(about).clicked() {
-            (place.view, place.metric) = (View::Metrics, metric.map(|levels| quote_name(&levels.name).into_owned()));
-            place.focus = metric.map_or(place.focus.clone(), |levels| Focus::Correlation(levels.correlation.clone()));
+        match (response.on_hover_text(about).clicked(), opens) {
+            (false, _) => {}
+            (_, Opens::Metric(metric)) => {
+                (place.view, place.metric) =
+                    (View::Metrics, metric.map(|levels| quote_name(&levels.name).into_owned()));
+                place.focus =
+                    metric.map_or(place.focus.clone(), |levels| Focus::Correlation(levels.correlation.clone()));
+            }
+            (_, Opens::Query(name)) => {
+                scene.info.queries.iter().filter(|query| query.name == *name).for_each(|query| place.query.open(query));
+                (place.view, place.query.shown_as) = (View::Query, QueryDisplay::Chart);
+            }
         }
     }
 }

@@ -16,14 +16,14 @@ use crate::wording::grouped;
 use crate::{Saved, TableRequest};
 
 /// With less width than each of these, the tabs lose their icons, and then their names.
-const ROOM_FOR_BOTH: f32 = 1240.0;
-const ROOM_FOR_NAMES: f32 = 790.0;
+const ROOM_FOR_BOTH: f32 = 1320.0;
+const ROOM_FOR_NAMES: f32 = 850.0;
 
 pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         let width = ui.available_width();
-        for (index, (view, icon, name)) in View::ALL.into_iter().enumerate() {
+        for (view, icon, name, key) in View::ALL {
             let is_open = wishes.place.view == view;
             let mut label = match width {
                 ROOM_FOR_BOTH.. => format!("{icon}  {name}"),
@@ -38,7 +38,7 @@ pub(super) fn toolbar_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>
             if ui
                 .add(Button::selectable(is_open, label))
                 .accessible_name(name)
-                .on_hover_text(format!("{name} (Alt+{})", (index + 1) % 10))
+                .on_hover_text(format!("{name} (Alt+{})", key.name()))
                 .clicked()
             {
                 wishes.place.view = view;

@@ -29,7 +29,7 @@ impl egui::DroppedFile for Dropped {
 
 impl Window {
     pub fn open(folder: &Folder, paths: &[&str]) -> Self {
-        let places = Places { preferences: folder.path("window.json"), sample: folder.path("Medicare.ecloud") };
+        let places = Places { preferences: folder.path("window.json"), samples: folder.path("") };
         let paths = paths.iter().map(|path| folder.path(path)).collect();
         let mut window = Self {
             harness: Harness::builder()
@@ -122,12 +122,13 @@ impl Window {
     /// Replaces the text of an input.
     #[track_caller]
     pub fn fill(&mut self, label: &str, text: &str) -> &mut Self {
-        self.harness.get_by_role_and_label(Role::TextInput, label).focus();
+        let is_input = |node: &egui_kittest::Node<'_>| {
+            matches!(node.accesskit_node().role(), Role::TextInput | Role::MultilineTextInput)
+        };
+        self.harness.query_all_by_label(label).find(is_input).unwrap_or_else(|| panic!("no input {label:?}")).focus();
         self.harness.step();
         self.harness.key_press_modifiers(Modifiers::COMMAND, Key::A);
-        self.harness.get_by_role_and_label(Role::TextInput, label).type_text(text);
-        self.settle();
-        self
+        self.type_text(text)
     }
 
     pub fn press(&mut self, key: Key) -> &mut Self {
@@ -146,6 +147,17 @@ impl Window {
     pub fn shows(&mut self, part: &str) -> &mut Self {
         self.last_containing(part);
         self
+    }
+
+    /// For what comes from another thread than a job's.
+    #[track_caller]
+    pub fn wait_for(&mut self, part: &str) -> &mut Self {
+        let began = std::time::Instant::now();
+        while self.harness.query_all_by_label_contains(part).next().is_none() && began.elapsed().as_secs() < 60 {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            self.settle();
+        }
+        self.shows(part)
     }
 
     #[track_caller]

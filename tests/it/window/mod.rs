@@ -3,6 +3,7 @@
 mod driver;
 mod importing;
 mod stories;
+mod temporal;
 mod workbench;
 
 use driver::Window;
@@ -14,6 +15,6 @@ fn on_sample() -> (Folder, Window) {
     let folder = sample();
     std::fs::rename(folder.path(ARCHIVE), folder.path("Medicare.ecloud")).unwrap();
     let mut window = Window::open(&folder, &[]);
-    window.click("Open sample data").shows("Rank 3: 3,000 hits");
+    window.click("Medicare sample").shows("Rank 3: 3,000 hits");
     (folder, window)
 }

@@ -101,7 +101,8 @@ impl FlowView {
         let map = self.map.ask(scene.jobs, &(flow.clone(), self.detail), || {
             |(flow, detail): (Shared<Flow>, u8), _: &_| Ok(FlowMap::new(flow, f32::from(detail) / 100.0))
         });
-        self.sheet.0.take_if(|_| map.map(|map| map.layout.bounds) != earlier);
+        // New events reshape the map all the time, and must not take the user's zoom away.
+        self.sheet.0.take_if(|_| !scene.is_following && map.map(|map| map.layout.bounds) != earlier);
         if let Some(instance) = selected {
             self.lit.ask(scene.jobs, &(flow.clone(), instance, rule.clone()), || {
                 let archive = scene.archive.clone();

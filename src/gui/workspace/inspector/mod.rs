@@ -49,6 +49,7 @@ struct Question {
     offset: usize,
     /// They decide the highlights.
     results: Option<Shared<Results>>,
+    edition: u64,
 }
 
 struct Inspected {
@@ -163,13 +164,19 @@ impl Inspector {
         }
         let Some(subject) = place.selection else { return self.inspected = Latest::default() };
         let results = scene.found.map(|found| found.results.clone());
-        let question =
-            Question { subject, trail: place.trail.clone(), link_from: place.link_from, offset: self.offset, results };
+        let question = Question {
+            subject,
+            trail: place.trail.clone(),
+            link_from: place.link_from,
+            offset: self.offset,
+            results,
+            edition: scene.edition,
+        };
         let open = self
             .inspected
             .value
             .as_ref()
-            .filter(|inspected| inspected.question != question)
+            .filter(|inspected| inspected.question != question && inspected.question.edition == scene.edition)
             .and_then(|inspected| inspected.instance.clone());
         self.inspected.ask(scene.jobs, &question, || {
             let archive = scene.archive.clone();

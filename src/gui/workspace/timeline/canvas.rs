@@ -30,25 +30,29 @@ pub(super) struct Drawn {
     density: Option<TextureHandle>,
 }
 
-/// Keeps the zoom for as long as the dots are the same.
+/// Keeps the zoom for as long as the dots are the same, or have only been joined by newer events.
 #[derive(Default)]
 pub(in crate::gui::workspace) struct Canvas {
-    sight: Option<(Shared<Dots>, Sight)>,
+    /// With the edition of the archive that the dots are of.
+    sight: Option<(Shared<Dots>, u64, Sight)>,
     drawn: Latest<Question, Drawn>,
 }
 
+fn whole_sight(dots: &Dots) -> Sight {
+    let (low, high) = dots.seconds;
+    let margin = if high > low { (high - low) * 0.02 } else { 30.0 };
+    Sight { seconds: (low - margin, high + margin), rows: (0.0, dots.row_count() as f64), size: [0.0; 2] }
+}
+
 impl Canvas {
-    pub(super) fn sight(&mut self, dots: &Shared<Dots>, response: &Response) -> &mut Sight {
-        self.sight.take_if(|(known, _)| known != dots || response.double_clicked());
-        let (_, sight) = self.sight.get_or_insert_with(|| {
-            let (low, high) = dots.seconds;
-            let margin = if high > low { (high - low) * 0.02 } else { 30.0 };
-            (
-                dots.clone(),
-                Sight { seconds: (low - margin, high + margin), rows: (0.0, dots.row_count() as f64), size: [0.0; 2] },
-            )
-        });
-        sight
+    pub(super) fn sight(&mut self, scene: &Scene<'_>, dots: &Shared<Dots>, response: &Response) -> &mut Sight {
+        if let Some((known, edition, sight)) = self.sight.take_if(|(known, ..)| known != dots) {
+            let is_zoomed = Sight { size: [0.0; 2], ..sight } != whole_sight(&known);
+            let has_grown = edition < scene.edition && known.origin == dots.origin;
+            self.sight = (is_zoomed && has_grown).then(|| (dots.clone(), scene.edition, sight));
+        }
+        self.sight.take_if(|_| response.double_clicked());
+        &mut self.sight.get_or_insert_with(|| (dots.clone(), scene.edition, whole_sight(dots))).2
     }
 
     /// The latest picture of these dots. While the user zooms it is of an earlier sight.

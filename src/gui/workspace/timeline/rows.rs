@@ -69,7 +69,7 @@ pub(in crate::gui::workspace) fn rows_ui(
     let rect = Rect::from_x_y_ranges(whole.left() + gutter..=whole.right(), top..=bottom);
     let response = ui.interact(rect, id, Sense::click_and_drag());
 
-    let sight = canvas.sight(dots, &response);
+    let sight = canvas.sight(scene, dots, &response);
     sight.size = rect.size().into();
     navigate(ui, &response, sight, dots.row_count(), rect.height() < 12.0 * dots.row_count() as f32);
     let (frame, painter) = (Frame { rect, sight: *sight }, ui.painter_at(rect.expand2(vec2(0.0, 4.0))));

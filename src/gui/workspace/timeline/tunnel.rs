@@ -31,7 +31,7 @@ pub(super) fn tunnel_ui(
     let (painter, centre) = (ui.painter_at(rect), rect.center());
     let radius = (rect.height() / 2.0 - 24.0).min(rect.width() / 2.0 - 110.0).max(40.0);
 
-    let sight = canvas.sight(dots, &response);
+    let sight = canvas.sight(scene, dots, &response);
     sight.size = [radius * 2.0; 2];
     let hole = Dots::tunnel_radius(sight, sight.seconds.0) as f32;
     let share_at = |point: Pos2| f64::from((point.distance(centre) / radius - hole) / (1.0 - hole));

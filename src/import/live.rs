@@ -1,0 +1,140 @@
+//! Takes in the records of a source that is still being written, a few at a time.
+
+use super::duplicates::known_beginning;
+use super::overlap::Overlap;
+use super::prepare::Preparer;
+use super::survey::Surveyed;
+use super::{ImportPlan, ImportReport, Pipeline, SourceReport};
+use crate::error::Result;
+use crate::event::{Batch, Reading};
+use crate::format::Records;
+use crate::progress::Progress;
+use crate::store::{Addition, Provenance, RecordCounts, SourceRow};
+
+/// A source whose records keep coming.
+pub(crate) struct LiveSource {
+    row: SourceRow,
+    preparer: Preparer,
+    passed: u64,
+    /// Whether it can be read again from its start, and so must be known again.
+    leaves_marks: bool,
+}
+
+pub(crate) enum Admission {
+    Live(Box<LiveSource>),
+    /// It looks like an unfinished copy of the source with this name, whose records it would double.
+    PartOf(String),
+}
+
+impl LiveSource {
+    /// Whether records that were surveyed as `reading` can join this source.
+    pub fn reads(&self, reading: &Reading) -> bool {
+        is_alike(&self.row.reading, reading)
+    }
+}
+
+/// Records with the same fields are read as the first of them were, whatever a few alone would suggest.
+fn is_alike(known: &Reading, new: &Reading) -> bool {
+    (known.signature == new.signature && known.given == new.given)
+        || *known == Reading { signature: known.signature, ..new.clone() }
+}
+
+impl Pipeline {
+    pub fn sources(&self) -> &[SourceRow] {
+        &self.store.sources
+    }
+
+    /// Finds where the plan's first source left off.
+    pub fn admit(&mut self, plan: &ImportPlan, report: &mut ImportReport, progress: &Progress) -> Result<Admission> {
+        let source = &plan.sources[0];
+        report.warnings.extend(self.change_model(&plan.model, progress)?);
+        self.catch_up(progress)?;
+        let beginning = known_beginning(source, &self.store.sources, progress)?;
+        if let Some(longer) = beginning.longer.filter(|_| source.has_telling_start()) {
+            return Ok(Admission::PartOf(longer.name.clone()));
+        }
+        let row = self.row_for(source, beginning.known.map(|(row, _)| row), |_| true)?;
+        let known = beginning.known.map_or(0, |(_, records)| records);
+        Ok(Admission::Live(self.live_source(source, row, known, plan.skips_duplicates, report).into()))
+    }
+
+    /// A source for records that are sent once, and cannot be read again.
+    pub fn admit_sent(
+        &mut self,
+        source: &Surveyed,
+        skips_duplicates: bool,
+        report: &mut ImportReport,
+    ) -> Result<LiveSource> {
+        let is_same =
+            |row: &&SourceRow| row.name == source.detected.source.name() && is_alike(&row.reading, &source.reading);
+        let row = self
+            .store
+            .sources
+            .iter()
+            .rfind(is_same)
+            .cloned()
+            .map_or_else(|| self.row_for(source, None, |_| false), Ok)?;
+        let passed = row.counts.read;
+        Ok(LiveSource { passed, leaves_marks: false, ..self.live_source(source, row, 0, skips_duplicates, report) })
+    }
+
+    fn live_source(
+        &self,
+        source: &Surveyed,
+        row: SourceRow,
+        known: u64,
+        skips_overlap: bool,
+        report: &mut ImportReport,
+    ) -> LiveSource {
+        source.warnings.iter().for_each(|warning| report.warn(format!("{}: {warning}", row.name)));
+        report.sources.push(SourceReport {
+            name: row.name.clone(),
+            reading: row.reading.to_string(),
+            counts: RecordCounts::default(),
+        });
+        let mut preparer = self.preparer(&row, known, skips_overlap);
+        if !skips_overlap {
+            preparer.overlap = Overlap::default();
+        }
+        LiveSource { row: SourceRow { is_complete: true, ..row }, preparer, passed: 0, leaves_marks: true }
+    }
+
+    /// Stores the row at once, so that no other source is given its id. It holds no records yet.
+    pub fn enrol(&mut self, source: &LiveSource) -> Result<()> {
+        match self.store.source(source.row.id) {
+            Some(_) => Ok(()),
+            None => {
+                self.store.append(&source.row, &Addition::new(Batch::default(), &Provenance::default(), Vec::new())?)
+            }
+        }
+    }
+
+    /// Makes the records durable, and tells `count` how many events of each type they became.
+    pub fn ingest(
+        &mut self,
+        source: &mut LiveSource,
+        records: Records,
+        mut count: impl FnMut(&str, u64),
+    ) -> Result<ImportReport> {
+        let LiveSource { row, preparer, passed, leaves_marks } = source;
+        // What is said of times is said once, and not again with each new count.
+        let told = preparer.tally.clone().warnings(&row.reading).len();
+        let mut prepared = preparer.prepare(records)?;
+        prepared.marks.retain(|_| *leaves_marks);
+        self.store_prepared(row, &prepared, *passed)?;
+        *passed += prepared.counts.read;
+
+        let head = &prepared.addition.batch.head;
+        let mut counts = vec![0; head.type_names.len()];
+        head.types.iter().for_each(|&own| counts[own as usize] += 1);
+        head.type_names.iter().zip(counts).for_each(|(name, events)| count(name, events));
+        let of_times = Some(prepared.tally.warnings(&row.reading)).filter(|warnings| warnings.len() > told);
+        let warnings = prepared.warnings.into_iter().chain(of_times.into_iter().flatten());
+        Ok(ImportReport {
+            counts: prepared.counts,
+            warnings: warnings.map(|warning| format!("{}: {warning}", row.name)).collect(),
+            first_rejected: prepared.addition.rejected,
+            ..ImportReport::default()
+        })
+    }
+}

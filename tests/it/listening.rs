@@ -1,0 +1,105 @@
+//! `follow --listen`, on a port that each test has the program choose.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::Value;
+
+use crate::live::{Following, event, events};
+use crate::support::{Folder, assert_says, counts};
+
+struct Server<'a> {
+    following: Following<'a>,
+    port: u16,
+    token: String,
+}
+
+impl<'a> Server<'a> {
+    fn start(folder: &'a Folder, options: &[&str]) -> Self {
+        let following = folder.follow(&[&["--listen", "0"], options].concat());
+        following.wait_until("a port", || following.said().ends_with('\n'));
+        let said = following.said();
+        let (port, token) = said.trim().split_once("127.0.0.1:").unwrap().1.split_once("/ with the token ").unwrap();
+        Self { port: port.parse().unwrap(), token: token.to_owned(), following }
+    }
+
+    fn connect(&self) -> TcpStream {
+        TcpStream::connect(("127.0.0.1", self.port)).unwrap()
+    }
+
+    fn send(&self, request: &str) -> (u16, Value) {
+        let (mut stream, mut answer) = (self.connect(), String::new());
+        stream.write_all(request.replace("TOKEN", &self.token).as_bytes()).unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        (answer[9..12].parse().unwrap(), serde_json::from_str(answer.rsplit_once("\r\n\r\n").unwrap().1).unwrap())
+    }
+
+    fn post(&self, body: &str) -> (u16, Value) {
+        self.send(&format!("{HEAD}Content-Length: {}\r\n\r\n{body}", body.len()))
+    }
+}
+
+const HEAD: &str = "POST / HTTP/1.1\r\nConnection: close\r\nAuthorization: Bearer TOKEN\r\n";
+
+#[test]
+fn what_is_acknowledged_survives_a_kill() {
+    let folder = Folder::new();
+    let server = Server::start(&folder, &["--commit-every", "1h"]);
+    let (status, answer) = server.post(&format!("{}oops\n{}", event(0), event(1)));
+    assert_eq!((status, counts(&answer), &answer["first_rejected"][0]["line"]), (200, [2, 0, 1], &2.into()));
+    assert_eq!(server.post(&format!("[{},{}]", event(2), event(3))).0, 200);
+    assert_eq!(server.post("<A><time>2024-03-01T10:00:04Z</time><n>4</n></A>").0, 200);
+    let (first, rest) = (&event(5)[..9], &event(5)[9..]);
+    assert_eq!(
+        server
+            .send(&format!(
+                "{HEAD}Transfer-Encoding: chunked\r\n\r\n9\r\n{first}\r\n{:x}\r\n{rest}\r\n0\r\n\r\n",
+                rest.len()
+            ))
+            .0,
+        200
+    );
+    drop(server);
+    assert_eq!(folder.numbers(), Vec::from_iter(0..6));
+
+    // Equal requests are equal events, not a file that was seen before.
+    let server = Server::start(&folder, &[]);
+    server.post(&events(0..2));
+    server.following.wait_for(8);
+    assert_eq!(folder.ask("info", &[])["sources"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn requests_without_the_token_or_past_a_limit_store_nothing() {
+    let folder = Folder::new();
+    let server = Server::start(&folder, &[]);
+    let body = format!("Content-Length: {}\r\n\r\n{}", event(1).len(), event(1));
+    for (request, status, says) in [
+        (format!("POST / HTTP/1.1\r\n{body}"), 401, "Bearer"),
+        (format!("{}{body}", HEAD.replace("TOKEN", "TOKENS")), 401, "Bearer"),
+        (format!("{}\r\n", HEAD.replace("POST", "GET")), 405, "POST"),
+        (format!("{HEAD}\r\n"), 411, "Content-Length"),
+        (format!("{HEAD}Content-Length: 99999999999\r\n\r\n"), 413, "16 MB"),
+        (format!("{HEAD}Transfer-Encoding: chunked\r\n\r\nfffffff\r\n"), 413, "16 MB"),
+        (format!("{HEAD}X: {}\r\n\r\n", "x".repeat(20_000)), 400, "16 kB"),
+        (format!("{HEAD}Content-Length: 5\r\n\r\nhello"), 415, "JSON"),
+    ] {
+        let (found, answer) = server.send(&request);
+        assert_eq!(found, status, "{answer}");
+        assert_says(answer["error"].as_str().unwrap(), &[says]);
+    }
+    assert_eq!(server.post("{\"cut\": ").0, 422);
+    server.post(&event(7));
+    server.following.wait_for(1);
+}
+
+#[test]
+fn a_full_listener_pushes_back() {
+    let folder = Folder::new();
+    let server = Server::start(&folder, &[]);
+    let held: Vec<TcpStream> = (0..32).map(|_| server.connect()).collect();
+    let mut answer = String::new();
+    server.connect().read_to_string(&mut answer).unwrap();
+    assert_says(&answer, &["503", "Retry-After"]);
+    drop(held);
+}

@@ -1,0 +1,99 @@
+//! Temporal queries, the replay, and following.
+
+use egui::Key;
+
+use super::driver::Window;
+use crate::live::{event, events};
+use crate::support::{ARCHIVE, Folder, assert_says, imported};
+
+const UNTIL: &str = "from A | lifetime forever | until (from B) on k | select k";
+
+fn pairs() -> Folder {
+    imported(
+        "a.csv",
+        "type,time,k\nA,2024-03-01T10:00:00Z,x\nB,2024-03-01T10:05:00Z,x\nA,2024-03-01T10:01:00Z,y\n",
+        &[],
+    )
+}
+
+#[test]
+fn a_query_is_completed_refused_run_drilled_into_and_saved() {
+    let folder = pairs();
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window
+        .click("Query")
+        .shows("Ask about time")
+        .fill("Temporal query", "from A | lifet")
+        .shows("Complete lifetime 1h");
+    window.shows("There is no stage `lifet`").press(Key::Tab).type_text("forever | until (from B) on k | select k");
+    window.shows("2 rows").click("x").shows("2 events behind row 1").click("B").shows("Event 2");
+    window.click("Lifetimes").drag("Lifetime bars", [0.5, 0.75], [0.5, 0.75]).shows("1 event behind row 2");
+    window.click("Chart").shows("Nothing to chart").click("Save…").fill("Name of the query", "open").click("Save");
+    window.shows("Open query open");
+    assert_says(&folder.text(&["model", ARCHIVE]), &["name = \"open\"", UNTIL]);
+}
+
+#[test]
+fn the_replay_steps_through_a_retraction_and_traces_both_ways() {
+    let folder = pairs();
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.click("Query").fill("Temporal query", UNTIL).click("Replay").shows("0 of 3 events played");
+    window
+        .click("Next event")
+        .click("Next event")
+        .shows("until (…) on k: 2 in, 2 out")
+        .shows("insert")
+        .lacks("retract");
+    window.click("Next event").shows("until (…) on k: 3 in, 3 out").click("retract").shows("Effects of event 1");
+    window
+        .click("History")
+        .click("x")
+        .shows("Causes of a row")
+        .click_containing("from B: 1 out")
+        .shows("2024-03-01 10:05:00");
+
+    window.click("Arrival order").fill("Remember", "1m").click("Next event").click("Next event").click("Next event");
+    window.shows("1 dropped as late").click("Engine").shows("LateEventDropped");
+    window.click("Back to the start").shows("0 of 3 events played").click("Play").wait_for("3 of 3 events played");
+}
+
+#[test]
+fn the_orders_sample_opens_on_a_red_tile() {
+    let folder = Folder::new();
+    Window::open(&folder, &[])
+        .click("Orders sample")
+        .shows("ms, above 800 ms")
+        .shows("Chart of mean")
+        .shows("Campus: 3");
+}
+
+#[test]
+fn following_keeps_the_users_place_raises_alerts_and_gives_way_to_a_change() {
+    let folder = Folder::new();
+    folder.write(
+        "model.toml",
+        "[[correlation]]\nname = 'all'\nkeys = { A = 'k' }\n[[alert]]\nname = 'Many'\non = 'all'\nwhen = 'events > 3'",
+    );
+    let keyed = |lines: String| lines.replace("\"n\"", "\"k\":\"same\",\"n\"");
+    folder.import("live.jsonl", keyed(events(0..2)), &["--model", "model.toml"]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.click("Follow…").fill("Path to follow", "missing.log").click("Follow").wait_for("no such file");
+    window
+        .click("Remove missing.log")
+        .fill("Path to follow", &folder.path("live.jsonl").display().to_string())
+        .click("Follow");
+    window.wait_for("Following: 0 new events").click("Table").click("same").shows("Clear the selection");
+
+    folder.append("live.jsonl", keyed(events(2..4)) + "broken\n");
+    window.wait_for("Alert Many, raised 1 time").wait_for("4 events from").wait_for("line 5 was rejected");
+    window.shows("1 row").shows("Clear the selection").shows("Timeline of same");
+
+    window
+        .click("Query")
+        .fill("Temporal query", "from A")
+        .click("Save…")
+        .fill("Name of the query", "every")
+        .click("Save");
+    folder.append("live.jsonl", keyed(event(4)));
+    window.shows("Open query every").wait_for("5 rows").click("Stop following").shows("Follow…");
+}
