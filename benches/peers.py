@@ -1,4 +1,4 @@
-"""The peers' side of `cargo bench --bench peers`. Prints their times and answers as JSON."""
+"""The peers' side of the benchmarks `peers` and `temporal`. Prints their times and answers as JSON."""
 
 import json
 import re
@@ -15,6 +15,7 @@ import duckdb
 
 QUERY_RUNS = 21
 XES_RUNS = 3
+SLOW_RUNS = 5
 NUMBERS = ["DemandId", "OrderId", "ShipmentId", "TransportId", "DataLoggerId", "Amount", "Costs", "PlannedCosts"]
 TEXTS = ["type", "Product", "Location", "FromLocation", "ToLocation", "Carrier", "Contact", "Acceptor", "Status"]
 TIMES = ["PlannedTransportStart", "LatestDelivery"]
@@ -55,6 +56,16 @@ TABLE = "SELECT carrier, count(*), avg(costs), avg(seconds) FROM {} GROUP BY car
 INSTANCES_OF_EVENTS = """(
     SELECT max(Carrier) AS carrier, max(Costs) AS costs, epoch(max(time) - min(time)) AS seconds
     FROM linked GROUP BY instance)"""
+TUMBLING = """
+    SELECT time_bucket(INTERVAL 60 SECOND, time), Store, count(*) AS first, avg(Amount) AS second
+    FROM events GROUP BY ALL"""
+# A plain join, which is enough where each order has one delivery, and quicker than an ASOF join.
+LATENCY = """
+    SELECT time_bucket(INTERVAL 60 SECOND, done), Store, avg(latency) AS first, max(latency) AS second
+    FROM (
+        SELECT b.time AS done, a.Store, epoch(b.time - a.time) AS latency FROM events a JOIN events b USING (OrderId)
+        WHERE a.type = 'Ordered' AND b.type = 'Delivered' AND b.time >= a.time)
+    GROUP BY ALL"""
 
 Timed = dict[str, Any]
 
@@ -156,8 +167,27 @@ def on_xes(file: Path) -> dict[str, object]:
     return {"rustxes": timed(with_rustxes, XES_RUNS), "pm4py": timed(with_pm4py)}
 
 
+def on_orders(folder: Path) -> dict[str, object]:
+    """Each query's result is made in full, as a table inside DuckDB."""
+    duck = duckdb.connect(folder / "peer.duckdb")
+    duck.execute("SET enable_progress_bar = false")
+    duck.execute("CREATE TABLE events AS FROM read_json(?)", [str(folder / "events.jsonl")])
+    duck.execute("CHECKPOINT")
+
+    def answer(query: str) -> Timed:
+        run = timed(partial(duck.execute, f"CREATE OR REPLACE TEMP TABLE result AS {query} ORDER BY 1, 2"), SLOW_RUNS)
+        return {**run, "answer": duck.sql("SELECT count(*), sum(first), sum(second) FROM result").fetchall()[0]}
+
+    return {"tumbling": answer(TUMBLING), "latency": answer(LATENCY)}
+
+
 if __name__ == "__main__":
     work, path, *queries = sys.argv[1:]
     # PM4Py greets on standard output.
     out, sys.stdout = sys.stdout, sys.stderr
-    json.dump(on_xes(Path(path)) if work == "xes" else on_events(Path(path), queries), out)
+    works: dict[str, Callable[[Path], object]] = {
+        "xes": on_xes,
+        "orders": on_orders,
+        "events": partial(on_events, queries=queries),
+    }
+    json.dump(works[work](Path(path)), out)

@@ -5,23 +5,16 @@
 mod support;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use eventcloud::{Archive, Progress, Rank, Search, TableRequest};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
+use self::support::peers::{Timed, ask, install_peers, print_row};
 use self::support::{BRIDGE, QUERIES, events_asked_for, quantile, repeated, run, simulate};
 
 const ARCHIVE: &str = "a.ecloud";
 const IMPORTS: usize = 3;
-
-#[derive(Deserialize)]
-struct Timed<T> {
-    millis: f64,
-    answer: T,
-}
 
 /// A carrier, its orders, their mean cost, and their mean duration in seconds.
 type Row = (String, f64, f64, f64);
@@ -58,32 +51,6 @@ fn main() -> Result<()> {
     compare_searches(&archive, &peers)?;
     compare_tables(&archive, &peers)?;
     compare_xes(&python, folder)
-}
-
-/// A ratio above 1 means that EventCloud is faster.
-fn print_row(work: &str, ours: f64, theirs: f64) {
-    println!("{work:58} {ours:10.2} {theirs:10.2} {:6.2}", theirs / ours);
-}
-
-fn install_peers() -> Result<PathBuf> {
-    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
-    let python = environment.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" });
-    let created = python.exists()
-        || Command::new("python3").args(["-m", "venv"]).arg(&environment).status().is_ok_and(|status| status.success());
-    ensure!(created, "the peers need Python 3 with its venv module (Debian: python3-venv)");
-    let installed = Command::new(&python).args(["-m", "pip", "install", "-qr", "benches/requirements.txt"]).status()?;
-    ensure!(installed.success(), "pip could not install benches/requirements.txt");
-    Ok(python)
-}
-
-fn ask<T: DeserializeOwned>(python: &Path, work: &str, path: &Path, queries: &[&str]) -> Result<T> {
-    let output = Command::new(python)
-        .args(["benches/peers.py", work])
-        .arg(path)
-        .args(queries)
-        .stderr(Stdio::piped())
-        .output()?;
-    serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
 }
 
 /// The median time into a new archive, and what `info` then says.

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each benchmark takes what it needs")]
 
+pub mod peers;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -21,9 +23,14 @@ pub fn size(path: &Path) -> std::io::Result<u64> {
 }
 
 fn peak_megabytes(process: &str) -> Option<u64> {
+    megabytes(process, "VmHWM:")
+}
+
+/// One of the sizes that Linux reports of a process.
+pub fn megabytes(process: &str, field: &str) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kilobytes: u64 =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok())?;
+        status.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse().ok())?;
     Some(kilobytes >> 10)
 }
 

@@ -49,8 +49,7 @@ pub struct FollowOptions {
 struct Resting {
     stamp: Stamp,
     since: Instant,
-    /// Whether there is nothing to do until it changes.
-    is_done: bool,
+    verdict: Verdict,
 }
 
 /// Keeps importing from growing files, folders, streams and HTTP. It is the archive's one writer while it lives.
@@ -161,7 +160,7 @@ impl Follower {
                 continue;
             };
             if let Some((id, stamp)) = file {
-                self.resting.insert(id, Resting { stamp, since: Instant::now(), is_done: true });
+                self.resting.insert(id, Resting { stamp, since: Instant::now(), verdict: Verdict::Nothing });
             }
             outcome.unwrap_or_else(|error| self.intake.complain(error));
         }
@@ -206,13 +205,17 @@ impl Follower {
             if self.tails.iter().any(|(_, file)| file.is_some_and(|(id, _)| id == sighting.id)) {
                 continue;
             }
-            let fresh = || Resting { stamp: sighting.stamp, since: Instant::now(), is_done: false };
+            let fresh = || Resting { stamp: sighting.stamp, since: Instant::now(), verdict: Verdict::Later };
             let resting = self.resting.entry(sighting.id).or_insert_with(fresh);
             if resting.stamp != sighting.stamp {
                 *resting = fresh();
             }
-            if resting.is_done {
-                continue;
+            match resting.verdict {
+                Verdict::Nothing => continue,
+                Verdict::After(original) if self.tails.iter().any(|(tail, _)| tail.first_digest == original) => {
+                    continue;
+                }
+                _ => {}
             }
             let is_settled = resting.since.elapsed() >= SETTLING
                 || sighting.stamp.modified.elapsed().is_ok_and(|age| age >= SETTLING);
@@ -220,8 +223,8 @@ impl Follower {
                 self.retire_idle_tails();
                 break;
             }
-            let is_done = self.take_up(sighting, is_settled, progress)?;
-            self.resting.entry(sighting.id).and_modify(|resting| resting.is_done = is_done);
+            let verdict = self.take_up(sighting, is_settled, progress)?;
+            self.resting.entry(sighting.id).and_modify(|resting| resting.verdict = verdict);
         }
         Ok(())
     }
@@ -230,29 +233,28 @@ impl Follower {
         self.tails.iter().filter(|(tail, file)| file.is_some() && tail.is_quiet()).for_each(|(tail, _)| tail.stop());
     }
 
-    /// Returns whether there is nothing more to do for the file until it changes.
-    fn take_up(&mut self, sighting: &Sighting, is_settled: bool, progress: &Progress) -> Result<bool> {
+    /// Returns what is left to do.
+    fn take_up(&mut self, sighting: &Sighting, is_settled: bool, progress: &Progress) -> Result<Verdict> {
         let Sighting { path, id, stamp } = sighting;
         let file = match File::open(path) {
             Ok(file) => file,
             Err(error) => {
                 self.intake.complain(Error::io("read", path)(error));
-                return Ok(false);
+                return Ok(Verdict::Later);
             }
         };
         let source = Source::file(path.display().to_string(), path);
         let being_read: Vec<u64> = self.tails.iter().map(|(tail, _)| tail.first_digest).collect();
         Ok(match self.intake.examine(&source, &being_read, is_settled, progress)? {
             // If it was rotated meanwhile, what was examined is not what was opened.
-            Verdict::Tail(..) if file_id::get_file_id(path).ok() != Some(*id) => false,
+            Verdict::Tail(..) if file_id::get_file_id(path).ok() != Some(*id) => Verdict::Later,
             Verdict::Tail(source, surveyed) => {
                 let signals = Arc::<Signals>::default();
                 let tail = Tail::start(*source, &surveyed, GrowingFile::new(file, signals.clone()), signals)?;
                 self.tails.push((tail, Some((*id, *stamp))));
-                false
+                Verdict::Later
             }
-            Verdict::Later => false,
-            Verdict::Nothing => true,
+            other => other,
         })
     }
 }

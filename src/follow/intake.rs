@@ -25,6 +25,8 @@ pub(super) enum Verdict {
     Tail(Box<LiveSource>, Box<Surveyed>),
     /// Look again, even if it does not change.
     Later,
+    /// It is a copy, and waits while the source with this first record is being read.
+    After(u64),
     /// Nothing, until it changes.
     Nothing,
 }
@@ -130,8 +132,9 @@ impl Intake {
         };
         let first = &plan.sources[0];
         let can_grow = first.detected.can_grow() && !source.is_sealed();
-        // A copy has to wait for its original, or both would bring the records that are not yet stored.
-        if (first.has_telling_start() && being_read.contains(&first.first_digest)) || (!can_grow && !is_settled) {
+        let is_twin = first.has_telling_start() && being_read.contains(&first.first_digest);
+        let (digest, is_stored) = (first.first_digest, self.writer.has_first_record(first.first_digest));
+        if (is_twin && !is_stored) || (!can_grow && !is_settled) {
             return Ok(Verdict::Later);
         }
         let mut admitted = ImportReport::default();
@@ -144,6 +147,8 @@ impl Intake {
                 ));
                 Ok(Verdict::Nothing)
             }
+            // Beside its original, a copy would bring the records that are not yet stored a second time.
+            Admission::Live(live) if is_twin && live.is_continuation() => Ok(Verdict::After(digest)),
             Admission::Live(live) if can_grow => {
                 self.report.absorb(admitted);
                 self.writer.change(|pipeline| pipeline.enrol(&live))?;

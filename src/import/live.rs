@@ -27,6 +27,11 @@ pub(crate) enum Admission {
 }
 
 impl LiveSource {
+    /// Whether the archive has its first records already.
+    pub fn is_continuation(&self) -> bool {
+        self.preparer.known > 0
+    }
+
     /// Whether records that were surveyed as `reading` can join this source.
     pub fn reads(&self, reading: &Reading) -> bool {
         is_alike(&self.row.reading, reading)

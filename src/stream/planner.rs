@@ -63,7 +63,7 @@ struct Planner<'a> {
     used: RefCell<HashSet<SourceColumn>>,
     /// The text being read, and the named queries that led to it.
     text: String,
-    callers: Vec<&'a str>,
+    callers: Vec<(&'a str, Vec<String>)>,
     stages: usize,
 }
 
@@ -217,14 +217,16 @@ impl<'a> Planner<'a> {
 
     /// A mistake inside the named query is placed at the call.
     fn call(&mut self, query: &'a NamedQuery, call: &Name, arguments: &[String]) -> Bound<Flow> {
-        if self.callers.contains(&query.name.as_str()) {
-            let cycle = [&self.callers[..], &[&query.name]].concat().join(" → ");
+        // With other arguments it is no cycle: a template may be given its own result.
+        let caller = (query.name.as_str(), arguments.to_vec());
+        if self.callers.contains(&caller) {
+            let cycle = self.callers.iter().chain([&caller]).map(|(name, _)| *name).collect::<Vec<_>>().join(" → ");
             return Err(self.error(&call.span, format!("`{}` uses itself ({cycle}). Break that cycle", query.name)));
         }
         if self.callers.len() >= MOST_DEPTH {
             return Err(self.error(&call.span, format!("named queries nest at most {MOST_DEPTH} deep. Simplify them")));
         }
-        self.callers.push(&query.name);
+        self.callers.push(caller);
         let flow = template::expand(query, arguments).and_then(|text| self.query(&text).map_err(|error| error.problem));
         self.callers.pop();
         flow.map_err(|problem| self.error(&call.span, format!("in `{}`, {problem}", query.name)))

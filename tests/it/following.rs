@@ -12,13 +12,13 @@ use crate::support::{ARCHIVE, Folder, assert_says, counts, each, gzip};
 fn a_half_written_line_waits_and_a_malformed_one_is_rejected_alone() {
     let folder = Folder::new();
     let (first, rest) = (event(1), event(2));
-    let following = folder.write("live.jsonl", first + &rest[..20]).follow(&["live.jsonl", "--key", "type"]);
+    let following = folder.write("live.jsonl", first + &rest[..20]).follow(&["live.jsonl", "--key", "n"]);
     following.wait_for(1);
     folder.append("live.jsonl", format!("{}{{broken\n{}", &rest[20..], event(3).trim_end()));
     following.wait_for(3);
     following.wait_to_say("rejected: live.jsonl, line 3");
     assert_eq!((folder.numbers(), each(&folder.ask("rejected", &[]), "/raw")), (vec![1, 2, 3], json!(["{broken"])));
-    assert_eq!(folder.totals("n=1 n=3", &[]), [0, 1, 0]);
+    assert_eq!(folder.totals("n=3", &[]), [1, 1, 0]);
 }
 
 #[test]
@@ -66,6 +66,9 @@ fn rotation_by_copying_and_emptying_is_followed() {
     folder.write("logs/old.log", events(4..6));
     following.wait_to_say("taken for a copy");
     assert_eq!(folder.numbers(), Vec::from_iter(0..9));
+    // The same first line does not make a copy of a file that goes on otherwise.
+    folder.write("logs/other.log", event(4) + &events(20..26));
+    following.wait_for(16);
 }
 
 #[test]

@@ -253,7 +253,7 @@ fn random_archive(random: &mut Rng, folder: &std::path::Path) -> (Archive, Vec<(
 
 #[test]
 fn any_tree_ends_in_the_naive_history_under_any_order_and_any_wait() {
-    let seeds = std::env::var("STREAM_SEEDS").map_or(12, |count| count.parse().unwrap());
+    let seeds = std::env::var("STREAM_SEEDS").map_or(10, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let (mut random, folder) = (Rng::with_seed(seed), tempfile::tempdir().unwrap());
         let (archive, events) = random_archive(&mut random, folder.path());

@@ -89,7 +89,9 @@ impl Grid {
             ui.spacing_mut().item_spacing = vec2(8.0, 0.0);
             let names: Vec<&str> = self.table.columns().iter().map(|column| column.name.as_str()).collect();
             let builder = TableBuilder::new(ui)
-                .id_salt(&names)
+                // A column that began empty gets its width anew once it holds long values.
+                .id_salt((&names, self.layout.iter().map(|(width, _)| *width > 120.0).collect::<Vec<_>>()))
+                .min_scrolled_height(0.0)
                 .sense(Sense::CLICK)
                 .striped(false)
                 .resizable(true)

@@ -204,6 +204,9 @@ impl Workspace {
         let side = Frame::new().fill(palette.panel);
 
         bar("search").show(ui, |ui| self.search_bar.ui(ui, &scene, error, is_searching, &mut wishes));
+        if wishes.place.view == View::Query && wishes.place.search.query != self.history.here.search.query {
+            wishes.place.view = View::Hits;
+        }
         let filters =
             Panel::left("filters").frame(side).default_size(236.0).size_range(180.0..=(width * 0.2).max(200.0));
         filters.show(ui, |ui| match wishes.place.view {

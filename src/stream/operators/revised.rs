@@ -97,7 +97,10 @@ impl Group {
         let is_needed = |row: &&Row| if rule.gap().is_some() { row.start >= from } else { row.end > from };
         let mut new = rule.derive(&self.inputs.each_ref().map(|rows| rows.iter().filter(is_needed).collect()), from)?;
         (self.outdated_from, self.due) = (FOREVER, FOREVER);
-        for held in new.extract_if(.., |piece| rule.due(piece) >= horizon) {
+        // What goes on from earlier is on show already, even if the horizon has since moved back.
+        let is_held =
+            |piece: &mut Piece| rule.due(piece) >= horizon && (rule.gap().is_some() || piece.row.start > from);
+        for held in new.extract_if(.., is_held) {
             (self.outdated_from, self.due) = (self.outdated_from.min(held.row.start), self.due.min(rule.due(&held)));
         }
 

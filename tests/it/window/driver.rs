@@ -43,7 +43,7 @@ impl Window {
     /// Runs frames until no job has been running for a few of them.
     fn settle(&mut self) {
         let mut quiet_frames = 0;
-        while quiet_frames < 4 {
+        while quiet_frames < 6 {
             self.harness.step();
             quiet_frames += 1;
             while self.harness.state().is_busy() {

@@ -35,7 +35,9 @@ pub(super) fn chart_ui(
     let rest = keys.paint(ui, rect, Align::Max);
     Line::of(&sentence(&course.note), regular(SMALL), palette.subdued).paint(ui, rest, Align::Min);
 
-    let shown = axes_ui(ui, [&course.x, &course.y(name, scale.clone(), limits())], true, |plot| {
+    let mut across = course.x.clone();
+    across.range = (across.range.1 * -0.025, across.range.1 * 1.015);
+    let shown = axes_ui(ui, [&across, &course.y(name, scale.clone(), limits())], true, |plot| {
         limits().for_each(|limit| {
             plot.hline(HLine::new("", limit).color(palette.error).style(LineStyle::dashed_dense()).allow_hover(false))
         });

@@ -1,16 +1,16 @@
 //! A query's plan as boxes and arrows, each operator with its counts.
 
+use egui::text::LayoutJob;
 use egui::{Align, Rect, StrokeKind, Ui, Vec2, vec2};
 
 use crate::PlanStep;
-use crate::event::readable_span;
 use crate::gui::theme::{SMALL, bold, palette, regular};
 use crate::gui::widgets::{Line, row_at};
 use crate::gui::workspace::diagram::{Layout, Link, Sheet};
 use crate::stream::Standpoint;
 use crate::wording::{counted, grouped};
 
-const BOX: Vec2 = vec2(176.0, 66.0);
+const BOX: Vec2 = vec2(132.0, 82.0);
 
 pub(super) struct PlanDiagram {
     pub steps: Vec<PlanStep>,
@@ -42,7 +42,11 @@ impl PlanDiagram {
                 false => format!("{} in, {} out", grouped(counters.rows_in), grouped(counters.rows_out)),
             };
             let held = step.keeps_state.then(|| format!("holds {}", grouped(counters.state)));
-            let cost = held.into_iter().chain([readable_span(counters.busy_seconds)]).collect::<Vec<_>>().join(" · ");
+            let cost = held
+                .into_iter()
+                .chain([format!("{:.1} ms", counters.busy_seconds * 1000.0)])
+                .collect::<Vec<_>>()
+                .join(" · ");
             shown.painter().rect_filled(rect, 4.0, palette.raised);
             let response =
                 row_at(&shown.ui, rect, shown.response.id.with(node), &format!("{label}: {flow}"), node == *picked);
@@ -52,13 +56,20 @@ impl PlanDiagram {
             let line = |top: f32| {
                 Rect::from_min_size(rect.min + vec2(8.0, top) * shown.zoom, vec2(BOX.x - 14.0, 18.0) * shown.zoom)
             };
-            Line::of(&label, shown.font(bold(12.5)), palette.strong).paint(&shown.ui, line(5.0), Align::Min);
-            Line::of(&flow, shown.font(regular(12.5)), palette.text).paint(&shown.ui, line(25.0), Align::Min);
-            let mark = traced_in(node).map_or(String::new(), |rows| counted(rows as u64, "row"));
-            let rest =
-                Line::of(&mark, shown.font(bold(SMALL)), palette.warning).paint(&shown.ui, line(43.0), Align::Max);
-            Line::of(&cost, shown.font(regular(SMALL)), palette.subdued).paint(&shown.ui, rest, Align::Min);
-            if response.on_hover_text(step.stages.join("\n| ")).clicked() {
+            let mut heading = LayoutJob::simple(label, shown.font(bold(12.5)), palette.strong, line(0.0).width());
+            heading.wrap.max_rows = 2;
+            shown.painter().galley(line(6.0).min, shown.painter().layout_job(heading), palette.strong);
+            Line::of(&flow, shown.font(regular(12.5)), palette.text).paint(&shown.ui, line(41.0), Align::Min);
+            let last = match traced_in(node) {
+                Some(rows) => Line::of(
+                    &format!("{} traced", counted(rows as u64, "row")),
+                    shown.font(bold(SMALL)),
+                    palette.warning,
+                ),
+                None => Line::of(&cost, shown.font(regular(SMALL)), palette.subdued),
+            };
+            last.paint(&shown.ui, line(59.0), Align::Min);
+            if response.on_hover_text(format!("{}\n{flow}\n{cost}", step.stages.join("\n| "))).clicked() {
                 *picked = node;
             }
         }

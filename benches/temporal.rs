@@ -1,0 +1,54 @@
+//! Temporal queries over ten million archived events, beside DuckDB: `cargo bench --bench temporal`.
+
+mod support;
+
+use anyhow::{Result, ensure};
+use eventcloud::simulate::{Scenario, Simulation};
+use eventcloud::{Archive, Progress, Query};
+use serde::Deserialize;
+
+use self::support::peers::{Timed, ask, install_peers, print_row};
+use self::support::{events_asked_for, peak_memory, quantile, run, timed};
+
+const RUNS: usize = 5;
+const TUMBLING: &str = "from * | window tumbling 60s | aggregate n = count(), mean = avg(Amount) by Store";
+const LATENCY: &str = "from Ordered | lifetime forever | through (from Delivered) on OrderId
+    | join (from Delivered) as done on OrderId
+    | select Store, latency = seconds(done.time - time)
+    | window tumbling 60s | aggregate mean = avg(latency), worst = max(latency) by Store";
+
+/// Each answers with its number of rows, and the sums of its two measures.
+#[derive(Deserialize)]
+struct OnOrders {
+    tumbling: Timed<[f64; 3]>,
+    latency: Timed<[f64; 3]>,
+}
+
+fn main() -> Result<()> {
+    let (python, folder) = (install_peers()?, tempfile::tempdir()?);
+    let (folder, mut simulation) = (folder.path(), Simulation::new(Scenario::Orders));
+    simulation.cases = events_asked_for(10_020_000) / 2;
+    let events = simulation.save(folder.join("events.jsonl"))?;
+    run(folder, &["import", "a.ecloud", "events.jsonl"])?;
+    let peer: OnOrders = ask(&python, "orders", folder, &[])?;
+
+    let archive = Archive::open(folder.join("a.ecloud"), &Progress::default())?;
+    println!("{events} events\n{:58} {:>10} {:>10} {:>6}", "", "ours, ms", "peer, ms", "ratio");
+    for (work, text, peer) in
+        [("tumbling aggregate by store", TUMBLING, peer.tumbling), ("latency by store", LATENCY, peer.latency)]
+    {
+        let answer = || archive.query(&Query::new(text), &Progress::default());
+        let millis = (0..RUNS).map(|_| Ok(timed(answer)?.1)).collect::<Result<_>>()?;
+        let rows = answer()?.table().rows(0..usize::MAX)?;
+        let sum = |column: usize| rows.iter().filter_map(|row| row[column].as_number()).sum::<f64>();
+        let ours = [rows.len() as f64, sum(3), sum(4)];
+        ensure!(
+            ours.iter().zip(peer.answer).all(|(ours, theirs)| (ours / theirs - 1.0).abs() < 1e-9),
+            "{ours:?} is not {:?}",
+            peer.answer
+        );
+        print_row(&format!("{work} / DuckDB"), quantile(millis, 0.5), peer.millis);
+    }
+    println!("peak memory {}", peak_memory());
+    Ok(())
+}
