@@ -6,7 +6,7 @@ mod support;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use eventcloud::{Archive, Progress, Rank, Search, TableRequest};
 use serde::Deserialize;
 

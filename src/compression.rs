@@ -6,6 +6,7 @@ use std::io;
 use zstd::bulk::{Compressor, Decompressor};
 use zstd::zstd_safe::{CParameter, get_frame_content_size};
 
+pub(crate) const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 /// Higher levels save little on dictionary-encoded columns, and cost import time.
 const LEVEL: i32 = 1;
 

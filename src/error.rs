@@ -48,6 +48,9 @@ pub enum Error {
     /// The request names something that does not exist, or cannot be met.
     #[error("{0}")]
     Request(String),
+    /// What the archive has stored is not as it was written.
+    #[error("the archive is damaged: {0}. `eventcloud check` lists all damage; restore the archive from a copy")]
+    Damaged(String),
     /// The database or an index failed.
     #[error("{0}")]
     Storage(String),
@@ -75,6 +78,9 @@ fn explain(cause: &io::Error) -> String {
     match cause.kind() {
         io::ErrorKind::NotFound => "no such file or folder. Check the path".into(),
         io::ErrorKind::PermissionDenied => "permission denied. Check its access rights".into(),
+        io::ErrorKind::ReadOnlyFilesystem => {
+            "the place is read-only. Check its access rights, or choose another".into()
+        }
         io::ErrorKind::StorageFull => "the disk is full. Free some space and try again".into(),
         _ => cause.to_string(),
     }

@@ -15,19 +15,31 @@ pub(crate) fn replace_file<T>(path: &Path, write: impl FnOnce(&mut (dyn Write + 
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return write_buffered(&File::create(&target)?, write);
         }
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
         // Made like any new file, since temporary files are otherwise private to their owner.
-        let draft =
-            tempfile::Builder::new().make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
+        let draft = tempfile::Builder::new().make_in(folder_of(&target), |path| File::create_new(path))?;
         if let Some(existing) = existing {
             draft.as_file().set_permissions(existing.permissions())?;
         }
         let outcome = write_buffered(draft.as_file(), write)?;
         draft.as_file().sync_all()?;
         draft.persist(&target)?;
+        sync_folder_of(&target);
         Ok(outcome)
     };
     attempt().map_err(Error::io("write", path))
+}
+
+pub(crate) fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to).map(|()| sync_folder_of(to))
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes a new name last through a power cut. Windows and some file systems have no way to, which is no failure.
+fn sync_folder_of(file: &Path) {
+    let _ = File::open(folder_of(file)).and_then(|folder| folder.sync_all());
 }
 
 fn write_buffered<T>(file: &File, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<T>) -> io::Result<T> {

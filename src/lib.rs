@@ -63,13 +63,16 @@ mod follow;
 pub mod simulate;
 mod sink;
 
+#[cfg(test)]
+mod fuzz;
+
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "gui")]
 #[doc(hidden)]
 pub mod gui;
 
-pub use archive::{Archive, MeasurePreview, Note, Preview, Results, Saved, Totals, Writer};
+pub use archive::{Archive, CheckReport, MeasurePreview, Note, Preview, Results, Saved, Totals, Writer};
 pub use chart::{Axis, Chart, ChartKind, ChartRequest, Mark, Reference, Shape, Tick};
 pub use correlate::Hub;
 pub use error::{Error, Result, SyntaxError};

@@ -1,8 +1,10 @@
 //! The public face of the library: a [`Writer`] to change an archive, and an [`Archive`] to read it.
 
+mod check;
 mod folder;
 mod measure_preview;
 mod notebook;
+mod opening;
 mod preview;
 mod results;
 mod writer;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
+pub use self::check::CheckReport;
 pub use self::measure_preview::MeasurePreview;
 #[cfg(feature = "gui")]
 pub(crate) use self::notebook::Anchor;
@@ -24,12 +27,12 @@ use crate::event::{Event, EventId, Zone};
 use crate::explore::{self, Dots, Flow, Graph, Hop};
 use crate::format::Source;
 use crate::import::{ImportOptions, ImportPlan, ImportReport, ModelChange};
-use crate::index::{InstanceIndex, Snapshot, TextIndex};
+use crate::index::Snapshot;
 use crate::model::ModelFile;
 use crate::progress::Progress;
 use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, MetricLevels, Subject, Table};
 use crate::search::{self, Completions, Search, StepRule};
-use crate::store::{RejectedRecord, Store};
+use crate::store::RejectedRecord;
 use crate::stream::{self, Answer, PlanStep, Query};
 use crate::suggest::{self, ModelTrial, Proposal};
 
@@ -41,23 +44,10 @@ pub struct Archive {
 }
 
 impl Archive {
-    /// Opens an archive for reading. Indexes that are missing or behind are rebuilt first.
+    /// Opens an archive for reading. Indexes that are missing or behind are rebuilt first: in the archive, or if that
+    /// cannot be written, in a temporary copy.
     pub fn open(path: impl AsRef<Path>, progress: &Progress) -> Result<Self> {
-        let path = path.as_ref();
-        folder::require_archive(path)?;
-        let saved = saved_snapshot(path)?;
-        let is_current = |snapshot: &Snapshot| {
-            !snapshot.store.is_partial && snapshot.store.model_text().is_ok_and(|text| text == snapshot.model().text)
-        };
-        match saved {
-            Some(snapshot) if is_current(&snapshot) => Ok(Self::new(path, snapshot)),
-            // While another process imports, the last state that it finished is the consistent one.
-            saved => match (folder::try_lock(path)?, saved) {
-                (Some(lock), _) => Writer::with_lock(path, lock)?.finish(progress),
-                (None, Some(snapshot)) => Ok(Self::new(path, snapshot)),
-                (None, None) => Err(folder::busy(path)),
-            },
-        }
+        opening::open(path.as_ref(), progress).map(|snapshot| Self::new(path.as_ref(), snapshot))
     }
 
     /// Imports `sources`, creating the archive if need be, and opens the result.
@@ -237,17 +227,4 @@ impl Archive {
     pub fn rejected_records(&self, offset: usize, limit: usize) -> Result<Vec<RejectedRecord>> {
         self.snapshot.store.rejected_records(offset, limit)
     }
-}
-
-/// The state that the last finished import left; `None` if the derived files do not fit the store.
-fn saved_snapshot(path: &Path) -> Result<Option<Snapshot>> {
-    let (instances, outline) = InstanceIndex::load(path).unzip();
-    // Opened even without indexes, so that a foreign or newer database is refused before anything is written.
-    let store = Store::open(path, outline, instances.as_ref().map_or(0, |instances| instances.events))?;
-    let Some(instances) =
-        instances.filter(|instances| instances.origin == store.origin && instances.events == store.len())
-    else {
-        return Ok(None);
-    };
-    Ok(TextIndex::open(path, &store, store.len()).map(|text| Snapshot::new(store, text, instances)))
 }

@@ -23,18 +23,19 @@ impl Writer {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         folder::prepare(path)?;
-        let lock = folder::try_lock(path)?.ok_or_else(|| folder::busy(path))?;
-        Store::create(path)?;
-        Self::with_lock(path, lock)
+        if folder::is_archive(path) {
+            Store::identify(path)?;
+        }
+        let lock = folder::wait_for_lock(path)?;
+        if !folder::is_archive(path) {
+            Store::create(path)?;
+        }
+        Ok(Self { path: path.to_owned(), pipeline: Some(Pipeline::open(path)?), _lock: lock })
     }
 
     /// Like [`open`](Self::open), but it is an error if there is no archive.
     pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
         folder::require_archive(path.as_ref()).and_then(|()| Self::open(path))
-    }
-
-    pub(super) fn with_lock(path: &Path, lock: File) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), pipeline: Some(Pipeline::open(path)?), _lock: lock })
     }
 
     fn take_pipeline(&mut self) -> Result<Pipeline> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{alerts, chart, export, findings, flow, follow, kept, query, search, show, table};
+use super::{alerts, chart, check, export, findings, flow, follow, kept, query, search, show, table};
 use crate::simulate::{Scenario, Simulation};
 use crate::{DecimalMark, ImportOptions, Zone};
 
@@ -49,7 +49,6 @@ pub(super) enum Command {
     /// Add event files to an archive, creating it if need be
     Import(Import),
     /// Keep importing from growing files, folders, standard input or HTTP
-    #[command(after_help = follow::EXAMPLES)]
     Follow(Box<follow::Arguments>),
     /// List an archive's sources, types, attributes, correlations and metrics
     Info(Info),
@@ -90,6 +89,13 @@ pub(super) enum Command {
     Remove(Remove),
     /// List the records that could not be imported
     Rejected(Rejected),
+    /// Verify the stored events and the indexes against a recomputation
+    Check(check::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions {
+        /// The shell that is to load it
+        shell: clap_complete::Shell,
+    },
     /// Write seeded synthetic events
     Simulate(Simulate),
 }

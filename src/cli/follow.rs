@@ -13,13 +13,6 @@ use super::query::Lateness;
 use crate::wording::counted;
 use crate::{CommitRule, FollowOptions, Follower, ImportReport, Listen, Progress, Sink, SinkOptions};
 
-pub(super) const EXAMPLES: &str = "\
-Examples:
-  eventcloud follow web.ecloud /var/log/nginx/access.log --key client
-  eventcloud follow shop.ecloud incoming/ --listen 8640 --commit-every 10s --commit-every Alarm=1
-  eventcloud simulate orders -o - --rate 200 | eventcloud follow shop.ecloud - -o live.sqlite \\
-      --query 'orders=from Ordered | window tumbling 60s | aggregate n = count() by Store'";
-
 #[derive(Args)]
 pub(super) struct Arguments {
     /// The archive's folder, which is created if need be

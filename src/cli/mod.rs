@@ -3,7 +3,9 @@
 mod alerts;
 mod arguments;
 mod chart;
+mod check;
 mod demo;
+mod examples;
 mod export;
 mod filters;
 mod findings;
@@ -23,14 +25,15 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 
 use self::arguments::{Arguments, Command};
 use self::output::Output;
 
 /// Runs the program. Exit status: 0 success, 1 failure, 2 wrong usage.
 pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
+    let given = examples::added_to(Arguments::command()).get_matches();
+    let arguments = Arguments::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
     let mut out = Output::new(arguments.json);
     let outcome = dispatch(arguments, &mut out);
     let Err(error) = outcome.and(out.finish()) else { return ExitCode::SUCCESS };
@@ -56,6 +59,13 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Simulate(simulate)) => demo::simulate(&simulate, out),
         Some(Command::Import(import)) => import::import(&import, out),
         Some(Command::Follow(follow)) => follow::follow(&follow, out),
+        Some(Command::Check(check)) => check::check(&check, out),
+        Some(Command::Completions { shell }) => {
+            // Into memory first, since the generator panics where it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "eventcloud", &mut script);
+            Ok(out.stream().write_all(&script)?)
+        }
         Some(Command::Info(info)) => info::info(&info, out),
         Some(Command::Rejected(rejected)) => info::rejected(&rejected, out),
         Some(Command::Model(model)) => model::model(&model, out),

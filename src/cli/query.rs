@@ -21,10 +21,7 @@ Stages, joined by |:
   until (QUERY) on KEY   through (QUERY) on KEY   unless (QUERY) on KEY
   join (QUERY) as b on KEY   union (QUERY)
   window tumbling 60s   window hopping 1h every 5m   window gap 30m
-  aggregate n = count(), mean = avg(x) by KEY   merge   top 3 by EXPR
-
-Example:
-  eventcloud query web.ecloud 'from * | window gap 30m | aggregate requests = count() by client'";
+  aggregate n = count(), mean = avg(x) by KEY   merge   top 3 by EXPR";
 
 #[derive(Args)]
 pub(super) struct Arguments {

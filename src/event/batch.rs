@@ -1,8 +1,10 @@
 //! A run of events from one source, held as columns.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Event, EventId, Interner, OptionalTime};
+use super::{Column, Event, EventId, Interner, OptionalTime, Time};
 
 /// What every event has. It is small enough to keep in memory for a whole archive.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,6 +20,25 @@ pub(crate) struct BatchHead {
     pub columns: Vec<ColumnSummary>,
     /// For each type, the columns in which its events have values, in the order in which the input gave them.
     pub columns_of_type: Vec<Vec<u32>>,
+}
+
+impl BatchHead {
+    /// Whether its parts fit each other. A decoded one is checked before it is used.
+    pub fn is_sound(&self) -> bool {
+        let (rows, types) = (self.types.len(), self.type_names.len());
+        rows > 0
+            && self.times.len() == rows
+            && [0, rows].contains(&self.ends.len())
+            && self
+                .times
+                .iter()
+                .chain(&self.ends)
+                .all(|time| time.get().is_none_or(|time| Time::from_micros(time.micros()).is_some()))
+            && self.type_names.is_sound()
+            && self.types.iter().all(|own| (*own as usize) < types)
+            && self.columns_of_type.len() == types
+            && self.columns_of_type.iter().flatten().all(|column| (*column as usize) < self.columns.len())
+    }
 }
 
 /// What a column holds, known without reading it.
@@ -57,6 +78,47 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
+    /// Some rows of each part, one part after another. Columns of one name must have one origin.
+    pub fn gather(parts: &[(&Self, Range<usize>)]) -> Self {
+        let mut summaries: Vec<&ColumnSummary> = parts.iter().flat_map(|(batch, _)| &batch.head.columns).collect();
+        // Extracted columns come last, so that they can be taken out again.
+        summaries.sort_by_key(|summary| summary.origin == ColumnOrigin::Extracted);
+        let (mut gathered, mut names) = (Self::default(), Interner::default());
+        let by_name: Vec<foldhash::HashMap<&str, &Column>> =
+            parts.iter().map(|(batch, _)| batch.column_names().zip(&batch.columns).collect()).collect();
+        for ColumnSummary { name, origin, .. } in summaries {
+            if names.intern(name) as usize == gathered.columns.len() {
+                let column = Column::gather(
+                    parts
+                        .iter()
+                        .zip(&by_name)
+                        .map(|((_, rows), columns)| (columns.get(name.as_str()).copied(), rows.clone())),
+                );
+                gathered.head.columns.push(ColumnSummary { origin: *origin, ..ColumnSummary::new(name, &column) });
+                gathered.columns.push(column);
+            }
+        }
+        let (head, mut listed) = (&mut gathered.head, foldhash::HashSet::default());
+        let has_ends = parts.iter().any(|(batch, _)| !batch.head.ends.is_empty());
+        for (batch, rows) in parts {
+            let numbers: Vec<u32> = batch.column_names().map(|name| names.intern(name)).collect();
+            for row in rows.clone() {
+                let event_type = head.type_names.intern(batch.event_type(row));
+                head.types.push(event_type);
+                head.times.push(batch.head.times[row]);
+                head.ends.extend(has_ends.then(|| batch.end(row)));
+                head.columns_of_type.resize(head.type_names.len(), Vec::new());
+                let own =
+                    batch.head.columns_of_type[batch.head.types[row] as usize].iter().map(|&column| column as usize);
+                let used =
+                    own.filter(|&column| batch.columns[column].code(row).is_some()).map(|column| numbers[column]);
+                head.columns_of_type[event_type as usize]
+                    .extend(used.filter(|&column| listed.insert((event_type, column))));
+            }
+        }
+        gathered
+    }
+
     pub fn len(&self) -> usize {
         self.head.types.len()
     }

@@ -1,6 +1,7 @@
 //! One attribute of one batch, dictionary-encoded, so that work is done once per distinct value.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -161,6 +162,52 @@ impl Column {
         }
     }
 
+    /// Whether every lookup stays in bounds, for a column of so many rows. A decoded one is checked before it is used.
+    pub fn is_sound(&self, rows: usize) -> bool {
+        let is_within =
+            |bits: &[u64]| bits.last().is_none_or(|last| bits.len() * 64 - last.leading_zeros() as usize <= rows);
+        let mut counts =
+            self.present.iter().scan(0, |count, word| Some(std::mem::replace(count, *count + word.count_ones())));
+        let is_scalar = |code: &u32| self.entries.get(*code as usize).is_some_and(|entry| entry.kind() != Kind::List);
+        let is_whole = |entry: &Entry| match *entry {
+            Entry::List { start, len } => start as usize + len as usize <= self.elements.len(),
+            _ => true,
+        };
+        is_within(&self.present)
+            && is_within(&self.blank)
+            && self.present_before.len() == self.present.len()
+            && self.present_before.iter().all(|before| counts.next() == Some(*before))
+            && self.present.iter().map(|word| word.count_ones() as usize).sum::<usize>() == self.codes.len()
+            && self.codes.iter().max().is_none_or(|code| *code < self.code_count())
+            && self.texts.len() == self.entries.len()
+            && self.texts.is_sound()
+            && self.entries.iter().all(is_whole)
+            && self.elements.iter().all(is_scalar)
+    }
+
+    /// Some rows of each part, one part after another. A part without a column has no values.
+    pub fn gather<'a>(parts: impl Iterator<Item = (Option<&'a Self>, Range<usize>)>) -> Self {
+        let (mut builder, mut codes, mut first) = (ColumnBuilder::default(), foldhash::HashMap::default(), 0);
+        for (column, rows) in parts {
+            for (row, own) in (first..).zip(rows.clone()) {
+                let Some(column) = column else { break };
+                if column.is_blank(own) {
+                    builder.push_blank(row);
+                }
+                let Some(code) = column.code(own) else { continue };
+                for &scalar in column.scalars(&code) {
+                    let (text, entry) = (column.text(scalar), column.entry(scalar));
+                    // The same text can be another time in another source's zone.
+                    let meaning = if let Entry::Time(micros) = entry { Err(micros) } else { Ok(entry.kind() as u8) };
+                    let new = *codes.entry((text, meaning)).or_insert_with(|| builder.add(text, entry));
+                    builder.push(row, new, scalar != code);
+                }
+            }
+            first += rows.len();
+        }
+        builder.finish()
+    }
+
     /// Roughly how much memory the column takes.
     pub fn bytes(&self) -> usize {
         self.present.len() * 20
@@ -193,6 +240,11 @@ impl ColumnBuilder {
         column.entries.push(meaning());
         known.insert_unique(hash, (code, tag), |&(code, _)| hasher.hash_one(column.text(code)));
         code
+    }
+
+    fn add(&mut self, text: &str, entry: Entry) -> u32 {
+        self.column.entries.push(entry);
+        self.column.texts.push(text)
     }
 
     /// Gives `row` a value. A second value for the same row makes a list, as does `in_list`.

@@ -53,6 +53,10 @@ impl TextPool {
         self.ends.len()
     }
 
+    pub fn is_sound(&self) -> bool {
+        self.ends.is_sorted() && self.ends.iter().all(|end| self.text.is_char_boundary(*end))
+    }
+
     pub fn bytes(&self) -> usize {
         self.text.len()
     }
@@ -78,6 +82,14 @@ pub(crate) struct Interner {
     hasher: RandomState,
 }
 
+impl<'a> FromIterator<&'a str> for Interner {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(texts: I) -> Self {
+        let mut interner = Self::default();
+        texts.into_iter().for_each(|text| _ = interner.intern(text));
+        interner
+    }
+}
+
 impl Interner {
     pub fn intern(&mut self, text: &str) -> u32 {
         let Self { pool, table, hasher } = self;
@@ -95,6 +107,10 @@ impl Interner {
         let number = pool.push(text);
         table.insert_unique(hash, number, |&number| hasher.hash_one(pool.get(number)));
         number
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.pool.is_sound()
     }
 
     pub fn find(&self, text: &str) -> Option<u32> {

@@ -122,7 +122,7 @@ impl Intake {
         let mut plan = match planned {
             Ok(plan) if !plan.sources.is_empty() => plan,
             Ok(_) => return Ok(Verdict::Nothing),
-            Err(error @ (Error::Cancelled | Error::Storage(_))) => return Err(error),
+            Err(error @ (Error::Cancelled | Error::Storage(_) | Error::Damaged(_))) => return Err(error),
             // Most likely only its first bytes are written yet.
             Err(_) if !is_settled => return Ok(Verdict::Later),
             Err(error) => {

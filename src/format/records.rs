@@ -5,6 +5,10 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::event::{Interner, TextPool};
+use crate::wording::grouped;
+
+/// In bytes. A nested name is repeated for each value below it, so without a limit a small file could fill the memory.
+const LONGEST_NAME: usize = 1000;
 
 /// What the format says about a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +57,8 @@ pub(crate) struct Records {
     texts: TextPool,
     fields: Vec<(u32, Notation, bool)>,
     entries: Vec<Entry>,
+    /// Of the record that is being read.
+    has_overlong_name: bool,
     /// What the reader has to say about the file.
     pub warnings: Vec<String>,
 }
@@ -66,7 +72,8 @@ pub(crate) struct Record<'a> {
 impl Records {
     /// Adds a field to the record that is being read.
     pub fn push(&mut self, name: &str, text: &str, notation: Notation, in_list: bool) {
-        self.fields.push((self.names.intern(name), notation, in_list));
+        self.has_overlong_name |= name.len() > LONGEST_NAME;
+        self.fields.push((self.names.intern(&name[..name.floor_char_boundary(LONGEST_NAME)]), notation, in_list));
         self.texts.push(text);
     }
 
@@ -89,7 +96,12 @@ impl Records {
 
     /// Ends the record that is being read.
     pub fn accept(&mut self, line: u64) {
-        self.entries.push(Entry { line, fields: self.open_fields(), ..Entry::default() });
+        let entry = Entry { line, fields: self.open_fields(), ..Entry::default() };
+        if !self.has_overlong_name {
+            return self.entries.push(entry);
+        }
+        let reason = format!("a field's name is longer than {} bytes. Shorten it", grouped(LONGEST_NAME as u64));
+        self.reject(line, reason, &Record { records: self, entry: &entry }.as_text());
     }
 
     /// Notes that the input ended within the last record, which a growing file may yet extend.
@@ -114,6 +126,7 @@ impl Records {
 
     /// Drops the fields of the record that is being read, and keeps its text instead.
     pub fn reject(&mut self, line: u64, reason: String, raw: &str) {
+        self.has_overlong_name = false;
         let start = self.open_fields().start;
         self.fields.truncate(start as usize);
         self.texts.truncate(start as usize);
@@ -182,6 +195,15 @@ impl<'a> Record<'a> {
     /// The record's values end to end. Those of an unfinished record are the start of the finished one's.
     pub fn joined_text(self) -> String {
         self.content().flat_map(|field| ["\0", field.text]).collect()
+    }
+
+    /// A record that was read well has no raw text any more, so its fields stand in, as JSON.
+    pub fn as_text(self) -> String {
+        let fields = self.fields().filter(|field| field.notation != Notation::Blank).map(|field| {
+            let name = if field.notation == Notation::Label { "type" } else { self.records.names.get(field.name) };
+            format!("{}: {}", serde_json::Value::from(name), serde_json::Value::from(field.text))
+        });
+        format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
     }
 
     pub fn supersedes(self) -> bool {

@@ -7,12 +7,15 @@ use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
+use crate::compression::ZSTD_MAGIC;
 use crate::error::{Error, Result};
 use crate::files::extension;
 use crate::progress::Progress;
 
+/// A packed file that grows beyond both of these is refused. Tests reach the first sooner.
+const MOST_BYTES_AT_ANY_RATIO: u64 = if cfg!(debug_assertions) { 1 << 24 } else { 1 << 30 };
+const MOST_EXPANSION: u64 = 300;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
 /// Of a zip or a workbook, of Parquet, and of SQLite.
 pub(super) const BINARY_SIGNATURES: [&[u8]; 3] = [b"PK\x03\x04", b"PAR1\x15", b"SQLite format 3\0"];
@@ -178,9 +181,10 @@ impl Source {
             };
             progress.begin(format!("{stage} {}", self.short_name()), size);
             let mut bytes = BufReader::with_capacity(1 << 16, Counted(bytes, progress.clone()).take(self.length));
+            let limited = |unpacked: Bytes| Box::new(Unpacked { bytes: unpacked, allowance: most_unpacked(size) });
             Ok(match bytes.fill_buf()? {
-                head if head.starts_with(GZIP_MAGIC) => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
-                head if head.starts_with(ZSTD_MAGIC) => Box::new(zstd::Decoder::with_buffer(bytes)?),
+                head if head.starts_with(GZIP_MAGIC) => limited(Box::new(flate2::bufread::MultiGzDecoder::new(bytes))),
+                head if head.starts_with(ZSTD_MAGIC) => limited(Box::new(zstd::Decoder::with_buffer(bytes)?)),
                 _ => Box::new(bytes),
             })
         };
@@ -214,6 +218,31 @@ pub(crate) fn event_files(folder: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
+}
+
+/// How many bytes a packed file may give.
+pub(super) fn most_unpacked(packed: u64) -> u64 {
+    packed.saturating_mul(MOST_EXPANSION).max(MOST_BYTES_AT_ANY_RATIO)
+}
+
+pub(super) fn too_much_unpacked() -> String {
+    format!(
+        "it unpacks to more than {MOST_EXPANSION} times its size. If that is right, unpack it yourself and import that"
+    )
+}
+
+struct Unpacked {
+    bytes: Bytes,
+    allowance: u64,
+}
+
+impl Read for Unpacked {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        let left = self.allowance.checked_sub(count as u64);
+        self.allowance = left.ok_or_else(|| io::Error::new(io::ErrorKind::OutOfMemory, too_much_unpacked()))?;
+        Ok(count)
+    }
 }
 
 struct Counted(Bytes, Progress);

@@ -5,13 +5,9 @@ use std::io::{self, BufReader, Read};
 use zip::ZipArchive;
 
 use super::Source;
-use super::source::is_event_file;
+use super::source::{is_event_file, most_unpacked, too_much_unpacked};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-
-/// Members are unpacked to the temporary folder, so a file that grows beyond both limits is refused.
-const MOST_BYTES_AT_ANY_RATIO: u64 = 1 << 30;
-const MOST_EXPANSION: u64 = 300;
 
 impl Source {
     /// The members of a zip file by name, or the source itself if it is none. A workbook counts as none.
@@ -29,18 +25,13 @@ impl Source {
         let file = self.as_plain_file()?.open_file()?;
         let packed = file.metadata().map_or(0, |metadata| metadata.len());
         let mut zip = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
-        if zip.index_for_name("[Content_Types].xml").is_some() || zip.index_for_name("mimetype").is_some() {
-            return Ok(vec![self.clone()]);
-        }
         let unpacked = zip.decompressed_size().map_or(0, |size| size.min(u64::MAX.into()) as u64);
-        let mut allowance = MOST_BYTES_AT_ANY_RATIO.max(packed.saturating_mul(MOST_EXPANSION));
-        let too_large = || {
-            refuse(format!(
-                "it unpacks to more than {MOST_EXPANSION} times its size. If that is right, unpack it yourself and import its files"
-            ))
-        };
+        let (mut allowance, too_large) = (most_unpacked(packed), || refuse(too_much_unpacked()));
         if unpacked > allowance {
             return Err(too_large());
+        }
+        if zip.index_for_name("[Content_Types].xml").is_some() || zip.index_for_name("mimetype").is_some() {
+            return Ok(vec![self.clone()]);
         }
         let mut members = Vec::new();
         progress.begin(format!("Unpacking {}", self.short_name()), unpacked);

@@ -36,6 +36,13 @@ use crate::format::{RecordReader, Records};
 pub(crate) const BATCH_RECORDS: usize = 1 << 14;
 pub(crate) const BATCH_BYTES: usize = 16 << 20;
 
+/// The events that records would become, with no archive.
+#[cfg(test)]
+pub(crate) fn prepare_in_memory(reading: &crate::event::Reading, records: &Records) -> Result<crate::event::Batch> {
+    let accepted: Vec<_> = records.iter().filter(|record| record.rejection().is_none()).collect();
+    Ok(interpret::Interpreter::new(reading, 1)?.batch(records, &accepted).0)
+}
+
 /// A reader's records in runs of about `size`. Records before an error are still given, then the error.
 pub(crate) fn chunks(mut reader: Box<dyn RecordReader>, size: usize) -> impl Iterator<Item = Result<Records>> + Send {
     let mut state = Some(Ok(true));

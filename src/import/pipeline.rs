@@ -39,11 +39,9 @@ impl Pipeline {
         let (saved, outline) = InstanceIndex::load(archive).unzip();
         let mut store = Store::open(archive, outline, usize::MAX)?;
         let model_text = store.model_text()?;
-        let fits = |known: &InstanceIndex| {
-            known.origin == store.origin && known.events <= store.len() && known.model.text == model_text
-        };
+        let fits = |known: &InstanceIndex| store.knows_outline && known.model.text == model_text;
         let saved = saved.filter(fits);
-        let is_dirty = saved.is_none();
+        let (is_dirty, saved_events) = (saved.is_none(), saved.as_ref().map_or(0, |saved| saved.events));
         let instances = match saved {
             Some(instances) => instances,
             None => InstanceIndex::empty(
@@ -59,7 +57,7 @@ impl Pipeline {
             Box::new(IndexService(text)),
             Box::new(CorrelationService),
             Box::new(MetricService),
-            Box::new(SavingService),
+            Box::new(SavingService { saved_events }),
         ];
         let mut pipeline = Self {
             archive: archive.to_owned(),

@@ -36,8 +36,7 @@ impl ImportPlan {
         let store = archive
             .as_ref()
             .join(DATABASE_FILE)
-            .metadata()
-            .is_ok_and(|file| file.len() > 0)
+            .is_file()
             .then(|| Store::open(archive.as_ref(), None, 0))
             .transpose()?;
         let (model_text, earlier) =

@@ -1,15 +1,20 @@
 //! Makes a run of records ready for the store, and sets aside those that must not go in.
 
+use foldhash::HashSet;
+
 use super::duplicates::Fingerprint;
 use super::extract::extract;
 use super::interpret::{Interpreter, TimeTally};
 use super::overlap::Overlap;
 use super::validate::violations;
 use crate::error::Result;
-use crate::event::Batch;
-use crate::format::{Notation, Record, Records};
+use crate::event::{Batch, Interner};
+use crate::format::{Record, Records};
 use crate::model::Model;
 use crate::store::{Addition, Mark, Provenance, RecordCounts, RejectedRecord, SourceRow};
+use crate::wording::grouped;
+
+const MOST_ATTRIBUTES: usize = 20_000;
 
 pub(super) struct Prepared {
     pub addition: Addition,
@@ -25,6 +30,8 @@ pub(super) struct Preparer {
     /// The source as it was when the reading began.
     pub source: SourceRow,
     pub model: Model,
+    /// The archive's, and those that this source has brought.
+    pub attributes: Interner,
     pub tally: TimeTally,
     pub fingerprint: Fingerprint,
     /// How many of the first records the archive has already.
@@ -42,12 +49,18 @@ impl Preparer {
             raw,
         };
         let (mut accepted, mut rejected) = (Vec::new(), Vec::new());
+        let has_room = add_names(&mut self.attributes, records.names.iter());
         for record in records.iter() {
             self.fingerprint.add(record);
             match record.rejection() {
                 _ if self.fingerprint.records() <= self.known && !record.supersedes() => {}
                 Some((reason, raw)) => rejected.push(rejection(record, reason, raw.clone())),
-                None => accepted.push(record),
+                None if has_room
+                    || add_names(&mut self.attributes, record.fields().map(|field| records.names.get(field.name))) =>
+                {
+                    accepted.push(record)
+                }
+                None => rejected.push(rejection(record, &too_many_attributes(), record.as_text())),
             }
         }
         let tally_before = self.tally.clone();
@@ -63,7 +76,7 @@ impl Preparer {
         let mut dropped = self.overlap.known_rows(&batch)?;
         let overlapping = if self.skips_overlap { 0 } else { dropped.drain().count() as u64 };
         for (row, reason) in violations(&batch, &self.model.types).into_iter().filter(|(row, _)| dropped.insert(*row)) {
-            rejected.push(rejection(accepted[row], &reason, as_text(&records, accepted[row])));
+            rejected.push(rejection(accepted[row], &reason, accepted[row].as_text()));
         }
         if !dropped.is_empty() {
             accepted = accepted
@@ -98,11 +111,17 @@ impl Preparer {
     }
 }
 
-/// A record that was read well has no raw text any more, so its fields stand in, as JSON.
-fn as_text(records: &Records, record: Record<'_>) -> String {
-    let fields = record.fields().filter(|field| field.notation != Notation::Blank).map(|field| {
-        let name = if field.notation == Notation::Label { "type" } else { records.names.get(field.name) };
-        format!("{}: {}", serde_json::Value::from(name), serde_json::Value::from(field.text))
-    });
-    format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
+/// Adds all of `names`, or none if that would be too many.
+fn add_names<'a>(known: &mut Interner, names: impl Iterator<Item = &'a str>) -> bool {
+    let new: HashSet<&str> = names.filter(|name| known.find(name).is_none()).collect();
+    let fits = new.is_empty() || known.len() + new.len() <= MOST_ATTRIBUTES;
+    new.into_iter().filter(|_| fits).for_each(|name| _ = known.intern(name));
+    fits
+}
+
+fn too_many_attributes() -> String {
+    format!(
+        "an archive has at most {} attributes. If the names are ids, make them values",
+        grouped(MOST_ATTRIBUTES as u64)
+    )
 }

@@ -96,9 +96,10 @@ impl Pipeline {
     /// Interprets a source's stored records again. Its events keep their ids.
     pub fn reread(&mut self, name: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        for mut source in sources_named(&self.store, name)? {
-            let batches: Vec<usize> =
-                (0..self.store.batches.len()).filter(|&batch| self.store.batches[batch].source == source.id).collect();
+        for mut source in self.separated(sources_named(&self.store, name)?)? {
+            let batches: Vec<usize> = (0..self.store.batches.len())
+                .filter(|&batch| self.store.batches[batch].source == Some(source.id))
+                .collect();
             let mut profile = Profile::default();
             for &batch in &batches {
                 progress.check()?;
@@ -130,6 +131,15 @@ impl Pipeline {
         Ok(warnings)
     }
 
+    /// Gives the sources batches of their own.
+    fn separated(&mut self, sources: Vec<SourceRow>) -> Result<Vec<SourceRow>> {
+        if self.store.batches.iter().any(|batch| batch.source.is_none()) {
+            self.store.separate(&sources.iter().map(|source| source.id).collect::<Vec<_>>())?;
+            self.reopen()?;
+        }
+        Ok(sources)
+    }
+
     /// Returns how many events went with the source.
     pub fn remove(&mut self, name: &str) -> Result<u64> {
         let removed = sources_named(&self.store, name)?;
@@ -144,6 +154,7 @@ impl Pipeline {
                 later.id, later.name
             )));
         }
+        let removed = self.separated(removed)?;
         self.store.remove_sources(&removed)?;
         self.reopen()?;
         Ok(removed.iter().map(|source| source.counts.added).sum())

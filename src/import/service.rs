@@ -176,7 +176,9 @@ impl EventService for IndexService {
 }
 
 /// Goes last: a reader that finds the instances can rely on the text being there.
-pub(super) struct SavingService;
+pub(super) struct SavingService {
+    pub saved_events: usize,
+}
 
 impl EventService for SavingService {
     fn process(&mut self, _: &mut Delivery<'_>) -> Result<()> {
@@ -184,6 +186,9 @@ impl EventService for SavingService {
     }
 
     fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
-        commit.instances.save(commit.archive, commit.store)
+        commit.store.compact(self.saved_events)?;
+        commit.instances.save(commit.archive, commit.store)?;
+        self.saved_events = commit.instances.events;
+        Ok(())
     }
 }

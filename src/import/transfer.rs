@@ -95,6 +95,7 @@ impl Pipeline {
         Preparer {
             source: row.clone(),
             model: self.instances.model.clone(),
+            attributes: self.store.catalog.attributes.iter().collect(),
             tally: TimeTally::default(),
             fingerprint: Fingerprint::default(),
             known,

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{DERIVED_FOLDER, DERIVED_VERSION};
+use crate::compression::ZSTD_MAGIC;
 use crate::correlate::Correlation;
 use crate::error::Result;
 use crate::files::replace_file;
@@ -30,7 +31,7 @@ pub(crate) struct InstanceIndex {
 }
 
 /// Small, since it only says where the pages are. It is replaced whole, which commits them.
-fn file(archive: &Path) -> PathBuf {
+pub(super) fn instances_file(archive: &Path) -> PathBuf {
     archive.join(DERIVED_FOLDER).join("instances")
 }
 
@@ -67,10 +68,16 @@ impl InstanceIndex {
         self.events = linked.min().unwrap_or(earlier.events);
     }
 
+    /// Whether there is a file of this version, readable or not.
+    pub fn is_saved(archive: &Path) -> bool {
+        fs::read(instances_file(archive))
+            .is_ok_and(|bytes| bytes.starts_with(&VERSION_MARK) || bytes.get(2..6) != Some(ZSTD_MAGIC))
+    }
+
     /// With the outline of its store. `None` if a file is missing, damaged or of another version; the caller rebuilds then.
     pub fn load(archive: &Path) -> Option<(Self, Outline)> {
         let attempt = || {
-            let bytes = fs::read(file(archive)).ok()?;
+            let bytes = fs::read(instances_file(archive)).ok()?;
             let block = bytes.strip_prefix(&VERSION_MARK)?;
             let (origin, events, model, correlations, metrics, words, word_total, page_file, mut outline) =
                 codec::decode::<(_, _, String, _, _, _, _, PageFile, Outline)>(block).ok()?;
@@ -104,7 +111,9 @@ impl InstanceIndex {
             page_file,
             store.outline(),
         ))?;
-        replace_file(&file(archive), |out| out.write_all(&VERSION_MARK).and_then(|()| out.write_all(&block)))?;
+        replace_file(&instances_file(archive), |out| {
+            out.write_all(&VERSION_MARK).and_then(|()| out.write_all(&block))
+        })?;
         page_file.remove_earlier_files(&folder);
         Ok(())
     }

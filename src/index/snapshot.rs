@@ -13,13 +13,15 @@ pub(crate) struct Snapshot {
     pub text: TextIndex,
     pub instances: InstanceIndex,
     pub(super) holders: KeptHolders,
+    /// The copy that it was built in, if the archive could not be written.
+    pub copy: Option<tempfile::TempDir>,
 }
 
 impl Snapshot {
     pub fn new(mut store: Store, text: TextIndex, instances: InstanceIndex) -> Self {
         store.catalog.families.clone_from(&instances.model.types.families);
 
-        Self { store, text, instances, holders: KeptHolders::default() }
+        Self { store, text, instances, holders: KeptHolders::default(), copy: None }
     }
 
     pub fn model(&self) -> &Model {

@@ -7,10 +7,14 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::ColumnValues;
+use tantivy::index::{SegmentComponent, SegmentMeta};
 use tantivy::postings::{Postings, TermInfo};
 use tantivy::schema::IndexRecordOption;
-use tantivy::{DocId, DocSet, Index, InvertedIndexReader, SegmentReader, TERMINATED, TantivyError};
+use tantivy::{Directory, DocId, DocSet, Index, InvertedIndexReader, SegmentReader, TERMINATED, TantivyError};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::instances::instances_file;
+use super::text_writer::schema;
 use super::{DERIVED_FOLDER, DERIVED_VERSION, Phrase, WordPattern};
 use crate::error::{Error, Result};
 use crate::event::Position;
@@ -19,6 +23,8 @@ use crate::store::{Origin, Store};
 pub(super) const WORDS_FIELD: &str = "words";
 pub(super) const EVENT_FIELD: &str = "event";
 
+const VERIFIED_BYTES: u64 = 8 << 20;
+
 pub(super) fn text_folder(archive: &Path) -> PathBuf {
     archive.join(DERIVED_FOLDER).join("text")
 }
@@ -26,7 +32,7 @@ pub(super) fn text_folder(archive: &Path) -> PathBuf {
 impl From<TantivyError> for Error {
     fn from(error: TantivyError) -> Self {
         Self::Storage(format!(
-            "the search index failed: {error}. If the disk has room, delete the archive's `{DERIVED_FOLDER}` folder, which is rebuilt"
+            "the search index failed: {error}. Check that the disk has room; `eventcloud check --repair` rebuilds the index"
         ))
     }
 }
@@ -67,6 +73,9 @@ impl TextIndex {
             let index = Index::open_in_dir(text_folder(archive)).ok()?;
             let meta = index.load_metas().ok()?;
             let coverage: Coverage = serde_json::from_str(meta.payload.as_deref()?).ok()?;
+            let is_whole =
+                meta.segments.iter().map(|segment| segment.max_doc() as usize).sum::<usize>() == coverage.events;
+            (is_whole && meta.schema == schema() && are_files_sound(archive, &index, &meta.segments)).then_some(())?;
             // Segments are opened directly: tantivy's own reader takes a lock file, which a read-only place refuses.
             let segments = meta.segments.into_iter().map(|segment| Segment::open(&index.segment(segment)));
             Some(Self { segments: segments.collect::<Result<_>>().ok()?, coverage, visible_events })
@@ -93,6 +102,29 @@ impl TextIndex {
         Ok(self.segments.par_iter().map(in_segment).collect::<tantivy::Result<Vec<_>>>()?.concat())
     }
 
+    /// Of every word at every place in every event, however they are spread over segments. `None` if a checksum fails.
+    pub(super) fn digest(&self, archive: &Path) -> Option<u64> {
+        Index::open_in_dir(text_folder(archive)).ok()?.validate_checksum().ok().filter(|damaged| damaged.is_empty())?;
+        let of_segment = |segment: &Segment| {
+            let (mut terms, mut positions, mut sum) = (segment.words.terms().stream().ok()?, Vec::new(), 0_u64);
+            while let Some((word, term)) = terms.next() {
+                let word = xxh3_64(word);
+                let mut postings =
+                    segment.words.read_postings_from_terminfo(term, IndexRecordOption::WithFreqsAndPositions).ok()?;
+                while postings.doc() != TERMINATED {
+                    let event = segment.events.get_val(postings.doc());
+                    postings.positions(&mut positions);
+                    let places = positions.iter().map(|&position| event << 32 | u64::from(position));
+                    sum =
+                        places.map(|place| xxh3_64_with_seed(&place.to_le_bytes(), word)).fold(sum, u64::wrapping_add);
+                    postings.advance();
+                }
+            }
+            Some(sum)
+        };
+        self.segments.par_iter().map(of_segment).try_reduce(|| 0, |a, b| Some(a.wrapping_add(b)))
+    }
+
     /// Calls `visit` with each word from `first` on, for as long as it returns true, and with how many events hold it.
     /// A word comes once for each segment.
     pub fn walk_words(&self, first: &str, mut visit: impl FnMut(&str, u32) -> bool) -> Result<()> {
@@ -105,6 +137,27 @@ impl TextIndex {
         }
         Ok(())
     }
+}
+
+/// Every file must be there with its end. Reading all would slow each opening, so checksums are verified for the files
+/// that have changed since the last commit and for as many others as `VERIFIED_BYTES` allows, the smallest first.
+fn are_files_sound(archive: &Path, index: &Index, segments: &[SegmentMeta]) -> bool {
+    use SegmentComponent::{FastFields, FieldNorms, Positions, Postings, Store, Terms};
+    let modified = |file: PathBuf| file.metadata().and_then(|metadata| metadata.modified()).ok();
+    let committed = modified(instances_file(archive));
+    let names = segments.iter().flat_map(|segment| {
+        [Postings, Positions, FastFields, FieldNorms, Terms, Store].map(|part| segment.relative_path(part))
+    });
+    let files: Option<Vec<_>> =
+        names.map(|name| Some((index.directory().open_read(&name).ok()?.num_bytes().get_bytes(), name))).collect();
+    let Some(mut files) = files else { return false };
+    files.sort_unstable();
+    let mut bytes = 0;
+    files.retain(|(size, name)| {
+        bytes += size;
+        bytes <= VERIFIED_BYTES || modified(text_folder(archive).join(name)) > committed
+    });
+    files.par_iter().all(|(_, name)| index.directory().validate_checksum(name).unwrap_or(false))
 }
 
 impl Segment {

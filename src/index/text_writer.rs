@@ -34,8 +34,9 @@ impl TextWriter {
     /// Continues the index of this archive, or starts afresh if it is missing, damaged or another store's.
     pub fn open(archive: &Path, store: &Store) -> Result<Self> {
         let folder = text_folder(archive);
-        if let Some(coverage) =
-            TextIndex::open(archive, store, 0).map(|text| text.coverage).filter(|known| known.events <= store.len())
+        if let Some(coverage) = TextIndex::open(archive, store, 0)
+            .map(|text| text.coverage)
+            .filter(|known| store.knows_outline && store.is_boundary(known.events))
         {
             return Ok(Self { index: Index::open_in_dir(&folder)?, writer: None, coverage });
         }
@@ -105,7 +106,7 @@ impl TextWriter {
     }
 }
 
-fn schema() -> Schema {
+pub(super) fn schema() -> Schema {
     let indexing = TextFieldIndexing::default()
         .set_tokenizer(TOKENIZER)
         .set_index_option(IndexRecordOption::WithFreqsAndPositions)

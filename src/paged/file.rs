@@ -69,10 +69,14 @@ impl PageFile {
         out.into_inner()?.sync_all()
     }
 
-    /// Once nothing names them. Windows keeps one that a reader has open, until the next try.
+    /// Once nothing names them, along with the drafts that a crash has left. Windows keeps one that a reader has open, until the next try.
     pub fn remove_earlier_files(&self, folder: &Path) {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            if entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name != self.name) {
+            if entry
+                .file_name()
+                .to_str()
+                .is_some_and(|name| (name.starts_with(PREFIX) || name.starts_with(".tmp")) && name != self.name)
+            {
                 let _ = fs::remove_file(entry.path());
             }
         }

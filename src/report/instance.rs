@@ -162,13 +162,8 @@ impl EventDetail {
     pub(crate) fn of(snapshot: &Snapshot, id: EventId) -> Result<Self> {
         let store = &snapshot.store;
         let position = store.position(id)?;
-        let (batch, row) = store.locate(position);
-        let source = store.source(store.batches[batch].source).map_or(String::new(), |source| source.name.clone());
-        Ok(Self {
-            linked: linked_events(snapshot, &[position])?.remove(0),
-            source,
-            line: store.read_provenance(batch)?.lines[row],
-        })
+        let (source, line) = store.place_of(position)?;
+        Ok(Self { linked: linked_events(snapshot, &[position])?.remove(0), source, line })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Stored blocks: postcard , compressed and with a checksum.
+//! Stored blocks: postcard, compressed and with a checksum.
 
 use std::io;
 
@@ -15,7 +15,10 @@ pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let attempt = || postcard::from_bytes(&decompress(bytes)?).map_err(io::Error::other);
-    attempt().map_err(|error| {
-        Error::Storage(format!("a block of the archive is damaged ({error}). Restore the archive from a copy"))
-    })
+    attempt().map_err(|error| Error::Damaged(format!("a block cannot be decoded ({error})")))
+}
+
+/// The checksum shows that a block is as it was written, and `is_sound` that it belongs where it was found.
+pub(super) fn decode_sound<T: DeserializeOwned>(bytes: &[u8], is_sound: impl FnOnce(&T) -> bool) -> Result<T> {
+    Some(decode(bytes)?).filter(is_sound).ok_or_else(|| Error::Damaged("a block does not fit its batch".into()))
 }

@@ -1,17 +1,20 @@
 //! The archive's truth: events, sources, rejected records and the model, in SQLite.
 
 mod append;
+mod blocks;
 pub(crate) mod codec;
+mod compact;
 mod database;
 mod fields;
 mod kept;
 mod labels;
 mod outline;
 mod rewrite;
+mod seal;
 mod sources;
+mod verify;
 
 use std::collections::hash_map::Entry;
-
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -20,7 +23,7 @@ use rayon::prelude::*;
 use rusqlite::Connection;
 
 pub(crate) use append::{Addition, Provenance};
-pub(crate) use database::{DATABASE_FILE, Origin};
+pub(crate) use database::{DATABASE_FILE, DRAFT_FILE, Origin};
 pub(crate) use fields::FieldReader;
 pub(crate) use kept::Shelf;
 pub(crate) use labels::Labels;
@@ -28,10 +31,13 @@ pub(crate) use outline::{Outline, StoredBatch};
 pub(crate) use sources::{Mark, SourceRow};
 pub use sources::{RecordCounts, RejectedRecord};
 
+use self::blocks::SELECT_ROWS;
+use self::seal::Seal;
 use crate::error::{Error, Result};
-use crate::event::{Batch, BatchHead, Catalog, Column, Event, EventId, OptionalTime, Position};
+use crate::event::{Catalog, Column, Event, EventId, OptionalTime, Position};
 use crate::paged::Paged;
 use crate::progress::lock;
+use crate::wording::{counted, grouped};
 
 /// Decoded columns are kept up to this size, which holds what a run of similar searches reads.
 const CACHE_BYTES: usize = 128 << 20;
@@ -50,6 +56,8 @@ pub(crate) struct Store {
     pub sources: Vec<SourceRow>,
     /// Whether the database holds later events than were loaded.
     pub is_partial: bool,
+    /// Whether the outline that it was opened with is its own, and so the indexes that were saved with that.
+    pub knows_outline: bool,
     cache: Mutex<ColumnCache>,
 }
 
@@ -57,6 +65,8 @@ pub(crate) struct Store {
 struct ColumnCache {
     columns: HashMap<(usize, usize), Arc<Column>>,
     bytes: usize,
+    /// The batch into which others were last found to be merged.
+    merged: Option<Arc<blocks::Whole>>,
 }
 
 impl Store {
@@ -64,6 +74,7 @@ impl Store {
     pub fn open(folder: &Path, saved: Option<Outline>, most_events: usize) -> Result<Self> {
         let connection = database::open(folder)?;
         let transaction = connection.unchecked_transaction()?;
+        [Seal::MODEL, Seal::SOURCES].iter().try_for_each(|seal| seal.verify(&transaction))?;
         let mut store = Self {
             connection: Mutex::new(Connection::open_in_memory()?),
             origin: database::origin(&transaction)?,
@@ -75,29 +86,36 @@ impl Store {
             batch_at_stride: Vec::new(),
             sources: sources::load(&transaction)?,
             is_partial: false,
+            knows_outline: false,
             cache: Mutex::default(),
         };
-        if let Some(saved) = saved
-            && saved.fits(&transaction, store.origin)?
-        {
-            store.resume(saved);
+        if let Some(saved) = saved {
+            store.knows_outline = saved.belongs_to(&transaction, store.origin)?;
+            if store.knows_outline && saved.fits(&transaction)? {
+                store.resume(saved);
+            }
         }
         store.load_heads(&transaction, most_events)?;
+        let added: u64 = store.sources.iter().map(|source| source.counts.added).sum();
+        if !store.is_partial && added != store.len() as u64 {
+            let [held, added] = [counted(store.len() as u64, "event"), grouped(added)];
+            return Err(Error::Damaged(format!("it holds {held}, and its sources have brought {added}")));
+        }
         drop(transaction);
         Ok(Self { connection: Mutex::new(connection), ..store })
     }
 
     fn load_heads(&mut self, connection: &Connection, most_events: usize) -> Result<()> {
         let last = self.batches.last().map_or(0, |last| last.first_id as i64);
-        let mut statement = connection
-            .prepare("SELECT id, source, first_event, head FROM batches WHERE first_event > ? ORDER BY first_event")?;
-        for row in statement.query_map([last], |row| <(i64, i64, i64, Vec<u8>)>::try_from(row))? {
+        let mut statement = connection.prepare(&format!("{SELECT_ROWS} WHERE first_event > ? ORDER BY first_event"))?;
+        let mut rows = statement.query([last])?;
+        while let Some(row) = rows.next()? {
             if self.len() >= most_events {
                 self.is_partial = true;
                 break;
             }
-            let (row_id, source, first_id, head) = row?;
-            self.admit(row_id, source, first_id as u64, &codec::decode(&head)?);
+            let (row, head) = blocks::row_and_head(row)?;
+            self.admit(&row, &head);
         }
         Ok(())
     }
@@ -147,7 +165,9 @@ impl Store {
         if let Some(column) = lock(&self.cache).columns.get(&(batch, number)) {
             return Ok(column.clone());
         }
-        let column = Arc::new(self.read_column(&self.batches[batch], number)?);
+        let stored = &self.batches[batch];
+        let column =
+            Arc::new(self.read_column(stored, number, self.catalog.attributes.get(stored.attributes[number]))?);
         let mut cache = lock(&self.cache);
         if cache.bytes > CACHE_BYTES {
             *cache = ColumnCache::default();
@@ -155,48 +175,6 @@ impl Store {
         cache.bytes += column.bytes();
         cache.columns.insert((batch, number), column.clone());
         Ok(column)
-    }
-
-    fn read_column(&self, batch: &StoredBatch, number: usize) -> Result<Column> {
-        let key = (batch.row_id, number as i64);
-        codec::decode(&self.read_blob("SELECT data FROM columns WHERE batch = ? AND number = ?", key)?)
-    }
-
-    fn read_blob(&self, sql: &str, key: impl rusqlite::Params) -> Result<Vec<u8>> {
-        Ok(lock(&self.connection).prepare_cached(sql)?.query_row(key, |row| row.get(0))?)
-    }
-
-    /// A whole batch as it was appended.
-    pub fn read_batch(&self, batch: usize) -> Result<Batch> {
-        self.read_columns(&self.batches[batch], self.read_head(&self.batches[batch])?, |_| true)
-    }
-
-    pub fn read_head(&self, batch: &StoredBatch) -> Result<BatchHead> {
-        codec::decode(&self.read_blob("SELECT head FROM batches WHERE id = ?", [batch.row_id])?)
-    }
-
-    /// Completes a batch whose head has been read. The columns whose names are not needed stay empty.
-    pub fn read_columns(
-        &self,
-        batch: &StoredBatch,
-        head: BatchHead,
-        is_needed: impl Fn(&str) -> bool + Sync,
-    ) -> Result<Batch> {
-        let columns = (0..head.columns.len())
-            .into_par_iter()
-            .map(|number| {
-                if is_needed(&head.columns[number].name) {
-                    self.read_column(batch, number)
-                } else {
-                    Ok(Column::default())
-                }
-            })
-            .collect::<Result<_>>()?;
-        Ok(Batch { head, columns })
-    }
-
-    pub fn read_provenance(&self, batch: usize) -> Result<Provenance> {
-        codec::decode(&self.read_blob("SELECT provenance FROM batches WHERE id = ?", [self.batches[batch].row_id])?)
     }
 
     /// The events at these positions, in the order given.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+use super::append::BatchRow;
 use super::{Origin, Store};
 use crate::error::Result;
 use crate::event::{BatchHead, Catalog, Field, OptionalTime, Position};
@@ -16,7 +17,10 @@ const STRIDE: usize = 1 << 10;
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct StoredBatch {
     pub(super) row_id: i64,
-    pub source: i64,
+    /// `None` if its events are from several.
+    pub source: Option<i64>,
+    /// As its row has it.
+    pub(super) weight: Option<i64>,
     pub(super) first_id: u64,
     pub positions: Range<Position>,
     /// The catalog's number for each column.
@@ -25,6 +29,23 @@ pub(crate) struct StoredBatch {
     pub earliest: OptionalTime,
     pub latest: OptionalTime,
     pub untimed: u32,
+}
+
+impl StoredBatch {
+    fn new(row: &BatchRow, head: &BatchHead, first: usize, attributes: Vec<u32>) -> Self {
+        let times = head.times.iter().filter_map(|time| time.get());
+        Self {
+            row_id: row.id,
+            source: (row.parts.len() == 1).then(|| row.parts[0].0),
+            weight: row.weight,
+            first_id: row.first_id,
+            positions: first as Position..(first + head.types.len()) as Position,
+            attributes,
+            earliest: times.clone().min().into(),
+            latest: times.clone().max().into(),
+            untimed: (head.times.len() - times.count()) as u32,
+        }
+    }
 }
 
 /// It is saved with the indexes, so that opening need not read every batch's head.
@@ -45,14 +66,21 @@ impl Outline {
         self.ends.list_pages(pages);
     }
 
+    /// Whether it is of an earlier state of this database. Its last batch tells, since that one is never merged away.
+    pub(super) fn belongs_to(&self, connection: &Connection, origin: Origin) -> Result<bool> {
+        let is_stored =
+            |last: &StoredBatch| connection.prepare("SELECT 1 FROM batches WHERE id = ?")?.exists([last.row_id]);
+        Ok(self.origin == origin && self.batches.last().map_or(Ok(true), is_stored)?)
+    }
+
     /// Whether the database begins with just these batches.
-    pub(super) fn fits(&self, connection: &Connection, origin: Origin) -> Result<bool> {
+    pub(super) fn fits(&self, connection: &Connection) -> Result<bool> {
         let last = self.batches.last().map_or(0, |last| last.first_id as i64);
         let stored: Vec<(i64, i64)> = connection
             .prepare("SELECT id, first_event FROM batches WHERE first_event <= ? ORDER BY first_event")?
             .query_map([last], |row| row.try_into())?
             .collect::<Result<_, _>>()?;
-        Ok(self.origin == origin && self.batches.iter().map(|batch| (batch.row_id, batch.first_id as i64)).eq(stored))
+        Ok(self.batches.iter().map(|batch| (batch.row_id, batch.first_id as i64)).eq(stored))
     }
 }
 
@@ -74,7 +102,7 @@ impl Store {
     }
 
     /// Takes in the next stored batch.
-    pub(super) fn admit(&mut self, row_id: i64, source: i64, first_id: u64, head: &BatchHead) {
+    pub(super) fn admit(&mut self, row: &BatchRow, head: &BatchHead) {
         let first = self.len();
         let (types, attributes) = self.catalog.add(head);
         self.types.extend(head.types.iter().map(|&local| types[local as usize]));
@@ -83,25 +111,33 @@ impl Store {
             self.ends.grow(first, OptionalTime::NONE);
             self.ends.extend(head.ends.iter().copied());
         }
-        if let Some(source) = self.sources.iter().rev().find(|known| known.id == source) {
-            for (name, field) in [(&source.reading.type_field, Field::Type), (&source.reading.time_field, Field::Time)]
-            {
-                if let Some(name) = name {
-                    self.catalog.add_alias(name, field);
-                }
+        for reading in row
+            .parts
+            .iter()
+            .filter_map(|(id, _)| self.sources.iter().rfind(|known| known.id == *id))
+            .map(|source| &source.reading)
+        {
+            for (name, field) in [(&reading.type_field, Field::Type), (&reading.time_field, Field::Time)] {
+                name.iter().for_each(|name| self.catalog.add_alias(name, field.clone()));
             }
         }
-        let times = head.times.iter().filter_map(|time| time.get());
-        self.list(StoredBatch {
-            row_id,
-            source,
-            first_id,
-            positions: first as Position..self.len() as Position,
-            attributes,
-            earliest: times.clone().min().into(),
-            latest: times.clone().max().into(),
-            untimed: (head.times.len() - times.count()) as u32,
-        });
+        self.list(StoredBatch::new(row, head, first, attributes));
+    }
+
+    /// Puts one batch in the place of several that hold the same events.
+    pub(super) fn relist(&mut self, replaced: Range<usize>, row: &BatchRow, head: &BatchHead) {
+        let attributes = head.columns.iter().map(|column| self.catalog.attributes.intern(&column.name)).collect();
+        let (first, later) =
+            (self.batches[replaced.start].positions.start as usize, self.batches.split_off(replaced.end));
+        self.batches.truncate(replaced.start);
+        self.batch_at_stride.truncate(first.div_ceil(STRIDE));
+        [StoredBatch::new(row, head, first, attributes)].into_iter().chain(later).for_each(|batch| self.list(batch));
+        self.cache = Default::default();
+    }
+
+    /// Whether so many events fill whole batches.
+    pub fn is_boundary(&self, events: usize) -> bool {
+        events == self.len() || (events < self.len() && self.locate(events as Position).1 == 0)
     }
 
     fn list(&mut self, batch: StoredBatch) {

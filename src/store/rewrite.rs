@@ -2,6 +2,8 @@
 //!
 //! The in-memory tables are not updated: the caller opens the store again.
 
+use super::blocks::{SELECT_ROWS, row_and_head};
+use super::seal::Seal;
 use super::{Addition, Provenance, SourceRow, Store, append, database, sources};
 use crate::error::Result;
 use crate::event::{Batch, OptionalTime};
@@ -12,8 +14,8 @@ impl Store {
     fn in_transaction(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
         lock(&self.connection).execute_batch("BEGIN IMMEDIATE")?;
         let outcome = change().and_then(|()| {
-            Ok(lock(&self.connection)
-                .execute_batch("UPDATE settings SET value = random() WHERE name = 'origin'; COMMIT")?)
+            let connection = lock(&self.connection);
+            database::renew_origin(&connection).and_then(|()| Ok(connection.execute_batch("COMMIT")?))
         });
         if outcome.is_err() {
             // SQLite may have rolled back by itself, and the first error is the one to tell.
@@ -41,24 +43,31 @@ impl Store {
                 untimed += addition.batch.head.times.iter().filter(|time| **time == OptionalTime::NONE).count() as u64;
                 // A new row, so that a reader of the old state fails rather than mixes the two.
                 let connection = lock(&self.connection);
-                connection.execute("DELETE FROM batches WHERE id = ?", [stored.row_id])?;
-                append::insert_batch(&connection, stored.source, stored.first_id as i64, &addition)?;
+                let (row, _) =
+                    connection.query_row(&format!("{SELECT_ROWS} WHERE id = ?"), [stored.row_id], |row| {
+                        Ok(row_and_head(row))
+                    })??;
+                connection.execute("DELETE FROM batches WHERE id = ?", [row.id])?;
+                append::insert_batch(&connection, row.parts, row.first_id, &addition)?;
                 progress.advance(1);
             }
             if let Some(mut source) = source {
                 source.counts.untimed = untimed;
                 sources::save(&lock(&self.connection), &source)?;
             }
-            database::set_setting(&lock(&self.connection), "model", model_text)
+            database::set_model_text(&lock(&self.connection), model_text)
         })
     }
 
-    /// Removes sources with their events and rejected records. Their ids are not used again.
+    /// Removes sources, which have batches of their own, with their events and rejected records. Their ids are not used again.
     pub fn remove_sources(&self, sources: &[SourceRow]) -> Result<()> {
         self.in_transaction(|| {
-            sources.iter().try_for_each(|source| {
-                Ok(lock(&self.connection).execute("DELETE FROM sources WHERE id = ?", [source.id]).map(drop)?)
-            })
+            let connection = lock(&self.connection);
+            Seal::REJECTED.verify(&connection)?;
+            sources
+                .iter()
+                .try_for_each(|source| connection.execute("DELETE FROM sources WHERE id = ?", [source.id]).map(drop))?;
+            [Seal::SOURCES, Seal::REJECTED].iter().try_for_each(|seal| seal.renew(&connection))
         })
     }
 }

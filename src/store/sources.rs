@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::seal::Seal;
 use crate::error::{Error, Result};
 use crate::event::Reading;
 use crate::progress::lock;
@@ -79,9 +80,7 @@ pub(crate) struct SourceRow {
 }
 
 fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| {
-        Error::Storage(format!("the archive's list of sources is damaged ({error}). Restore it from a copy"))
-    })
+    serde_json::from_str(text).map_err(|error| Error::Damaged(format!("the list of sources cannot be read ({error})")))
 }
 
 fn to_json(value: &impl Serialize) -> Result<String> {
@@ -114,7 +113,7 @@ pub(super) fn save(connection: &Connection, source: &SourceRow) -> Result<()> {
          ON CONFLICT (id) DO UPDATE SET reading = ?4, counts = ?5, marks = ?6, complete = ?7",
         (source.id, &source.name, source.lineage, reading, counts, marks, source.is_complete),
     )?;
-    Ok(())
+    Seal::SOURCES.renew(connection)
 }
 
 impl Store {
@@ -125,7 +124,7 @@ impl Store {
     }
 
     pub fn source(&self, id: i64) -> Option<&SourceRow> {
-        self.sources.iter().find(|source| source.id == id)
+        self.sources.binary_search_by_key(&id, |source| source.id).ok().map(|found| &self.sources[found])
     }
 
     /// Rejected records in import order.

@@ -126,8 +126,7 @@ impl Answer {
 pub(crate) fn events_table(snapshot: &Snapshot, ids: &[EventId], zone: &Zone) -> Result<Table> {
     let store = &snapshot.store;
     let events = store.events(&ids.iter().map(|&id| store.position(id)).collect::<Result<Vec<_>>>()?)?;
-    let mut names = Interner::default();
-    events.iter().flat_map(|event| &event.attributes).for_each(|(name, _)| _ = names.intern(name));
+    let names: Interner = events.iter().flat_map(|event| &event.attributes).map(|(name, _)| name.as_str()).collect();
     let row = |event: &Event| {
         let attributes = names.iter().map(|name| event.attribute(name).cloned().unwrap_or_default());
         let cells = [event.time.into(), event.event_type.clone().into()].into_iter().chain(attributes);

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use smol_str::SmolStr;
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use crate::event::{Column, Entry, Time, Value};
@@ -11,23 +10,55 @@ use crate::event::{Column, Entry, Time, Value};
 /// Whole numbers up to here are exact as `f64`.
 const MOST_EXACT: f64 = (1_u64 << 53) as f64;
 
+/// Every variant is whole words. With odd bytes in some, as a crate's small string has, each copy stalls the processor.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[repr(u64)]
 pub(crate) enum Cell {
     #[default]
     Null,
-    Boolean(bool),
+    False,
+    True,
     /// Also a computed number that came out whole, so that equal numbers are equal cells.
     Integer(i64),
     Number(f64),
     Span(f64),
     Time(Time),
-    Text(SmolStr),
+    Short(ShortText),
+    /// Too long to be `Short`.
+    Long(Arc<str>),
     /// A decimal whose spelling the number would not give back, such as `1.10`.
     Spelled(Arc<str>),
     List(Arc<[Cell]>),
 }
 
+/// Up to 15 bytes, and then how many they are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(8))]
+pub(crate) struct ShortText([u8; 16]);
+
+impl ShortText {
+    fn new(text: &str) -> Option<Self> {
+        let mut bytes = [0; 16];
+        bytes[..15].get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+        bytes[15] = text.len() as u8;
+        Some(Self(bytes))
+    }
+
+    fn as_str(&self) -> &str {
+        std::str::from_utf8(&self.0[..usize::from(self.0[15])]).unwrap_or_default()
+    }
+}
+
 impl Cell {
+    #[inline]
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Short(text) => Some(text.as_str()),
+            Self::Long(text) => Some(text),
+            _ => None,
+        }
+    }
+
     /// With `reads_integers`, text that spells an integer is one.
     #[inline]
     pub fn of_entry(column: &Column, code: u32, reads_integers: bool) -> Self {
@@ -44,12 +75,13 @@ impl Cell {
     pub fn value(&self) -> Value<'_> {
         match self {
             Self::Null => Value::Null,
-            Self::Boolean(truth) => Value::Boolean(*truth),
+            Self::False | Self::True => Value::Boolean(*self == Self::True),
             Self::Integer(integer) => Value::Integer(*integer),
             Self::Number(number) => (*number).into(),
             Self::Span(seconds) => Value::Span(*seconds),
             Self::Time(time) => Value::Time(*time),
-            Self::Text(text) => text.as_str().into(),
+            Self::Short(text) => text.as_str().into(),
+            Self::Long(text) => text.as_ref().into(),
             Self::Spelled(text) => Entry::Decimal.value(text),
             Self::List(elements) => Value::List(elements.iter().map(Self::value).collect()),
         }
@@ -85,12 +117,14 @@ impl Cell {
         let tagged = |tag: u128, bits: u64| tag << 64 | u128::from(bits);
         Key(match self {
             Self::Null => 1,
-            Self::Boolean(truth) => tagged(1, u64::from(*truth)),
+            Self::False => tagged(1, 0),
+            Self::True => tagged(1, 1),
             Self::Integer(integer) => tagged(2, *integer as u64),
             Self::Number(number) => tagged(3, number.to_bits()),
             Self::Span(seconds) => tagged(4, seconds.to_bits()),
             Self::Time(time) => tagged(5, time.micros() as u64),
-            Self::Text(text) => xxh3_128(text.as_bytes()),
+            Self::Short(text) => xxh3_128_with_seed(&text.0, 2),
+            Self::Long(text) => xxh3_128(text.as_bytes()),
             Self::Spelled(text) => xxh3_128_with_seed(text.as_bytes(), 1),
             Self::List(elements) => Key::of(elements.iter()).and(Key(2)).0,
         })
@@ -101,9 +135,9 @@ impl Cell {
     fn linking_key(&self) -> Option<Key> {
         match self {
             Self::Null => None,
-            Self::Text(text) => {
-                Some(integer_in(text).map_or_else(|| self.key(), |integer| Self::Integer(integer).key()))
-            }
+            Self::Short(_) | Self::Long(_) => Some(
+                self.text().and_then(integer_in).map_or_else(|| self.key(), |integer| Self::Integer(integer).key()),
+            ),
             Self::List(elements) if elements.len() == 1 => elements[0].linking_key(),
             Self::Spelled(_) => Some(self.value().as_number().map_or(Self::Null, Self::of_number).key()),
             _ => Some(self.key()),
@@ -123,7 +157,7 @@ fn integer_in(text: &str) -> Option<i64> {
 
 impl From<&str> for Cell {
     fn from(text: &str) -> Self {
-        Self::Text(text.into())
+        ShortText::new(text).map_or_else(|| Self::Long(text.into()), Self::Short)
     }
 }
 
@@ -132,7 +166,8 @@ impl From<Value<'_>> for Cell {
     fn from(value: Value<'_>) -> Self {
         match value {
             Value::Null => Self::Null,
-            Value::Boolean(truth) => Self::Boolean(truth),
+            Value::Boolean(false) => Self::False,
+            Value::Boolean(true) => Self::True,
             Value::Integer(integer) => Self::Integer(integer),
             Value::Decimal(decimal) => match decimal.unusual_spelling() {
                 Some(spelling) => Self::Spelled(spelling.into()),

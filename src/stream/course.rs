@@ -59,7 +59,7 @@ pub(crate) struct QueryTile {
 }
 
 fn number_in(cell: &Cell) -> Option<f64> {
-    cell.value().as_number().filter(|_| !matches!(cell, Cell::Time(_) | Cell::Text(_)))
+    cell.value().as_number().filter(|_| !matches!(cell, Cell::Time(_)) && cell.text().is_none())
 }
 
 impl Course {

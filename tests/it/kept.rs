@@ -74,7 +74,11 @@ fn notes_survive_merges_new_models_and_lost_indexes() {
 fn an_archive_of_format_1_is_migrated() {
     let folder = orders();
     let database = rusqlite::Connection::open(folder.path("a.ecloud/archive.sqlite")).unwrap();
-    database.execute_batch("DROP TABLE kept; PRAGMA user_version = 1").unwrap();
+    database
+        .execute_batch(
+            "DROP TABLE kept; ALTER TABLE batches DROP weight; ALTER TABLE batches DROP parts; PRAGMA user_version = 1",
+        )
+        .unwrap();
     assert_eq!(folder.ask("notes", &["1", "--star"])[0]["title"], "Event 1");
     assert_eq!(folder.totals("*", &[]), [2, 2, 0]);
 }

@@ -5,21 +5,10 @@ use std::io::Write;
 
 use eventcloud::{Archive, Progress, Search, Writer};
 
-use crate::support::{ARCHIVE, Folder, assert_says, counts, imported};
+use crate::support::{ARCHIVE, Folder, assert_says, copy_folder, counts, imported};
 
 const FIRST: &str = "type,time,k\nA,2024-03-01,1\nB,2024-03-02,1\n";
 const SECOND: &str = "type,time,k\nC,2024-03-03,1\n";
-
-fn copy_folder(from: &std::path::Path, to: &std::path::Path) {
-    fs::create_dir_all(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        if entry.path().is_dir() {
-            copy_folder(&entry.path(), &to.join(entry.file_name()))
-        } else {
-            _ = fs::copy(entry.path(), to.join(entry.file_name())).unwrap()
-        }
-    }
-}
 
 fn page_files(folder: &Folder) -> Vec<std::path::PathBuf> {
     let files = fs::read_dir(folder.path(ARCHIVE).join("derived")).unwrap().map(|entry| entry.unwrap().path());

@@ -35,6 +35,17 @@ pub fn assert_says(text: &str, parts: &[&str]) {
     }
 }
 
+pub fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &to.join(entry.file_name()))
+        } else {
+            _ = std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap()
+        }
+    }
+}
+
 pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes.as_ref()).unwrap();
@@ -58,6 +69,14 @@ impl Folder {
 
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path(ARCHIVE).join("archive.sqlite")).unwrap()
+    }
+
+    pub fn batch_count(&self) -> i64 {
+        self.database().query_row("SELECT count(*) FROM batches", [], |row| row.get(0)).unwrap()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {

@@ -148,7 +148,7 @@ fn count_in(counts: &mut BTreeMap<Ranked, u32>, ranked: Ranked, weight: i64) {
 impl Ranked {
     #[inline]
     fn new(aggregate: Aggregate, start: Micros, cell: &Cell) -> Self {
-        let is_stray = || matches!(cell, Cell::Text(_)) && cell.value().as_number().is_none();
+        let is_stray = || cell.text().is_some() && cell.value().as_number().is_none();
         let rank = match aggregate {
             Aggregate::Min => i64::from(is_stray()),
             Aggregate::Max => -i64::from(is_stray()),

@@ -9,7 +9,7 @@ use crate::stream::cell::{Cell, Key};
 use crate::stream::rows::{Change, Frontier, Micros, Rows, check_size};
 
 /// More than one for each core, since groups differ in size.
-const SHARDS_A_THREAD: usize = 4;
+const SHARDS_A_THREAD: usize = 2;
 
 pub(super) const LEFT: usize = 0;
 pub(super) const RIGHT: usize = 1;

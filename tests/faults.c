@@ -1,0 +1,93 @@
+/* Preloaded into the program by the tests, on Linux, to fail the Nth call that changes a file.
+ *
+ * FAULT is what then happens: "kill" (after half of a write), "error" (once), or "full" (no space from then on).
+ * FAULT_STEP is N, and FAULT_MARK a file that is made if it comes to that.
+ * READ_ONLY is a text: no path that holds it can be written.
+ * Nothing is synced, since a kill leaves the page cache whole, and the sweeps are quicker so. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static atomic_long steps;
+
+static bool is(const char *fault) {
+    return getenv("FAULT") && strcmp(getenv("FAULT"), fault) == 0;
+}
+
+/* Counts a step, and says whether the fault strikes it. */
+static bool strikes(bool needs_space) {
+    if (!getenv("FAULT_STEP")) return false;
+    long step = ++steps, wanted = atol(getenv("FAULT_STEP"));
+    if (step == wanted) syscall(SYS_openat, AT_FDCWD, getenv("FAULT_MARK"), O_CREAT | O_WRONLY, 0644);
+    return is("full") ? step >= wanted && needs_space : step == wanted;
+}
+
+static int fail(void) {
+    if (is("kill")) kill(getpid(), SIGKILL);
+    errno = is("full") ? ENOSPC : EIO;
+    return -1;
+}
+
+static bool is_read_only(const char *path) {
+    bool is_covered = getenv("READ_ONLY") && strstr(path, getenv("READ_ONLY"));
+    if (is_covered) errno = EROFS;
+    return is_covered;
+}
+
+static bool is_file(int file) {
+    struct stat about;
+    return file > STDERR_FILENO && fstat(file, &about) == 0 && S_ISREG(about.st_mode);
+}
+
+ssize_t write(int file, const void *bytes, size_t count) {
+    if (!is_file(file) || !strikes(true)) return syscall(SYS_write, file, bytes, count);
+    syscall(SYS_write, file, bytes, is("kill") ? count / 2 : 0);
+    return fail();
+}
+
+ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t offset) {
+    if (!strikes(true)) return syscall(SYS_pwrite64, file, bytes, count, offset);
+    syscall(SYS_pwrite64, file, bytes, is("kill") ? count / 2 : 0, offset);
+    return fail();
+}
+
+int open64(const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    int mode = flags & O_CREAT ? va_arg(rest, int) : 0;
+    va_end(rest);
+    if ((flags & O_ACCMODE) != O_RDONLY && is_read_only(path)) return -1;
+    if (flags & O_CREAT && strikes(access(path, F_OK) != 0)) return fail();
+    return syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+}
+
+int mkdir(const char *path, mode_t mode) {
+    if (access(path, F_OK) != 0 && is_read_only(path)) return -1;
+    return strikes(access(path, F_OK) != 0) ? fail() : syscall(SYS_mkdirat, AT_FDCWD, path, mode);
+}
+
+int unlinkat(int folder, const char *path, int flags) {
+    if (is_read_only(path)) return -1;
+    return strikes(false) ? fail() : syscall(SYS_unlinkat, folder, path, flags);
+}
+
+int unlink(const char *path) { return unlinkat(AT_FDCWD, path, 0); }
+
+int rename(const char *from, const char *to) {
+    return strikes(false) ? fail() : syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
+int ftruncate64(int file, off64_t length) { return strikes(false) ? fail() : syscall(SYS_ftruncate, file, length); }
+
+int fsync(int file) { return is_file(file) && strikes(false) ? fail() : 0; }
+
+int fdatasync(int file) { return fsync(file); }

@@ -1,0 +1,184 @@
+//! Kills or fails the program at every step of each change, and looks at what is left: `cargo test --test sweeps`.
+//!
+//! A step is a system call that changes a file, whether ours, SQLite's or tantivy's. `faults.c` counts and fails them.
+
+#![cfg(target_os = "linux")]
+
+#[allow(dead_code)]
+#[path = "it/support.rs"]
+mod support;
+
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use eventcloud::{Archive, Progress, Search};
+use serde_json::{Value, json};
+
+use self::support::{ARCHIVE, Folder, assert_says, copy_folder, project_file};
+
+const MODEL: &str =
+    "[[correlation]]\nname = 'k'\nkeys = { '*' = 'k' }\n[[metric]]\nname = 'Sum'\non = 'k'\nvalue = 'sum(n)'\n";
+
+static FAULTS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let library = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("faults.so");
+    let compiled = Command::new("cc")
+        .args(["-shared", "-fPIC", "-Wall", "-Werror", &project_file("tests/faults.c"), "-o"])
+        .arg(&library)
+        .status();
+    assert!(compiled.unwrap().success());
+    library
+});
+
+impl Folder {
+    fn run_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Output {
+        let output =
+            self.command(arguments).env("LD_PRELOAD", &*FAULTS).envs(variables.iter().copied()).output().unwrap();
+        assert!(!String::from_utf8_lossy(&output.stderr).contains("panicked"), "{variables:?}: {output:?}");
+        output
+    }
+
+    fn succeed(&self, arguments: &[&str], context: &str) {
+        let output = self.run_with(&[], arguments);
+        assert!(output.status.success(), "{context}: {arguments:?}: {output:?}");
+    }
+
+    fn copy(&self) -> Self {
+        let copy = Self::new();
+        copy_folder(&self.path(""), &copy.path(""));
+        copy
+    }
+
+    /// All that a user has: events, instances, model, notes, rejected records, and the exported file.
+    fn state(&self) -> Value {
+        let Ok(archive) = Archive::open(self.path(ARCHIVE), &Progress::default()) else { return Value::Null };
+        let hits = archive.search(&Search::new("*")).unwrap().hits(0, usize::MAX).unwrap();
+        let exported = std::fs::read_to_string(self.path("out.jsonl")).ok();
+        json!([hits, archive.model(), archive.notes().unwrap(), archive.rejected_records(0, 99).unwrap(), exported])
+    }
+}
+
+fn part(number: usize) -> String {
+    let lines = (0..3).map(|row| format!("A,2024-03-01T10:{number:02}:0{row},{},{number},order {row}\n", row % 2));
+    format!("type,time,k,n,text\n{}too,many,cells,in,this,row\n", lines.collect::<String>())
+}
+
+/// With `imported` of its twenty small files in the archive, and a note.
+fn prepared(imported: usize) -> Folder {
+    let folder = Folder::new();
+    (0..20).for_each(|number| _ = folder.write(&format!("{number}.csv"), part(number)));
+    folder.write("model.toml", MODEL).write("out.jsonl", "an earlier export");
+    if imported > 0 {
+        let files: Vec<String> = (0..imported).map(|number| format!("{number}.csv")).collect();
+        folder
+            .ask("import", &[Vec::from_iter(files.iter().map(String::as_str)), vec!["--model", "model.toml"]].concat());
+        folder.ask("notes", &["k=0", "--text", "Keep this"]);
+    }
+    folder
+}
+
+/// `stages` are commands that give the states in which the change may stop on its way.
+fn sweep(name: &str, before: &Folder, change: &[&str], stages: &[&[&str]]) {
+    let state_after = |arguments: &[&str]| {
+        let folder = before.copy();
+        folder.succeed(arguments, name);
+        folder.state()
+    };
+    let done = state_after(change);
+    let allowed: Vec<Value> =
+        [before.state(), done.clone()].into_iter().chain(stages.iter().map(|stage| state_after(stage))).collect();
+    let is_empty = |state: &Value| allowed[0].is_null() && state[0] == json!([]);
+    let counts = ["kill", "error", "full"].map(|fault| {
+        let is_struck = |step: &usize| {
+            let (folder, context) = (before.copy(), format!("{name}, {fault} at step {step}"));
+            let outcome = folder
+                .run_with(&[("FAULT", fault), ("FAULT_STEP", &step.to_string()), ("FAULT_MARK", "struck")], change);
+            assert!(
+                outcome.status.success() || fault == "kill" || outcome.stderr.starts_with(b"error: "),
+                "{context}: {outcome:?}"
+            );
+            if Archive::exists(folder.path(ARCHIVE)) {
+                folder.succeed(&["check", ARCHIVE], &context);
+            }
+            let state = folder.state();
+            assert!(allowed.contains(&state) || is_empty(&state), "{context}: {state}");
+            if state != done {
+                assert!(!outcome.status.success(), "{context}: it claimed success");
+                folder.succeed(change, &context);
+                assert_eq!(folder.state(), done, "{context}");
+            }
+            folder.path("struck").exists()
+        };
+        (1..).take_while(is_struck).count()
+    });
+    assert!(allowed[0] != done && counts.iter().all(|count| *count >= 3), "{counts:?}");
+    println!("{name}: {} kills, {} errors, {} full disks", counts[0], counts[1], counts[2]);
+}
+
+#[test]
+fn first_import() {
+    let import = ["import", ARCHIVE, "--model", "model.toml", "0.csv", "1.csv"];
+    sweep("first import", &prepared(0), &import, &[&import[..5]]);
+}
+
+#[test]
+fn append() {
+    sweep("append", &prepared(1), &["import", ARCHIVE, "1.csv"], &[]);
+}
+
+#[test]
+fn model_change() {
+    let folder = prepared(2);
+    folder.write("model.toml", MODEL.replace("sum(n)", "max(n)"));
+    sweep("model change", &folder, &["model", ARCHIVE, "--apply", "model.toml"], &[]);
+}
+
+#[test]
+fn model_change_that_rewrites_the_events() {
+    let folder = prepared(2);
+    folder.write("model.toml", format!("{MODEL}[[extract]]\npattern = 'order (?<order>\\d+)'\n"));
+    sweep("new extraction", &folder, &["model", ARCHIVE, "--apply", "model.toml"], &[]);
+}
+
+#[test]
+fn compaction() {
+    let folder = prepared(17);
+    sweep("append with compaction", &folder, &["import", ARCHIVE, "17.csv"], &[]);
+    folder.ask("import", &["17.csv"]);
+    assert_eq!(folder.batch_count(), 3);
+}
+
+#[test]
+fn removal() {
+    let folder = prepared(17);
+    folder.ask("import", &["17.csv"]);
+    sweep("removal from a merged batch", &folder, &["remove", ARCHIVE, "5.csv"], &[]);
+}
+
+#[test]
+fn note() {
+    sweep("note", &prepared(1), &["notes", ARCHIVE, "k=1", "--text", "And this"], &[]);
+}
+
+#[test]
+fn export() {
+    sweep("export", &prepared(1), &["export", ARCHIVE, "-o", "out.jsonl"], &[]);
+}
+
+#[test]
+fn an_archive_in_a_read_only_place_opens_with_its_indexes_or_without() {
+    let folder = prepared(2);
+    let expected = folder.text(&["search", ARCHIVE, "order"]);
+    for has_indexes in [true, false] {
+        if !has_indexes {
+            std::fs::remove_dir_all(folder.path(ARCHIVE).join("derived")).unwrap();
+        }
+        let run = |arguments: &[&str]| folder.run_with(&[("READ_ONLY", ARCHIVE)], arguments);
+        assert_eq!(String::from_utf8_lossy(&run(&["search", ARCHIVE, "order"]).stdout), expected);
+        assert!(run(&["check", ARCHIVE]).status.success());
+        for change in [&["notes", ARCHIVE, "k=1", "--star"][..], &["import", ARCHIVE, "3.csv"]] {
+            assert_says(&String::from_utf8_lossy(&run(change).stderr), &["error: ", "access rights"]);
+        }
+        assert_eq!(folder.path(ARCHIVE).join("derived").exists(), has_indexes);
+    }
+}
