@@ -31,6 +31,12 @@ pub(super) fn text_folder(archive: &Path) -> PathBuf {
 
 impl From<TantivyError> for Error {
     fn from(error: TantivyError) -> Self {
+        // An indexing thread keeps its own error to itself.
+        let error = if matches!(error, TantivyError::ErrorInThread(_)) {
+            "a file could not be written".into()
+        } else {
+            error.to_string()
+        };
         Self::Storage(format!(
             "the search index failed: {error}. Check that the disk has room; `eventcloud check --repair` rebuilds the index"
         ))
@@ -102,23 +108,18 @@ impl TextIndex {
         Ok(self.segments.par_iter().map(in_segment).collect::<tantivy::Result<Vec<_>>>()?.concat())
     }
 
-    /// Of every word at every place in every event, however they are spread over segments. `None` if a checksum fails.
+    /// Of how often each event has each word. `None` if a checksum fails, which is all that vouches for the positions:
+    /// they depend on the order of a batch's columns, which a merge may change.
     pub(super) fn digest(&self, archive: &Path) -> Option<u64> {
         Index::open_in_dir(text_folder(archive)).ok()?.validate_checksum().ok().filter(|damaged| damaged.is_empty())?;
         let of_segment = |segment: &Segment| {
-            let (mut terms, mut positions, mut sum) = (segment.words.terms().stream().ok()?, Vec::new(), 0_u64);
+            let (mut terms, mut sum) = (segment.words.terms().stream().ok()?, 0_u64);
             while let Some((word, term)) = terms.next() {
-                let word = xxh3_64(word);
-                let mut postings =
-                    segment.words.read_postings_from_terminfo(term, IndexRecordOption::WithFreqsAndPositions).ok()?;
-                while postings.doc() != TERMINATED {
-                    let event = segment.events.get_val(postings.doc());
-                    postings.positions(&mut positions);
-                    let places = positions.iter().map(|&position| event << 32 | u64::from(position));
-                    sum =
-                        places.map(|place| xxh3_64_with_seed(&place.to_le_bytes(), word)).fold(sum, u64::wrapping_add);
-                    postings.advance();
-                }
+                let (word, documents) = (xxh3_64(word), segment.documents(std::slice::from_ref(term)).ok()?);
+                let counts = documents
+                    .into_iter()
+                    .map(|(document, count)| segment.events.get_val(document) << 32 | u64::from(count));
+                sum = counts.map(|count| xxh3_64_with_seed(&count.to_le_bytes(), word)).fold(sum, u64::wrapping_add);
             }
             Some(sum)
         };
@@ -148,8 +149,12 @@ fn are_files_sound(archive: &Path, index: &Index, segments: &[SegmentMeta]) -> b
     let names = segments.iter().flat_map(|segment| {
         [Postings, Positions, FastFields, FieldNorms, Terms, Store].map(|part| segment.relative_path(part))
     });
-    let files: Option<Vec<_>> =
-        names.map(|name| Some((index.directory().open_read(&name).ok()?.num_bytes().get_bytes(), name))).collect();
+    let sized = |name: PathBuf| {
+        // tantivy panics on a file that is too short to end in its length.
+        let size = text_folder(archive).join(&name).metadata().ok().map(|file| file.len()).filter(|size| *size >= 8)?;
+        index.directory().open_read(&name).is_ok().then_some((size, name))
+    };
+    let files: Option<Vec<_>> = names.map(sized).collect();
     let Some(mut files) = files else { return false };
     files.sort_unstable();
     let mut bytes = 0;

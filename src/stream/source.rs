@@ -6,7 +6,7 @@ use super::cell::Cell;
 use super::plan::Events;
 use super::rows::{Change, Rows};
 use crate::error::Result;
-use crate::event::{Field, Kind, Position, Zone};
+use crate::event::{Field, Kind, Position, Time, Zone};
 use crate::index::Snapshot;
 use crate::search::{self, Search};
 use crate::store::Store;
@@ -73,17 +73,10 @@ impl Source {
         let first = store.batches[batch].positions.start;
         rows.cells.resize_with(rows.len() * rows.width, Cell::default);
         for (number, (field, reads_integers)) in self.fields.iter().enumerate() {
-            let mut fill = |cell_of: &mut dyn FnMut(&Change, &mut Cell)| {
-                rows.changes
-                    .iter()
-                    .zip(rows.cells[number..].iter_mut().step_by(rows.width))
-                    .for_each(|(change, cell)| cell_of(change, cell));
-            };
+            let cells = rows.changes.iter().zip(rows.cells[number..].iter_mut().step_by(rows.width));
             match field {
-                Field::Time => {
-                    fill(&mut |change, cell| *cell = Cell::Time(crate::event::Time::saturating(change.start)))
-                }
-                Field::Type => fill(&mut |change, cell| {
+                Field::Time => cells.for_each(|(change, cell)| *cell = Cell::Time(Time::saturating(change.start))),
+                Field::Type => cells.for_each(|(change, cell)| {
                     cell.clone_from(&self.type_names[store.types[change.event as usize] as usize])
                 }),
                 // The best match goes last, and so has the last word.
@@ -92,11 +85,13 @@ impl Source {
                         let decode = |code| Cell::of_entry(column, code, *reads_integers);
                         let repeats = (column.code_count() as usize) < events.len() / 4;
                         let known: Vec<Cell> = (0..column.code_count()).take_while(|_| repeats).map(decode).collect();
-                        fill(&mut |change, cell| {
+                        for (change, cell) in
+                            rows.changes.iter().zip(rows.cells[number..].iter_mut().step_by(rows.width))
+                        {
                             if let Some(code) = column.code((change.event - first) as usize) {
                                 *cell = known.get(code as usize).map_or_else(|| decode(code), Cell::clone);
                             }
-                        });
+                        }
                     }
                 }
             }

@@ -83,7 +83,12 @@ fn check_finds_indexes_that_are_whole_but_wrong() {
         .database()
         .execute_batch("UPDATE columns SET number = number + 2; UPDATE columns SET number = 3 - number")
         .unwrap();
-    assert_says(&folder.run(&["check", ARCHIVE]).stdout, &["search index differs", "`k` differs from a recomputation"]);
+    assert_says(&folder.run(&["check", ARCHIVE]).stdout, &["`k` differs from a recomputation"]);
+
+    let other = imported("a.csv", "type,time,k,j\nA,2024-03-01,7,8\nA,2024-03-02,7,9\n", &[]);
+    let block: Vec<u8> = other.database().query_row("SELECT data FROM columns", [], |row| row.get(0)).unwrap();
+    folder.database().execute("UPDATE columns SET data = ?", [block]).unwrap();
+    assert_says(&folder.run(&["check", ARCHIVE]).stdout, &["search index differs"]);
 }
 
 #[test]

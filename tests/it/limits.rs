@@ -33,7 +33,7 @@ fn input_past_a_limit_is_refused_and_what_came_before_is_kept() {
         (
             "deep.xml",
             format!("<events><A k='1'/><A k='2'/>{}{}</events>", "<A>".repeat(5000), "</A>".repeat(5000)).into(),
-            "64 levels",
+            "64 deep",
         ),
         (
             "name.jsonl",
@@ -76,8 +76,8 @@ fn a_question_past_a_limit_is_refused() {
         (vec!["search".into(), nested("(", "a")], "64"),
         (vec!["search".into(), "NOT ".repeat(20_000) + "a"], "64"),
         (vec!["search".into(), "/((a{1000}){1000}){1000}/".into()], "size limit"),
-        (measure(nested("abs(", "k")), "64"),
-        (measure("k".to_owned() + &"+k".repeat(50_000)), "Simplify"),
+        (measure(nested("abs(", "k")), "100 levels"),
+        (measure("k".to_owned() + &"+k".repeat(50_000)), "100 levels"),
         (measure("matches(type, '((a{1000}){1000}){1000}')".into()), "size limit"),
         (vec!["query".into(), "from (".repeat(2000) + "from A" + &")".repeat(2000)], "at most 32 deep"),
         (vec!["query".into(), "from A".to_owned() + &" | merge".repeat(3000)], "longer than 20,000 bytes"),

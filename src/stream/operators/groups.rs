@@ -2,14 +2,12 @@
 
 use std::hash::Hash;
 
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use foldhash::HashMap;
 
 use crate::stream::rows::Frontier;
 
 pub(super) struct Groups<K, G> {
-    /// In the order of their making, so that those in use lie together in memory.
-    slots: IndexMap<K, Slot<G>, RandomState>,
+    slots: HashMap<K, Slot<G>>,
     touched: Vec<K>,
     tended_at: Frontier,
     held: usize,
@@ -23,7 +21,7 @@ struct Slot<G> {
 
 impl<K, G> Default for Groups<K, G> {
     fn default() -> Self {
-        Self { slots: IndexMap::default(), touched: Vec::new(), tended_at: Frontier::OPEN, held: 0 }
+        Self { slots: HashMap::default(), touched: Vec::new(), tended_at: Frontier::OPEN, held: 0 }
     }
 }
 
@@ -54,7 +52,7 @@ impl<K: Copy + Eq + Hash, G> Groups<K, G> {
         if std::mem::replace(tended_at, frontier) == frontier {
             for key in touched.iter() {
                 if slots.get_mut(key).is_some_and(|slot| !is_kept(key, slot)) {
-                    slots.swap_remove(key);
+                    slots.remove(key);
                 }
             }
         } else {

@@ -1,9 +1,7 @@
 //! `join`: pairs of rows with one key, living where both do.
 
-use smallvec::SmallVec;
-
-use super::groups::Groups;
-use super::shards::{Address, Inbox, Keyed, LEFT};
+use super::pairs::{Group, Pairs};
+use super::shards::{Address, Inbox, Keyed, LEFT, Letter};
 use crate::error::Result;
 use crate::event::Position;
 use crate::stream::cell::{Cell, Key};
@@ -38,7 +36,7 @@ impl Member {
 }
 
 /// Sorted by end, then start. Changes come by start, so the rows that a change can meet are the last ones.
-type Side = SmallVec<[Member; 1]>;
+type Side = Vec<Member>;
 
 fn apply(side: &mut Side, address: Address, inbox: &Inbox<'_>) {
     let (change, cells) = inbox.open(address);
@@ -57,8 +55,33 @@ fn apply(side: &mut Side, address: Address, inbox: &Inbox<'_>) {
     }
 }
 
+/// Sends out what one change does to the pairs, and then applies it.
+fn pair(sides: &mut [Side; 2], address: Address, inbox: &Inbox<'_>, output: &mut Rows) {
+    let ((change, cells), side) = (inbox.open(address), inbox.side(address));
+    let others = &sides[1 - side];
+    for other in &others[others.partition_point(|other| other.end <= change.earliest_effect())..] {
+        let start = change.start.max(other.start);
+        let [was, end] = [change.was, change.end].map(|end| end.min(other.end).max(start));
+        if was != end {
+            let (event, pair) = match side {
+                LEFT => (change.event, [cells, other.cells(inbox)]),
+                _ => (other.event, [other.cells(inbox), cells]),
+            };
+            output.changes.push(Change { start, was, end, event });
+            pair.into_iter().for_each(|cells| output.cells.extend_from_slice(cells));
+        }
+    }
+    apply(&mut sides[side], address, inbox);
+}
+
+impl Group for [Side; 2] {
+    fn held(&self) -> usize {
+        self[0].len() + self[1].len()
+    }
+}
+
 impl Keyed for Join {
-    type Shard = Groups<Key, [Side; 2]>;
+    type Shard = Pairs<[Side; 2]>;
 
     #[inline]
     fn key(&self, side: usize, cells: &[Cell]) -> Option<Key> {
@@ -66,27 +89,15 @@ impl Keyed for Join {
     }
 
     fn step(&self, groups: &mut Self::Shard, inbox: &Inbox<'_>, output: &mut Rows) -> Result<(Frontier, usize)> {
-        for letter in inbox.sorted_letters() {
-            let ((change, cells), side) = (inbox.open(letter.address), inbox.side(letter.address));
-            let sides = groups.touch(letter.key, Default::default);
-            let others = &sides[1 - side];
-            for other in &others[others.partition_point(|other| other.end <= change.earliest_effect())..] {
-                let start = change.start.max(other.start);
-                let [was, end] = [change.was, change.end].map(|end| end.min(other.end).max(start));
-                if was != end {
-                    let (event, pair) = match side {
-                        LEFT => (change.event, [cells, other.cells(inbox)]),
-                        _ => (other.event, [other.cells(inbox), cells]),
-                    };
-                    output.changes.push(Change { start, was, end, event });
-                    pair.into_iter().for_each(|cells| output.cells.extend_from_slice(cells));
-                }
-            }
-            check_size(output.len() * rayon::current_num_threads(), output.width)?;
-            apply(&mut sides[side], letter.address, inbox);
-        }
-        let held = groups.tend(inbox.frontier, |_, sides| {
-            for side in sides.iter_mut() {
+        let threads = rayon::current_num_threads();
+        let change = |sides: &mut [Side; 2], letters: &[Letter]| {
+            letters.iter().try_for_each(|letter| {
+                pair(sides, letter.address, inbox, output);
+                check_size(output.len() * threads, output.width)
+            })
+        };
+        let free = |sides: &mut [Side; 2]| {
+            for side in sides {
                 match side.partition_point(|member| member.end < inbox.frontier.watermark) {
                     all if all == side.len() => side.clear(),
                     ended => drop(side.drain(..ended)),
@@ -97,8 +108,7 @@ impl Keyed for Join {
                     }
                 }
             }
-            sides.iter().map(Side::len).sum()
-        });
-        Ok((inbox.frontier, held))
+        };
+        Ok((inbox.frontier, groups.step(inbox, change, free)?))
     }
 }

@@ -4,6 +4,7 @@ mod accumulator;
 mod chain;
 mod groups;
 mod join;
+mod pairs;
 mod revised;
 mod rules;
 mod shards;

@@ -55,10 +55,10 @@ impl<'a> Inbox<'a> {
         self.letters.iter().copied().flatten()
     }
 
-    /// By start, which keeps the order of the changes to any one row.
-    pub fn sorted_letters(&self) -> Vec<Letter> {
+    /// And then by start, which keeps the order of the changes to any one row.
+    pub fn letters_by_key(&self) -> Vec<Letter> {
         let mut letters = self.letters.concat();
-        letters.sort_by_key(|letter| letter.start);
+        letters.sort_by_key(|letter| (letter.key, letter.start));
         letters
     }
 
@@ -107,7 +107,15 @@ impl<K: Keyed> Runner for Sharded<K> {
         let run = |(number, shard): (usize, &mut K::Shard)| {
             let letters = routed.iter().map(|(by_shard, _)| &by_shard[number][..]).collect();
             let inbox = Inbox { frontier, has_only_inserts, pieces: &pieces, left_pieces, letters };
-            let mut rows = Rows::new(*width);
+            // One row for each of the left input is the commonest case, and growing would copy them all.
+            let mut rows = Rows::with_capacity(
+                *width,
+                if inputs.len() > 1 {
+                    inbox.letters[..left_pieces].iter().map(|letters| letters.len()).sum()
+                } else {
+                    0
+                },
+            );
             operator.step(shard, &inbox, &mut rows).map(|(frontier, held)| (rows, frontier, held))
         };
         let mut output = Output { pieces: Vec::new(), frontier: Frontier::CLOSED, held: 0 };

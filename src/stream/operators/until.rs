@@ -1,9 +1,7 @@
 //! `until` and `through`: each left row ends where the next right row with its key starts.
 
-use smallvec::SmallVec;
-
-use super::groups::Groups;
-use super::shards::{Inbox, Keyed, LEFT, RIGHT};
+use super::pairs::{self, Pairs};
+use super::shards::{Inbox, Keyed, LEFT, Letter, RIGHT};
 use crate::error::Result;
 use crate::event::Position;
 use crate::stream::cell::{Cell, Key};
@@ -20,7 +18,13 @@ pub(super) struct Until {
 pub(super) struct Group {
     /// Each with the end that it has in the output.
     rows: Vec<(Row, Micros)>,
-    stoppers: SmallVec<[(Micros, Position); 1]>,
+    stoppers: Vec<(Micros, Position)>,
+}
+
+impl pairs::Group for Group {
+    fn held(&self) -> usize {
+        self.rows.len() + self.stoppers.len()
+    }
 }
 
 impl Group {
@@ -81,7 +85,7 @@ impl Group {
 }
 
 impl Keyed for Until {
-    type Shard = Groups<Key, Group>;
+    type Shard = Pairs<Group>;
 
     /// Left rows without a key are one group, which nothing stops.
     #[inline]
@@ -90,23 +94,24 @@ impl Keyed for Until {
     }
 
     fn step(&self, groups: &mut Self::Shard, inbox: &Inbox<'_>, output: &mut Rows) -> Result<(Frontier, usize)> {
-        let (letters, watermark) = (inbox.sorted_letters(), inbox.frontier.watermark);
+        let watermark = inbox.frontier.watermark;
         let final_before = if inbox.has_only_inserts { watermark } else { Micros::MIN };
-        // Stoppers go first, so that most rows are born with their last end.
-        for side in [RIGHT, LEFT] {
-            for letter in letters.iter().filter(|letter| inbox.side(letter.address) == side) {
-                let ((change, cells), group) = (inbox.open(letter.address), groups.touch(letter.key, Group::default));
-                match side {
-                    RIGHT => group.change_stopper(change, self.delay, output),
-                    _ => group.change_row(change, cells, self.delay, final_before, output),
-                }
-            }
-        }
-        let held = groups.tend(inbox.frontier, |_, Group { rows, stoppers }| {
+        let change = |group: &mut Group, letters: &[Letter]| {
+            let of = |side| {
+                letters
+                    .iter()
+                    .filter(move |letter| inbox.side(letter.address) == side)
+                    .map(|letter| inbox.open(letter.address))
+            };
+            // Stoppers go first, so that most rows are born with their last end.
+            of(RIGHT).for_each(|(change, _)| group.change_stopper(change, self.delay, output));
+            of(LEFT).for_each(|(change, cells)| group.change_row(change, cells, self.delay, final_before, output));
+            Ok(())
+        };
+        let free = |Group { rows, stoppers }: &mut Group| {
             rows.retain(|(_, shown)| *shown >= watermark);
-            stoppers.retain(|stopper| stopper.0 + self.delay >= watermark);
-            rows.len() + stoppers.len()
-        });
-        Ok((inbox.frontier, held))
+            stoppers.drain(..stoppers.partition_point(|stopper| stopper.0 + self.delay < watermark));
+        };
+        Ok((inbox.frontier, groups.step(inbox, change, free)?))
     }
 }
