@@ -15,7 +15,7 @@ import duckdb
 
 QUERY_RUNS = 21
 XES_RUNS = 3
-SLOW_RUNS = 5
+SLOW_RUNS = 3
 NUMBERS = ["DemandId", "OrderId", "ShipmentId", "TransportId", "DataLoggerId", "Amount", "Costs", "PlannedCosts"]
 TEXTS = ["type", "Product", "Location", "FromLocation", "ToLocation", "Carrier", "Contact", "Acceptor", "Status"]
 TIMES = ["PlannedTransportStart", "LatestDelivery"]
@@ -171,11 +171,14 @@ def on_orders(folder: Path) -> dict[str, object]:
     """Each query's result is made in full, as a table inside DuckDB."""
     duck = duckdb.connect(folder / "peer.duckdb")
     duck.execute("SET enable_progress_bar = false")
-    duck.execute("CREATE TABLE events AS FROM read_json(?)", [str(folder / "events.jsonl")])
-    duck.execute("CHECKPOINT")
+    if not duck.sql("SHOW TABLES").fetchall():
+        duck.execute("CREATE TABLE events AS FROM read_json(?)", [str(folder / "events.jsonl")])
+        duck.execute("CHECKPOINT")
 
     def answer(query: str) -> Timed:
-        run = timed(partial(duck.execute, f"CREATE OR REPLACE TEMP TABLE result AS {query} ORDER BY 1, 2"), SLOW_RUNS)
+        make = partial(duck.execute, f"CREATE OR REPLACE TEMP TABLE result AS {query} ORDER BY 1, 2")
+        make()
+        run = timed(make, SLOW_RUNS)
         return {**run, "answer": duck.sql("SELECT count(*), sum(first), sum(second) FROM result").fetchall()[0]}
 
     return {"tumbling": answer(TUMBLING), "latency": answer(LATENCY)}

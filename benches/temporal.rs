@@ -10,7 +10,8 @@ use serde::Deserialize;
 use self::support::peers::{Timed, ask, install_peers, print_row};
 use self::support::{events_asked_for, peak_memory, quantile, run, timed};
 
-const RUNS: usize = 5;
+const ROUNDS: usize = 5;
+const RUNS: usize = 3;
 const TUMBLING: &str = "from * | window tumbling 60s | aggregate n = count(), mean = avg(Amount) by Store";
 const LATENCY: &str = "from Ordered | lifetime forever | through (from Delivered) on OrderId
     | join (from Delivered) as done on OrderId
@@ -30,24 +31,25 @@ fn main() -> Result<()> {
     simulation.cases = events_asked_for(10_020_000) / 2;
     let events = simulation.save(folder.join("events.jsonl"))?;
     run(folder, &["import", "a.ecloud", "events.jsonl"])?;
-    let peer: OnOrders = ask(&python, "orders", folder, &[])?;
-
     let archive = Archive::open(folder.join("a.ecloud"), &Progress::default())?;
+    let answer = |text: &str| archive.query(&Query::new(text), &Progress::default());
+    // The two take turns, so that a slow spell of a shared machine is less likely to strike just one.
+    let mut millis: [[Vec<f64>; 2]; 2] = Default::default();
+    for _ in 0..ROUNDS {
+        let OnOrders { tumbling, latency } = ask(&python, "orders", folder, &[])?;
+        for ((text, peer), [ours, theirs]) in [(TUMBLING, tumbling), (LATENCY, latency)].into_iter().zip(&mut millis) {
+            let rows = answer(text)?.table().rows(0..usize::MAX)?;
+            let sum = |column: usize| rows.iter().filter_map(|row| row[column].as_number()).sum::<f64>();
+            let figures = [rows.len() as f64, sum(3), sum(4)];
+            let agree = figures.iter().zip(peer.answer).all(|(ours, theirs)| (ours / theirs - 1.0).abs() < 1e-9);
+            ensure!(agree, "{figures:?} is not {:?}", peer.answer);
+            ours.push(quantile((0..RUNS).map(|_| Ok(timed(|| answer(text))?.1)).collect::<Result<_>>()?, 0.5));
+            theirs.push(peer.millis);
+        }
+    }
     println!("{events} events\n{:58} {:>10} {:>10} {:>6}", "", "ours, ms", "peer, ms", "ratio");
-    for (work, text, peer) in
-        [("tumbling aggregate by store", TUMBLING, peer.tumbling), ("latency by store", LATENCY, peer.latency)]
-    {
-        let answer = || archive.query(&Query::new(text), &Progress::default());
-        let millis = (0..RUNS).map(|_| Ok(timed(answer)?.1)).collect::<Result<_>>()?;
-        let rows = answer()?.table().rows(0..usize::MAX)?;
-        let sum = |column: usize| rows.iter().filter_map(|row| row[column].as_number()).sum::<f64>();
-        let ours = [rows.len() as f64, sum(3), sum(4)];
-        ensure!(
-            ours.iter().zip(peer.answer).all(|(ours, theirs)| (ours / theirs - 1.0).abs() < 1e-9),
-            "{ours:?} is not {:?}",
-            peer.answer
-        );
-        print_row(&format!("{work} / DuckDB"), quantile(millis, 0.5), peer.millis);
+    for (work, [ours, theirs]) in ["tumbling aggregate / DuckDB", "latency / DuckDB's join"].into_iter().zip(millis) {
+        print_row(work, quantile(ours, 0.5), quantile(theirs, 0.5));
     }
     println!("peak memory {}", peak_memory());
     Ok(())

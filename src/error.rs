@@ -88,6 +88,7 @@ fn explain(cause: &io::Error) -> String {
 
 /// A mistake in a query or an expression, with its place.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub struct SyntaxError {
     /// The whole text that was read.
     pub text: String,

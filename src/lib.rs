@@ -24,6 +24,21 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | import files, or change the model | [`Archive::import`], [`Writer`] |
+//! | act on events as they are imported | [`EventService`] |
+//! | search, and make tables, charts and exports | [`Archive::search`], [`Results`] |
+//! | ask about time | [`Archive::query`] |
+//! | keep up with live sources | [`Follower`], [`Sink`] |
+//! | verify an archive | [`Archive::check`] |
+//!
+//! All that these pages show keeps working in later releases. Items that are hidden from them may change.
+//! Options are made with `default()` or `new`, and then changed field by field, so that fields can be added.
+
+// Without the window, what only the window asks for goes unused.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
 // Each group uses only those above it; see docs/architecture.md.
 mod compression;
@@ -53,8 +68,6 @@ mod suggest;
 mod chart;
 mod explore;
 mod export;
-// Replays and charts of queries are for the window alone.
-#[cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 mod stream;
 
 mod archive;
@@ -72,15 +85,11 @@ pub mod cli;
 #[doc(hidden)]
 pub mod gui;
 
-pub use archive::{Archive, CheckReport, MeasurePreview, Note, Preview, Results, Saved, Totals, Writer};
-pub use chart::{Axis, Chart, ChartKind, ChartRequest, Mark, Reference, Shape, Tick};
-pub use correlate::Hub;
+pub use archive::{Archive, CheckReport, Note, Results, Saved, Totals, Writer};
+pub use chart::{Chart, ChartKind, ChartRequest};
 pub use error::{Error, Result, SyntaxError};
 pub use event::{Decimal, Event, EventId, Period, Time, Value, Zone};
-pub use explore::{
-    Activity, Dot, DotClass, Dots, DotsRequest, EventBrief, Facet, Finding, Flow, FlowEdge, FlowNode, Graph, GraphNode,
-    Hop, Outline, Picture, RowOrder, Sight, Variant,
-};
+pub use explore::{Finding, Flow, FlowEdge, FlowNode, Variant};
 pub use export::{EventFormat, ExportReport, TableFormat};
 pub use follow::{CommitRule, FollowOptions, Follower, Listen};
 pub use format::Source;
@@ -88,16 +97,30 @@ pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,
 };
 pub use metric::{AlertChange, Summary};
-pub use model::{AlertInfo, Headline, KeyChoice, MetricInfo, ModelEdit, ModelFile, NamedQuery, Threshold};
+pub use model::{AlertInfo, Headline, MetricInfo, ModelFile, NamedQuery, Threshold};
 pub use progress::Progress;
 pub use report::{
     AttributeInfo, CorrelationInfo, EventDetail, Hit, Info, InstanceId, InstanceSummary, Link, LinkedEvent,
     MetricLevels, Scale, SourceInfo, Step, Subject, Table, TableColumn, TableRequest,
 };
-pub use search::{
-    Completion, CompletionKind, Completions, Favour, Lifecycle, Rank, Refinement, Search, Sort, StepRule,
-};
+pub use search::{Favour, Lifecycle, Rank, Refinement, Search, Sort, StepRule};
 pub use sink::{Sink, SinkOptions};
 pub use store::{RecordCounts, RejectedRecord};
 pub use stream::{Answer, Consistency, PlanStep, Query};
-pub use suggest::{CorrelationOutline, KeyOutline, ModelTrial, Proposal, Reach};
+
+// What the window draws. Tests and benchmarks reach it, but it is not promised.
+#[doc(hidden)]
+pub use {
+    chart::Shape,
+    explore::{DotsRequest, Sight},
+};
+
+// What the window and the command line alone ask for.
+use {
+    archive::{MeasurePreview, Preview},
+    chart::{Axis, Mark, Tick},
+    explore::{Activity, Dot, Dots, EventBrief, Facet, Graph, GraphNode, Hop, Picture, RowOrder},
+    model::{KeyChoice, ModelEdit},
+    search::{Completion, CompletionKind, Completions},
+    suggest::{CorrelationOutline, ModelTrial, Proposal, Reach},
+};

@@ -24,7 +24,7 @@ pub struct MeasurePreview {
 
 impl Results {
     /// Tries a metric on the hits in its correlation.
-    pub fn preview_metric(&self, metric: &MetricInfo) -> Result<MeasurePreview> {
+    pub(crate) fn preview_metric(&self, metric: &MetricInfo) -> Result<MeasurePreview> {
         let examples =
             self.examples(&metric.correlation, &metric.value, metric.unit.clone().map_or(Scale::Amount, Scale::Unit))?;
         let request = ChartRequest {
@@ -38,7 +38,7 @@ impl Results {
     }
 
     /// Tries an alert on the hits in its correlation.
-    pub fn preview_alert(&self, alert: &AlertInfo) -> Result<MeasurePreview> {
+    pub(crate) fn preview_alert(&self, alert: &AlertInfo) -> Result<MeasurePreview> {
         if alert.overall {
             let holds = crate::expr::truth(&self.measure(&alert.correlation, &alert.when)?) == Some(true);
             let hits = counted(self.total_in(&alert.correlation) as u64, "hit");

@@ -90,12 +90,12 @@ impl Archive {
     }
 
     /// The correlations that the events seem to have, beyond those in the model.
-    pub fn suggest(&self, progress: &Progress) -> Result<Vec<Proposal>> {
+    pub(crate) fn suggest(&self, progress: &Progress) -> Result<Vec<Proposal>> {
         suggest::suggest(&self.snapshot.store, self.snapshot.model(), usize::MAX, progress)
     }
 
     /// Checks a model and counts its instances, without applying it. In a large archive only the first events count.
-    pub fn try_model(&self, model: &ModelFile, progress: &Progress) -> Result<ModelTrial> {
+    pub(crate) fn try_model(&self, model: &ModelFile, progress: &Progress) -> Result<ModelTrial> {
         /// About half a million events, which keeps a trial near a second.
         const MOST_BATCHES: usize = 32;
         let model = ModelChange { file: Some(model.clone()), ..ModelChange::default() }
@@ -104,7 +104,7 @@ impl Archive {
     }
 
     /// Checks a model for mistakes, without applying it.
-    pub fn check_model(&self, model: &ModelFile) -> Result<()> {
+    pub(crate) fn check_model(&self, model: &ModelFile) -> Result<()> {
         ModelChange { file: Some(model.clone()), ..ModelChange::default() }
             .apply_to("", &self.snapshot.store.sources)
             .map(drop)
@@ -159,24 +159,24 @@ impl Archive {
     }
 
     /// `Demand 17`, or an instance's keys.
-    pub fn title(&self, subject: Subject) -> Result<String> {
+    pub(crate) fn title(&self, subject: Subject) -> Result<String> {
         subject.title(&self.snapshot)
     }
 
     /// The events of an instance along time, in a lane for each type.
-    pub fn timeline(&self, id: InstanceId) -> Result<Dots> {
+    pub(crate) fn timeline(&self, id: InstanceId) -> Result<Dots> {
         Dots::of_instance(&self.snapshot, id.check(&self.snapshot)?)
     }
 
     /// The first events of an instance and the events in `also`, with their keys. Each mention of a key in `expanded` shows some more of its events.
-    pub fn graph(&self, id: InstanceId, also: &[EventId], expanded: &[InstanceId]) -> Result<Graph> {
+    pub(crate) fn graph(&self, id: InstanceId, also: &[EventId], expanded: &[InstanceId]) -> Result<Graph> {
         let also = also.iter().map(|&event| self.snapshot.store.position(event)).collect::<Result<Vec<_>>>()?;
         expanded.iter().try_for_each(|key| key.check(&self.snapshot).map(drop))?;
         Ok(Graph::of(&self.snapshot, id.check(&self.snapshot)?, &also, expanded))
     }
 
     /// The flow of one instance alone.
-    pub fn flow(&self, id: InstanceId, rule: &StepRule) -> Result<Flow> {
+    pub(crate) fn flow(&self, id: InstanceId, rule: &StepRule) -> Result<Flow> {
         Flow::of(
             &self.snapshot,
             id.check(&self.snapshot)?.correlation,
@@ -187,7 +187,7 @@ impl Archive {
     }
 
     /// Why two events are linked: the chain of keys from one to the other. Empty if no chain joins them.
-    pub fn chain(&self, from: EventId, to: EventId) -> Result<Vec<Hop>> {
+    pub(crate) fn chain(&self, from: EventId, to: EventId) -> Result<Vec<Hop>> {
         Ok(explore::chain(&self.snapshot, self.snapshot.store.position(from)?, self.snapshot.store.position(to)?))
     }
 
@@ -203,23 +203,25 @@ impl Archive {
     }
 
     /// The overall level of each metric that the model pins.
-    pub fn pinned_metrics(&self) -> Vec<MetricLevels> {
+    pub(crate) fn pinned_metrics(&self) -> Vec<MetricLevels> {
         report::pinned_metrics(&self.snapshot)
     }
 
     /// The fields, metrics, values and words that could continue a query at `cursor`, which counts bytes.
+    #[doc(hidden)]
     pub fn complete_query(&self, query: &str, cursor: usize) -> Result<Completions> {
         search::complete_query(&self.snapshot, query, cursor)
     }
 
     /// The same for an expression on the instances of a correlation, or on events.
+    #[doc(hidden)]
     pub fn complete_expression(&self, correlation: Option<&str>, text: &str, cursor: usize) -> Result<Completions> {
         let correlation = correlation.map(|name| self.snapshot.model().correlation(name)).transpose()?;
         Ok(search::complete_expression(&self.snapshot, correlation, text, cursor))
     }
 
     /// The same for a temporal query.
-    pub fn complete_temporal(&self, text: &str, cursor: usize) -> Completions {
+    pub(crate) fn complete_temporal(&self, text: &str, cursor: usize) -> Completions {
         stream::complete(&self.snapshot, text, cursor)
     }
 

@@ -109,17 +109,17 @@ impl Archive {
     }
 
     /// The last hundred searches that were remembered, the latest first.
-    pub fn history(&self) -> Result<Vec<Search>> {
+    pub(crate) fn history(&self) -> Result<Vec<Search>> {
         self.snapshot.store.kept(HISTORY)
     }
 
     /// Puts a search at the head of the history.
-    pub fn remember(&self, search: &Search) -> Result<()> {
+    pub(crate) fn remember(&self, search: &Search) -> Result<()> {
         self.snapshot.store.keep(HISTORY, &search.to_string(), search, Some(MOST_REMEMBERED))
     }
 
     /// Empties the history.
-    pub fn clear_history(&self) -> Result<()> {
+    pub(crate) fn clear_history(&self) -> Result<()> {
         self.history()?
             .iter()
             .try_for_each(|search| self.snapshot.store.discard(HISTORY, &search.to_string()).map(drop))

@@ -130,7 +130,7 @@ impl Results {
     }
 
     /// Whether an event holds something that the query asks for, even if it is no hit by itself.
-    pub fn is_matched(&self, event: EventId) -> bool {
+    pub(crate) fn is_matched(&self, event: EventId) -> bool {
         self.snapshot
             .store
             .position(event)
@@ -138,23 +138,25 @@ impl Results {
     }
 
     /// Whether the query has a condition on the metric or field of this name.
-    pub fn mentions(&self, name: &str) -> bool {
+    pub(crate) fn mentions(&self, name: &str) -> bool {
         self.outcome.mentions(&self.snapshot, name, None)
     }
 
     /// For each attribute of the event, whether the query asks for its value.
-    pub fn highlights(&self, event: &Event) -> Vec<bool> {
+    pub(crate) fn highlights(&self, event: &Event) -> Vec<bool> {
         self.outcome.highlights(&self.snapshot, event)
     }
 
     /// Where the words that the query asks for stand in an attribute's text, in bytes.
     ///
     /// Empty if no word matches by itself, as with a phrase.
+    #[doc(hidden)]
     pub fn matched_words(&self, attribute: &str, text: &str) -> Vec<Range<usize>> {
         self.outcome.matched_words(&self.snapshot, attribute, text).collect()
     }
 
     /// The event with each long text that the query asks for cut to begin shortly before the match, for a list of hits.
+    #[doc(hidden)]
     pub fn excerpt(&self, mut event: Event) -> Event {
         for (name, value) in &mut event.attributes {
             if let Value::Text(text) = value
@@ -170,7 +172,7 @@ impl Results {
     }
 
     /// Why an instance is a hit: the distinct values that the query asks for on its first matched events, each with its attribute.
-    pub fn matched_values(&self, instance: InstanceId) -> Result<Vec<(String, Value<'static>)>> {
+    pub(crate) fn matched_values(&self, instance: InstanceId) -> Result<Vec<(String, Value<'static>)>> {
         let members = instance.check(&self.snapshot)?.members(&self.snapshot).iter().copied();
         let matched: Vec<_> = members
             .filter(|&event| self.outcome.matched_events.contains(event as usize))
@@ -204,12 +206,14 @@ impl Results {
     }
 
     /// When the hits in one correlation, or the rank 1 hits, happened, in at most about `periods` round periods.
+    #[doc(hidden)]
     pub fn activity(&self, correlation: Option<&str>, periods: usize) -> Result<Activity> {
         let Search { from, to, zone, .. } = &self.search;
         Ok(Activity::of(&self.snapshot, self.hits_in(correlation)?, [*from, *to], zone, periods.clamp(1, 10_000)))
     }
 
     /// The types and the commonest values among all hits in one correlation, or among the rank 1 hits.
+    #[doc(hidden)]
     pub fn facets(&self, correlation: Option<&str>, progress: &Progress) -> Result<Vec<Facet>> {
         explore::facets(&self.snapshot, self.hits_in(correlation)?, progress)
     }
@@ -220,7 +224,7 @@ impl Results {
     }
 
     /// Findings as a table that can be written to a file.
-    pub fn findings_table(&self, findings: &[Finding]) -> Table {
+    pub(crate) fn findings_table(&self, findings: &[Finding]) -> Table {
         explore::findings_table(findings, &self.search)
     }
 
@@ -236,11 +240,12 @@ impl Results {
     }
 
     /// Whether events carry a lifecycle transition, which a flow can pair or filter.
-    pub fn has_lifecycle(&self) -> bool {
+    pub(crate) fn has_lifecycle(&self) -> bool {
         search::lifecycle_attribute(&self.snapshot.store).is_some()
     }
 
     /// The events of the hits along time, for a dotted chart or the tunnel.
+    #[doc(hidden)]
     pub fn dots(&self, request: &DotsRequest) -> Result<Dots> {
         Dots::of_hits(&self.snapshot, self.hits_in(request.correlation.as_deref())?, request)
     }

@@ -51,16 +51,19 @@ pub struct Chart {
     /// What a reader should know so as not to misread it.
     pub caveats: Vec<String>,
     /// The horizontal axis.
+    #[doc(hidden)]
     pub x: Axis,
     /// The vertical axis.
-    pub y: Axis,
+    pub(crate) y: Axis,
     /// What the marks stand for, for the legend.
-    pub series: String,
+    pub(crate) series: String,
     /// Ordered along the horizontal axis.
+    #[doc(hidden)]
     pub marks: Vec<Mark>,
     /// Whether a line joins the marks.
-    pub is_joined: bool,
+    pub(crate) is_joined: bool,
     /// Levels to compare the marks with.
+    #[doc(hidden)]
     pub references: Vec<Reference>,
     /// The expressions along the axes, where narrowing by them makes sense.
     expressions: [Option<String>; 2],
@@ -117,7 +120,7 @@ pub struct Reference {
 
 impl Mark {
     /// In points: a dot grows a little with the hits that it stands for.
-    pub fn radius(&self) -> f64 {
+    pub(crate) fn radius(&self) -> f64 {
         (2.5 + (self.hits as f64).log10() * 1.2).min(7.0)
     }
 }
@@ -126,6 +129,7 @@ impl Chart {
     /// What narrows the search to the hits behind the marks whose middles are in these ranges. Empty if there are none.
     ///
     /// Only a scatter has hits apart along the vertical axis; the others pass over `ys`.
+    #[doc(hidden)]
     pub fn hits_within(&self, xs: (f64, f64), ys: (f64, f64)) -> Vec<Refinement> {
         let is_within = |mark: &&Mark| {
             (xs.0..=xs.1).contains(&mark.x) && (self.expressions[1].is_none() || (ys.0..=ys.1).contains(&mark.y))

@@ -110,7 +110,7 @@ impl Zone {
     pub const UTC: Self = Self(TimeZone::UTC);
 
     /// The names of the zones, UTC first.
-    pub fn names() -> Vec<String> {
+    pub(crate) fn names() -> Vec<String> {
         let names = jiff::tz::db()
             .available()
             .map(|name| name.to_string())

@@ -182,7 +182,7 @@ impl Flow {
     }
 
     /// Which of this flow's nodes, edges and variants another flow has too, such as that of one instance.
-    pub fn shared_with(&self, other: &Self) -> [HashSet<usize>; 3] {
+    pub(crate) fn shared_with(&self, other: &Self) -> [HashSet<usize>; 3] {
         let pair = |flow: &Self, edge: &FlowEdge| [edge.from, edge.to].map(|node| flow.nodes[node].name.clone());
         let nodes: HashSet<&str> = other.nodes.iter().map(|node| node.name.as_str()).collect();
         let edges: HashSet<[String; 2]> = other.edges.iter().map(|edge| pair(other, edge)).collect();

@@ -31,6 +31,7 @@ pub(crate) fn run(paths: Vec<PathBuf>) -> Result<(), String> {
     }
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("eventcloud")
+        .with_icon(icon().unwrap_or_default())
         .with_inner_size([1400.0, 880.0])
         .with_min_inner_size([960.0, 620.0]);
     let create = move |creation: &eframe::CreationContext<'_>| {
@@ -42,4 +43,17 @@ pub(crate) fn run(paths: Vec<PathBuf>) -> Result<(), String> {
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(start))
         .map_err(|_| "the window system failed; the README lists the libraries that it needs")?;
     outcome.map_err(|error| error.to_string())
+}
+
+fn icon() -> Option<egui::IconData> {
+    let drawing = resvg::usvg::Tree::from_str(
+        include_str!("../../assets/eventcloud.svg"),
+        &Default::default(),
+        &Default::default(),
+    )
+    .ok()?;
+    let size = drawing.size().to_int_size();
+    let mut pixels = resvg::tiny_skia::Pixmap::new(size.width(), size.height())?;
+    resvg::render(&drawing, Default::default(), &mut pixels.as_mut());
+    Some(egui::IconData { rgba: pixels.take_demultiplied(), width: size.width(), height: size.height() })
 }

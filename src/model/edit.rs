@@ -73,12 +73,12 @@ pub enum ModelEdit {
 
 impl ModelFile {
     /// The model with one change made. It is not checked.
-    pub fn edited(&self, edit: &ModelEdit) -> Result<Self> {
+    pub(crate) fn edited(&self, edit: &ModelEdit) -> Result<Self> {
         self.edited_with_comment(edit, &[])
     }
 
     /// Like [`edited`](Self::edited), with comment lines above a set or bridge that the edit adds.
-    pub fn edited_with_comment(&self, edit: &ModelEdit, comment: &[String]) -> Result<Self> {
+    pub(crate) fn edited_with_comment(&self, edit: &ModelEdit, comment: &[String]) -> Result<Self> {
         let file = self.as_toml()?;
         super::read::declarations(&file)?;
         let mut document =

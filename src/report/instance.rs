@@ -246,7 +246,7 @@ impl InstanceSummary {
     }
 
     /// Each declared metric's name with its value as it should be shown.
-    pub fn readable_metrics(&self, zone: &crate::Zone) -> impl Iterator<Item = (&str, String)> {
+    pub(crate) fn readable_metrics(&self, zone: &crate::Zone) -> impl Iterator<Item = (&str, String)> {
         self.metrics.iter().zip(&self.scales).map(|((name, value), scale)| (name.as_str(), scale.show(value, zone)))
     }
 }

@@ -78,7 +78,7 @@ impl Scale {
     }
 
     /// Like [`show`](Self::show), for a figure of a [`Summary`].
-    pub fn show_figure(&self, figure: Option<f64>) -> String {
+    pub(crate) fn show_figure(&self, figure: Option<f64>) -> String {
         self.show(&figure.into(), &Zone::UTC)
     }
 }
@@ -114,12 +114,12 @@ pub struct MetricLevels {
 
 impl MetricLevels {
     /// The headline figure of the result and of the whole correlation, as they should be shown.
-    pub fn readable_headlines(&self) -> [String; 2] {
+    pub(crate) fn readable_headlines(&self) -> [String; 2] {
         [self.result, self.overall].map(|summary| self.show_headline(self.headline_of(summary)))
     }
 
     /// For the result and for the whole correlation: how the headline figure is past the threshold, such as `above 4 h`.
-    pub fn breaches(&self) -> [Option<String>; 2] {
+    pub(crate) fn breaches(&self) -> [Option<String>; 2] {
         [self.result, self.overall].map(|summary| {
             self.threshold
                 .breach(self.headline_of(summary)?)
@@ -142,7 +142,7 @@ impl MetricLevels {
     }
 
     /// `mean`, `minimum`, `maximum` or `sum`.
-    pub fn headline_name(&self) -> &'static str {
+    pub(crate) fn headline_name(&self) -> &'static str {
         Headline::ALL[self.headline as usize].2
     }
 

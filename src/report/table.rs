@@ -298,12 +298,12 @@ impl Table {
     }
 
     /// How many hits the figure in a cell of a grouped table rests on: those for which it had a value.
-    pub fn rests_on(&self, row: usize, column: usize) -> Option<u64> {
+    pub(crate) fn rests_on(&self, row: usize, column: usize) -> Option<u64> {
         if let Body::Groups(groups) = &self.body { groups.rests_on(row, column) } else { None }
     }
 
     /// Whether the column only puts the one before it into context: an overall figure, or what a figure rests on.
-    pub fn is_comparison(&self, column: usize) -> bool {
+    pub(crate) fn is_comparison(&self, column: usize) -> bool {
         matches!(&self.body, Body::Groups(groups) if groups.is_comparison(column))
     }
 

@@ -68,7 +68,7 @@ impl Refinement {
     }
 
     /// Like [`value`](Self::value), for an attribute's value as an event gives it.
-    pub fn like(attribute: &str, value: &Value<'_>) -> Self {
+    pub(crate) fn like(attribute: &str, value: &Value<'_>) -> Self {
         let field =
             if matches!(attribute, "type" | "time") { format!("event.{attribute}") } else { attribute.to_owned() };
         Self::value(&field, &value.to_text())
@@ -83,7 +83,7 @@ impl Refinement {
     }
 
     /// Whether both make the same test, whichever side of it they keep.
-    pub fn is_about_the_same(&self, other: &Self) -> bool {
+    pub(crate) fn is_about_the_same(&self, other: &Self) -> bool {
         self.test == other.test
     }
 

@@ -112,7 +112,7 @@ impl Cell {
         a.iter().zip(b).map(|(a, b)| a.order(b)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self) -> Key {
         let tagged = |tag: u128, bits: u64| tag << 64 | u128::from(bits);
         Key(match self {
@@ -123,16 +123,20 @@ impl Cell {
             Self::Number(number) => tagged(3, number.to_bits()),
             Self::Span(seconds) => tagged(4, seconds.to_bits()),
             Self::Time(time) => tagged(5, time.micros() as u64),
-            Self::Short(text) => xxh3_128_with_seed(&text.0, 2),
+            Self::Short(text) => u128::from_le_bytes(text.0) | 1 << 127,
             Self::Long(text) => xxh3_128(text.as_bytes()),
             Self::Spelled(text) => xxh3_128_with_seed(text.as_bytes(), 1),
-            Self::List(elements) => Key::of(elements.iter()).and(Key(2)).0,
+            Self::List(elements) => Key::of_list(elements).0,
         })
     }
 
     /// Like the keys of a correlation, these match by their text, whichever format brought them.
     #[inline]
     fn linking_key(&self) -> Option<Key> {
+        if let Self::Integer(_) = self { Some(self.key()) } else { self.linking_key_of_other() }
+    }
+
+    fn linking_key_of_other(&self) -> Option<Key> {
         match self {
             Self::Null => None,
             Self::Short(_) | Self::Long(_) => Some(
@@ -207,6 +211,11 @@ impl Key {
         if self.0 == 0 { next } else { Self(xxh3_128(&self.0.to_le_bytes()) ^ next.0) }
     }
 
+    #[cold]
+    fn of_list(elements: &[Cell]) -> Self {
+        Self::of(elements.iter()).and(Self(2))
+    }
+
     pub fn with(self, number: i64) -> Self {
         self.and(Cell::Integer(number).key())
     }
@@ -214,7 +223,7 @@ impl Key {
     /// Which of `count` shards has it.
     #[inline]
     pub fn shard(self, count: usize) -> usize {
-        let mixed = (self.0 as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        let mixed = (self.0 as u64 ^ (self.0 >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
         ((mixed * count as u64) >> 32) as usize
     }
 }

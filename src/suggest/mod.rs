@@ -6,7 +6,7 @@ mod trial;
 use serde::Serialize;
 
 use self::candidates::candidate_sets;
-pub use self::trial::{CorrelationOutline, KeyOutline, ModelTrial, Reach};
+pub use self::trial::{CorrelationOutline, ModelTrial, Reach};
 use self::trial::{Sample, reach};
 use crate::correlate::Correlation;
 use crate::error::Result;

@@ -2,12 +2,14 @@
 
 use std::hash::Hash;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashMap;
 
 use crate::stream::rows::Frontier;
 
 pub(super) struct Groups<K, G> {
-    slots: HashMap<K, Slot<G>>,
+    /// hashbrown's own, whose `entry` is inlined where the standard one is a call.
+    slots: HashMap<K, Slot<G>, RandomState>,
     touched: Vec<K>,
     tended_at: Frontier,
     held: usize,

@@ -29,7 +29,7 @@ impl Member {
     #[inline]
     fn cells<'a>(&'a self, inbox: &Inbox<'a>) -> &'a [Cell] {
         match &self.payload {
-            Payload::Passing(address) => inbox.open(*address).1,
+            Payload::Passing(address) => inbox.payload(*address),
             Payload::Kept(cells) => cells,
         }
     }
@@ -104,7 +104,7 @@ impl Keyed for Join {
                 }
                 for member in side {
                     if let Payload::Passing(address) = member.payload {
-                        member.payload = Payload::Kept(inbox.open(address).1.into());
+                        member.payload = Payload::Kept(inbox.payload(address).into());
                     }
                 }
             }

@@ -35,7 +35,7 @@ pub(super) struct Address {
 #[derive(Clone, Copy)]
 pub(super) struct Letter {
     pub key: Key,
-    start: Micros,
+    pub start: Micros,
     pub address: Address,
 }
 
@@ -64,6 +64,11 @@ impl<'a> Inbox<'a> {
 
     pub fn side(&self, address: Address) -> usize {
         if (address.piece as usize) < self.left_pieces { LEFT } else { RIGHT }
+    }
+
+    #[inline]
+    pub fn payload(&self, Address { piece, row }: Address) -> &'a [Cell] {
+        self.pieces[piece as usize].payload(row as usize)
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use super::shards::{Inbox, Keyed};
 use crate::error::Result;
 use crate::stream::cell::{Cell, Key};
 use crate::stream::plan::Grouping;
-use crate::stream::rows::{Change, Frontier, Micros, NO_EVENT, Rows, check_size};
+use crate::stream::rows::{Change, FOREVER, Frontier, Micros, NO_EVENT, Rows, check_size};
 
 pub(super) struct Windows {
     pub size: Micros,
@@ -41,7 +41,11 @@ impl Keyed for Windows {
         let Frontier { watermark, horizon } = inbox.frontier;
         let (mut first, mut opened) = (0, 0);
         for letter in inbox.letters() {
-            let (change, cells) = inbox.open(letter.address);
+            // The letter alone says enough of an insert, which spares a look into distant memory.
+            let (change, cells) = match inbox.has_only_inserts {
+                true => (Change::insert(letter.start, FOREVER, NO_EVENT), inbox.payload(letter.address)),
+                false => inbox.open(letter.address),
+            };
             // Rows belong to windows by their start, so a new end alone means nothing.
             if !change.is_insert() && !change.is_deletion() {
                 continue;
