@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes every picture in screenshots/ from the sample, in the real window, mostly through its command palette.
+# Takes every picture in screenshots/ from the samples, in the real window, mostly through its command palette.
 # Needs Xvfb, xdotool and ImageMagick (Debian: xvfb xdotool imagemagick).
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -76,3 +76,16 @@ take flow
 run "view model"
 click 700 310
 take model
+run "switch theme"
+kill "$window_process"
+
+start demo orders
+take query
+click 452 310
+take replay
+kill "$window_process"
+
+start demo clicks
+click 386 205
+take lifetimes
+kill "$window_process"

@@ -1,10 +1,13 @@
-//! Writing a file so that a failure never leaves half of it in place of the old one.
+//! Names of files, and writing one so that a failure never leaves half of it in place of the old one.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use crate::error::{Error, Result};
+
+/// The file that makes a folder an archive.
+pub(crate) const DATABASE_FILE: &str = "archive.sqlite";
 
 /// Writes beside `path`, then renames over it.
 pub(crate) fn replace_file<T>(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<T>) -> Result<T> {

@@ -40,7 +40,7 @@
 // Without the window, what only the window asks for goes unused.
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
-// Each group uses only those above it; see docs/architecture.md.
+// Imports run one way, and groups use only those above them; see docs/architecture.md.
 mod compression;
 mod error;
 mod files;

@@ -182,3 +182,10 @@ fn an_archive_in_a_read_only_place_opens_with_its_indexes_or_without() {
         assert_eq!(folder.path(ARCHIVE).join("derived").exists(), has_indexes);
     }
 }
+
+#[test]
+fn new_reading() {
+    let folder = prepared(1);
+    folder.import("0.csv", part(0) + "A,2024-03-02T00:00:00,0,1,later\n", &[]);
+    sweep("new reading of a grown file", &folder, &["reread", ARCHIVE, "0.csv", "--timezone", "+02:00"], &[]);
+}

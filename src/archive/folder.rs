@@ -5,8 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::files::DATABASE_FILE;
 use crate::index::DERIVED_FOLDER;
-use crate::store::{DATABASE_FILE, DRAFT_FILE};
+use crate::store::DRAFT_FILE;
 
 const LOCK_FILE: &str = "writer.lock";
 
@@ -71,7 +72,8 @@ pub(super) fn wait_for_lock(path: &Path) -> Result<File> {
 }
 
 fn open_lock(path: &Path) -> std::io::Result<File> {
-    File::options().create(true).append(true).open(path.join(LOCK_FILE))
+    // Windows cannot lock a file that is open only for appending.
+    File::options().create(true).read(true).append(true).open(path.join(LOCK_FILE))
 }
 
 pub(super) fn is_read_only(path: &Path) -> bool {

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use super::folder;
 use crate::error::{Error, Result};
+use crate::files::DATABASE_FILE;
 use crate::import::Pipeline;
 use crate::index::{InstanceIndex, Snapshot, TextIndex};
 use crate::progress::Progress;
-use crate::store::{DATABASE_FILE, Store};
+use crate::store::Store;
 
 /// How long a reader waits for a writer that is rebuilding the indexes.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::{EventService, ImportOptions, ImportPlan, ImportReport, ModelChange, Pipeline};
 use crate::model::ModelFile;
 use crate::progress::Progress;
-use crate::store::Store;
+use crate::store::{SourceRow, Store};
 
 /// Changes an archive. There is one at a time, across processes; readers are not held up.
 pub struct Writer {
@@ -51,10 +51,8 @@ impl Writer {
         Ok(outcome)
     }
 
-    /// Whether a source of the archive begins with the record that has this digest.
-    pub(crate) fn has_first_record(&self, digest: u64) -> bool {
-        let sources = self.pipeline.iter().flat_map(Pipeline::sources);
-        sources.flat_map(|source| &source.marks).any(|mark| mark.first == digest)
+    pub(crate) fn sources(&self) -> &[SourceRow] {
+        self.pipeline.as_ref().map_or(&[], Pipeline::sources)
     }
 
     /// Adds a service that is handed the events of later imports, after the built-in ones.
@@ -88,7 +86,15 @@ impl Writer {
 
     /// Takes an import back, by its number or its name. Returns how many events went with it.
     pub fn remove_source(&mut self, source: &str, progress: &Progress) -> Result<u64> {
-        self.change(|pipeline| pipeline.remove(source).and_then(|removed| pipeline.update(progress).map(|_| removed)))
+        self.change(|pipeline| {
+            let removed = pipeline.remove(source)?;
+            pipeline.update(progress).map(|_| removed).map_err(|error| match error {
+                Error::Damaged(damage) => {
+                    Error::Damaged(format!("source {source} is removed, but in another {damage}"))
+                }
+                error => error,
+            })
+        })
     }
 
     /// Gives up the right to write, and opens the result.

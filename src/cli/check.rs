@@ -38,7 +38,7 @@ pub(super) fn check(Arguments { archive, repair }: &Arguments, out: &mut Output)
             bail!("the indexes of {path} are faulty, and its events are sound. `eventcloud check --repair` mends it")
         }
         (false, false) => bail!(
-            "{path} is damaged. Restore it from a copy. Without one, `eventcloud remove` drops a damaged source, and --repair accepts an altered table"
+            "{path} is damaged. Restore it from a copy. Without one: --repair accepts an altered table, `eventcloud remove` drops a source that is named above, and events that are missing need a new archive"
         ),
     }
 }

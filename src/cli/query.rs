@@ -10,7 +10,7 @@ use serde_json::json;
 use super::open;
 use super::output::{Output, event_row, with_progress};
 use super::table::Destination;
-use crate::stream::span_micros;
+use crate::event::parse_duration;
 use crate::{Archive, Consistency, Query, Zone};
 
 pub(super) const STAGES_HELP: &str = "\
@@ -58,9 +58,7 @@ pub(super) struct Lateness {
 }
 
 pub(super) fn span(text: &str) -> Result<Duration, &'static str> {
-    span_micros(text)
-        .map(|micros| Duration::from_micros(micros as u64))
-        .ok_or("write a span such as 0, 500ms, 90s, 15m or 2d")
+    parse_duration(text).ok_or("write a span such as 0, 500ms, 90s, 15m or 2d")
 }
 
 fn span_or_forever(text: &str) -> Result<Duration, &'static str> {

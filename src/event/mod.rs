@@ -21,7 +21,7 @@ pub(crate) use batch::{Batch, BatchHead, ColumnOrigin, ColumnSummary};
 pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_named, names_matching};
 pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
 pub use period::Period;
-pub(crate) use period::{parse_span, unit_seconds};
+pub(crate) use period::{parse_duration, parse_span, unit_seconds};
 pub(crate) use pool::{Interner, TextPool};
 pub(crate) use reading::{Given, ImpliedSet, NumberStyle, Reading, Standard, TimeNotation, ValueStyle};
 pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime};

@@ -96,6 +96,12 @@ pub(crate) fn parse_span(text: &str) -> Option<f64> {
     Some(seconds)
 }
 
+/// A span that is not negative, or a bare `0`, to the microsecond.
+pub(crate) fn parse_duration(text: &str) -> Option<std::time::Duration> {
+    let seconds = if text.trim() == "0" { 0.0 } else { parse_span(text).filter(|seconds| *seconds >= 0.0)? };
+    Some(std::time::Duration::from_micros((seconds * 1e6).round() as i64 as u64))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

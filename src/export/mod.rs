@@ -19,9 +19,9 @@ pub use self::events::{EventFormat, ExportReport};
 pub use self::table::TableFormat;
 use crate::error::{Error, Result};
 use crate::event::Value;
+use crate::files::DATABASE_FILE;
 use crate::files::replace_file;
 use crate::progress::Progress;
-use crate::store::DATABASE_FILE;
 
 const PAGE_ROWS: usize = 1 << 14;
 

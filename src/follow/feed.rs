@@ -70,8 +70,11 @@ pub(super) struct GrowingFile {
 }
 
 impl GrowingFile {
-    pub fn new(file: File, signals: Arc<Signals>) -> Self {
-        Self { file, witness: Vec::new(), signals }
+    /// Reads the first bytes at once, so that it is noticed if the file is written over before the others are read.
+    pub fn open(mut file: File, signals: Arc<Signals>) -> io::Result<impl Read> {
+        let mut witness = Vec::new();
+        Read::by_ref(&mut file).take(WITNESS_BYTES as u64).read_to_end(&mut witness)?;
+        Ok(io::Cursor::new(witness.clone()).chain(Self { file, witness, signals }))
     }
 
     fn is_unchanged_before(&mut self, fresh: usize) -> io::Result<bool> {

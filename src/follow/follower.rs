@@ -28,6 +28,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(200);
 const SETTLING: Duration = Duration::from_secs(1);
 /// Each has a thread. Beyond this many, idle ones give way, and are read again when their file changes.
 const MOST_TAILS: usize = 64;
+/// A file that has waited so long for its turn is warned of.
+const LONG_WAIT: Duration = Duration::from_secs(10);
 
 /// What to follow, and how.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +51,8 @@ pub struct FollowOptions {
 struct Resting {
     stamp: Stamp,
     since: Instant,
+    /// Since when it has had something unread.
+    due_since: Instant,
     verdict: Verdict,
 }
 
@@ -72,12 +76,11 @@ pub struct Follower {
 impl Follower {
     /// Opens the archive for writing, and creates it if need be. Nothing is read before [`next_commit`](Self::next_commit).
     pub fn start(archive: impl AsRef<Path>, options: &FollowOptions, progress: &Progress) -> Result<Self> {
-        options.paths.iter().try_for_each(|path| Watched::new(path, |_| false).map(drop))?;
+        options.paths.iter().try_for_each(|path| Watched::check(path))?;
         let listener = options.listen.as_ref().map(|listen| Listener::start(listen, &options.import)).transpose()?;
         let intake = Intake::open(archive.as_ref(), options, progress)?;
-        let watched = options.paths.iter().map(|path| Watched::new(path, |file| intake.has_beginning_of(file)));
         Ok(Self {
-            watched: watched.collect::<Result<_>>()?,
+            watched: options.paths.iter().map(|path| Watched::new(path, &intake)).collect(),
             intake,
             ignored: options.ignored.clone(),
             pipes: Vec::new(),
@@ -160,7 +163,10 @@ impl Follower {
                 continue;
             };
             if let Some((id, stamp)) = file {
-                self.resting.insert(id, Resting { stamp, since: Instant::now(), verdict: Verdict::Nothing });
+                self.resting.insert(
+                    id,
+                    Resting { stamp, since: Instant::now(), due_since: Instant::now(), verdict: Verdict::Nothing },
+                );
             }
             outcome.unwrap_or_else(|error| self.intake.complain(error));
         }
@@ -189,14 +195,21 @@ impl Follower {
     }
 
     fn look_at_files(&mut self, progress: &Progress) -> Result<()> {
-        let mut sightings = Vec::new();
+        let (mut sightings, mut unlisted, mut has_seen_all) = (Vec::new(), Vec::new(), true);
         for watched in &self.watched {
-            watched.look().map_or_else(|error| self.intake.complain(error), |found| sightings.extend(found));
+            match watched.look(&mut unlisted) {
+                Ok(found) => sightings.extend(found),
+                Err(error) => {
+                    self.intake.complain(error);
+                    has_seen_all = false;
+                }
+            }
         }
+        unlisted.into_iter().for_each(|error| self.intake.warn(error.to_string()));
         let ignored: Vec<FileId> = self.ignored.iter().filter_map(|path| file_id::get_file_id(path).ok()).collect();
         let stamps: HashMap<FileId, Stamp> = sightings.iter().map(|sighting| (sighting.id, sighting.stamp)).collect();
         self.resting.retain(|id, _| stamps.contains_key(id));
-        for (tail, file) in &self.tails {
+        for (tail, file) in self.tails.iter().filter(|_| has_seen_all) {
             tail.signals.is_gone.store(file.is_some_and(|(id, _)| !stamps.contains_key(&id)), Relaxed);
         }
         for sighting in sightings.iter().filter(|sighting| sighting.stamp.length > 0 && !ignored.contains(&sighting.id))
@@ -205,14 +218,25 @@ impl Follower {
             if self.tails.iter().any(|(_, file)| file.is_some_and(|(id, _)| id == sighting.id)) {
                 continue;
             }
-            let fresh = || Resting { stamp: sighting.stamp, since: Instant::now(), verdict: Verdict::Later };
+            let fresh = || Resting {
+                stamp: sighting.stamp,
+                since: Instant::now(),
+                due_since: Instant::now(),
+                verdict: Verdict::Later,
+            };
             let resting = self.resting.entry(sighting.id).or_insert_with(fresh);
             if resting.stamp != sighting.stamp {
-                *resting = fresh();
+                let is_waiting = matches!(resting.verdict, Verdict::Later);
+                *resting =
+                    Resting { due_since: if is_waiting { resting.due_since } else { Instant::now() }, ..fresh() };
             }
             match resting.verdict {
                 Verdict::Nothing => continue,
-                Verdict::After(original) if self.tails.iter().any(|(tail, _)| tail.first_digest == original) => {
+                Verdict::After(original)
+                    if let Some((tail, file)) = self.tails.iter().find(|(tail, _)| tail.first_digest == original) =>
+                {
+                    // The original gives way once it is idle, and is read again when it changes.
+                    (file.is_some() && tail.is_quiet()).then(|| tail.stop());
                     continue;
                 }
                 _ => {}
@@ -220,6 +244,12 @@ impl Follower {
             let is_settled = resting.since.elapsed() >= SETTLING
                 || sighting.stamp.modified.elapsed().is_ok_and(|age| age >= SETTLING);
             if self.tails.len() >= MOST_TAILS {
+                if resting.due_since.elapsed() > LONG_WAIT {
+                    self.intake.warn(format!(
+                        "{}: {MOST_TAILS} other files are being read, so it waits until one pauses",
+                        sighting.path.display()
+                    ));
+                }
                 self.retire_idle_tails();
                 break;
             }
@@ -236,7 +266,8 @@ impl Follower {
     /// Returns what is left to do.
     fn take_up(&mut self, sighting: &Sighting, is_settled: bool, progress: &Progress) -> Result<Verdict> {
         let Sighting { path, id, stamp } = sighting;
-        let file = match File::open(path) {
+        let signals = Arc::<Signals>::default();
+        let file = match File::open(path).and_then(|file| GrowingFile::open(file, signals.clone())) {
             Ok(file) => file,
             Err(error) => {
                 self.intake.complain(Error::io("read", path)(error));
@@ -249,8 +280,7 @@ impl Follower {
             // If it was rotated meanwhile, what was examined is not what was opened.
             Verdict::Tail(..) if file_id::get_file_id(path).ok() != Some(*id) => Verdict::Later,
             Verdict::Tail(source, surveyed) => {
-                let signals = Arc::<Signals>::default();
-                let tail = Tail::start(*source, &surveyed, GrowingFile::new(file, signals.clone()), signals)?;
+                let tail = Tail::start(*source, &surveyed, file, signals)?;
                 self.tails.push((tail, Some((*id, *stamp))));
                 Verdict::Later
             }

@@ -61,7 +61,13 @@ impl Intake {
         Ok(Self {
             archive: archive.to_owned(),
             writer,
-            options: ImportOptions { model: None, keys: Vec::new(), extractions: Vec::new(), ..options.import.clone() },
+            options: ImportOptions {
+                model: None,
+                keys: Vec::new(),
+                extractions: Vec::new(),
+                resumes: true,
+                ..options.import.clone()
+            },
             schedule: Schedule::new(&options.commit_rules),
             sent: Vec::new(),
             report,
@@ -88,9 +94,21 @@ impl Intake {
         ImportPlan::new(&self.archive, std::slice::from_ref(source), &self.options, progress)
     }
 
+    pub fn warn(&mut self, warning: String) {
+        self.report.warn(warning);
+    }
+
+    pub fn has_source_named(&self, file: &Path) -> bool {
+        self.writer.sources().iter().any(|source| Path::new(&source.name) == file)
+    }
+
+    fn has_first_record(&self, digest: u64) -> bool {
+        self.writer.sources().iter().flat_map(|source| &source.marks).any(|mark| mark.first == digest)
+    }
+
     pub fn has_beginning_of(&self, file: &Path) -> bool {
         let plan = self.plan(&Source::file(file.display().to_string(), file), &Progress::default());
-        plan.is_ok_and(|plan| plan.sources.iter().any(|source| self.writer.has_first_record(source.first_digest)))
+        plan.is_ok_and(|plan| plan.sources.iter().any(|source| self.has_first_record(source.first_digest)))
     }
 
     /// Judges by the whole lines. A document that has none will do if its first record is whole.
@@ -132,13 +150,18 @@ impl Intake {
         };
         let first = &plan.sources[0];
         let can_grow = first.detected.can_grow() && !source.is_sealed();
-        let is_twin = first.has_telling_start() && being_read.contains(&first.first_digest);
-        let (digest, is_stored) = (first.first_digest, self.writer.has_first_record(first.first_digest));
+        let is_twin = being_read.contains(&first.first_digest);
+        let (digest, is_stored) = (first.first_digest, self.has_first_record(first.first_digest));
         if (is_twin && !is_stored) || (!can_grow && !is_settled) {
             return Ok(Verdict::Later);
         }
         let mut admitted = ImportReport::default();
-        match self.writer.change(|pipeline| Ok(pipeline.admit(&plan, &mut admitted, progress)))?? {
+        let admission = match self.writer.change(|pipeline| Ok(pipeline.admit(&plan, &mut admitted, progress)))? {
+            // It has been rotated away meanwhile.
+            Err(Error::Io { path, .. }) if path == Path::new(source.name()) => return Ok(Verdict::Later),
+            admission => admission?,
+        };
+        match admission {
             Admission::PartOf(_) if !is_settled => Ok(Verdict::Later),
             Admission::PartOf(other) => {
                 self.report.warn(format!(
@@ -151,7 +174,6 @@ impl Intake {
             Admission::Live(live) if is_twin && live.is_continuation() => Ok(Verdict::After(digest)),
             Admission::Live(live) if can_grow => {
                 self.report.absorb(admitted);
-                self.writer.change(|pipeline| pipeline.enrol(&live))?;
                 Ok(Verdict::Tail(live, plan.sources.remove(0).into()))
             }
             Admission::Live(_) => self.import_planned(&plan, progress).map(|()| Verdict::Nothing),

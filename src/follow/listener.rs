@@ -14,11 +14,15 @@ use crate::error::{Error, Result};
 use crate::format::{Records, Source};
 use crate::import::{ImportOptions, ImportReport, Surveyed, survey};
 use crate::progress::Progress;
+use crate::store::RejectedRecord;
+use crate::wording::shortened;
 
 const SOURCE_NAME: &str = "HTTP";
 const MOST_CONNECTIONS: usize = 32;
 /// With so many requests waiting to be stored, more are turned away.
 const MOST_WAITING: usize = 16;
+/// Of a rejected record's characters. The archive keeps them all.
+const MOST_ECHOED: usize = 300;
 const PATIENCE: Duration = Duration::from_secs(30);
 const NAP: Duration = Duration::from_millis(5);
 
@@ -125,6 +129,13 @@ fn serve(stream: &TcpStream, desk: &Weak<Desk>) -> io::Result<()> {
     Ok(())
 }
 
+/// The way out that a reader names is one for files.
+fn unreadable(error: Error) -> Response {
+    let said = error.to_string();
+    let fault = said.rsplit_once(". ").map_or(said.as_str(), |(fault, _)| fault);
+    Response::refusal(Response::BAD_REQUEST, format!("{fault}. Nothing was stored; mend the body and send it again"))
+}
+
 impl Desk {
     fn check(&self, head: &Head) -> Result<(), Response> {
         let bearer = head.header("authorization").and_then(|value| value.split_once(' '));
@@ -148,21 +159,24 @@ impl Desk {
             _ => {
                 return Err(Response::refusal(
                     (415, "Unsupported Media Type"),
-                    "the body must be JSON, JSON lines or XML, not compressed",
+                    "the body does not begin like JSON, JSON lines or XML. Send one of those, as plain text",
                 ));
             }
         };
-        let (surveyed, records) =
-            self.read(body, format).map_err(|error| Response::refusal(Response::BAD_REQUEST, error))?;
+        let (surveyed, records) = self.read(body, format).map_err(unreadable)?;
         let (reply, stored) = channel();
         self.posts.try_send(Post { surveyed, records, reply }).map_err(|_| Response::busy())?;
         self.follower.unpark();
-        let report = stored.recv().map_err(|_| Response::busy())?;
+        let unknown =
+            "following has stopped, perhaps after storing this request. Look in the archive before you send it again";
+        let report = stored.recv().map_err(|_| Response::refusal((500, "Internal Server Error"), unknown))?;
         let is_unusable = report.counts.added + report.counts.duplicates == 0;
         let status = if is_unusable { (422, "Unprocessable Content") } else { (200, "OK") };
         let mut body = json!(report.counts);
         body["warnings"] = json!(report.warnings);
-        body["first_rejected"] = json!(report.first_rejected.iter().take(20).collect::<Vec<_>>());
+        let brief =
+            |record: RejectedRecord| RejectedRecord { raw: shortened(&record.raw, MOST_ECHOED).into(), ..record };
+        body["first_rejected"] = json!(report.first_rejected.into_iter().take(20).map(brief).collect::<Vec<_>>());
         Ok(Response::new(status, body))
     }
 

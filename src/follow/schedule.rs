@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 
 use crate::error::{Error, Result};
-use crate::event::is_named;
-use crate::stream::span_micros;
+use crate::event::{is_named, parse_duration};
 
 /// Records are stored this often, unless a rule asks for quicker commits.
 const USUAL_PACE: Duration = Duration::from_millis(200);
@@ -35,7 +34,7 @@ impl FromStr for CommitRule {
     fn from_str(text: &str) -> Result<Self> {
         let (event_type, limit) =
             text.rsplit_once('=').map_or((None, text), |(name, limit)| (Some(name.trim().to_owned()), limit));
-        let wait = || span_micros(limit).map(|micros| Limit::Wait(Duration::from_micros(micros as u64)));
+        let wait = || parse_duration(limit).map(Limit::Wait);
         let limit = limit.trim().parse().ok().map(Limit::Events).or_else(wait).ok_or_else(|| {
             Error::Request("write a count or a span, perhaps after a type, such as 5000, 10s or Alarm=1".into())
         })?;

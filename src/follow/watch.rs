@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use file_id::FileId;
 
+use super::intake::Intake;
 use crate::error::{Error, Result};
 use crate::format::event_files;
 
@@ -41,26 +42,37 @@ pub(super) enum Watched {
 }
 
 impl Watched {
-    /// `is_known` says whether the archive has the beginning of a file. Rotated forms count from the first that it has.
-    pub fn new(path: &Path, is_known: impl Fn(&Path) -> bool) -> Result<Self> {
-        let rotated = rotated_forms(path);
-        if path.is_dir() {
-            return Ok(Self::Folder(path.to_owned()));
+    /// Fails if there is nothing to follow at `path`.
+    pub fn check(path: &Path) -> Result<()> {
+        match path.is_dir() || !rotated_forms(path).is_empty() {
+            true => Ok(()),
+            false if path.exists() && !path.is_file() => Err(Error::input(
+                &path.display().to_string(),
+                None,
+                "this is no file or folder. Pipe it in, and follow `-`",
+            )),
+            false => fs::File::open(path).map(drop).map_err(Error::io("read", path)),
         }
-        if rotated.is_empty() {
-            fs::File::open(path).map_err(Error::io("read", path))?;
-        }
-        let first_known = rotated.iter().find(|form| is_known(&form.path));
-        Ok(Self::File {
-            path: path.to_owned(),
-            since: first_known.map_or_else(SystemTime::now, |form| form.stamp.modified),
-        })
     }
 
-    /// Older files first.
-    pub fn look(&self) -> Result<Vec<Sighting>> {
+    /// Rotated forms count from the first whose beginning the archive has.
+    pub fn new(path: &Path, intake: &Intake) -> Self {
+        if path.is_dir() {
+            return Self::Folder(path.to_owned());
+        }
+        let since = match rotated_forms(path).into_iter().find(|form| intake.has_beginning_of(&form.path)) {
+            Some(first_known) => first_known.stamp.modified,
+            // What was followed last has been rotated out of existence, so all that is left came after it.
+            None if intake.has_source_named(path) && !intake.has_beginning_of(path) => SystemTime::UNIX_EPOCH,
+            None => SystemTime::now(),
+        };
+        Self::File { path: path.to_owned(), since }
+    }
+
+    /// Older files first. Folders below that cannot be listed are passed over, with an error each in `unlisted`.
+    pub fn look(&self, unlisted: &mut Vec<Error>) -> Result<Vec<Sighting>> {
         Ok(match self {
-            Self::Folder(folder) => by_age(event_files(folder)?),
+            Self::Folder(folder) => by_age(event_files(folder, unlisted)?),
             Self::File { path, since } => {
                 let rotated = rotated_forms(path).into_iter().filter(|form| form.stamp.modified >= *since);
                 rotated.chain(Sighting::of(path.clone())).collect()

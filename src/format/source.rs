@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use crate::compression::ZSTD_MAGIC;
 use crate::error::{Error, Result};
-use crate::files::extension;
+use crate::files::{DATABASE_FILE, extension};
 use crate::progress::Progress;
 
 /// A packed file that grows beyond both of these is refused. Tests reach the first sooner.
@@ -54,8 +54,12 @@ impl Source {
         if !kind.is_dir() {
             return Ok(vec![Self::from_reader(name, File::open(path).map_err(Error::io("read", path))?)?]);
         }
-        let sources: Vec<Self> =
-            event_files(path)?.iter().map(|file| Self::file(file.display().to_string(), file)).collect();
+        let mut unlisted = Vec::new();
+        let files = event_files(path, &mut unlisted)?;
+        if let Some(error) = unlisted.pop() {
+            return Err(error);
+        }
+        let sources: Vec<Self> = files.iter().map(|file| Self::file(file.display().to_string(), file)).collect();
         if sources.is_empty() {
             return Err(Error::input(
                 &name,
@@ -199,20 +203,20 @@ pub(super) fn is_event_file(name: &str) -> bool {
         && !["ecloud", "toml"].contains(&extension(Path::new(name)).as_str())
 }
 
-/// The files in a folder and below it that may hold events, by name.
-pub(crate) fn event_files(folder: &Path) -> Result<Vec<PathBuf>> {
+/// The files in a folder and below it that may hold events, by name. A folder below that cannot be listed is noted in `unlisted`.
+pub(crate) fn event_files(folder: &Path, unlisted: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let mut entries: Vec<_> =
         fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(Error::io("list", folder))?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let path = entry.path();
-        if !is_event_file(&entry.file_name().to_string_lossy()) {
+        if !is_event_file(&entry.file_name().to_string_lossy()) || path.join(DATABASE_FILE).exists() {
             continue;
         }
         // A link to a folder is not followed, since it may lead in a circle.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            files.append(&mut event_files(&path)?);
+            event_files(&path, unlisted).map_or_else(|error| unlisted.push(error), |found| files.extend(found));
         } else if path.is_file() {
             files.push(path);
         }

@@ -247,7 +247,7 @@ impl App {
         if self.jobs.is_busy() || is_pointing || now - self.refreshed_at < REFRESH_PAUSE {
             return context.request_repaint_after_secs(0.1);
         }
-        let News { opened, report, end } = following.take_news();
+        let News { opened, report, end } = following.take_news(self.holds_views());
         self.toasts.add(&report.alerts, now);
         let rejected = report
             .first_rejected
@@ -265,6 +265,10 @@ impl App {
             self.followed = self.following.take().map(|following| (following.request.clone(), false));
             outcome.unwrap_or_else(|error| self.show_failure(error));
         }
+    }
+
+    fn holds_views(&self) -> bool {
+        self.workspace.as_ref().is_some_and(Workspace::is_being_read)
     }
 
     fn show_failure(&mut self, error: Error) {
@@ -326,8 +330,10 @@ impl eframe::App for App {
         self.read_input(ui, &mut commands);
 
         let zone = &self.preferences.zone;
-        let following =
-            self.following.as_ref().map_or(String::new(), |following| format!("  ·  {}", following.summary()));
+        let following = self
+            .following
+            .as_ref()
+            .map_or(String::new(), |following| format!("  ·  {}", following.summary(self.holds_views())));
         let summary = self.workspace.as_ref().map(|workspace| workspace.summary(zone) + &following);
         status_bar_ui(
             ui,

@@ -52,17 +52,21 @@ impl Following {
         Self { request, board, progress, thread: Some(thread) }
     }
 
-    pub fn take_news(&self) -> News {
-        std::mem::take(&mut lock(&self.board).news)
+    /// The grown archive stays on the board while the views `are_held`.
+    pub fn take_news(&self, are_held: bool) -> News {
+        let news = &mut lock(&self.board).news;
+        let opened = news.opened.take_if(|_| are_held && news.end.is_none());
+        std::mem::replace(news, News { opened, ..News::default() })
     }
 
     /// For the status bar.
-    pub fn summary(&self) -> String {
+    pub fn summary(&self, are_held: bool) -> String {
         let Board { port, counts, .. } = *lock(&self.board);
         let rejected =
             if counts.rejected > 0 { format!(", {} rejected", grouped(counts.rejected)) } else { String::new() };
         let port = port.map_or(String::new(), |port| format!(", listening on port {port}"));
-        format!("Following: {}{rejected}{port}", counted(counts.added, "new event"))
+        let held = if are_held { ". The view holds still while you read" } else { "" };
+        format!("Following: {}{rejected}{port}{held}", counted(counts.added, "new event"))
     }
 }
 

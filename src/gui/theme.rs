@@ -83,7 +83,7 @@ const LIGHT: Palette = Palette {
         rgb(0xb87c00),
         rgb(0x2791cf),
         rgb(0x008a64),
-        rgb(0x8f8600),
+        rgb(0x7a4fc9),
         rgb(0x004f8f),
         rgb(0xd55e00),
         rgb(0xb8588d),

@@ -18,6 +18,8 @@ pub(super) struct Fingerprint {
     /// Likewise for a last record that was accepted but may yet grow, such as a stack trace.
     before_unfinished: Option<Mark>,
     before_last: Mark,
+    /// After 4, 16, 64 records and so on.
+    checkpoints: Vec<Mark>,
 }
 
 impl Fingerprint {
@@ -32,7 +34,11 @@ impl Fingerprint {
             let text = record.joined_text();
             Mark { unfinished: Some((text.len(), xxh3_64(text.as_bytes()))), ..self.at_end }
         });
-        self.at_end = Mark { first, records: self.at_end.records + 1, digest, unfinished: None };
+        self.at_end = Mark { first, records: self.at_end.records + 1, digest, ..Mark::default() };
+        // One record late, when the one before can no longer be superseded.
+        if self.before_last.records == 4 << (2 * self.checkpoints.len()) {
+            self.checkpoints.push(Mark { is_checkpoint: true, ..self.before_last });
+        }
         if record.rejection().is_none() {
             self.at_last_accepted = Some(self.at_end);
         }
@@ -47,6 +53,7 @@ impl Fingerprint {
         let mut marks: Vec<Mark> = self.at_last_accepted.iter().flat_map(|&accepted| [accepted, self.at_end]).collect();
         marks.dedup();
         marks.extend(self.before_unfinished);
+        marks.extend(self.checkpoints.iter().filter(|_| self.at_last_accepted.is_some()));
         marks
     }
 }
@@ -56,7 +63,7 @@ impl Fingerprint {
 pub(super) struct Beginning<'a> {
     /// The earlier source that holds the longest beginning of this one, and how many records that is.
     pub known: Option<(&'a SourceRow, u64)>,
-    /// An earlier source that has the same first record, and more records than this one.
+    /// An earlier source with more records, of which this one seems to be the first part.
     pub longer: Option<&'a SourceRow>,
 }
 
@@ -72,6 +79,8 @@ pub(super) fn known_beginning<'a>(
         return Ok(Beginning::default());
     }
     let (mut fingerprint, mut longest) = (Fingerprint::default(), None);
+    // For each earlier source, whether this one agrees with the last of its marks that it reaches.
+    let mut agrees = foldhash::HashMap::default();
     // A fault in the file only ends the comparison. The import meets it again, and reports it.
     for records in chunks(source.detected.open(progress, "Comparing")?, BATCH_RECORDS).map_while(Result::ok) {
         progress.check()?;
@@ -89,6 +98,7 @@ pub(super) fn known_beginning<'a>(
             while let Some((mark, row)) =
                 candidates.pop_if(|(mark, _)| mark.records == fingerprint.records() && mark.unfinished.is_none())
             {
+                agrees.insert(row.id, mark.digest == fingerprint.at_end.digest);
                 longest = (mark == fingerprint.at_end).then_some((row, mark.records)).or(longest);
             }
         }
@@ -96,6 +106,8 @@ pub(super) fn known_beginning<'a>(
             break;
         }
     }
-    let longer = candidates.iter().find(|(mark, _)| mark.records > fingerprint.records()).map(|(_, row)| *row);
+    let is_like = |row: &&SourceRow| agrees.get(&row.id).copied().unwrap_or(source.has_telling_beginning());
+    let longer =
+        candidates.iter().filter(|(mark, _)| mark.records > fingerprint.records()).map(|(_, row)| *row).find(is_like);
     Ok(Beginning { known: longest, longer })
 }

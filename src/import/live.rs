@@ -6,10 +6,10 @@ use super::prepare::Preparer;
 use super::survey::Surveyed;
 use super::{ImportPlan, ImportReport, Pipeline, SourceReport};
 use crate::error::Result;
-use crate::event::{Batch, Reading};
+use crate::event::Reading;
 use crate::format::Records;
 use crate::progress::Progress;
-use crate::store::{Addition, Provenance, RecordCounts, SourceRow};
+use crate::store::{RecordCounts, SourceRow};
 
 /// A source whose records keep coming.
 pub(crate) struct LiveSource {
@@ -55,12 +55,19 @@ impl Pipeline {
         report.warnings.extend(self.change_model(&plan.model, progress)?);
         self.catch_up(progress)?;
         let beginning = known_beginning(source, &self.store.sources, progress)?;
-        if let Some(longer) = beginning.longer.filter(|_| source.has_telling_start()) {
+        if let Some(longer) = beginning.longer {
             return Ok(Admission::PartOf(longer.name.clone()));
         }
         let row = self.row_for(source, beginning.known.map(|(row, _)| row), |_| true)?;
         let known = beginning.known.map_or(0, |(_, records)| records);
-        Ok(Admission::Live(self.live_source(source, row, known, plan.skips_duplicates, report).into()))
+        let is_edited = known == 0 && self.store.sources.iter().any(|earlier| source.is_version_of(earlier));
+        if is_edited {
+            report.warn(format!(
+                "{}: it was edited. Its events that the archive has are left out, and changed ones are added beside their earlier versions",
+                row.name
+            ));
+        }
+        Ok(Admission::Live(self.live_source(source, row, known, plan.skips_duplicates || is_edited, report).into()))
     }
 
     /// A source for records that are sent once, and cannot be read again.
@@ -84,7 +91,7 @@ impl Pipeline {
     }
 
     fn live_source(
-        &self,
+        &mut self,
         source: &Surveyed,
         row: SourceRow,
         known: u64,
@@ -97,21 +104,13 @@ impl Pipeline {
             reading: row.reading.to_string(),
             counts: RecordCounts::default(),
         });
+        self.promised_id = self.promised_id.max(row.id);
         let mut preparer = self.preparer(&row, known, skips_overlap);
-        if !skips_overlap {
+        // Only a source that seems new may repeat another, which is worth a warning.
+        if !skips_overlap && (known > 0 || row.counts.read > 0) {
             preparer.overlap = Overlap::default();
         }
         LiveSource { row: SourceRow { is_complete: true, ..row }, preparer, passed: 0, leaves_marks: true }
-    }
-
-    /// Stores the row at once, so that no other source is given its id. It holds no records yet.
-    pub fn enrol(&mut self, source: &LiveSource) -> Result<()> {
-        match self.store.source(source.row.id) {
-            Some(_) => Ok(()),
-            None => {
-                self.store.append(&source.row, &Addition::new(Batch::default(), &Provenance::default(), Vec::new())?)
-            }
-        }
     }
 
     /// Makes the records durable, and tells `count` how many events of each type they became.
@@ -134,7 +133,10 @@ impl Pipeline {
         head.types.iter().for_each(|&own| counts[own as usize] += 1);
         head.type_names.iter().zip(counts).for_each(|(name, events)| count(name, events));
         let of_times = Some(prepared.tally.warnings(&row.reading)).filter(|warnings| warnings.len() > told);
-        let warnings = prepared.warnings.into_iter().chain(of_times.into_iter().flatten());
+        let of_overlap = (*leaves_marks && prepared.overlapping * 2 > prepared.counts.added).then(|| {
+            "events equal earlier ones, and were kept. To leave them out, remove this source and follow it with --skip-duplicates".to_owned()
+        });
+        let warnings = prepared.warnings.into_iter().chain(of_times.into_iter().flatten()).chain(of_overlap);
         Ok(ImportReport {
             counts: prepared.counts,
             warnings: warnings.map(|warning| format!("{}: {warning}", row.name)).collect(),

@@ -46,6 +46,8 @@ pub struct ImportOptions {
     pub skip_duplicates: bool,
     /// Takes the type, time, zone and decimal mark that are unset here from the archive's last such file.
     pub like_earlier: bool,
+    /// The same, from an earlier reading of this very file.
+    pub(crate) resumes: bool,
     pub(crate) most_records: Option<usize>,
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Pipeline {
     is_dirty: bool,
     /// Whether more commits will follow soon, so that the index keeps its threads and merges behind them.
     pub is_following: bool,
+    /// The highest id of a live source, which is not stored before its first records are.
+    pub(super) promised_id: i64,
 }
 
 impl Pipeline {
@@ -68,6 +70,7 @@ impl Pipeline {
             indexed,
             is_dirty,
             is_following: false,
+            promised_id: 0,
         };
         // A new archive can be read, as empty, while its first import runs.
         if pipeline.store.len() == 0 {
@@ -91,7 +94,7 @@ impl Pipeline {
     pub(super) fn reopen(&mut self) -> Result<()> {
         let registered = self.services.split_off(BUILT_IN_SERVICES);
         self.services.clear();
-        *self = Self { is_following: self.is_following, ..Self::open(&self.archive)? };
+        *self = Self { is_following: self.is_following, promised_id: self.promised_id, ..Self::open(&self.archive)? };
         self.services.extend(registered);
         Ok(())
     }

@@ -7,10 +7,11 @@ use super::revise::ModelChange;
 use super::survey::{Surveyed, survey};
 use crate::error::{Error, Result};
 use crate::event::ImpliedSet;
+use crate::files::DATABASE_FILE;
 use crate::format::Source;
 use crate::model::ModelFile;
 use crate::progress::Progress;
-use crate::store::{DATABASE_FILE, Store};
+use crate::store::Store;
 
 /// Sources whose format, type and time have been settled, ready to be imported.
 pub struct ImportPlan {

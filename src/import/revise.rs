@@ -61,7 +61,7 @@ impl Pipeline {
             self.adopt(model);
         } else {
             let all: Vec<usize> = (0..self.store.batches.len()).collect();
-            self.store.rewrite(&all, &model.text, None, progress, |mut batch, provenance| {
+            self.store.rewrite(&all, &model.text, Vec::new(), progress, |_, mut batch, provenance| {
                 undo_extraction(&mut batch);
                 extract(&mut batch, &model.extractions);
                 Addition::new(batch, &provenance, Vec::new())
@@ -95,40 +95,40 @@ impl Pipeline {
 
     /// Interprets a source's stored records again. Its events keep their ids.
     pub fn reread(&mut self, name: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<String>> {
-        let mut warnings = Vec::new();
-        for mut source in self.separated(sources_named(&self.store, name)?)? {
-            let batches: Vec<usize> = (0..self.store.batches.len())
-                .filter(|&batch| self.store.batches[batch].source == Some(source.id))
-                .collect();
+        // A file that has grown is several sources.
+        let (mut sources, mut warnings, mut batches) =
+            (self.separated(sources_named(&self.store, name)?)?, Vec::new(), Vec::new());
+        let about = |source: &SourceRow, said: Vec<String>| {
+            Vec::from_iter(said.iter().map(|warning| format!("{}: {warning}", source.name)))
+        };
+        for source in &mut sources {
             let mut profile = Profile::default();
-            for &batch in &batches {
+            for batch in
+                (0..self.store.batches.len()).filter(|&batch| self.store.batches[batch].source == Some(source.id))
+            {
                 progress.check()?;
                 profile.add(&records_of(self.store.read_batch(batch)?, &self.store.read_provenance(batch)?));
+                batches.push(batch);
             }
-            let earlier = source.reading.clone();
-            source.reading.given = options.given().or(&earlier.given);
-            warnings.extend(
-                choose_reading(&source.name, &profile, &mut source.reading)?
-                    .into_iter()
-                    .map(|warning| format!("{}: {warning}", source.name)),
-            );
+            source.reading.given = options.given().or(&source.reading.given);
+            let said = choose_reading(&source.name, &profile, &mut source.reading)?;
+            warnings.extend(about(source, said));
             // Stored numbers are plain already.
             source.reading.styles.values_mut().for_each(|style| style.numbers = NumberStyle::Plain);
-
-            let (reading, model) = (source.reading.clone(), &self.instances.model);
-            let mut interpreter = Interpreter::new(&reading, source.lineage)?;
-            self.store.rewrite(&batches, &model.text, Some(source.clone()), progress, |batch, provenance| {
-                let records = records_of(batch, &provenance);
-                let (mut batch, provenance) = interpreter.batch(&records, &records.iter().collect::<Vec<_>>());
-                extract(&mut batch, &model.extractions);
-                Addition::new(batch, &provenance, Vec::new())
-            })?;
-            warnings.extend(
-                interpreter.tally.warnings(&reading).into_iter().map(|warning| format!("{}: {warning}", source.name)),
-            );
-            self.reopen()?;
         }
-        Ok(warnings)
+        let interpreters = sources.iter().map(|source| Interpreter::new(&source.reading, source.lineage));
+        let (mut interpreters, model) = (interpreters.collect::<Result<Vec<_>>>()?, &self.instances.model);
+        self.store.rewrite(&batches, &model.text, sources.clone(), progress, |id, batch, provenance| {
+            let (own, records) =
+                (sources.iter().position(|source| Some(source.id) == id).unwrap_or(0), records_of(batch, &provenance));
+            let (mut batch, provenance) = interpreters[own].batch(&records, &records.iter().collect::<Vec<_>>());
+            extract(&mut batch, &model.extractions);
+            Addition::new(batch, &provenance, Vec::new())
+        })?;
+        for (source, interpreter) in sources.iter().zip(interpreters) {
+            warnings.extend(about(source, interpreter.tally.warnings(&source.reading)));
+        }
+        self.reopen().map(|()| warnings)
     }
 
     /// Gives the sources batches of their own.

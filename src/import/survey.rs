@@ -24,9 +24,15 @@ pub(crate) struct Surveyed {
 }
 
 impl Surveyed {
-    /// Whether its first record tells it from other files, which may well begin with the same banner.
-    pub fn has_telling_start(&self) -> bool {
+    /// Different files may well begin with the same banner, but hardly with the same timed event.
+    pub(super) fn has_telling_beginning(&self) -> bool {
         self.is_first_accepted && self.reading.time_field.is_some()
+    }
+
+    pub(super) fn is_version_of(&self, earlier: &SourceRow) -> bool {
+        self.has_telling_beginning()
+            && earlier.name == self.detected.source.name()
+            && earlier.marks.iter().any(|mark| mark.first == self.first_digest)
     }
 }
 
@@ -85,9 +91,12 @@ pub(crate) fn survey(
         ..Reading::default()
     };
     let mut warnings = detected.warnings.clone();
-    if let Some(similar) =
-        earlier.iter().rfind(|earlier| options.like_earlier && earlier.reading.signature == signature)
-    {
+    let is_same_file =
+        |row: &SourceRow| row.name == source.name() || row.marks.iter().any(|mark| mark.first == first_digest);
+    let is_similar = |row: &&SourceRow| {
+        row.reading.signature == signature && (options.like_earlier || (options.resumes && is_same_file(row)))
+    };
+    if let Some(similar) = earlier.iter().rfind(is_similar) {
         reading.given = reading.given.or(&similar.reading.given);
     }
     warnings.extend(choose_reading(source.name(), &profile, &mut reading)?);

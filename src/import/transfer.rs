@@ -86,7 +86,7 @@ impl Pipeline {
         if let Some(same) = earlier.filter(|row| may_continue(row) && row.name == name && row.reading == *reading) {
             return Ok(same.clone());
         }
-        let id = self.store.next_source_id()?;
+        let id = self.store.next_source_id()?.max(self.promised_id + 1);
         let lineage = earlier.map_or(id, |row| row.lineage);
         Ok(SourceRow { id, name: name.to_owned(), lineage, reading: reading.clone(), ..SourceRow::default() })
     }

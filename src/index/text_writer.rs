@@ -40,8 +40,12 @@ impl TextWriter {
         {
             return Ok(Self { index: Index::open_in_dir(&folder)?, writer: None, coverage });
         }
-        if folder.exists() {
-            fs::remove_dir_all(&folder).map_err(Error::io("clear", &folder))?;
+        // Windows keeps the segments that a reader has open, which are harmless without the file that lists them.
+        if let Err(error) = fs::remove_dir_all(&folder)
+            && folder.exists()
+        {
+            let _ = ["meta.json", ".managed.json"].map(|name| fs::remove_file(folder.join(name)));
+            (!folder.join("meta.json").exists()).then_some(()).ok_or_else(|| Error::io("clear", &folder)(error))?;
         }
         fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         let settings = IndexSettings {

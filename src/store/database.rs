@@ -10,10 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use super::seal::Seal;
 use crate::error::{Error, Result};
-use crate::files::rename_durably;
+use crate::files::{DATABASE_FILE, rename_durably};
 use crate::progress::lock;
 
-pub(crate) const DATABASE_FILE: &str = "archive.sqlite";
 /// A new database has this name until it is whole.
 pub(crate) const DRAFT_FILE: &str = "archive.draft";
 /// "ECLD", which tells our database from any other.

@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use rusqlite::Connection;
 
 pub(crate) use append::{Addition, Provenance};
-pub(crate) use database::{DATABASE_FILE, DRAFT_FILE, Origin};
+pub(crate) use database::{DRAFT_FILE, Origin};
 pub(crate) use fields::FieldReader;
 pub(crate) use kept::Shelf;
 pub(crate) use labels::Labels;

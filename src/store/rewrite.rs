@@ -25,22 +25,26 @@ impl Store {
     }
 
     /// Replaces each of `batches` by what `revise` makes of it, which must be as many events.
+    /// `revise` is told the batch's source, if it has just one. `sources` are those whose reading has changed.
     pub fn rewrite(
         &self,
         batches: &[usize],
         model_text: &str,
-        source: Option<SourceRow>,
+        mut sources: Vec<SourceRow>,
         progress: &Progress,
-        mut revise: impl FnMut(Batch, Provenance) -> Result<Addition>,
+        mut revise: impl FnMut(Option<i64>, Batch, Provenance) -> Result<Addition>,
     ) -> Result<()> {
         progress.begin("Revising the stored events", batches.len() as u64);
         self.in_transaction(|| {
-            let mut untimed = 0;
+            sources.iter_mut().for_each(|source| source.counts.untimed = 0);
             for &batch in batches {
                 progress.check()?;
-                let (stored, addition) =
-                    (&self.batches[batch], revise(self.read_batch(batch)?, self.read_provenance(batch)?)?);
-                untimed += addition.batch.head.times.iter().filter(|time| **time == OptionalTime::NONE).count() as u64;
+                let stored = &self.batches[batch];
+                let addition = revise(stored.source, self.read_batch(batch)?, self.read_provenance(batch)?)?;
+                if let Some(source) = sources.iter_mut().find(|source| Some(source.id) == stored.source) {
+                    source.counts.untimed +=
+                        addition.batch.head.times.iter().filter(|time| **time == OptionalTime::NONE).count() as u64;
+                }
                 // A new row, so that a reader of the old state fails rather than mixes the two.
                 let connection = lock(&self.connection);
                 let (row, _) =
@@ -51,10 +55,7 @@ impl Store {
                 append::insert_batch(&connection, row.parts, row.first_id, &addition)?;
                 progress.advance(1);
             }
-            if let Some(mut source) = source {
-                source.counts.untimed = untimed;
-                sources::save(&lock(&self.connection), &source)?;
-            }
+            sources.iter().try_for_each(|source| sources::save(&lock(&self.connection), source))?;
             database::set_model_text(&lock(&self.connection), model_text)
         })
     }

@@ -61,6 +61,9 @@ pub(crate) struct Mark {
     pub digest: u64,
     /// Where the file ended inside the next record: the length and hash of what there was of it.
     pub unfinished: Option<(usize, u64)>,
+    /// Not an end of the source, but a point on its way, by which a shorter copy of it is known.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_checkpoint: bool,
 }
 
 /// One import of one file.

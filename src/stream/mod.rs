@@ -35,4 +35,3 @@ pub(crate) use self::replay::{Lead, Order, Replay, Standpoint};
 pub use self::run::Consistency;
 pub(crate) use self::standing::{RowChange, Standing, Update};
 pub(crate) use self::syntax::STAGES;
-pub(crate) use self::syntax::span_micros;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::rows::{FOREVER, Micros};
 use crate::error::SyntaxError;
-use crate::event::{MICROS_PER_DAY, MICROS_PER_SECOND, parse_span};
+use crate::event::{MICROS_PER_DAY, parse_duration};
 use crate::expr::{Parser, Syntax};
 use crate::wording::{grouped, unknown};
 
@@ -323,7 +323,9 @@ impl Reader<'_> {
 
     fn span(&mut self) -> Parsed<Micros> {
         let start = self.here();
-        match span_micros(self.parser.take_while(|c| c.is_alphanumeric() || c == '.')) {
+        match parse_duration(self.parser.take_while(|c| c.is_alphanumeric() || c == '.'))
+            .map(|span| span.as_micros() as Micros)
+        {
             Some(span @ ..=LONGEST_SPAN) => Ok(span),
             Some(_) => Err(self.error_since(start, "a span is at most 100 years. A lifetime can be `forever`")),
             None => Err(self.error_since(start, "expected a span here, such as 90s, 15m, 4h or 2d")),
@@ -334,10 +336,4 @@ impl Reader<'_> {
         let start = self.here();
         Some(self.span()?).filter(|span| *span > 0).ok_or_else(|| self.error_since(start, "this must be at least 1us"))
     }
-}
-
-/// A span such as `90s`, or a bare `0`.
-pub(crate) fn span_micros(text: &str) -> Option<Micros> {
-    let seconds = if text.trim() == "0" { 0.0 } else { parse_span(text).filter(|seconds| *seconds >= 0.0)? };
-    Some((seconds * MICROS_PER_SECOND as f64).round() as Micros)
 }

@@ -157,3 +157,55 @@ fn a_missing_file_or_a_bad_rule_is_refused_before_an_archive_is_made() {
     assert_eq!(folder.run(&["follow", ARCHIVE, "-", "--commit-every", "often"]).status, 2);
     assert!(!folder.path(ARCHIVE).exists());
 }
+
+#[test]
+fn a_longer_export_beside_or_in_place_of_the_first_adds_only_its_rest() {
+    let (folder, rows) =
+        (Folder::new(), |count: u32| (0..count).fold("n,what\n".to_owned(), |text, n| text + &format!("{n},x\n")));
+    let following = folder.write("in/export.csv", rows(20)).follow(&["in"]);
+    following.wait_for(20);
+    folder.write("in/export (1).csv", rows(25));
+    following.wait_for(25);
+    fs::rename(folder.write("next.csv", rows(30)).path("next.csv"), folder.path("in/export (1).csv")).unwrap();
+    following.wait_for(30);
+    // Without times, too, a shorter copy is known.
+    folder.write("in/partial.csv", rows(18));
+    following.wait_to_say("partial.csv: it begins like");
+    assert_eq!(folder.numbers(), Vec::from_iter(0..30));
+}
+
+#[test]
+fn rotated_files_are_read_when_the_known_one_is_gone() {
+    let folder = Folder::new();
+    folder.import("app.log", events(0..2), &[]);
+    folder.write("app.log.1", events(2..4)).write("app.log", events(4..6)).follow(&["app.log"]).wait_for(6);
+}
+
+#[test]
+fn an_archive_inside_a_followed_folder_is_no_source() {
+    let folder = Folder::new();
+    folder.write("in/a.jsonl", event(1)).text(&["import", "in/inner", "in/a.jsonl"]);
+    assert_eq!(each(&folder.ask("import", &["in"])["sources"], "/name"), json!(["in/a.jsonl"]));
+}
+
+#[test]
+fn an_edited_file_adds_only_what_has_changed() {
+    let folder = Folder::new();
+    let following = folder.write("live.jsonl", events(0..40)).follow(&["live.jsonl"]);
+    following.wait_for(40);
+    folder.write("saved", events(0..20) + &event(99) + &events(21..42));
+    fs::rename(folder.path("saved"), folder.path("live.jsonl")).unwrap();
+    following.wait_for(43);
+    following.wait_to_say("it was edited");
+    assert_eq!(folder.numbers(), Vec::from_iter((0..42).chain([99])));
+}
+
+#[test]
+fn a_restart_keeps_the_zone_that_a_file_was_given() {
+    let folder = Folder::new();
+    folder.write("a.csv", "time,n\n2024-03-01 09:00:00,1\n").follow(&["a.csv", "--timezone", "Asia/Tokyo"]).wait_for(1);
+    folder.append("a.csv", "2024-03-01 10:00:00,2\n");
+    folder.follow(&["a.csv"]).wait_for(2);
+    let info = folder.ask("info", &[]);
+    assert_eq!((&info["end"], info["sources"].as_array().unwrap().len()), (&json!("2024-03-01T01:00:00Z"), 1));
+}

@@ -103,3 +103,13 @@ fn a_full_listener_pushes_back() {
     assert_says(&answer, &["503", "Retry-After"]);
     drop(held);
 }
+
+#[test]
+fn a_request_that_stores_nothing_does_not_give_its_source_away() {
+    let folder = Folder::new();
+    folder.import("a.jsonl", event(1), &[]);
+    let server = Server::start(&folder, &["--skip-duplicates"]);
+    let bodies = [event(1), "<A><time>2024-03-01T10:00:02Z</time><n>2</n></A>".into(), event(3)];
+    assert_eq!(bodies.map(|body| counts(&server.post(&body).1)), [[0, 1, 0], [1, 0, 0], [1, 0, 0]]);
+    server.following.wait_for(3);
+}

@@ -29,6 +29,7 @@ pub(super) struct Grid {
     layout: Vec<(f32, Align)>,
     /// The row that was clicked last, if rows are picked rather than opened.
     picked: Option<Option<usize>>,
+    pub is_scrolled: bool,
 }
 
 fn text_of(cell: &Value<'_>, scale: &Scale, zone: &Zone) -> String {
@@ -50,7 +51,13 @@ impl Grid {
                 if is_numeric { Align::Max } else { Align::Min },
             )
         });
-        Ok(Self { layout: layout.collect(), pages: Pages::starting_with(first), table: table.into(), picked: None })
+        Ok(Self {
+            layout: layout.collect(),
+            pages: Pages::starting_with(first),
+            table: table.into(),
+            picked: None,
+            is_scrolled: false,
+        })
     }
 
     /// `4 groups`, and the columns that only the export has.
@@ -102,7 +109,9 @@ impl Grid {
                 .iter()
                 .fold(builder, |builder, (width, _)| builder.column(Column::initial(*width).at_least(40.0).clip(true)));
             let header = builder.header(26.0, |header| asked = self.header_ui(header, sort));
-            header.body(|body| body.rows(ROW_HEIGHT, self.table.row_count(), |row| self.row_ui(row, scene, place)));
+            let shown =
+                header.body(|body| body.rows(ROW_HEIGHT, self.table.row_count(), |row| self.row_ui(row, scene, place)));
+            self.is_scrolled = shown.state.clamped_offset().y > 0.0;
         });
         asked
     }

@@ -60,6 +60,10 @@ impl HitList {
         self.pages = first_cards.into_iter().map(Pages::starting_with).collect();
     }
 
+    pub fn is_scrolled(&self) -> bool {
+        self.list.is_scrolled()
+    }
+
     fn groups(&self, scene: &Scene<'_>, found: &Found) -> Vec<Group> {
         let highest = Rank::ALL.into_iter().rfind(|rank| found.totals.of(*rank) > 0);
         let mut top = 0.0;

@@ -48,6 +48,7 @@ use self::scene::{Scene, Wishes};
 use self::search_bar::SearchBar;
 
 use super::command::Command;
+use super::completer::Completer;
 use super::jobs::{Jobs, Latest};
 use super::theme::palette;
 use super::widgets::{TypeMark, panel_frame};
@@ -112,7 +113,7 @@ impl Workspace {
     pub fn new(Opened { archive, info, place }: Opened, sample: Option<Scenario>, previous: Option<&Self>) -> Self {
         let KeptPlace { place, selection } =
             previous.map(Self::kept_place).or(place).unwrap_or_else(|| opening_place(sample, &info));
-        let mut history = History::default();
+        let mut history = previous.map(|previous| previous.history.fitted_to(&info)).unwrap_or_default();
         history.here =
             Place { selection: selection.and_then(|anchor| archive.resolve(&anchor)), ..place.fitted_to(&info) };
         Self {
@@ -129,7 +130,7 @@ impl Workspace {
             typed_at: f64::NEG_INFINITY,
             found: Latest::default(),
             insights: Insights::default(),
-            search_bar: SearchBar::default(),
+            search_bar: SearchBar { wants_focus: previous.is_none(), completer: Completer::default() },
             palette: CommandPalette::default(),
             inspector: Inspector::default(),
             views: Views::default(),
@@ -143,6 +144,16 @@ impl Workspace {
         self.keeper.refresh(archive.clone());
         (self.marks, self.info, self.edition) = (type_marks(&info), info, self.edition + 1);
         jobs.discard(std::mem::replace(&mut self.archive, archive));
+    }
+
+    /// Whether the user is reading rows that new events would move away.
+    pub fn is_being_read(&self) -> bool {
+        match self.history.here.view {
+            View::Hits => self.views.hits.is_scrolled(),
+            View::Table => self.views.table.is_scrolled(),
+            View::Query => self.views.query.has_picked() && self.history.here.query.shown_as != QueryDisplay::Replay,
+            _ => false,
+        }
     }
 
     pub fn show_alerts(&mut self) {
@@ -305,7 +316,8 @@ impl Workspace {
 impl Views {
     fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, inspector: &Inspector, has_error: bool, wishes: &mut Wishes<'_>) {
         let view = wishes.place.view;
-        if view == View::Alerts || (view == View::Query && wishes.place.query.shown_as != QueryDisplay::Replay) {
+        let has_room = wishes.place.query.shown_as != QueryDisplay::Replay && ui.available_height() > 480.0;
+        if view == View::Alerts || (view == View::Query && has_room) {
             self.query_tiles.ui(ui, scene, &mut wishes.place);
         }
         match view {

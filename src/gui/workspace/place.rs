@@ -299,6 +299,12 @@ impl History {
         is_typing
     }
 
+    /// The same steps, for an archive that has changed.
+    pub fn fitted_to(&self, info: &Info) -> Self {
+        let fitted = |places: &[Place]| places.iter().map(|place| place.clone().fitted_to(info)).collect();
+        Self { back: fitted(&self.back), forward: fitted(&self.forward), ..Self::default() }
+    }
+
     /// Makes the next keystroke a step of its own.
     pub fn end_typing(&mut self) {
         self.is_typing = false;

@@ -19,12 +19,6 @@ pub(super) struct SearchBar {
     pub completer: Completer,
 }
 
-impl Default for SearchBar {
-    fn default() -> Self {
-        Self { wants_focus: true, completer: Completer::default() }
-    }
-}
-
 pub(super) fn history_buttons_ui(ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
     for (step, icon, name) in [(Step::Back, icons::BACK, "Back"), (Step::Forward, icons::FORWARD, "Forward")] {
         if icon_button(ui, icon, name, scene.history.can_step(step)).clicked() {

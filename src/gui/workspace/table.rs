@@ -44,6 +44,11 @@ fn add(list: &mut Vec<String>, item: Option<String>) {
 }
 
 impl TableView {
+    /// Groups keep their places, and single hits do not.
+    pub fn is_scrolled(&self) -> bool {
+        self.grid.value.as_ref().is_some_and(|(grid, is_grouped)| grid.is_scrolled && !is_grouped)
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, found: &Found, wishes: &mut Wishes<'_>) {
         ui.horizontal_wrapped(|ui| form_ui(ui, scene, &mut wishes.place.table));
         self.grid.ask(scene.jobs, &(found.results.clone(), request(scene, &wishes.place)), || {

@@ -38,6 +38,10 @@ impl Viewport {
 }
 
 impl VirtualList {
+    pub fn is_scrolled(&self) -> bool {
+        self.offset > 0.0
+    }
+
     /// Scrolls just far enough to show this stretch.
     pub fn reveal(&mut self, top: f64, height: f32) {
         self.offset = self.offset.max(top + f64::from(height) - self.view_height).min(top);

@@ -95,5 +95,8 @@ fn following_keeps_the_users_place_raises_alerts_and_gives_way_to_a_change() {
         .fill("Name of the query", "every")
         .click("Save");
     folder.append("live.jsonl", keyed(event(4)));
-    window.shows("Open query every").wait_for("5 rows").click("Stop following").shows("Follow…");
+    window.shows("Open query every").wait_for("5 rows").click("4").shows("1 event behind row 5");
+    folder.append("live.jsonl", keyed(event(5)));
+    window.wait_for("The view holds still").wait_for("Following: 2 new").shows("5 rows");
+    window.click("Close the events").wait_for("6 rows").click("Stop following").shows("Follow…");
 }

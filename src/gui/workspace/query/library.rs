@@ -95,7 +95,11 @@ pub(super) fn save_ui(ui: &mut Ui, scene: &Scene<'_>, measures: &[(String, Scale
     let (id, form) = (opener.id.with("draft"), &mut wishes.place.query);
     let named = |name: &str| scene.info.queries.iter().find(|query| query.name == name.trim());
     let mut draft = ui.data(|data| data.get_temp(id)).filter(|_| !opener.clicked()).unwrap_or_else(|| {
-        let query = form.name.as_deref().and_then(named).cloned().unwrap_or_default();
+        let mut query = form.name.as_deref().and_then(named).cloned().unwrap_or_default();
+        // Without the column of its tiles it has become another query.
+        if query.tile.as_ref().is_some_and(|tile| measures.iter().all(|(name, _)| name != tile)) {
+            query = NamedQuery::default();
+        }
         Draft { limit: query.threshold.above.map_or(String::new(), |limit| limit.to_string()), query }
     });
     let popup = Popup::from_toggle_button_response(&opener)
@@ -144,6 +148,7 @@ fn tile_ui(ui: &mut Ui, query: &mut NamedQuery, limit: &mut String, measures: &[
     let mut has_tiles = query.tile.is_some();
     ui.checkbox(&mut has_tiles, "Show its latest figures as tiles");
     query.tile = has_tiles.then(|| query.tile.take().unwrap_or_else(|| measures[0].0.clone()));
+    let before = query.tile.clone();
     if let Some(column) = &mut query.tile {
         labelled(ui, "Column", |ui| {
             ui.horizontal_wrapped(|ui| {
@@ -152,5 +157,6 @@ fn tile_ui(ui: &mut Ui, query: &mut NamedQuery, limit: &mut String, measures: &[
         });
         labelled(ui, "Red above", |ui| input(ui, limit, "Red above", "never", 200.0));
     }
+    query.unit.take_if(|_| query.tile != before);
     has_tiles
 }

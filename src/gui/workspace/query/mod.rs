@@ -68,6 +68,10 @@ impl QueryView {
         self.completer.is_showing()
     }
 
+    pub fn has_picked(&self) -> bool {
+        self.picked.is_some()
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
         let is_replay = wishes.place.query.shown_as == QueryDisplay::Replay;
         self.editor_ui(ui, scene, &mut wishes.place.query, is_replay);

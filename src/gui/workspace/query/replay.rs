@@ -7,6 +7,7 @@ use egui::{Slider, Ui};
 
 use super::lower_panel;
 use super::plan::PlanDiagram;
+use crate::event::parse_duration;
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
 use crate::gui::theme::BODY;
@@ -17,7 +18,7 @@ use crate::gui::workspace::diagram::Sheet;
 use crate::gui::workspace::grid::Grid;
 use crate::gui::workspace::{Scene, Wishes};
 use crate::progress::lock;
-use crate::stream::{Lead, Listing, Order, Replay, Standpoint, span_micros};
+use crate::stream::{Lead, Listing, Order, Replay, Standpoint};
 use crate::wording::{counted, grouped};
 use crate::{Consistency, Error, Progress, Query, Result, Subject};
 
@@ -159,7 +160,7 @@ impl ReplayView {
             ui.add_space(6.0);
             weak(ui, name);
             input(ui, text, name, hint, 64.0).on_hover_text(meaning);
-            let span = span_micros(text).map(|micros| Duration::from_micros(micros as u64));
+            let span = parse_duration(text);
             if span.is_none() && !["", hint].contains(&text.trim()) {
                 warning_ui(ui, "write a span such as 5s");
             }
