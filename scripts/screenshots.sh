@@ -25,10 +25,11 @@ start() {
     xdotool windowfocus "$(xdotool search --sync --onlyvisible --name EventCloud | tail -n 1)"
     sleep 3
 }
+stop() { kill "$window_process"; wait "$window_process" || true; }
 press() { xdotool key "$@"; sleep 0.6; }
 write() { xdotool type --delay 15 "$1"; sleep 0.6; }
 run() { press ctrl+k; write "$1"; press Return; }
-click() { xdotool mousemove "$1" "$2"; sleep 0.2; xdotool click 1; sleep 0.6; }
+click() { xdotool mousemove "$1" "$2"; sleep 0.2; xdotool mousedown 1 sleep 0.1 mouseup 1; sleep 0.6; }
 take() {
     xdotool mousemove 700 866
     sleep 1.5
@@ -37,7 +38,7 @@ take() {
 
 start medicare.xml
 take import
-kill "$window_process"
+stop
 
 start demo
 write "Tosalumn FAILED Madrid"; press Return
@@ -77,15 +78,20 @@ run "view model"
 click 700 310
 take model
 run "switch theme"
-kill "$window_process"
 
-start demo orders
+run "close archive"; click 700 500; sleep 3
 take query
-click 452 310
+click 452 310; click 900 273; sleep 1; click 353 570; click 600 676
 take replay
-kill "$window_process"
-
-start demo clicks
-click 386 205
+run "close archive"; click 940 500; sleep 3; run "run query segments"; click 388 213
 take lifetimes
-kill "$window_process"
+stop
+
+"$program" simulate orders -o orders.jsonl --model orders.toml
+head -n 20 orders.jsonl >live.jsonl
+"$program" import live.ecloud live.jsonl --model orders.toml
+start live.ecloud
+run "run query store latency"; run "follow live"; write live.jsonl; press Return
+click 998 556; sleep 1; click 323 310
+tail -n +21 orders.jsonl >>live.jsonl
+take following
