@@ -126,7 +126,7 @@ pub(super) struct Reading {
     /// Correlate all events by this attribute (repeatable)
     #[arg(long = "key", value_name = "ATTRIBUTE")]
     pub keys: Vec<String>,
-    /// Make attributes of a pattern's named groups, such as 'order (?<order>\d+)' (repeatable)
+    /// Make attributes of a pattern's named groups, such as `order (?<order>\d+)` (repeatable)
     #[arg(long = "extract", value_name = "REGEX", allow_hyphen_values = true)]
     pub extractions: Vec<String>,
     /// csv, json, xml, xes, mxml, ocel, access, syslog, log4j, logfmt, text, or one from the model [default: detected]
