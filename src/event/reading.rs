@@ -46,6 +46,8 @@ pub(crate) struct Standard {
     pub is_exact: bool,
     pub prefers_decimal_comma: bool,
     pub sets: Vec<ImpliedSet>,
+    /// Fields that the layout knows to hold keys, the case's first. They are proposed, not declared.
+    pub keys: Vec<String>,
 }
 
 /// A set that an import declares by itself: `--key`, the `case` of an XES file, or an object type.
