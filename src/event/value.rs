@@ -1,14 +1,20 @@
 //! The values of attributes, metrics and table cells.
 
+mod amount;
+mod order;
+
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use self::amount::Amount;
 use super::{Time, Zone};
 use crate::wording::grouped;
+
+/// Sums of whole numbers below this cannot overflow 128 bits.
+const WIDEST_INTEGER: u128 = 10_u128.pow(27);
 
 /// One value. Text is borrowed from a column where it can be.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,7 +76,8 @@ impl<'a> Value<'a> {
         matches!(self, Self::Null)
     }
 
-    /// The value as a number: a span in seconds, a boolean as 0 or 1, and text if it spells a number.
+    /// The value as a number: a span in seconds, a boolean as 0 or 1, and text if it spells a number or an
+    /// amount such as `$1,200.00`.
     #[inline]
     pub fn as_number(&self) -> Option<f64> {
         match self {
@@ -78,7 +85,10 @@ impl<'a> Value<'a> {
             Self::Integer(integer) => Some(*integer as f64),
             Self::Decimal(decimal) => Some(decimal.number),
             Self::Span(seconds) => Some(*seconds),
-            Self::Text(text) => text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
+            Self::Text(text) => match text.trim().parse::<f64>() {
+                Ok(number) => number.is_finite().then_some(number),
+                Err(_) => Some(Amount::parse(text)?.number),
+            },
             Self::Null | Self::Time(_) | Self::List(_) => None,
         }
     }
@@ -92,6 +102,38 @@ impl<'a> Value<'a> {
             Self::Text(text) => text.trim().parse().ok(),
             _ => None,
         }
+    }
+
+    /// Like [`as_integer`](Self::as_integer), also for one that is too long for 64 bits.
+    #[inline]
+    pub(crate) fn as_wide_integer(&self) -> Option<i128> {
+        match self {
+            Self::Decimal(Decimal { number, .. }) if number.abs() < i64::MAX as f64 => None,
+            Self::Decimal(Decimal { spelling: text, .. }) | Self::Text(text) => {
+                text.trim().parse().ok().filter(|wide: &i128| wide.unsigned_abs() < WIDEST_INTEGER)
+            }
+            other => other.as_integer().map(i128::from),
+        }
+    }
+
+    /// A whole number of any length. One that is too long for 64 bits keeps its digits as its spelling.
+    pub(crate) fn wide_integer(wide: i128) -> Self {
+        let spelled = |_| Self::Decimal(Decimal { number: wide as f64, spelling: wide.to_string().into() });
+        i64::try_from(wide).map_or_else(spelled, Self::Integer)
+    }
+
+    fn amount(&self) -> Option<Amount<'_>> {
+        if let Self::Text(text) = self { Amount::parse(text) } else { None }
+    }
+
+    /// Whether this is text such as `$1,200.00` or `(50)`, which counts as a number.
+    pub(crate) fn is_amount(&self) -> bool {
+        self.amount().is_some()
+    }
+
+    /// The sign or code of an amount, as it is written: `$` or `EUR`.
+    pub(crate) fn currency(&self) -> Option<&str> {
+        self.amount()?.currency
     }
 
     /// The instant, if this is one.
@@ -121,40 +163,6 @@ impl<'a> Value<'a> {
             Self::Time(time) => Value::Time(time),
             Self::Text(text) => Value::Text(text.into_owned().into()),
             Self::List(elements) => Value::List(elements.into_iter().map(Value::into_owned).collect()),
-        }
-    }
-
-    /// Compares by kind. `None` where the two cannot be compared, as a time and a number cannot.
-    pub(crate) fn compare(&self, other: &Value<'_>) -> Option<Ordering> {
-        match (self, other) {
-            (Self::Time(a), Value::Time(b)) => Some(a.cmp(b)),
-            (Self::Text(a), Value::Text(b)) => Some(a.cmp(b)),
-            _ => match (self.as_integer(), other.as_integer()) {
-                (Some(a), Some(b)) => Some(a.cmp(&b)),
-                _ => self.as_number()?.partial_cmp(&other.as_number()?),
-            },
-        }
-    }
-
-    /// A total order for sorting: numbers, times, text, lists, and null last.
-    pub(crate) fn sort_order(&self, other: &Value<'_>) -> Ordering {
-        // Exact within one kind of number, and consistent between kinds, so that sorts stay total.
-        fn exact(value: &Value<'_>, number: f64) -> i128 {
-            value.as_integer().map_or(number as i128, i128::from)
-        }
-        match (self.as_number(), other.as_number()) {
-            (Some(a), Some(b)) if a != b => a.total_cmp(&b),
-            (Some(a), Some(b)) => exact(self, a).cmp(&exact(other, b)),
-            (Some(_), None) => Ordering::Less,
-            (None, Some(_)) => Ordering::Greater,
-            (None, None) => {
-                let class =
-                    |value: &Value<'_>| (value.is_null(), matches!(value, Value::List(_)), value.as_time().is_none());
-                class(self)
-                    .cmp(&class(other))
-                    .then(self.as_time().cmp(&other.as_time()))
-                    .then_with(|| self.to_text().cmp(&other.to_text()))
-            }
         }
     }
 
@@ -305,12 +313,6 @@ mod tests {
         let version = Value::spelled_decimal(1.1, "1.10");
         assert_eq!(version.to_string(), "1.10");
         assert_eq!(serde_json::to_string(&version).unwrap(), "1.10");
-    }
-
-    #[test]
-    fn large_integers_compare_exactly() {
-        let (a, b) = (Value::Integer(9_007_199_254_740_992), Value::Integer(9_007_199_254_740_993));
-        assert_eq!((a.compare(&b), a.sort_order(&b)), (Some(Ordering::Less), Ordering::Less));
     }
 
     #[test]

@@ -75,6 +75,11 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         self.setting.passed_over.swap(0, Relaxed)
     }
 
+    /// What to tell the reader of `figure`, if text has stood where a number was needed.
+    pub fn caveat(&self, figure: &str) -> Option<String> {
+        self.setting.caveat(figure)
+    }
+
     /// Runs an expression that was bound for an instance or for a group of events.
     pub fn on_instance(&self, expression: &Expression, instance: &impl Instance<'a>) -> Value<'a> {
         if let Formula::Input(slot) = expression.formula {

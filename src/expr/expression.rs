@@ -52,9 +52,19 @@ pub(crate) enum Figure {
     Other,
 }
 
+impl Input {
+    fn field(&self) -> Option<usize> {
+        if let Self::Field(field) = self { Some(*field) } else { None }
+    }
+
+    fn aggregation(&self) -> Option<&Aggregation> {
+        if let Self::Aggregation(inner) = self { Some(inner) } else { None }
+    }
+}
+
 impl Expression {
     fn aggregations(&self) -> impl Iterator<Item = &Aggregation> {
-        self.inputs.iter().filter_map(|input| if let Input::Aggregation(inner) = input { Some(&**inner) } else { None })
+        self.inputs.iter().filter_map(Input::aggregation)
     }
 
     pub fn figure(&self) -> Figure {
@@ -86,10 +96,22 @@ impl Expression {
     /// The fields of which it takes only an instance's last value.
     pub fn last_valued_fields(&self) -> impl Iterator<Item = usize> {
         let inner = self.aggregations().filter(|outer| !outer.is_over_events).flat_map(|outer| &outer.inputs);
-        self.inputs
-            .iter()
-            .chain(inner)
-            .filter_map(|input| if let Input::Field(field) = input { Some(*field) } else { None })
+        self.inputs.iter().chain(inner).filter_map(Input::field)
+    }
+
+    /// The fields that a `sum` in it adds up over events. A sum that reads a field which `is_choice` picks its
+    /// events itself, and is left out.
+    pub fn summed_fields(&self, is_choice: &dyn Fn(usize) -> bool) -> Vec<usize> {
+        let mut found = Vec::new();
+        let mut pending: Vec<&Aggregation> = self.aggregations().collect();
+        while let Some(aggregation) = pending.pop() {
+            let is_sum = aggregation.aggregate == Aggregate::Sum && aggregation.is_over_events;
+            if is_sum && !aggregation.inputs.iter().filter_map(Input::field).any(is_choice) {
+                found.extend(aggregation.inputs[..aggregation.argument_inputs].iter().filter_map(Input::field));
+            }
+            pending.extend(aggregation.inputs.iter().filter_map(Input::aggregation));
+        }
+        found
     }
 
     /// Whether a measure needs its hits in event order.
@@ -124,7 +146,7 @@ impl Aggregation {
 
     /// A field without which an event gives no value.
     pub fn needed_field(&self) -> Option<usize> {
-        if let Input::Field(field) = self.inputs[self.argument.needed_input()?] { Some(field) } else { None }
+        self.inputs[self.argument.needed_input()?].field()
     }
 
     fn is_row_by_row(&self) -> bool {

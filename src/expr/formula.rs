@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use regex::Regex;
 
 use super::function::Function;
 use crate::event::{MICROS_PER_SECOND, Period, Time, Value, Zone};
+use crate::wording::shortened;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Operator {
@@ -44,20 +46,37 @@ pub(crate) struct Setting {
     pub zone: Zone,
     /// How often text such as `n/a` stood where a number was needed.
     pub passed_over: AtomicU64,
+    /// One such text.
+    example: OnceLock<String>,
 }
 
 impl Setting {
     pub fn new(zone: &Zone) -> Self {
-        Self { zone: zone.clone(), passed_over: AtomicU64::new(0) }
+        Self { zone: zone.clone(), passed_over: AtomicU64::new(0), example: OnceLock::new() }
     }
 
     pub fn number(&self, value: &Value<'_>) -> Option<f64> {
         let number = value.as_number();
         if number.is_none() && matches!(value, Value::Text(_)) {
-            self.passed_over.fetch_add(1, Relaxed);
+            self.pass_over(value, 1);
         }
         number
     }
+
+    #[cold]
+    pub fn pass_over(&self, example: &Value<'_>, count: u64) {
+        self.passed_over.fetch_add(count, Relaxed);
+        self.example.get_or_init(|| example.to_string());
+    }
+
+    /// What to tell the reader of `figure`, if its calculation has passed over text.
+    pub fn caveat(&self, figure: &str) -> Option<String> {
+        self.example.get().map(|example| passed_over_caveat(example, figure))
+    }
+}
+
+pub(crate) fn passed_over_caveat(example: &str, figure: &str) -> String {
+    format!("Text such as `{}` is no number, and was left out of {figure}", shortened(example, 40))
 }
 
 impl Formula {
@@ -132,14 +151,12 @@ pub(super) fn any_element<'a>(value: &Value<'_>, test: impl Fn(&Value<'_>) -> Op
 
 impl Operator {
     fn apply<'a>(self, left: &Value<'_>, right: &Value<'_>, setting: &Setting) -> Value<'a> {
-        let compared = |accept: fn(Ordering) -> bool, when_unlike: Option<bool>| {
-            if let (Value::Integer(left), Value::Integer(right)) = (left, right) {
-                return accept(left.cmp(right)).into();
-            }
-
-            any_element(left, |left| {
-                truth(&any_element(right, |right| compare(left, right, &setting.zone).map(accept).or(when_unlike)))
-            })
+        let any_pair = |test: &dyn Fn(&Value<'_>, &Value<'_>) -> Option<bool>| {
+            any_element(left, |left| truth(&any_element(right, |right| test(left, right))))
+        };
+        let compared = |accept: fn(Ordering) -> bool| match (left, right) {
+            (Value::Integer(left), Value::Integer(right)) => accept(left.cmp(right)).into(),
+            _ => any_pair(&|left, right| compare(left, right, &setting.zone).map(accept)),
         };
         match self {
             Self::And | Self::Or => {
@@ -150,12 +167,17 @@ impl Operator {
                     _ => Value::Null,
                 }
             }
-            Self::Equal => compared(Ordering::is_eq, Some(false)),
-            Self::NotEqual => compared(Ordering::is_ne, Some(true)),
-            Self::Less => compared(Ordering::is_lt, None),
-            Self::LessOrEqual => compared(Ordering::is_le, None),
-            Self::Greater => compared(Ordering::is_gt, None),
-            Self::GreaterOrEqual => compared(Ordering::is_ge, None),
+            Self::Equal | Self::NotEqual => match (left, right) {
+                (Value::Integer(left), Value::Integer(right)) => ((left == right) == (self == Self::Equal)).into(),
+                // A list differs from a value only if no element equals it, as in a search.
+                _ => truth(&any_pair(&|left, right| Some(is_same(left, right, &setting.zone))))
+                    .map(|is_equal| is_equal == (self == Self::Equal))
+                    .into(),
+            },
+            Self::Less => compared(Ordering::is_lt),
+            Self::LessOrEqual => compared(Ordering::is_le),
+            Self::Greater => compared(Ordering::is_gt),
+            Self::GreaterOrEqual => compared(Ordering::is_ge),
             _ => self.calculate(left, right, setting).unwrap_or_default(),
         }
     }
@@ -173,8 +195,9 @@ impl Operator {
             (Value::Time(time), Self::Subtract, span) => return shifted(*time, -span.as_number()?),
             _ => {}
         }
-        if let Some(exact) = left.as_integer().zip(right.as_integer()).and_then(|(a, b)| self.calculate_exactly(a, b)) {
-            return Some(exact.into());
+        let wholes = left.as_wide_integer().zip(right.as_wide_integer());
+        if let Some(exact) = wholes.and_then(|(a, b)| self.calculate_exactly(a, b)) {
+            return Some(Value::wide_integer(exact));
         }
         let (a, b) = (setting.number(left)?, setting.number(right)?);
         let (left_is_span, right_is_span) = (matches!(left, Value::Span(_)), matches!(right, Value::Span(_)));
@@ -189,7 +212,7 @@ impl Operator {
     }
 
     /// `None` where the result is no whole number, or too large for one.
-    fn calculate_exactly(self, a: i64, b: i64) -> Option<i64> {
+    fn calculate_exactly(self, a: i128, b: i128) -> Option<i128> {
         match self {
             Self::Add => a.checked_add(b),
             Self::Subtract => a.checked_sub(b),
@@ -200,13 +223,20 @@ impl Operator {
     }
 }
 
-/// Like `Value::compare`, but text beside a time is read as one (`start >= "2006-08-01"`),
-/// and two texts that spell numbers are ordered as numbers.
+/// Like `Value::compare`, but text beside a time is read as one: `start >= "2006-08-01"`.
 fn compare(left: &Value<'_>, right: &Value<'_>, zone: &Zone) -> Option<Ordering> {
-    match (left, right) {
-        (Value::Time(time), Value::Text(text)) => Some(Period::parse(text, zone).ok()?.place(*time)),
-        (Value::Text(_), Value::Time(_)) => compare(right, left, zone).map(Ordering::reverse),
-        (Value::Text(a), Value::Text(b)) => Some(left.sort_order(right).then_with(|| a.cmp(b))),
+    match (left.as_time(), right) {
+        (Some(time), Value::Text(text)) => Some(Period::parse(text, zone).ok()?.place(time)),
+        _ if matches!(left, Value::Text(_)) && right.as_time().is_some() => {
+            compare(right, left, zone).map(Ordering::reverse)
+        }
         _ => left.compare(right),
+    }
+}
+
+fn is_same(left: &Value<'_>, right: &Value<'_>, zone: &Zone) -> bool {
+    match left.as_time().or(right.as_time()) {
+        Some(_) => compare(left, right, zone) == Some(Ordering::Equal),
+        None => left.is_same(right),
     }
 }

@@ -18,9 +18,9 @@ pub(crate) use bind::{Binder, Level};
 pub(crate) use complete::{Spelling, spellings};
 pub(crate) use evaluate::{Evaluator, EventData, Instance, Tallies};
 pub(crate) use expression::{Expression, Figure};
-pub(crate) use formula::{Setting, truth};
+pub(crate) use formula::{Setting, passed_over_caveat, truth};
 pub(crate) use function::WEEKDAY_NAMES;
-pub(crate) use row::RowFormula;
+pub(crate) use row::{Measure, RowFormula};
 pub(crate) use syntax::{Parser, Syntax, quote_name};
 pub(crate) use tally::{forecast, percentile};
 

@@ -266,7 +266,7 @@ impl<'a> Parser<'a> {
         token
             .parse()
             .ok()
-            .map(Value::Integer)
+            .map(Value::wide_integer)
             .or_else(decimal)
             .or_else(|| parse_span(token).map(Value::Span))
             .ok_or_else(|| {

@@ -1,7 +1,5 @@
 //! The running state of one aggregate. It can be stored, and continued when more events arrive.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
@@ -99,9 +97,9 @@ impl<'a> Tally<'a> {
             State::Distinct(seen) => (!seen.is_empty()).then_some(seen.len() as i64).into(),
             State::Pick(_, kept) => kept.clone(),
             State::Extreme { measured: Value::Null, text, .. } => text.clone(),
-            State::Extreme { measured, texts, .. } => {
+            State::Extreme { measured, text, texts } => {
                 if *texts > 0 {
-                    setting.passed_over.fetch_add(std::mem::take(texts), Relaxed);
+                    setting.pass_over(text, std::mem::take(texts));
                 }
                 measured.clone()
             }
@@ -139,8 +137,8 @@ impl Measurements {
         }
         let number = setting.number(value).filter(|_| self.origin.is_none())?;
         self.is_span |= matches!(value, Value::Span(_));
-        match value.as_integer() {
-            Some(whole) => self.whole_sum += i128::from(whole),
+        match value.as_wide_integer() {
+            Some(whole) => self.whole_sum += whole,
             None => self.has_fractions = true,
         }
         Some(number)
@@ -169,9 +167,7 @@ impl Measurements {
         let (count, sum) = (Some(self.count).filter(|count| *count > 0.0)?, self.sum + self.lost);
         let number = match aggregate {
             Aggregate::Sum | Aggregate::Deviation if self.origin.is_some() => return None,
-            Aggregate::Sum if let (false, Ok(whole)) = (self.has_fractions, i64::try_from(self.whole_sum)) => {
-                return Some(whole.into());
-            }
+            Aggregate::Sum if !self.has_fractions => return Some(Value::wide_integer(self.whole_sum)),
             Aggregate::Sum => sum,
             Aggregate::Median => percentile(&mut self.all, 50.0)?,
             Aggregate::Percentile => percentile(&mut self.all, parameter)?,

@@ -18,6 +18,8 @@ const MOST_PIVOT_CELLS: usize = 10_000_000;
 
 pub(super) struct Groups {
     pub rows: Vec<Row>,
+    /// For each figure that passed over text.
+    pub caveats: Vec<String>,
     by: Vec<String>,
     /// The pivot's expression, and its values by number.
     pivot: Option<(String, GroupValues)>,
@@ -104,6 +106,8 @@ impl Groups {
         let figures = figures(request, &slice_order, names.len());
         let heading = |figure: &Figure| figure.heading(request, names, &measures[figure.measure].1, &slices, zone);
         binder.columns.extend(figures.iter().map(heading));
+        // One for each measure, so that a caveat can name it.
+        let evaluators: Vec<_> = measures.iter().map(|_| Evaluator::new(&reader, zone)).collect();
         let row = |group: Option<u32>| {
             let is_total = group.is_none() && !by.is_empty();
             let mut cells: Vec<Value<'static>> = match group {
@@ -116,7 +120,7 @@ impl Groups {
                 let numbers = population.get(&(group, figure.slice)).map_or(&[][..], Vec::as_slice);
                 let (value, count) = match rests_on.last() {
                     Some(&count) if figure.kind == Kind::RestsOn => ((count as i64).into(), count),
-                    _ => evaluator.on_group(&measures[figure.measure].0, numbers, &view),
+                    _ => evaluators[figure.measure].on_group(&measures[figure.measure].0, numbers, &view),
                 };
                 cells.push(value.into_owned());
                 rests_on.push(count);
@@ -127,7 +131,15 @@ impl Groups {
         let total = (by.is_empty() || request.totals).then_some(None);
         let mut rows: Vec<Row> = group_order.into_par_iter().map(Some).chain(total).map(row).collect();
         request.sort.iter().try_for_each(|sort| sort_rows(&mut rows, sort, &binder.columns))?;
-        Ok(Self { rows, by: request.by.clone(), pivot: request.pivot.clone().map(|text| (text, slices)), figures })
+        let of_measures = evaluators.iter().zip(names).filter_map(|(own, name)| own.caveat(name.trim()));
+        let caveats = evaluator.caveat("the groups' values").into_iter().chain(of_measures).collect();
+        Ok(Self {
+            rows,
+            caveats,
+            by: request.by.clone(),
+            pivot: request.pivot.clone().map(|text| (text, slices)),
+            figures,
+        })
     }
 
     pub fn rests_on(&self, row: usize, column: usize) -> Option<u64> {

@@ -1,20 +1,24 @@
 //! Tables over the hits of a search: a row for each hit, or for each group.
 
+mod binder;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::binder::ColumnBinder;
 use super::group::Groups;
 use super::{InstanceId, Scale, Subject};
 use crate::error::{Error, Result};
 use crate::event::{FieldRef, Value, Zone};
-use crate::expr::{Binder, Evaluator, Expression, Level, quote_name};
+use crate::expr::{Evaluator, Expression};
 use crate::index::Snapshot;
-use crate::model::Linking;
-use crate::search::{Hits, Refinement, Search, Sort, Unit, last_value_caveats};
+use crate::search::{Hits, Refinement, Search, Sort, Unit};
+
+/// Rows of single hits are computed only when asked for, so only the first are checked for text among numbers.
+const CHECKED_ROWS: usize = 1000;
 
 /// What a table should show. With no `by`, `measures` or `pivot` it has a row for each hit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -107,82 +111,6 @@ struct Listing {
     fields: Vec<FieldRef>,
 }
 
-/// Binds the expressions of one table.
-pub(super) struct ColumnBinder<'a> {
-    snapshot: &'a Snapshot,
-    unit: Unit,
-    binder: Binder<'a>,
-    last_valued: Vec<FieldRef>,
-
-    pub columns: Vec<TableColumn>,
-}
-
-impl<'a> ColumnBinder<'a> {
-    /// `metrics` are the unit's.
-    pub fn new(snapshot: &'a Snapshot, unit: Unit, metrics: &'a [String]) -> Self {
-        Self {
-            snapshot,
-            unit,
-            binder: Binder::new(&snapshot.store.catalog, metrics),
-            last_valued: Vec::new(),
-            columns: Vec::new(),
-        }
-    }
-
-    /// Unlike in a metric, an unknown name is an error: no later import can bring it.
-    pub fn bind(&mut self, text: &str, level: Level) -> Result<(Expression, Scale)> {
-        let expression = self.binder.bind_text(text, level)?;
-        self.last_valued.extend(expression.last_valued_fields().map(|field| self.binder.fields[field].clone()));
-        if let Some(unknown) = self.binder.unknown_names.drain(..).next() {
-            return Err(unknown.into());
-        }
-        let scale = Scale::of_expression(self.snapshot, self.unit, &expression);
-        Ok((expression, scale.unwrap_or(if level == Level::Instance { Scale::Plain } else { Scale::Amount })))
-    }
-
-    /// Adds a column with a value for each hit.
-    pub fn add(&mut self, name: &str, text: &str) -> Result<Expression> {
-        let (expression, scale) = self.bind(text, Level::Instance)?;
-        self.columns.push(TableColumn { name: name.trim().to_owned(), scale });
-        Ok(expression)
-    }
-
-    pub fn fields(&self) -> Vec<FieldRef> {
-        self.binder.fields.clone()
-    }
-
-    fn add_usual_columns(&mut self) -> Result<Vec<Expression>> {
-        let (snapshot, catalog) = (self.snapshot, &self.snapshot.store.catalog);
-        let plain = |name: &str| TableColumn { name: name.to_owned(), scale: Scale::Plain };
-        let named: Vec<(String, String)> = match self.unit {
-            Unit::Event => {
-                self.columns.push(plain("id"));
-                let attributes =
-                    catalog.attributes.iter().zip(&catalog.attribute_uses).filter(|(_, uses)| uses.events > 0).map(
-                        |(name, _)| {
-                            let heading = if ["id", "type", "time"].contains(&name) {
-                                format!("event.{name}")
-                            } else {
-                                name.to_owned()
-                            };
-                            (heading.clone(), quote_name(&heading).into_owned())
-                        },
-                    );
-                ["type", "time"].map(|name| (name.to_owned(), name.to_owned())).into_iter().chain(attributes).collect()
-            }
-            Unit::Instance(correlation) => {
-                let spec = snapshot.spec(correlation);
-                let sets = if let Linking::Bridge(sets) = &spec.linking { sets.as_slice() } else { &[correlation] };
-                self.columns.extend(sets.iter().map(|&set| plain(&snapshot.spec(set).name)));
-                let metrics =
-                    spec.metric_names().into_iter().filter(|name| name != "elapsed" || snapshot.store.has_end_times());
-                metrics.map(|name| (name.clone(), quote_name(&name).into_owned())).collect()
-            }
-        };
-        named.iter().map(|(name, text)| self.add(name, text)).collect()
-    }
-}
-
 impl Table {
     pub(crate) fn new(snapshot: &Arc<Snapshot>, hits: &Hits, search: &Search, request: &TableRequest) -> Result<Self> {
         let (unit, zone, metrics) = (hits.unit, search.zone.clone(), hits.unit.metric_names(snapshot));
@@ -215,10 +143,16 @@ impl Table {
                 })
             }
         };
-        let caveats = last_value_caveats(snapshot, unit, hits.iter(), binder.last_valued)?;
-        let notes = caveats.iter().map(|caveat| ("Note", caveat.clone()));
-        let about = search.describe().into_iter().chain(request.describe()).chain(notes).collect();
-        Ok(Self { columns: binder.columns, body, caveats, about, zone })
+        let mut caveats = binder.caveats(hits, request)?;
+        match &body {
+            Body::Groups(groups) => caveats.extend_from_slice(&groups.caveats),
+            Body::Hits(listing) => caveats.extend(listing.caveats(&request.columns, &zone)?),
+            Body::Rows(_) | Body::Source(_) => {}
+        }
+        let about = search.describe().into_iter().chain(request.describe()).collect();
+        let mut table = Self { columns: binder.columns, body, caveats: Vec::new(), about, zone };
+        caveats.into_iter().for_each(|caveat| table.add_caveat(caveat));
+        Ok(table)
     }
 
     /// A table of rows that are there already.
@@ -259,6 +193,12 @@ impl Table {
     /// What a reader should know so as not to misread the figures.
     pub fn caveats(&self) -> &[String] {
         &self.caveats
+    }
+
+    /// Adds to the [caveats](Self::caveats), which the command line prints and the window shows.
+    pub(crate) fn add_caveat(&mut self, caveat: String) {
+        self.about.push(("Note", caveat.clone()));
+        self.caveats.push(caveat);
     }
 
     /// How many rows there are.
@@ -327,6 +267,21 @@ impl Listing {
             identity.into_iter().chain(values).collect()
         };
         Ok(numbers.par_iter().map(row).collect())
+    }
+
+    /// `texts` are those of its expressions, if the user chose them.
+    fn caveats(&self, texts: &[String], zone: &Zone) -> Result<Vec<String>> {
+        if texts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (snapshot, numbers) = (&*self.snapshot, &self.numbers[..self.numbers.len().min(CHECKED_ROWS)]);
+        let reader = self.unit.reader(snapshot, numbers, self.fields.clone())?;
+        let caveat = |(expression, text): (&Expression, &String)| {
+            let evaluator = Evaluator::new(&reader, zone);
+            numbers.iter().for_each(|&number| _ = evaluator.on_instance(expression, &self.unit.view(snapshot, number)));
+            evaluator.caveat(text.trim())
+        };
+        Ok(self.expressions.iter().zip(texts).filter_map(caveat).collect())
     }
 
     fn identity(&self, number: u32) -> Vec<Value<'static>> {

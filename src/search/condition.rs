@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Bound;
+use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 
+use super::value_list::ValueList;
 use crate::event::{Entry, Period, Value, Zone, parse_span};
 use crate::index::Phrase;
 
@@ -18,6 +20,8 @@ pub(super) enum Condition {
     Equals(Box<Literal>),
     Differs(Box<Literal>),
     Between(Bound<Box<Literal>>, Bound<Box<Literal>>),
+    /// Many `Equals`, or many `Has`. No query spells this; a plan gathers it.
+    AnyOf(Arc<ValueList>),
 }
 
 /// A typed value in each way that it can be read. The value that it meets decides which counts.
@@ -37,6 +41,8 @@ impl Literal {
             entry @ (Entry::Integer | Entry::Decimal) => Some(entry.value(text).into_owned()),
             // `007` is text, but `.5`, `+3` and `1e6` can only be meant as numbers.
             _ if text.starts_with('0') => None,
+            // As text it keeps its currency, and every digit of a long integer.
+            _ if Value::from(text).is_amount() || is_integer(text) => Some(text.to_owned().into()),
             _ => Value::from(text).as_number().map(Value::from),
         };
         let wildcard =
@@ -57,6 +63,18 @@ impl Literal {
         self.period.is_some()
     }
 
+    pub fn lower_case(&self) -> &str {
+        &self.lower_case
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        self.number.as_ref()?.as_number()
+    }
+
+    pub fn is_pattern_or_span(&self) -> bool {
+        self.wildcard.is_some() || self.seconds.is_some()
+    }
+
     pub fn has_order(&self) -> bool {
         self.is_time() || self.seconds.is_some() || Value::from(self.text.as_str()).as_number().is_some()
     }
@@ -64,7 +82,7 @@ impl Literal {
     /// Where `value` lies in relation to this. A number counts `unit` seconds, when it meets a span.
     fn place(&self, value: &Value<'_>, unit: f64) -> Option<Ordering> {
         match (value, self.seconds) {
-            (Value::Time(time), _) => Some(self.period?.place(*time)),
+            _ if let Some(time) = value.as_time() => Some(self.period?.place(time)),
             (Value::Span(seconds), Some(wanted)) => seconds.partial_cmp(&wanted),
             (_, Some(wanted)) => (value.as_number()? * unit).partial_cmp(&wanted),
             (_, None) => match &self.number {
@@ -74,27 +92,37 @@ impl Literal {
         }
     }
 
-    fn equals(&self, value: &Value<'_>, text: &str, unit: f64) -> bool {
+    pub fn equals(&self, value: &Value<'_>, text: &str, unit: f64) -> bool {
         let text = text.trim();
         let is_same_text = if text.is_ascii() {
             text.eq_ignore_ascii_case(&self.lower_case)
         } else {
             text.to_lowercase() == self.lower_case
         };
-        let compares_by_kind = match value {
-            Value::Text(_) | Value::Boolean(_) => false,
-            Value::Time(_) => true,
-            // Beyond 2^53 only the text tells two long ids apart.
-            Value::Integer(_) if matches!(self.number, Some(Value::Decimal(_))) && self.text.len() > 15 => false,
-            _ => self.number.is_some() || self.seconds.is_some(),
+        let is_same_by_kind = || match (value, &self.number) {
+            (Value::Boolean(_), _) => false,
+            (Value::Text(_), number) => {
+                number.as_ref().is_some_and(|number| value.is_amount() && value.is_same(number))
+            }
+            _ if value.as_time().is_some() || self.seconds.is_some() => {
+                self.place(value, unit) == Some(Ordering::Equal)
+            }
+            (_, number) => number.as_ref().is_some_and(|number| value.is_same(number)),
         };
-        is_same_text
-            || (compares_by_kind && self.place(value, unit) == Some(Ordering::Equal))
-            || self.wildcard.as_ref().is_some_and(|wildcard| wildcard.is_match(text))
+        is_same_text || is_same_by_kind() || self.wildcard.as_ref().is_some_and(|wildcard| wildcard.is_match(text))
     }
 }
 
+fn is_integer(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 impl Condition {
+    pub fn asks_for_words(&self) -> bool {
+        matches!(self, Self::Has(_)) || matches!(self, Self::AnyOf(list) if list.has_phrases())
+    }
+
     /// Whether one value, spelled `text`, is what the condition speaks of. `Differs` speaks of what equals.
     pub fn concerns(&self, value: &Value<'_>, text: &str, unit: f64) -> bool {
         let bound = |bound: &Bound<Box<Literal>>, side: Ordering| match bound {
@@ -107,9 +135,12 @@ impl Condition {
             Self::Has(phrase) => phrase.occurs_in(text),
             // A time or a boolean may be stored in another spelling than it is shown in.
             Self::Exactly(wanted) => {
-                text == wanted || (matches!(value, Value::Time(_) | Value::Boolean(_)) && value.to_text() == **wanted)
+                text == wanted
+                    || ((value.as_time().is_some() || matches!(value, Value::Boolean(_)))
+                        && value.to_text() == **wanted)
             }
             Self::Equals(literal) | Self::Differs(literal) => literal.equals(value, text, unit),
+            Self::AnyOf(list) => list.holds(value, text, unit),
             Self::Between(low, high) => bound(low, Ordering::Greater) && bound(high, Ordering::Less),
         }
     }
@@ -121,7 +152,7 @@ impl Condition {
 
     /// For a value that has no spelling of its own: a time, or a metric.
     pub fn holds_for(&self, value: &Value<'_>, unit: f64) -> bool {
-        let needs_text = matches!(self, Self::Has(_)) || matches!(value, Value::Text(_) | Value::Boolean(_));
+        let needs_text = self.asks_for_words() || matches!(value, Value::Text(_) | Value::Boolean(_));
         let text = if needs_text { value.to_text() } else { "\0".into() };
         !value.is_null() && self.verdict(self.concerns(value, &text, unit))
     }
@@ -141,6 +172,7 @@ impl fmt::Display for Condition {
         match self {
             Self::Exists | Self::Between(Unbounded, Unbounded) => f.write_str(":*"),
             Self::Has(phrase) => write!(f, ":{phrase}"),
+            Self::AnyOf(_) => f.write_str("=(…)"),
             Self::Exactly(text) => write!(f, "={text}"),
             Self::Equals(literal) => write!(f, "={literal}"),
             Self::Differs(literal) => write!(f, "!={literal}"),

@@ -3,6 +3,7 @@
 //! Each leaf of a query is evaluated once, over events. For ranks 2 and 3 its hits are lifted to
 //! instances, and the boolean logic runs there.
 
+mod caveats;
 pub(crate) mod complete;
 mod condition;
 mod correct;
@@ -18,6 +19,7 @@ mod scan;
 mod steps;
 mod term;
 mod unit;
+mod value_list;
 mod values;
 
 use std::ops::Range;
@@ -25,6 +27,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
+pub(crate) use self::caveats::{last_value_caveats, repeated_row_caveat};
 pub use self::complete::{Completion, CompletionKind, Completions};
 pub(crate) use self::complete::{complete_expression, complete_query};
 pub(crate) use self::correct::corrected;
@@ -37,7 +40,7 @@ pub use self::request::{Favour, Rank, Search, Sort};
 pub(crate) use self::steps::{FlowStep, Steps, lifecycle_attribute};
 pub use self::steps::{Lifecycle, StepRule};
 pub(crate) use self::unit::Unit;
-pub(crate) use self::values::{HitValues, last_value_caveats};
+pub(crate) use self::values::HitValues;
 use crate::error::Result;
 use crate::event::{Event, Value};
 use crate::index::Snapshot;

@@ -132,7 +132,7 @@ pub(super) fn sort(snapshot: &Snapshot, all_hits: &mut [Hits], sort: &Sort, zone
 /// Numbers that sort like the values, and `None` for null.
 fn ascending_keys(values: &[Value<'_>]) -> Vec<Option<i64>> {
     let all = |is_kind: fn(&Value<'_>) -> bool| values.iter().all(|value| value.is_null() || is_kind(value));
-    if all(|value| matches!(value, Value::Time(_))) {
+    if all(|value| value.as_time().is_some()) {
         return values.iter().map(|value| Some(value.as_time()?.micros())).collect();
     }
     if all(|value| value.as_number().is_some_and(|number| number.abs() < 9e15)) {

@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use super::query::Query;
+use super::scan::SpacedValues;
 use super::term::Comparison;
 use crate::error::{Error, Result, SyntaxError};
-use crate::event::{Zone, parse_span};
+use crate::event::{Field, Zone, parse_span};
 use crate::index::Snapshot;
 
 const MAX_DEPTH: usize = 64;
@@ -29,11 +30,22 @@ pub(super) struct Parser<'a> {
     /// Brackets that opened inside pasted text, whose closing ones are text too.
     pub open_in_text: usize,
     depth: usize,
+    /// Read once for each field, however many terms ask.
+    spaced_values: Vec<(Field, SpacedValues)>,
 }
 
 pub(super) fn parse(text: &str, snapshot: &Snapshot, zone: &Zone) -> Result<Parsed> {
-    let mut parser =
-        Parser { text, position: 0, snapshot, zone, hints: Vec::new(), shared: None, open_in_text: 0, depth: 0 };
+    let mut parser = Parser {
+        text,
+        position: 0,
+        snapshot,
+        zone,
+        hints: Vec::new(),
+        shared: None,
+        open_in_text: 0,
+        depth: 0,
+        spaced_values: Vec::new(),
+    };
     if parser.rest().is_empty() {
         return Ok(Parsed { query: Query::All, hints: Vec::new() });
     }
@@ -58,6 +70,14 @@ impl<'a> Parser<'a> {
 
     pub fn error(&self, span: Range<usize>, problem: impl Into<String>) -> Error {
         SyntaxError::new(self.text, span, problem).into()
+    }
+
+    pub fn spaced_values(&mut self, field: &Field) -> Result<&SpacedValues> {
+        let place = self.spaced_values.iter().position(|(known, _)| known == field).unwrap_or(self.spaced_values.len());
+        if place == self.spaced_values.len() {
+            self.spaced_values.push((field.clone(), SpacedValues::load(&self.snapshot.store, field, self.text.len())?));
+        }
+        Ok(&self.spaced_values[place].1)
     }
 
     fn stray_bracket(&self) -> Error {

@@ -1,17 +1,23 @@
 //! A query whose leaves have been evaluated over events, ready to be asked at any rank.
 
+use std::collections::BTreeMap;
+
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::Unit;
 use super::condition::Condition;
-use super::query::Query;
+use super::query::{Query, Target};
 use super::scan::{events_satisfying, events_where};
+use super::value_list::ValueList;
 use crate::error::Result;
 use crate::event::{MICROS_PER_SECOND, OptionalTime, Position, unit_seconds};
 use crate::expr::Instance;
 use crate::index::{Occurrences, Snapshot};
 use crate::paged::Paged;
+
+/// From so many alternatives on, those of one kind share a pass over the events.
+const LONG_LIST: usize = 16;
 
 pub(super) enum Plan {
     All,
@@ -34,35 +40,33 @@ impl Plan {
     pub fn new(snapshot: &Snapshot, query: &Query) -> Result<Self> {
         let store = &snapshot.store;
         let all = |parts: &[Query]| parts.par_iter().map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>();
-        let once_each = |events: &FixedBitSet| events.ones().map(|event| (event as Position, 1)).collect();
-        let holding = |occurrences: &Occurrences| {
-            let mut events = FixedBitSet::with_capacity(store.len());
-            occurrences.iter().for_each(|(event, _)| events.insert(*event as usize));
-            events
-        };
         Ok(match query {
             Query::All => Self::All,
             Query::Words(phrase) => {
                 let occurrences = snapshot.text.find(phrase)?;
-                Self::Leaf(Leaf { events: holding(&occurrences), occurrences: vec![occurrences], metrics: None })
+                Self::Leaf(Leaf {
+                    events: holding(snapshot, [&occurrences]),
+                    occurrences: vec![occurrences],
+                    metrics: None,
+                })
             }
             Query::Date { period, phrase, .. } => {
                 let mut events = events_where(store, |event| {
                     store.times[event].get().is_some_and(|time| period.place(time).is_eq())
                 });
-                events.union_with(&holding(&snapshot.text.find(phrase)?));
+                events.union_with(&holding(snapshot, [&snapshot.text.find(phrase)?]));
                 Self::Leaf(Leaf { occurrences: vec![once_each(&events)], events, metrics: None })
             }
-            Query::Field(target, condition) => {
-                let events = match &target.field {
-                    Some(field) => events_satisfying(store, field, condition)?,
-                    None => FixedBitSet::with_capacity(store.len()),
-                };
-                let occurrences =
-                    if matches!(condition, Condition::Has(_)) { vec![once_each(&events)] } else { Vec::new() };
-                Self::Leaf(Leaf { events, occurrences, metrics: Some((target.metrics.clone(), condition.clone())) })
-            }
+            Query::Field(target, condition) => Self::Leaf(Leaf::of_field(snapshot, target, condition)?),
             Query::Not(inner) => Self::Not(Self::new(snapshot, inner)?.into()),
+            Query::And(parts) if parts.len() >= LONG_LIST => {
+                let unwanted =
+                    parts.iter().filter_map(|part| if let Query::Not(inner) = part { Some(&**inner) } else { None });
+                let none_of = Self::Not(Self::any_of(snapshot, unwanted)?.into());
+                let wanted = parts.par_iter().filter(|part| !matches!(part, Query::Not(_)));
+                Self::And(wanted.map(|part| Self::new(snapshot, part)).chain([Ok(none_of)]).collect::<Result<_>>()?)
+            }
+            Query::Or(parts) if parts.len() >= LONG_LIST => Self::any_of(snapshot, parts.iter())?,
             Query::And(parts) => Self::And(all(parts)?),
             Query::Or(parts) => Self::Or(all(parts)?),
             Query::Same(inner) => Self::Leaf(Self::new(snapshot, inner)?.on_one_event(snapshot)),
@@ -71,6 +75,29 @@ impl Plan {
                 within_micros: within.map(|seconds| (seconds * MICROS_PER_SECOND as f64).round() as i64),
             },
         })
+    }
+
+    /// One leaf for all words, and one for the values of each field.
+    fn any_of<'q>(snapshot: &Snapshot, parts: impl Iterator<Item = &'q Query>) -> Result<Self> {
+        let (mut phrases, mut others) = (Vec::new(), Vec::new());
+        let mut lists: BTreeMap<(&str, bool), (&Target, ValueList)> = BTreeMap::new();
+        for part in parts {
+            match part {
+                Query::Words(phrase) => phrases.push(phrase),
+                Query::Field(target, condition) if ValueList::can_hold(condition) => {
+                    let list = lists.entry((&target.name, condition.asks_for_words()));
+                    list.or_insert_with(|| (target, ValueList::default())).1.add(condition);
+                }
+                other => others.push(other),
+            }
+        }
+        let occurrences = phrases.par_iter().map(|phrase| snapshot.text.find(phrase)).collect::<Result<Vec<_>>>()?;
+        let mut plans = vec![Self::Leaf(Leaf { events: holding(snapshot, &occurrences), occurrences, metrics: None })];
+        for (target, list) in lists.into_values() {
+            plans.push(Self::Leaf(Leaf::of_field(snapshot, target, &Condition::AnyOf(list.into()))?));
+        }
+        plans.extend(others.par_iter().map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>()?);
+        Ok(Self::Or(plans))
     }
 
     /// A leaf of the events that satisfy the whole plan by themselves.
@@ -142,7 +169,27 @@ impl Plan {
     }
 }
 
+fn once_each(events: &FixedBitSet) -> Occurrences {
+    events.ones().map(|event| (event as Position, 1)).collect()
+}
+
+/// The events in which any of the words occurs.
+fn holding<'a>(snapshot: &Snapshot, words: impl IntoIterator<Item = &'a Occurrences>) -> FixedBitSet {
+    let mut events = FixedBitSet::with_capacity(snapshot.store.len());
+    words.into_iter().flatten().for_each(|(event, _)| events.insert(*event as usize));
+    events
+}
+
 impl Leaf {
+    fn of_field(snapshot: &Snapshot, target: &Target, condition: &Condition) -> Result<Self> {
+        let events = match &target.field {
+            Some(field) => events_satisfying(&snapshot.store, field, condition)?,
+            None => FixedBitSet::with_capacity(snapshot.store.len()),
+        };
+        let occurrences = Vec::from_iter(condition.asks_for_words().then(|| once_each(&events)));
+        Ok(Self { events, occurrences, metrics: Some((target.metrics.clone(), condition.clone())) })
+    }
+
     fn hits(&self, snapshot: &Snapshot, unit: Unit) -> FixedBitSet {
         if let (Unit::Instance(correlation), Some((metrics, condition))) = (unit, &self.metrics)
             && let Some(metric) = metrics[correlation]

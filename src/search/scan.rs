@@ -34,7 +34,7 @@ pub(super) fn events_satisfying(store: &Store, field: &FieldRef, condition: &Con
                     .families
                     .iter()
                     .filter(|family| family.members.iter().any(|member| is_named(name, member)));
-                let parts = camel_case_parts(name).filter(|_| matches!(condition, Condition::Has(_)));
+                let parts = camel_case_parts(name).filter(|_| condition.asks_for_words());
                 condition.verdict(
                     [name]
                         .into_iter()
@@ -81,34 +81,40 @@ fn verdicts(column: &Column, condition: &Condition) -> Vec<bool> {
         .collect()
 }
 
-/// The longest of `candidates`, which are in ascending length, that is a value of the field.
-pub(super) fn longest_known_value<'c>(
-    store: &Store,
-    field: &FieldRef,
-    candidates: &[&'c str],
-) -> Result<Option<&'c str>> {
-    let lower_case: Vec<String> = candidates.iter().map(|candidate| candidate.to_lowercase()).collect();
-    let place = |text: &str| {
-        let text = Some(text.trim()).filter(|text| text.contains([' ', ')']))?.to_lowercase();
-        lower_case.iter().position(|candidate| *candidate == text)
-    };
-    let longest = match &field.field {
-        Field::Time => None,
-        Field::Type => store.catalog.type_names().filter_map(place).max(),
-        Field::Attribute(attributes) => {
-            let in_column =
-                |column: &Column| (0..column.code_count()).filter_map(|code| place(column.text(code))).max();
-            let in_batch = |batch| {
-                Ok(store.field_columns(batch, attributes)?.0.iter().filter_map(|column| in_column(column)).max())
-            };
-            (0..store.batches.len())
-                .into_par_iter()
-                .map(in_batch)
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .flatten()
-                .max()
-        }
-    };
-    Ok(longest.map(|index| candidates[index]))
+/// The values of a field that an unquoted term would end too early for: those with a space or a closing bracket.
+pub(super) struct SpacedValues {
+    /// Of their trimmed texts in lower case, in ascending order. A log's messages would be too many to copy.
+    hashes: Vec<u64>,
+}
+
+impl SpacedValues {
+    /// Leaves out those that cannot stand in a query of so many bytes.
+    pub fn load(store: &Store, field: &Field, query_bytes: usize) -> Result<Self> {
+        // A letter can be up to three times as long in its other case.
+        let is_spaced = |text: &&str| text.len() <= query_bytes * 3 && text.contains([' ', ')']);
+        let hash = |text: &str| Some(text.trim()).filter(is_spaced).map(Self::hash);
+        let mut hashes = match field {
+            Field::Time => Vec::new(),
+            Field::Type => store.catalog.type_names().filter_map(hash).collect(),
+            Field::Attribute(attributes) => {
+                let in_batch = |batch| {
+                    let columns = store.field_columns(batch, attributes)?.0;
+                    let texts =
+                        columns.iter().flat_map(|column| (0..column.code_count()).map(|code| column.text(code)));
+                    Ok(texts.filter_map(hash).collect())
+                };
+                (0..store.batches.len()).into_par_iter().map(in_batch).collect::<Result<Vec<Vec<u64>>>>()?.concat()
+            }
+        };
+        hashes.par_sort_unstable();
+        Ok(Self { hashes })
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        !self.hashes.is_empty() && self.hashes.binary_search(&Self::hash(text)).is_ok()
+    }
+
+    fn hash(text: &str) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(text.to_lowercase().as_bytes())
+    }
 }

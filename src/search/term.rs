@@ -7,7 +7,6 @@ use regex::{Regex, RegexBuilder};
 use super::condition::{Condition, Literal};
 use super::parse::Parser;
 use super::query::{Query, Target};
-use super::scan;
 use crate::error::Result;
 use crate::event::{Field, Period, parse_clock};
 use crate::index::words::words_keeping;
@@ -311,7 +310,8 @@ impl Parser<'_> {
         });
         let longest = match (&target.field, with_clock) {
             (Some(field), None) if is_equality && !candidates.is_empty() => {
-                scan::longest_known_value(&self.snapshot.store, field, &candidates)?
+                let known = self.spaced_values(&field.field)?;
+                candidates.iter().copied().rfind(|candidate| known.contains(candidate))
             }
             _ => with_clock.copied(),
         };

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::Unit;
+use super::{Unit, last_value_caveats};
 use crate::error::{Result, SyntaxError};
-use crate::event::{Field, FieldRef, Kind, Value, Zone};
-use crate::expr::{Binder, Evaluator, EventData, Expression, Level, quote_name};
+use crate::event::{FieldRef, Value, Zone};
+use crate::expr::{Binder, Evaluator, Expression, Level};
 use crate::index::Snapshot;
 
 pub(crate) struct HitValues<'a> {
@@ -63,42 +63,4 @@ impl<'a> HitValues<'a> {
             |&number: &u32| convert(evaluator.on_instance(&self.expression, &self.unit.view(self.snapshot, number)));
         Ok(numbers.par_iter().map(value).collect())
     }
-}
-
-/// An attribute of an instance is its last value, which misleads where the instance has several. The first hits are checked.
-pub(crate) fn last_value_caveats(
-    snapshot: &Snapshot,
-    unit: Unit,
-    numbers: impl Iterator<Item = u32>,
-    fields: Vec<FieldRef>,
-) -> Result<Vec<String>> {
-    const MOST_HITS: usize = 1000;
-    const MOST_EVENTS_OF_A_HIT: usize = 1000;
-    if unit == Unit::Event || fields.is_empty() {
-        return Ok(Vec::new());
-    }
-    let numbers: Vec<u32> = numbers.take(MOST_HITS).collect();
-    let reader = unit.reader(snapshot, &numbers, fields.clone())?;
-    let mut caveats = Vec::new();
-    for (index, field) in fields.iter().enumerate() {
-        let Field::Attribute(attributes) = &field.field else { continue };
-        let varies = |number: &u32| {
-            let events = unit.events(snapshot, number).iter().take(MOST_EVENTS_OF_A_HIT);
-            let mut values = events.map(|&event| reader.field(index, event)).filter(|value| !value.is_null());
-            values.next().is_some_and(|first| values.any(|value| value != first))
-        };
-        let catalog = &snapshot.store.catalog;
-        let name = catalog.attributes.get(attributes[0]);
-        let kinds = catalog.attribute_uses[attributes[0] as usize].kinds;
-        let advice = match Kind::Integer.is_among(kinds) || Kind::Decimal.is_among(kinds) {
-            true => format!("An inner aggregate, as in max(max({})), takes them all", quote_name(name)),
-            false => "A table of events counts them all".into(),
-        };
-        let caveat =
-            format!("Some hits have several values of {}, and only the last counts. {advice}", quote_name(name));
-        if !caveats.contains(&caveat) && numbers.iter().any(varies) {
-            caveats.push(caveat);
-        }
-    }
-    Ok(caveats)
 }

@@ -86,9 +86,9 @@ impl Answer {
         }
         run.close(snapshot, observe)?;
 
+        let mut caveats = run.engine.caveats();
         let (plan, late) = (run.engine.plan, run.late);
         let untimed: u64 = store.batches.iter().map(|batch| u64::from(batch.untimed)).sum();
-        let mut caveats = plan.caveats.clone();
         caveats.extend((untimed > 0).then(|| format!("{} left out", counted(untimed, "untimed event"))));
         caveats.extend(query.consistency.and_then(|consistency| consistency.late_warning(late)));
         let listing = Listing::new(&query.text, &result.columns, history.into_rows(), &query.zone, caveats);

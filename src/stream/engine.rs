@@ -9,6 +9,7 @@ use super::operators::{Output, Runner, runner};
 use super::plan::{Events, Operator, Plan};
 use super::rows::{Frontier, Micros, Rows, check_size};
 use super::source::Source;
+use super::stray_text::StrayText;
 use crate::error::Result;
 use crate::event::{Position, Zone};
 use crate::expr::Setting;
@@ -31,6 +32,8 @@ pub(super) struct Engine {
     /// How far each node's output has got.
     pub frontiers: Vec<Frontier>,
     runners: Vec<Box<dyn Runner>>,
+    /// For each node.
+    stray_texts: Vec<Vec<StrayText>>,
     /// For the nodes that read events, and for a store of so many.
     sources: (Vec<Option<Source>>, Option<usize>),
     setting: Setting,
@@ -42,6 +45,7 @@ impl Engine {
             counters: vec![Counters::default(); plan.nodes.len()],
             frontiers: vec![Frontier::OPEN; plan.nodes.len()],
             runners: plan.nodes.iter().map(runner).collect(),
+            stray_texts: plan.nodes.iter().map(StrayText::of_measures).collect(),
             sources: (Vec::new(), None),
             setting: Setting::new(zone),
             plan,
@@ -50,6 +54,15 @@ impl Engine {
 
     pub fn held(&self) -> usize {
         self.counters.iter().map(|counters| counters.state as usize).sum()
+    }
+
+    /// What a reader should know so as not to misread the results so far.
+    pub fn caveats(&self) -> Vec<String> {
+        let mut caveats = self.plan.caveats.clone();
+        caveats.extend(self.stray_texts.iter().flatten().filter_map(StrayText::caveat));
+        caveats.extend(self.setting.caveat("a calculation"));
+        caveats.dedup();
+        caveats
     }
 
     fn look_up_sources(&mut self, snapshot: &Snapshot) -> Result<()> {
@@ -95,6 +108,7 @@ impl Engine {
                     let frontier =
                         node.inputs.iter().map(|&input| outputs[input].frontier).fold(Frontier::CLOSED, Frontier::min);
                     counters.rows_in += inputs.iter().copied().flatten().map(Rows::len).sum::<usize>() as u64;
+                    self.stray_texts[number].iter_mut().for_each(|stray| stray.watch(inputs[0]));
                     self.runners[number].step(&inputs, frontier, &self.setting)?
                 }
             };

@@ -21,6 +21,7 @@ mod run;
 mod schema;
 mod source;
 mod standing;
+mod stray_text;
 mod syntax;
 mod template;
 mod trace;

@@ -12,7 +12,7 @@ use super::syntax::{self, Action, Item, MOST_DEPTH, Name, Origin, Pairing, Pipel
 use super::template;
 use crate::error::{Error, Result, SyntaxError};
 use crate::event::{Catalog, Field, Kind, is_named};
-use crate::expr::{RowFormula, Syntax, quote_name};
+use crate::expr::{Aggregate, Measure, RowFormula, Syntax, quote_name};
 use crate::index::Snapshot;
 use crate::model::NamedQuery;
 use crate::search::{self, Search};
@@ -292,17 +292,17 @@ impl<'a> Planner<'a> {
     /// Columns meet by name, and are null on the side that lacks them.
     fn union(&mut self, sides: [Flow; 2], label: &str) -> Flow {
         let mut schema = sides[0].schema.clone();
-        for column in &sides[1].schema.columns {
-            match sides[0].schema.position(&column.name) {
+        for (number, column) in sides[1].schema.columns.iter().enumerate() {
+            match sides[0].schema.counterpart(&sides[1].schema, number) {
                 Some(shared) => schema.columns[shared].origins.extend(column.origins.iter().cloned()),
                 None => schema.columns.push(column.clone()),
             }
         }
         let aligned = sides.map(|side| {
             let formula =
-                |column: &Column| side.schema.position(&column.name).map_or(RowFormula::null(), RowFormula::column);
+                |column| side.schema.counterpart(&schema, column).map_or(RowFormula::null(), RowFormula::column);
             let label = format!("select {}", schema.names().join(", "));
-            self.select(&side, schema.columns.iter().map(formula).collect(), schema.clone(), &label).node
+            self.select(&side, (0..schema.columns.len()).map(formula).collect(), schema.clone(), &label).node
         });
         self.add(Operator::Union, &aligned, schema, label)
     }
@@ -357,6 +357,25 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// Only for a sum straight from its source, since a stage in between may have picked one step.
+    fn warn_of_repeated_rows(&mut self, flow: &Flow, by: &[RowFormula], measures: &[Measure]) {
+        let column = |formula: &RowFormula| flow.schema.columns.get(formula.as_column()?);
+        let Operator::Source(events @ (Events::All | Events::OfType(_)), _) = &self.plan.nodes[flow.node].operator
+        else {
+            return;
+        };
+        if by.iter().filter_map(column).any(|column| column.name == "type") {
+            return;
+        }
+        let types = if let Events::OfType(name) = events { self.catalog.event_types(name) } else { None };
+        let is_summed = |own| types.as_ref().is_none_or(|types| types.contains(&own));
+        for measure in measures.iter().filter(|measure| measure.aggregate == Aggregate::Sum) {
+            let field = measure.argument.as_ref().and_then(column).and_then(|column| self.catalog.field(&column.name));
+            let caveat = field.and_then(|field| search::repeated_row_caveat(&self.snapshot.store, &field, is_summed));
+            self.plan.caveats.extend(caveat.filter(|caveat| !self.plan.caveats.contains(caveat)));
+        }
+    }
+
     /// The operator reads plain columns and gives plain aggregates. What is computed before and after is a `select`.
     fn aggregate(
         &mut self,
@@ -375,6 +394,7 @@ impl<'a> Planner<'a> {
             results.push(RowFormula::bind_measures(&item.value, self.catalog, &columns, &mut measures, by.len())?);
             plain.columns.resize(by.len() + measures.len(), Column::computed(&item.name.text));
         }
+        self.warn_of_repeated_rows(&flow, &arguments, &measures);
         arguments.extend(measures.iter().filter_map(|measure| measure.argument.clone()));
         let direct = arguments.iter().map(|argument| argument.as_column().filter(|column| *column != START));
         let columns = direct.clone().collect::<Option<Vec<usize>>>().unwrap_or_else(|| (0..arguments.len()).collect());

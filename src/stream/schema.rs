@@ -1,7 +1,9 @@
 //! The columns of a stream, and what a typed name refers to.
 
+use foldhash::{HashMap, HashSet};
+
 use super::plan::{Events, START};
-use crate::event::{Catalog, Field, is_named, names_matching};
+use crate::event::{Catalog, Field, Interner, is_named, names_matching};
 use crate::wording::unknown;
 
 /// One column of one source.
@@ -38,6 +40,12 @@ impl Schema {
             .map(|&found| found as usize)
     }
 
+    /// The column here that stands for a column of `other`: each must be the best match for the name of the other.
+    pub fn counterpart(&self, other: &Self, column: usize) -> Option<usize> {
+        self.position(&other.columns[column].name)
+            .filter(|&own| other.position(&self.columns[own].name) == Some(column))
+    }
+
     /// Besides its own name, a column answers to `event.NAME`, to `Type.NAME`, and to the name that it had in the input.
     pub fn resolve(&self, name: &str, catalog: &Catalog) -> Result<usize, String> {
         let qualified = || {
@@ -65,11 +73,18 @@ impl Schema {
 /// `time`, `type`, and the attributes that events of these types have. `None` stands for all types.
 pub(super) fn event_columns(catalog: &Catalog, types: Option<&[u32]>) -> Vec<String> {
     let all: Vec<u32> = (0..catalog.types.len() as u32).collect();
-    let attributes = types.unwrap_or(&all).iter().flat_map(|&number| &catalog.attributes_of_type[number as usize]);
-    let mut seen = foldhash::HashSet::default();
-    let names =
-        attributes.map(|&attribute| catalog.attributes.get(attribute)).filter(|name| seen.insert(name.to_lowercase()));
-    let names =
-        names.map(|name| if matches!(name, "time" | "type") { format!("event.{name}") } else { name.to_owned() });
+    let mut seen = HashSet::default();
+    let mut names = Vec::new();
+    for own in types.unwrap_or(&all).iter().map(|&number| &catalog.attributes_of_type[number as usize]) {
+        // `City` of one type and `city` of another are one column, but `t` and `T` of the same type are two.
+        let mut spellings = HashMap::<String, usize>::default();
+        let own = own.iter().map(|&attribute| catalog.attributes.get(attribute));
+        own.clone().for_each(|name| *spellings.entry(name.to_lowercase()).or_default() += 1);
+        names.extend(own.filter(|name| seen.insert(name.to_lowercase()) || spellings[&name.to_lowercase()] > 1));
+    }
+    let names: Interner = names.into_iter().collect();
+    let names = names
+        .iter()
+        .map(|name| if matches!(name, "time" | "type") { format!("event.{name}") } else { name.to_owned() });
     ["time".to_owned(), "type".to_owned()].into_iter().chain(names).collect()
 }

@@ -80,11 +80,13 @@ impl Standing {
         self.begin(snapshot, ready)?;
         let mut updates = Vec::new();
         for mut group in std::mem::take(&mut self.groups) {
-            let late_before = group.run.late;
+            let (late_before, told) =
+                (group.run.late, group.seen.map(|_| group.run.engine.caveats()).unwrap_or_default());
             match group.update(snapshot, is_last) {
                 Ok(own) => {
                     updates.extend(own);
                     warnings.extend(self.consistency.late_warning(group.run.late - late_before));
+                    warnings.extend(group.run.engine.caveats().into_iter().filter(|caveat| !told.contains(caveat)));
                     self.groups.push(group);
                 }
                 Err(error) => warnings.push(self.give_up(snapshot, group.queries, &error)?),

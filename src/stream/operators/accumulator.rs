@@ -177,16 +177,16 @@ impl Numbers {
     #[inline]
     fn change(&mut self, measured: &Measured, cell: &Cell, weight: i64) {
         let (whole, number) = match cell {
-            Cell::Integer(integer) => (Some(*integer), *integer as f64),
+            Cell::Integer(integer) => (Some(i128::from(*integer)), *integer as f64),
             Cell::Number(number) => (None, *number),
             Cell::Time(time) => {
                 self.times += weight;
-                (Some(time.micros()), time.micros() as f64)
+                (Some(time.micros().into()), time.micros() as f64)
             }
             other => {
                 let Some(number) = other.value().as_number() else { return };
                 self.spans += weight * i64::from(matches!(other, Cell::Span(_)));
-                (other.value().as_integer(), number)
+                (other.value().as_wide_integer(), number)
             }
         };
         self.count += weight;
@@ -199,7 +199,7 @@ impl Numbers {
                 self.rest.add(sign * number);
                 self.squares.add_product(sign * number, number);
             }
-            (_, Some(whole)) => self.whole += i128::from(whole) * i128::from(weight),
+            (_, Some(whole)) => self.whole += whole * i128::from(weight),
             (_, None) => self.rest.add(sign * number),
         }
     }
@@ -214,8 +214,8 @@ impl Numbers {
         sum.add_whole(self.whole);
         let number = match aggregate {
             Aggregate::Sum | Aggregate::Deviation if has_times => return None,
-            Aggregate::Sum if let (0, 0.0, Ok(whole)) = (self.spans, self.rest.rounded(), self.whole.try_into()) => {
-                return Some(Cell::Integer(whole));
+            Aggregate::Sum if self.spans == 0 && self.rest.rounded() == 0.0 => {
+                return Some(Value::wide_integer(self.whole).into());
             }
             Aggregate::Sum => sum.rounded(),
             Aggregate::Median => self.percentile(50.0)?,

@@ -6,7 +6,10 @@ use crate::error::Result;
 use crate::event::Position;
 use crate::stream::cell::{Cell, Key};
 use crate::stream::plan::Keys;
-use crate::stream::rows::{Change, Frontier, Micros, Rows, check_size};
+use crate::stream::rows::{Change, Frontier, Micros, Rows};
+
+/// The shards share one limit on their pairs. Counting each pair against it would make them wait for each other.
+const REPORT_EVERY: usize = 1 << 12;
 
 pub(super) struct Join {
     pub keys: Keys,
@@ -89,11 +92,16 @@ impl Keyed for Join {
     }
 
     fn step(&self, groups: &mut Self::Shard, inbox: &Inbox<'_>, output: &mut Rows) -> Result<(Frontier, usize)> {
-        let threads = rayon::current_num_threads();
+        let mut reported = 0;
         let change = |sides: &mut [Side; 2], letters: &[Letter]| {
             letters.iter().try_for_each(|letter| {
                 pair(sides, letter.address, inbox, output);
-                check_size(output.len() * threads, output.width)
+                match output.len() - reported {
+                    ..REPORT_EVERY => Ok(()),
+                    _ => {
+                        inbox.report_output(output.len() - std::mem::replace(&mut reported, output.len()), output.width)
+                    }
+                }
             })
         };
         let free = |sides: &mut [Side; 2]| {

@@ -1,5 +1,7 @@
 //! Spreads an operator's groups over the cores. All changes with one key go to one shard, in their order.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use rayon::prelude::*;
 
 use super::{Output, Runner};
@@ -48,9 +50,16 @@ pub(super) struct Inbox<'a> {
     left_pieces: usize,
     /// One list for each piece.
     letters: Vec<&'a [Letter]>,
+    /// How many rows all shards have reported in this step.
+    made: &'a AtomicUsize,
 }
 
 impl<'a> Inbox<'a> {
+    /// Reports so many more rows of output, and fails once those of all shards together are too many.
+    pub fn report_output(&self, rows: usize, width: usize) -> Result<()> {
+        check_size(self.made.fetch_add(rows, Relaxed) + rows, width)
+    }
+
     pub fn letters(&self) -> impl Iterator<Item = &'a Letter> {
         self.letters.iter().copied().flatten()
     }
@@ -109,9 +118,10 @@ impl<K: Keyed> Runner for Sharded<K> {
         };
         let routed: Vec<_> = pieces.par_iter().enumerate().map(route).collect();
         let has_only_inserts = routed.iter().all(|(_, has_only_inserts)| *has_only_inserts);
+        let made = AtomicUsize::new(0);
         let run = |(number, shard): (usize, &mut K::Shard)| {
             let letters = routed.iter().map(|(by_shard, _)| &by_shard[number][..]).collect();
-            let inbox = Inbox { frontier, has_only_inserts, pieces: &pieces, left_pieces, letters };
+            let inbox = Inbox { frontier, has_only_inserts, pieces: &pieces, left_pieces, letters, made: &made };
             // One row for each of the left input is the commonest case, and growing would copy them all.
             let mut rows = Rows::with_capacity(
                 *width,

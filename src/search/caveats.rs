@@ -1,0 +1,66 @@
+//! Notes on figures that are right as asked, and easy to misread.
+
+use super::Unit;
+use crate::error::Result;
+use crate::event::{Field, FieldRef, Kind};
+use crate::expr::{EventData, quote_name};
+use crate::index::Snapshot;
+use crate::store::Store;
+
+/// An attribute of an instance is its last value, which misleads where the instance has several. The first hits are checked.
+pub(crate) fn last_value_caveats(
+    snapshot: &Snapshot,
+    unit: Unit,
+    numbers: impl Iterator<Item = u32>,
+    fields: Vec<FieldRef>,
+) -> Result<Vec<String>> {
+    const MOST_HITS: usize = 1000;
+    const MOST_EVENTS_OF_A_HIT: usize = 1000;
+    if unit == Unit::Event || fields.is_empty() {
+        return Ok(Vec::new());
+    }
+    let numbers: Vec<u32> = numbers.take(MOST_HITS).collect();
+    let reader = unit.reader(snapshot, &numbers, fields.clone())?;
+    let mut caveats = Vec::new();
+    for (index, field) in fields.iter().enumerate() {
+        let Field::Attribute(attributes) = &field.field else { continue };
+        let varies = |number: &u32| {
+            let events = unit.events(snapshot, number).iter().take(MOST_EVENTS_OF_A_HIT);
+            let mut values = events.map(|&event| reader.field(index, event)).filter(|value| !value.is_null());
+            values.next().is_some_and(|first| values.any(|value| value != first))
+        };
+        let catalog = &snapshot.store.catalog;
+        let name = catalog.attributes.get(attributes[0]);
+        let kinds = catalog.attribute_uses[attributes[0] as usize].kinds;
+        let advice = match Kind::Integer.is_among(kinds) || Kind::Decimal.is_among(kinds) {
+            true => format!("An inner aggregate, as in max(max({})), takes them all", quote_name(name)),
+            false => "A table of events counts them all".into(),
+        };
+        let caveat =
+            format!("Some hits have several values of {}, and only the last counts. {advice}", quote_name(name));
+        if !caveats.contains(&caveat) && numbers.iter().any(varies) {
+            caveats.push(caveat);
+        }
+    }
+    Ok(caveats)
+}
+
+/// A table row of several steps puts its cells on each of its events, so a sum over those counts it more than once.
+/// `is_summed` tells the event types that go into the sum.
+pub(crate) fn repeated_row_caveat(store: &Store, field: &FieldRef, is_summed: impl Fn(u32) -> bool) -> Option<String> {
+    let Field::Attribute(attributes) = &field.field else { return None };
+    let (catalog, attribute) = (&store.catalog, attributes.iter().copied().find(|&own| repeats_rows(store, own))?);
+    let has_attribute = |&event_type: &u32| catalog.attributes_of_type[event_type as usize].contains(&attribute);
+    let mut steps =
+        (0..catalog.types.len() as u32).filter(|&own| is_summed(own) && field.applies_to(own)).filter(has_attribute);
+    let (first, _) = steps.next().zip(steps.next())?;
+    let (name, step) = (quote_name(catalog.attributes.get(attribute)), catalog.types.get(first));
+    Some(format!(
+        "{name} stands on each step of its row, so this sum counts a row more than once. Take one step, as in sum({name} where type = {step:?})"
+    ))
+}
+
+/// Whether the attribute stands on several events that were made of one table row. So far each row makes one event.
+fn repeats_rows(_store: &Store, _attribute: u32) -> bool {
+    false
+}
