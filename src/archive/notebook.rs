@@ -1,31 +1,20 @@
 //! The user's own work, which lives in the archive: saved searches and reports, history, stars and notes.
 
+mod saved;
+
 use serde::{Deserialize, Serialize};
 
+pub use self::saved::Saved;
 use super::Archive;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::event::EventId;
-use crate::report::{InstanceId, Subject, TableRequest, find_instances};
+use crate::report::{InstanceId, Subject, find_instances};
 use crate::search::Search;
 use crate::store::Shelf;
-use crate::wording::unknown;
 
-const SAVED: Shelf = Shelf("saved search");
 const HISTORY: Shelf = Shelf("earlier search");
 const NOTES: Shelf = Shelf("note");
 const MOST_REMEMBERED: u32 = 100;
-
-/// A search under a name. With a table it is a report.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Saved {
-    /// Unique in the archive.
-    pub name: String,
-    /// The query and its filters.
-    pub search: Search,
-    /// How to tabulate the hits.
-    pub table: Option<TableRequest>,
-}
 
 /// What the user has put on an event or an instance.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -77,37 +66,6 @@ impl Anchor {
 }
 
 impl Archive {
-    /// The saved searches and reports, by name.
-    pub fn saved(&self) -> Result<Vec<Saved>> {
-        let mut saved: Vec<Saved> = self.snapshot.store.kept(SAVED)?;
-        saved.sort_by_cached_key(|saved| saved.name.to_lowercase());
-        Ok(saved)
-    }
-
-    /// The saved search or report of this name, in another case if need be.
-    pub fn saved_as(&self, name: &str) -> Result<Saved> {
-        let mut saved = self.saved()?;
-        let names = || saved.iter().map(|saved| saved.name.as_str());
-        let place = names()
-            .position(|known| known == name)
-            .or_else(|| names().position(|known| known.to_lowercase() == name.to_lowercase()));
-        let place = place.ok_or_else(|| Error::Request(unknown("saved search or report", name, names())))?;
-        Ok(saved.swap_remove(place))
-    }
-
-    /// Keeps a search or a report, in place of one with the same name.
-    pub fn save(&self, saved: &Saved) -> Result<()> {
-        if saved.name.trim().is_empty() {
-            return Err(Error::Request("the name is empty. Give one to find the search by".into()));
-        }
-        self.snapshot.store.keep(SAVED, &saved.name, saved, None)
-    }
-
-    /// Removes a saved search or report. It is an error if there is none of this name.
-    pub fn remove_saved(&self, name: &str) -> Result<()> {
-        self.snapshot.store.discard(SAVED, &self.saved_as(name)?.name).map(drop)
-    }
-
     /// The last hundred searches that were remembered, the latest first.
     pub(crate) fn history(&self) -> Result<Vec<Search>> {
         self.snapshot.store.kept(HISTORY)
@@ -201,21 +159,24 @@ impl Archive {
         })
     }
 
+    /// Whether the correlation has the anchor's instance: of the same rank, with its key and its event.
+    fn holds(&self, correlation: usize, anchor: &Anchor) -> bool {
+        let snapshot = &*self.snapshot;
+        let (Some((_, key)), Ok(event)) = (&anchor.instance, snapshot.store.position(EventId(anchor.event))) else {
+            return false;
+        };
+        let of_event = snapshot.membership(correlation).instances_of(event);
+        snapshot.spec(correlation).rank() == anchor.rank
+            && find_instances(snapshot, correlation, key).iter().any(|found| of_event.contains(&found.number))
+    }
+
     /// A note follows a correlation that is renamed. If that is gone or links otherwise, its note waits on its first event.
     pub(crate) fn resolve(&self, anchor: &Anchor) -> Option<Subject> {
         let snapshot = &*self.snapshot;
         let event = snapshot.store.position(EventId(anchor.event)).ok();
         let instance = anchor.instance.as_ref().and_then(|(name, key)| {
-            let is_successor = |&correlation: &usize| {
-                let holds_event = |found: &InstanceId| {
-                    event.is_some_and(|event| {
-                        snapshot.membership(correlation).instances_of(event).contains(&found.number)
-                    })
-                };
-                snapshot.spec(correlation).rank() == anchor.rank
-                    && find_instances(snapshot, correlation, key).iter().any(holds_event)
-            };
-            let renamed = || (0..snapshot.model().correlations.len()).find(is_successor);
+            let renamed =
+                || (0..snapshot.model().correlations.len()).find(|&correlation| self.holds(correlation, anchor));
             let correlation = snapshot.model().correlation(name).ok().or_else(renamed)?;
             let Some(event) = event else { return find_instances(snapshot, correlation, key).first().copied() };
             let has_key =

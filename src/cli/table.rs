@@ -86,6 +86,7 @@ impl Destination {
         match self.output.as_deref().filter(|path| *path != "-") {
             Some(path) => {
                 with_progress(|progress| table.save(path, self.raw, progress))?;
+                tell_units(table, TableFormat::of_path(path)?)?;
                 if out.is_json {
                     return out.json(&json!({"file": path.display().to_string(), "written": table.row_count()}));
                 }
@@ -93,6 +94,9 @@ impl Destination {
             }
             None if out.is_json || self.output.is_some() => {
                 let format = if out.is_json { TableFormat::Json } else { TableFormat::Csv };
+                if !out.is_json {
+                    tell_units(table, format)?;
+                }
                 Ok(table.write(out.stream(), format, self.raw, &Progress::default())?)
             }
             None => print(table, zone, out),
@@ -103,6 +107,11 @@ impl Destination {
     pub fn is_for_reading(&self, out: &Output) -> bool {
         self.output.is_none() && !out.is_json
     }
+}
+
+fn tell_units(table: &Table, format: TableFormat) -> Result<()> {
+    table.unit_note()?.filter(|_| !format.shows_units()).iter().for_each(|note| tell("note", note));
+    Ok(())
 }
 
 pub(super) fn print(table: &Table, zone: &Zone, out: &mut Output) -> Result<()> {

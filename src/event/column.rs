@@ -133,6 +133,11 @@ impl Column {
         rows.zip(self.codes.iter().copied())
     }
 
+    /// How many rows have a value.
+    pub fn cell_count(&self) -> usize {
+        self.codes.len()
+    }
+
     /// Codes run from 0 to this.
     pub fn code_count(&self) -> u32 {
         self.entries.len() as u32

@@ -48,14 +48,7 @@ impl Facet {
 
 /// The type, then the attributes whose values repeat.
 pub(super) fn countable_fields(store: &Store) -> Result<Vec<(String, FieldRef)>> {
-    let mut fields = store.categories()?;
-    if fields.len() > MOST_FIELDS {
-        let uses = |name: &str| {
-            store.catalog.attributes.find(name).map(|number| store.catalog.attribute_uses[number as usize].events)
-        };
-        fields.sort_by_cached_key(|(name, _)| Reverse(uses(name)));
-        fields.truncate(MOST_FIELDS);
-    }
+    let mut fields = store.categories(MOST_FIELDS)?;
     fields.insert(0, ("type".into(), FieldRef { event_types: None, field: Field::Type }));
     Ok(fields)
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::delimited::{Delimited, needs_mark};
+use super::reader::EventReader;
 use super::shape::{self, Shape};
 use super::{Out, PAGE_ROWS, Row, Rows, distinct_names, format_named, ocel, parquet, write_file, xes, xml};
 use crate::error::{Error, Result};
@@ -140,8 +141,9 @@ pub(super) fn each_event(
     mut take: impl FnMut(Position, Event) -> io::Result<()>,
 ) -> io::Result<()> {
     progress.begin("Writing", positions.len() as u64);
+    let reader = EventReader::new(store, positions);
     for page in positions.chunks(PAGE_ROWS) {
-        let events = progress.check().and_then(|()| store.events(page)).map_err(io::Error::other)?;
+        let events = progress.check().and_then(|()| reader.read(page)).map_err(io::Error::other)?;
         page.iter().zip(events).try_for_each(|(&position, event)| take(position, event))?;
         progress.advance(page.len() as u64);
     }
@@ -151,6 +153,7 @@ pub(super) fn each_event(
 /// Events as rows: id, type, time, perhaps the end, and then each attribute that events of their types have.
 struct Events<'a> {
     store: &'a Store,
+    reader: EventReader<'a>,
     /// In event order.
     positions: Vec<Position>,
     names: Vec<String>,
@@ -173,7 +176,7 @@ impl<'a> Events<'a> {
                 names.len() - 1
             });
         }
-        Self { store, positions, names, columns }
+        Self { store, reader: EventReader::new(store, &positions), positions, names, columns }
     }
 
     /// Id, type, time and perhaps the end.
@@ -220,8 +223,8 @@ impl Rows for Events<'_> {
             row
         };
         Ok(self
-            .store
-            .events(&self.positions[first..self.positions.len().min(first + PAGE_ROWS)])?
+            .reader
+            .read(&self.positions[first..self.positions.len().min(first + PAGE_ROWS)])?
             .into_par_iter()
             .map(row)
             .collect())

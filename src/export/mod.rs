@@ -4,6 +4,7 @@ mod delimited;
 mod events;
 mod ocel;
 mod parquet;
+mod reader;
 mod shape;
 pub(crate) mod sqlite;
 mod table;

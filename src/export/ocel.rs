@@ -58,14 +58,20 @@ pub(super) fn write(
         let relationships: Vec<Json> = objects_of(position).map(link).collect();
         unlinked += u64::from(relationships.is_empty());
         let of_type = shapes.entry(event.event_type.clone()).or_default();
-        let attribute = |(name, value): (String, Value<'_>)| {
+        let mut attributes = Vec::new();
+        for (name, value) in event.attributes {
+            let set = sets.clone().find(|&set| snapshot.spec(set).name == name);
+            // Readers keep an event's objects under their type's name, so its keys would stand there twice.
+            if set.is_some_and(|set| holds_only_keys(snapshot, set, position, &value)) {
+                continue;
+            }
             // OCEL has no lists, and its tools keep the `ocel:` names for themselves.
             let value = if let Value::List(_) = value { value.to_string().into() } else { value };
-            let name = if name.starts_with("ocel:") { format!("event.{name}") } else { name };
+            let name = if set.is_some() || name.starts_with("ocel:") { format!("event.{name}") } else { name };
             of_type.entry(name.clone()).or_default().add(&value);
-            json!({"name": name, "value": value})
-        };
-        let attributes: Vec<Json> = event.attributes.into_iter().map(attribute).collect();
+            // The schema has every value as a string, whose kind the event type declares.
+            attributes.push(json!({"name": name, "value": value.to_text()}));
+        }
         let entry = json!({"id": format!("e{}", event.id), "type": event.event_type, "time": event.time, "attributes": attributes, "relationships": relationships});
         write!(out, "{}\n{entry}", std::mem::replace(&mut separator, ","))
     })?;
@@ -91,6 +97,14 @@ pub(super) fn write(
         warnings: warnings.into_iter().flatten().collect(),
         ..ExportReport::default()
     })
+}
+
+/// Whether the event's objects of this set say all that `value` does.
+fn holds_only_keys(snapshot: &Snapshot, set: usize, event: Position, value: &Value<'_>) -> bool {
+    let instances = snapshot.membership(set).instances_of(event).iter();
+    let keys: HashSet<&str> =
+        instances.filter_map(|&number| snapshot.instances.correlations[set].key(number)).collect();
+    value.elements().iter().all(|element| keys.contains(element.to_text().trim()))
 }
 
 fn event_type(name: &str, shapes: &BTreeMap<String, Shape>) -> Json {

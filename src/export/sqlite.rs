@@ -37,7 +37,8 @@ pub(super) fn write(out: Out<'_>, table: &Table, progress: &Progress) -> io::Res
         declared.collect::<Vec<_>>().join(", ")
     );
     database.execute_batch(&start).map_err(io::Error::other)?;
-    for (name, text) in &table.about {
+    let units = table.unit_note().map_err(io::Error::other)?.map(|note| ("Units", note));
+    for (name, text) in table.about.iter().chain(&units) {
         database.execute("INSERT INTO query VALUES (?, ?)", (name, text)).map_err(io::Error::other)?;
     }
     let insert = format!("INSERT INTO report VALUES ({})", vec!["?"; shapes.len()].join(", "));

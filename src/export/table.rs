@@ -8,10 +8,12 @@ use super::{Out, PAGE_ROWS, Row, Rows, format_named, parquet, shape, sqlite, wor
 use crate::error::{Error, Result};
 use crate::event::Value;
 use crate::progress::Progress;
-use crate::report::Table;
+use crate::report::{Scale, Table};
 use crate::wording::grouped;
 
 const MOST_COPIED_ROWS: usize = 100_000;
+/// A column is known to hold spans by its scale, or by so many first rows.
+const ROWS_TELLING_SPANS: usize = 1000;
 
 /// A file format for tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +51,11 @@ impl TableFormat {
     pub fn of_path(path: &Path) -> Result<Self> {
         format_named(path, &path.to_string_lossy(), "a table", Self::ALL)
     }
+
+    /// Whether its cells show their units. The others hold bare numbers, for programs to read.
+    pub(crate) fn shows_units(self) -> bool {
+        matches!(self, Self::Xlsx | Self::Markdown)
+    }
 }
 
 impl Rows for Table {
@@ -76,6 +83,26 @@ impl Table {
             out.write_all(if needs_mark { "\u{feff}".as_bytes() } else { b"" })?;
             self.write(out, format, raw, progress)
         })
+    }
+
+    /// For each column, the unit of its numbers as a file holds them. A span is in seconds, whatever the screen shows.
+    fn units(&self) -> Result<Vec<Option<&str>>> {
+        let first_rows = self.rows(0..ROWS_TELLING_SPANS)?;
+        let has_spans = |index: usize| first_rows.iter().any(|row| matches!(row[index], Value::Span(_)));
+        let units = self.columns().iter().enumerate().map(|(index, column)| match &column.scale {
+            scale if *scale == Scale::Span || has_spans(index) => Some("seconds"),
+            Scale::Unit(unit) => Some(unit.as_str()),
+            _ => None,
+        });
+        Ok(units.collect())
+    }
+
+    /// Such as "avg(duration) is in seconds", for a format that does not [show units](TableFormat::shows_units).
+    pub(crate) fn unit_note(&self) -> Result<Option<String>> {
+        let with_units = self.columns().iter().zip(self.units()?);
+        let parts: Vec<String> =
+            with_units.filter_map(|(column, unit)| Some(format!("{} is in {}", column.name, unit?))).collect();
+        Ok((!parts.is_empty()).then(|| parts.join("; ")))
     }
 
     /// All rows with tabs between the cells, which is what spreadsheets take from the clipboard.
@@ -122,7 +149,10 @@ impl Table {
     fn write_markdown(&self, out: Out<'_>, progress: &Progress) -> io::Result<()> {
         let line =
             |row: &[Value<'_>]| row.iter().map(|cell| format!("| {} ", markdown_text(cell))).collect::<String>() + "|";
-        let headings: Vec<Value<'_>> = self.names().into_iter().map(Value::from).collect();
+        let heading =
+            |(name, unit): (String, Option<&str>)| unit.map_or(name.clone(), |unit| format!("{name} ({unit})")).into();
+        let headings: Vec<Value<'_>> =
+            self.names().into_iter().zip(self.units().map_err(io::Error::other)?).map(heading).collect();
         writeln!(out, "{}\n{}|", line(&headings), "| --- ".repeat(headings.len()))?;
         self.each_row(progress, |row| writeln!(out, "{}", line(row)))
     }

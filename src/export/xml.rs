@@ -1,7 +1,9 @@
 //! Events as XML that says the kind of each value. `format::exported` reads it.
 
-use std::borrow::Cow;
 use std::io;
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event as Markup};
 
 use super::Out;
 use super::events::each_event;
@@ -11,42 +13,65 @@ use crate::format::exported::{XML_ROOT, escaped_for_xml};
 use crate::progress::Progress;
 use crate::store::Store;
 
-pub(super) const DECLARATION: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
+/// A document whose data is all in attributes, with line ends where the caller wants them.
+pub(super) struct Document<'a>(Writer<Out<'a>>);
 
-/// Text for an attribute's value. Line ends and tabs become references, or a reader would make spaces of them.
-pub(super) fn quoted(text: &str) -> Cow<'_, str> {
-    let escaped = quick_xml::escape::escape(escaped_for_xml(text));
-    if escaped.contains(['\n', '\r', '\t']) {
-        escaped.replace('\n', "&#10;").replace('\r', "&#13;").replace('\t', "&#9;").into()
-    } else {
-        escaped
+impl<'a> Document<'a> {
+    pub fn begin(out: Out<'a>) -> io::Result<Self> {
+        let mut document = Self(Writer::new(out));
+        document.0.write_event(Markup::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+        document.end_line().map(|()| document)
+    }
+
+    pub fn open(&mut self, name: &str, attributes: &[(&str, &str)]) -> io::Result<()> {
+        self.0.write_event(Markup::Start(BytesStart::new(name).with_attributes(attributes.iter().copied())))
+    }
+
+    pub fn empty(&mut self, name: &str, attributes: &[(&str, &str)]) -> io::Result<()> {
+        self.0.write_event(Markup::Empty(BytesStart::new(name).with_attributes(attributes.iter().copied())))
+    }
+
+    pub fn close(&mut self, name: &str) -> io::Result<()> {
+        self.0.write_event(Markup::End(BytesEnd::new(name)))
+    }
+
+    pub fn end_line(&mut self) -> io::Result<()> {
+        self.0.write_event(Markup::Text(BytesText::new("\n")))
+    }
+
+    pub fn close_line(&mut self, name: &str) -> io::Result<()> {
+        self.close(name).and_then(|()| self.end_line())
     }
 }
 
 pub(super) fn write(out: Out<'_>, store: &Store, positions: &[Position], progress: &Progress) -> io::Result<()> {
-    writeln!(out, "{DECLARATION}\n{XML_ROOT}")?;
+    const ROOT: &str = "events";
+    let mut document = Document::begin(out)?;
+    // An import knows an export by just this line.
+    document.0.write_event(Markup::Start(BytesStart::from_content(XML_ROOT.trim_matches(['<', '>']), ROOT.len())))?;
+    document.end_line()?;
     each_event(store, positions, progress, |_, event| {
-        write!(out, r#"<event id="{}" type="{}""#, event.id, quoted(&event.event_type))?;
-        event.time.iter().try_for_each(|time| write!(out, r#" time="{time}""#))?;
+        let (id, event_type) = (event.id.to_string(), escaped_for_xml(&event.event_type));
+        let [time, end] = [event.time, event.end].map(|time| Value::from(time).to_string());
+        let mut attributes = vec![("id", &*id), ("type", &*event_type)];
+        attributes.extend(event.time.map(|_| ("time", &*time)));
         // Also where it is empty, since an import looks only at the first events to learn that there are ends.
-        if store.has_end_times() {
-            write!(out, r#" end="{}""#, Value::from(event.end))?;
+        attributes.extend(store.has_end_times().then_some(("end", &*end)));
+        document.open("event", &attributes)?;
+        for (name, value) in &event.attributes {
+            write_value(&mut document, &[("name", &escaped_for_xml(name))], value)?;
         }
-        write!(out, ">")?;
-        event
-            .attributes
-            .iter()
-            .try_for_each(|(name, value)| write_value(out, &format!(r#" name="{}""#, quoted(name)), value))?;
-        writeln!(out, "</event>")
+        document.close_line("event")
     })?;
-    writeln!(out, "</events>")
+    document.close_line(ROOT)
 }
 
-fn write_value(out: Out<'_>, name: &str, value: &Value<'_>) -> io::Result<()> {
+/// `naming` is empty for an element of a list.
+fn write_value(document: &mut Document<'_>, naming: &[(&str, &str)], value: &Value<'_>) -> io::Result<()> {
     if let Value::List(elements) = value {
-        write!(out, "<list{name}>")?;
-        elements.iter().try_for_each(|element| write_value(out, "", element))?;
-        return write!(out, "</list>");
+        document.open("list", naming)?;
+        elements.iter().try_for_each(|element| write_value(document, &[], element))?;
+        return document.close("list");
     }
     let kind = match Scalar::of(value) {
         Scalar::Boolean => "boolean",
@@ -54,5 +79,5 @@ fn write_value(out: Out<'_>, name: &str, value: &Value<'_>) -> io::Result<()> {
         Scalar::Time => "time",
         Scalar::Text => "text",
     };
-    write!(out, r#"<{kind}{name} value="{}"/>"#, quoted(&value.to_text()))
+    document.empty(kind, &[naming, &[("value", &escaped_for_xml(&value.to_text()))]].concat())
 }

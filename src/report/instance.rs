@@ -1,12 +1,13 @@
 //! Single hits, events and instances, and the links between them.
 
 use fixedbitset::FixedBitSet;
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::Scale;
 use crate::correlate::set_instances;
 use crate::error::{Error, Result};
-use crate::event::{Event, EventId, Position, Time, Value, serialize_as_map};
+use crate::event::{Event, EventId, Position, Time, Value, is_named, serialize_as_map};
 use crate::expr::Instance;
 use crate::index::Snapshot;
 use crate::model::{BUILT_IN_METRICS, Linking};
@@ -261,44 +262,48 @@ fn links(snapshot: &Snapshot, position: Position, event: &Event) -> Vec<Link> {
     for (correlation, (spec, state)) in
         snapshot.model().correlations.iter().zip(&snapshot.instances.correlations).enumerate()
     {
-        for &number in state.membership.instances_of(position) {
-            let (key, attributes) = match &spec.linking {
-                Linking::Set(set) => {
-                    let key = state.key(number).unwrap_or_default();
-                    let holds_key = |name: &String, value: &Value<'_>, parts: &Vec<String>| {
-                        let is_the_key = || {
-                            value.elements().iter().any(|element| element.to_text().trim() == key)
-                                || value.elements().len() == 1 && value.as_time().is_some()
-                        };
-                        parts.iter().any(|part| crate::event::is_named(name, part)) && (parts.len() > 1 || is_the_key())
-                    };
-                    let keys = set.rule_for(&event.event_type).map_or(&[][..], |rule| &set.rules[rule].keys);
-                    let attributes = event
-                        .attributes
-                        .iter()
-                        .filter(|(name, value)| keys.iter().any(|parts| holds_key(name, value, parts)));
-                    (key.to_owned(), attributes.map(|(name, _)| name.clone()).collect())
-                }
-                Linking::Bridge(sets) => (
+        let (sources, key_of_set) = match &spec.linking {
+            Linking::Set(set) => {
+                let keys = set.rule_for(&event.event_type).map_or(&[][..], |rule| &set.rules[rule].keys);
+                (key_sources(event, keys), None)
+            }
+            Linking::Bridge(sets) => (
+                Vec::new(),
+                Some(
                     links
                         .iter()
                         .find(|link| sets.contains(&link.id.correlation))
-                        .map_or(String::new(), |link| link.key.clone()),
-                    Vec::new(),
+                        .map(|link| link.key.clone())
+                        .unwrap_or_default(),
                 ),
-            };
-            let (id, rank) = (InstanceId { correlation, number }, Unit::Instance(correlation).rank(snapshot));
+            ),
+        };
+        for &number in state.membership.instances_of(position) {
+            let key = key_of_set.as_deref().or_else(|| state.key(number)).unwrap_or_default();
+            let holding = sources.iter().filter(|(_, keys)| keys.as_ref().is_none_or(|keys| keys.contains(key)));
             links.push(Link {
-                id,
+                id: InstanceId { correlation, number },
                 correlation: spec.name.clone(),
-                rank,
-                key,
-                attributes,
+                rank: Unit::Instance(correlation).rank(snapshot),
+                key: key.to_owned(),
+                attributes: holding.map(|(name, _)| (*name).to_owned()).collect(),
                 events: state.membership.size(number).into(),
             });
         }
     }
     links
+}
+
+/// The attributes that one of `keys` reads, each with the keys that it holds. Those are `None` for a part of a composite
+/// key and for a time, whose text is not the key's.
+fn key_sources<'a>(event: &'a Event, keys: &[Vec<String>]) -> Vec<(&'a str, Option<HashSet<String>>)> {
+    let source = |(name, value): &'a (String, Value<'static>)| {
+        let most_parts =
+            keys.iter().filter(|parts| parts.iter().any(|part| is_named(name, part))).map(Vec::len).max()?;
+        let texts = value.elements().iter().map(|element| element.to_text().trim().to_owned());
+        Some((name.as_str(), (most_parts == 1 && value.as_time().is_none()).then(|| texts.collect())))
+    };
+    event.attributes.iter().filter_map(source).collect()
 }
 
 /// The instances of a correlation that have `key`, by start. A bridge has the keys of all its sets.

@@ -1,11 +1,14 @@
 //! The values of one field as numbers, for counting and comparing them across batches.
 
+use std::cmp::Reverse;
+use std::sync::Arc;
+
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::Store;
 use crate::error::{Error, Result};
-use crate::event::{Field, FieldRef, Interner, Kind, Position};
+use crate::event::{Column, Field, FieldRef, Interner, Kind, Position};
 use crate::wording::unknown;
 
 const NONE: u32 = u32::MAX;
@@ -95,24 +98,41 @@ impl Labels {
 }
 
 impl Store {
+    /// The columns of one batch whose attributes are wanted. Asking for each by itself would search the batch's list anew.
+    pub fn wanted_columns(&self, batch: usize, is_wanted: impl Fn(u32) -> bool) -> Result<Vec<(u32, Arc<Column>)>> {
+        let wanted = self.batches[batch].attributes.iter().enumerate().filter(|(_, attribute)| is_wanted(**attribute));
+        wanted.map(|(number, &attribute)| Ok((attribute, self.cached_column(batch, number)?))).collect()
+    }
+
     /// The attributes whose values repeat, judged by the first batch that has each: no ids, times or free text.
-    /// Each comes with the name by which a user can refer to it.
-    pub fn categories(&self) -> Result<Vec<(String, FieldRef)>> {
-        const FEW_VALUES: usize = 30;
-        const FEWEST_REPEATS: usize = 5;
+    /// Of more than `most`, the most used are taken. Each comes with the name by which a user can refer to it.
+    pub fn categories(&self, most: usize) -> Result<Vec<(String, FieldRef)>> {
+        let uses = &self.catalog.attribute_uses;
+        let mut unjudged: FixedBitSet = (0..uses.len()).filter(|&own| !Kind::Time.is_among(uses[own].kinds)).collect();
         let mut found = Vec::new();
-        for (attribute, name) in (0..).zip(self.catalog.attributes.iter()) {
-            let has_times = Kind::Time.is_among(self.catalog.attribute_uses[attribute as usize].kinds);
-            let first = (0..self.batches.len())
-                .filter(|_| !has_times)
-                .find_map(|batch| self.column(batch, attribute).transpose());
-            let Some(column) = first.transpose()? else { continue };
-            let values = (0..column.code_count()).filter(|&code| column.entry(code).kind() != Kind::List).count();
-            if values > 0 && (values <= FEW_VALUES || values * FEWEST_REPEATS <= column.cells().count()) {
-                let name = if matches!(name, "type" | "time") { format!("event.{name}") } else { name.to_owned() };
-                found.extend(self.catalog.field(&name).map(|field| (name, field)));
+        for batch in 0..self.batches.len() {
+            for (attribute, column) in self.wanted_columns(batch, |attribute| unjudged.contains(attribute as usize))? {
+                unjudged.remove(attribute as usize);
+                found.extend(has_repeating_values(&column).then_some(attribute));
             }
         }
-        Ok(found)
+        found.sort_unstable();
+        if found.len() > most {
+            found.sort_by_key(|&attribute| Reverse(uses[attribute as usize].events));
+            found.truncate(most);
+        }
+        let named = |attribute| {
+            let name = self.catalog.attributes.get(attribute);
+            let name = if matches!(name, "type" | "time") { format!("event.{name}") } else { name.to_owned() };
+            self.catalog.field(&name).map(|field| (name, field))
+        };
+        Ok(found.into_iter().filter_map(named).collect())
     }
+}
+
+fn has_repeating_values(column: &Column) -> bool {
+    const FEW_VALUES: usize = 30;
+    const FEWEST_REPEATS: usize = 5;
+    let values = (0..column.code_count()).filter(|&code| column.entry(code).kind() != Kind::List).count();
+    values > 0 && (values <= FEW_VALUES || values * FEWEST_REPEATS <= column.cell_count())
 }
