@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use super::feed::{GrowingFile, Signals};
 use super::intake::{Intake, Verdict};
-use super::listener::{Listen, Listener, Post};
+use super::listener::{Listen, Listener};
 use super::pipe::Pipe;
 use super::schedule::CommitRule;
 use super::tail::Tail;
@@ -140,10 +140,10 @@ impl Follower {
     }
 
     fn store_posts(&mut self) -> Result<()> {
-        let posts: Vec<Post> = self.listener.iter().flat_map(|listener| listener.posts.try_iter()).collect();
-        for Post { surveyed, records, reply } in posts {
+        let posts: Vec<_> = self.listener.iter().flat_map(|listener| listener.posts.try_iter()).collect();
+        for (post, reply) in posts {
             // A sender that has gone away needs no answer.
-            let _ = reply.send(self.intake.store_sent(&surveyed, records)?);
+            let _ = reply.send(self.intake.store_sent(post)?);
         }
         Ok(())
     }

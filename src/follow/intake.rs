@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 
 use super::FollowOptions;
+use super::listener::{Outcome, Post};
+use super::receipts::{IdempotencyKey, Receipts};
 use super::schedule::Schedule;
 use crate::archive::Writer;
 use crate::error::{Error, Result};
@@ -38,6 +40,7 @@ pub(super) struct Intake {
     schedule: Schedule,
     /// One for each way in which requests have been read.
     sent: Vec<LiveSource>,
+    receipts: Receipts,
     /// What has happened since the last commit.
     report: ImportReport,
     told: HashSet<String>,
@@ -54,9 +57,9 @@ impl Intake {
         let mut report = writer.import(&model_only, progress)?;
         // Whether the model fits is better said when there are events.
         report.warnings.retain(|warning| warning.contains("is gone"));
-        writer.change(|pipeline| {
+        let receipts = writer.change(|pipeline| {
             pipeline.is_following = true;
-            Ok(())
+            Receipts::load(pipeline.shelves())
         })?;
         Ok(Self {
             archive: archive.to_owned(),
@@ -70,6 +73,7 @@ impl Intake {
             },
             schedule: Schedule::new(&options.commit_rules),
             sent: Vec::new(),
+            receipts,
             report,
             told: HashSet::default(),
             has_imported: false,
@@ -199,27 +203,51 @@ impl Intake {
     }
 
     pub fn store(&mut self, source: &mut LiveSource, records: Records) -> Result<ImportReport> {
+        self.store_with_key(source, records, None)
+    }
+
+    fn store_with_key(
+        &mut self,
+        source: &mut LiveSource,
+        records: Records,
+        key: Option<IdempotencyKey>,
+    ) -> Result<ImportReport> {
         if records.len() == 0 && records.warnings.is_empty() {
             return Ok(ImportReport::default());
         }
-        let Self { writer, schedule, .. } = self;
-        let stored =
-            writer.change(|pipeline| pipeline.ingest(source, records, |name, events| schedule.count(name, events)))?;
+        let Self { writer, schedule, receipts, .. } = self;
+        let stored = writer.change(|pipeline| {
+            pipeline.ingest(
+                source,
+                records,
+                |store, row, counts| key.map_or(Ok(()), |key| receipts.issue(store, key, row, counts)),
+                |name, events| schedule.count(name, events),
+            )
+        })?;
         self.report.absorb(stored.clone());
         Ok(stored)
     }
 
-    pub fn store_sent(&mut self, surveyed: &Surveyed, records: Records) -> Result<ImportReport> {
+    pub fn store_sent(&mut self, Post { mut surveyed, records, key }: Post) -> Result<Outcome> {
+        if let Some(outcome) = key.as_ref().and_then(|key| self.receipts.outcome(key)) {
+            return Ok(outcome);
+        }
+        let warnings = self.writer.change(|pipeline| pipeline.settle_date_orders(&mut surveyed, &records))?;
         let mut source = match self.sent.iter().position(|known| known.reads(&surveyed.reading)) {
             Some(known) => self.sent.swap_remove(known),
             None => {
                 let Self { writer, options, report, .. } = self;
-                writer.change(|pipeline| pipeline.admit_sent(surveyed, options.skip_duplicates, report))?
+                writer.change(|pipeline| pipeline.admit_sent(&surveyed, options.skip_duplicates, report))?
             }
         };
-        let stored = self.store(&mut source, records);
+        let stored = self.store_with_key(&mut source, records, key);
         self.sent.push(source);
-        stored
+        let mut stored = stored?;
+        for warning in warnings {
+            self.report.warn(warning.clone());
+            stored.warn(warning);
+        }
+        Ok(Outcome::Stored(stored))
     }
 
     /// Commits if that is due, and returns the account if there is anything in it. Events are told of once committed.

@@ -1,30 +1,28 @@
 //! Takes events by HTTP POST, from this machine only, and answers once they are stored.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
-use std::sync::{Arc, Weak};
-use std::thread::{self, Thread};
-use std::time::Duration;
+mod answer;
+mod body;
+mod connections;
+mod endpoint;
+mod otlp;
 
-use serde_json::json;
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread;
 
-use super::request::{Head, MOST_BODY_BYTES, Response};
+use tokio::sync::oneshot;
+
+use self::endpoint::Endpoint;
+use super::receipts::IdempotencyKey;
 use crate::error::{Error, Result};
-use crate::format::{Records, Source};
-use crate::import::{ImportOptions, ImportReport, Surveyed, survey};
-use crate::progress::Progress;
-use crate::store::RejectedRecord;
-use crate::wording::shortened;
+use crate::format::Records;
+use crate::import::{ImportOptions, ImportReport, Surveyed};
 
-const SOURCE_NAME: &str = "HTTP";
-const MOST_CONNECTIONS: usize = 32;
 /// With so many requests waiting to be stored, more are turned away.
-const MOST_WAITING: usize = 16;
-/// Of a rejected record's characters. The archive keeps them all.
-const MOST_ECHOED: usize = 300;
-const PATIENCE: Duration = Duration::from_secs(30);
-const NAP: Duration = Duration::from_millis(5);
+const MOST_WAITING: usize = 64;
+/// Bodies are unpacked and parsed on so many threads.
+const PARSERS: usize = 4;
 
 /// Where to listen for events, and what a sender must know.
 #[derive(Clone, Debug)]
@@ -49,25 +47,28 @@ impl Listen {
     }
 }
 
-/// The records of one request, whose sender waits for an answer.
+/// The records of one request.
 pub(super) struct Post {
     pub surveyed: Surveyed,
     pub records: Records,
-    pub reply: Sender<ImportReport>,
+    pub key: Option<IdempotencyKey>,
+}
+
+/// What became of a request.
+pub(super) enum Outcome {
+    Stored(ImportReport),
+    /// Its key and body have come before, and this is what they brought then.
+    Replayed(ImportReport),
+    /// Its key has come before with another body.
+    KeyReused,
 }
 
 pub(super) struct Listener {
     pub port: u16,
-    pub posts: Receiver<Post>,
+    /// Each with the way back to its sender, who waits.
+    pub posts: Receiver<(Post, oneshot::Sender<Outcome>)>,
     /// The port is given up when this is dropped.
-    _desk: Arc<Desk>,
-}
-
-struct Desk {
-    token: String,
-    options: ImportOptions,
-    posts: SyncSender<Post>,
-    follower: Thread,
+    _running: oneshot::Sender<()>,
 }
 
 impl Listener {
@@ -78,115 +79,18 @@ impl Listener {
         let open = || {
             let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, listen.port))?;
             socket.set_nonblocking(true)?;
-            Ok::<_, io::Error>((socket.local_addr()?.port(), socket))
+            let port = socket.local_addr()?.port();
+            let runtime =
+                tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(PARSERS).build()?;
+            let socket = runtime.block_on(async { tokio::net::TcpListener::from_std(socket) })?;
+            Ok::<_, io::Error>((port, socket, runtime))
         };
-        let (port, socket) = open().map_err(|error| {
+        let (port, socket, runtime) = open().map_err(|error| {
             Error::Request(format!("cannot listen on port {}: {error}. Choose another", listen.port))
         })?;
-        let (sender, posts) = sync_channel(MOST_WAITING);
-        let options = ImportOptions { format: None, ..options.clone() };
-        let desk = Arc::new(Desk { token: listen.token.clone(), options, posts: sender, follower: thread::current() });
-        let watched = Arc::downgrade(&desk);
-        thread::spawn(move || accept(&socket, &watched));
-        Ok(Self { port, posts, _desk: desk })
-    }
-}
-
-fn accept(socket: &TcpListener, desk: &Weak<Desk>) {
-    while desk.strong_count() > 0 {
-        match socket.accept() {
-            // Each connection has a weak handle, and so does this loop.
-            Ok((stream, _)) if desk.weak_count() > MOST_CONNECTIONS => drop(Response::busy().send(&stream)),
-            Ok((stream, _)) => {
-                let desk = desk.clone();
-                thread::spawn(move || serve(&stream, &desk));
-            }
-            Err(_) => thread::sleep(NAP),
-        }
-    }
-}
-
-/// An error here is the sender's going away, of which there is nobody to tell.
-fn serve(stream: &TcpStream, desk: &Weak<Desk>) -> io::Result<()> {
-    stream.set_nonblocking(false)?;
-    stream.set_read_timeout(Some(PATIENCE))?;
-    stream.set_write_timeout(Some(PATIENCE))?;
-    let mut input = BufReader::new(stream);
-    while !input.fill_buf()?.is_empty() {
-        let answered = Head::read(&mut input).and_then(|head| {
-            let desk = desk.upgrade().ok_or_else(Response::busy)?;
-            desk.check(&head)?;
-            Ok((desk.store(head.read_body(&mut input, stream)?)?, head.is_last))
-        });
-        let (response, is_last) = answered.unwrap_or_else(|refusal| (refusal, true));
-        response.send(stream)?;
-        if is_last || !response.is_success() {
-            // Closing with a body unread would reset the connection, and the sender would lose the answer.
-            stream.shutdown(Shutdown::Write)?;
-            return io::copy(&mut input.take(4 * MOST_BODY_BYTES as u64), &mut io::sink()).map(drop);
-        }
-    }
-    Ok(())
-}
-
-/// The way out that a reader names is one for files.
-fn unreadable(error: Error) -> Response {
-    let said = error.to_string();
-    let fault = said.rsplit_once(". ").map_or(said.as_str(), |(fault, _)| fault);
-    Response::refusal(Response::BAD_REQUEST, format!("{fault}. Nothing was stored; mend the body and send it again"))
-}
-
-impl Desk {
-    fn check(&self, head: &Head) -> Result<(), Response> {
-        let bearer = head.header("authorization").and_then(|value| value.split_once(' '));
-        let given =
-            bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token.trim());
-        // Every byte is compared, so that the time taken tells nothing.
-        let difference = given.bytes().zip(self.token.bytes()).fold(0, |difference, (a, b)| difference | (a ^ b));
-        if given.len() != self.token.len() || difference != 0 {
-            return Err(Response::refusal((401, "Unauthorized"), "send the token, as `Authorization: Bearer TOKEN`"));
-        }
-        match head.method.as_str() {
-            "POST" => Ok(()),
-            _ => Err(Response::refusal((405, "Method Not Allowed"), "events are sent with POST")),
-        }
-    }
-
-    fn store(&self, body: Vec<u8>) -> Result<Response, Response> {
-        let format = match body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body).trim_ascii_start().first() {
-            Some(b'{' | b'[') => "json",
-            Some(b'<') => "xml",
-            _ => {
-                return Err(Response::refusal(
-                    (415, "Unsupported Media Type"),
-                    "the body does not begin like JSON, JSON lines or XML. Send one of those, as plain text",
-                ));
-            }
-        };
-        let (surveyed, records) = self.read(body, format).map_err(unreadable)?;
-        let (reply, stored) = channel();
-        self.posts.try_send(Post { surveyed, records, reply }).map_err(|_| Response::busy())?;
-        self.follower.unpark();
-        let unknown =
-            "following has stopped, perhaps after storing this request. Look in the archive before you send it again";
-        let report = stored.recv().map_err(|_| Response::refusal((500, "Internal Server Error"), unknown))?;
-        let is_unusable = report.counts.added + report.counts.duplicates == 0;
-        let status = if is_unusable { (422, "Unprocessable Content") } else { (200, "OK") };
-        let mut body = json!(report.counts);
-        body["warnings"] = json!(report.warnings);
-        let brief =
-            |record: RejectedRecord| RejectedRecord { raw: shortened(&record.raw, MOST_ECHOED).into(), ..record };
-        body["first_rejected"] = json!(report.first_rejected.into_iter().take(20).map(brief).collect::<Vec<_>>());
-        Ok(Response::new(status, body))
-    }
-
-    /// The whole body at once, so that it is stored whole or not at all.
-    fn read(&self, body: Vec<u8>, format: &str) -> Result<(Surveyed, Records)> {
-        let (options, progress) =
-            (ImportOptions { format: Some(format.into()), ..self.options.clone() }, Progress::default());
-        let surveyed = survey(&Source::received(SOURCE_NAME, body), &options, &[], &[], &progress)?;
-        let (mut reader, mut records) = (surveyed.detected.open(&progress, "")?, Records::default());
-        while reader.read(&mut records)? {}
-        Ok((surveyed, records))
+        let ((sender, posts), (running, stopped)) = (sync_channel(MOST_WAITING), oneshot::channel());
+        runtime.spawn(connections::accept(socket, Endpoint::new(&listen.token, options, sender).into()));
+        thread::spawn(move || runtime.block_on(stopped));
+        Ok(Self { port, posts, _running: running })
     }
 }

@@ -8,7 +8,7 @@ mod follower;
 mod intake;
 mod listener;
 mod pipe;
-mod request;
+mod receipts;
 mod schedule;
 mod tail;
 mod watch;

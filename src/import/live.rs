@@ -1,5 +1,7 @@
 //! Takes in the records of a source that is still being written, a few at a time.
 
+mod date_order;
+
 use super::duplicates::known_beginning;
 use super::overlap::Overlap;
 use super::prepare::Preparer;
@@ -9,7 +11,7 @@ use crate::error::Result;
 use crate::event::Reading;
 use crate::format::Records;
 use crate::progress::Progress;
-use crate::store::{RecordCounts, SourceRow};
+use crate::store::{RecordCounts, SourceRow, Store};
 
 /// A source whose records keep coming.
 pub(crate) struct LiveSource {
@@ -38,15 +40,24 @@ impl LiveSource {
     }
 }
 
-/// Records with the same fields are read as the first of them were, whatever a few alone would suggest.
+/// Records with the same fields are read as the first of them were, whatever a few alone would suggest. Only the order
+/// of day and month must agree, since a few dates can prove it.
 fn is_alike(known: &Reading, new: &Reading) -> bool {
-    (known.signature == new.signature && known.given == new.given)
+    let dates_in = |reading: &Reading, field: &str| reading.styles.get(field).and_then(|style| style.dates);
+    let orders_dates_alike = known.date_order == new.date_order
+        && new.styles.iter().all(|(field, style)| style.dates.is_none() || style.dates == dates_in(known, field));
+    (known.signature == new.signature && known.given == new.given && orders_dates_alike)
         || *known == Reading { signature: known.signature, ..new.clone() }
 }
 
 impl Pipeline {
     pub fn sources(&self) -> &[SourceRow] {
         &self.store.sources
+    }
+
+    /// The store, for what a follower keeps on its shelves.
+    pub fn shelves(&self) -> &Store {
+        &self.store
     }
 
     /// Finds where the plan's first source left off.
@@ -114,10 +125,12 @@ impl Pipeline {
     }
 
     /// Makes the records durable, and tells `count` how many events of each type they became.
+    /// `announce` is first told what is about to be added to which source.
     pub fn ingest(
         &mut self,
         source: &mut LiveSource,
         records: Records,
+        announce: impl FnOnce(&Store, &SourceRow, RecordCounts) -> Result<()>,
         mut count: impl FnMut(&str, u64),
     ) -> Result<ImportReport> {
         let LiveSource { row, preparer, passed, leaves_marks } = source;
@@ -125,6 +138,7 @@ impl Pipeline {
         let told = preparer.tally.clone().warnings(&row.reading).len();
         let mut prepared = preparer.prepare(records)?;
         prepared.marks.retain(|_| *leaves_marks);
+        announce(&self.store, row, prepared.counts)?;
         self.store_prepared(row, &prepared, *passed)?;
         *passed += prepared.counts.read;
 

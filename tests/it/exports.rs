@@ -1,5 +1,7 @@
 //! Exports are complete, keep text as text, and import back to the same events.
 
+mod standards;
+
 use calamine::{Data, Reader};
 use serde_json::{Value, json};
 
@@ -79,6 +81,17 @@ fn awkward_values_come_back_as_they_were() {
     assert_eq!(exact_events(&folder).len(), lines.len());
     check_round_trips(&folder);
     assert_says(&folder.read("out.csv"), &["\"'=1+1\"", ",-1.68,"]);
+}
+
+#[test]
+fn events_that_each_have_an_attribute_of_their_own_come_back_as_they_were() {
+    let line = |n: u32| {
+        format!(
+            "{}\n",
+            json!({"type": "Count", "time": 1_709_251_200 - n, "stock": {format!("sku{n}"): n}, "shelf": n / 3})
+        )
+    };
+    check_round_trips(&imported("in.jsonl", (0..60).map(line).collect::<String>(), &[]));
 }
 
 #[test]
@@ -172,10 +185,7 @@ fn ocel_has_an_object_for_each_key() {
     let log: Value = serde_json::from_str(&folder.read("out.jsonocel")).unwrap();
     assert_eq!(each(&log["objects"], "/id"), json!(["1", "2", "truck:1"]));
     assert_eq!(each(&log["events"][0]["relationships"], "/objectId"), json!(["1", "2", "truck:1"]));
-    assert_eq!(
-        log["eventTypes"][2],
-        json!({"name": "Ship", "attributes": [{"name": "kg", "type": "float"}, {"name": "order", "type": "string"}]})
-    );
+    assert_eq!(log["eventTypes"][2], json!({"name": "Ship", "attributes": [{"name": "kg", "type": "float"}]}));
 }
 
 fn sheet(folder: &Folder, name: &str) -> Vec<Vec<Data>> {

@@ -1,5 +1,8 @@
 //! Tables and their export.
 
+mod agreement;
+mod values;
+
 use serde_json::json;
 
 use crate::support::{ARCHIVE, Folder, assert_says, imported};
