@@ -86,7 +86,7 @@ impl Literal {
             (Value::Span(seconds), Some(wanted)) => seconds.partial_cmp(&wanted),
             (_, Some(wanted)) => (value.as_number()? * unit).partial_cmp(&wanted),
             (_, None) => match &self.number {
-                Some(number) => value.compare(number),
+                Some(number) => value.as_number().and(value.compare(number)),
                 None => value.as_number()?.partial_cmp(&Value::from(self.text.as_str()).as_number()?),
             },
         }

@@ -75,7 +75,7 @@ impl Database {
 }
 
 fn stored(value: &Value<'_>) -> Cell {
-    cell(value, matches!(value, Value::Text(_) | Value::Time(_) | Value::List(_)))
+    cell(value, matches!(value, Value::Text(_) | Value::List(_)) || value.as_time().is_some())
 }
 
 fn digest(row: &[Value<'_>]) -> Cell {

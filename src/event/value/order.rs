@@ -13,7 +13,7 @@ impl Value<'_> {
     pub(crate) fn compare(&self, other: &Value<'_>) -> Option<Ordering> {
         match (self, other) {
             (Self::Integer(a), Value::Integer(b)) => Some(a.cmp(b)),
-            (Self::Text(_), Value::Text(_)) => Some(self.sort_order(other)),
+            (Self::Text(_), Value::Text(_)) if !self.is_amount() && !other.is_amount() => Some(self.sort_order(other)),
             _ => match (self.as_time(), other.as_time()) {
                 (Some(a), Some(b)) => Some(a.cmp(&b)),
                 _ => Some(number_order((self, self.as_number()?), (other, other.as_number()?))),

@@ -33,9 +33,9 @@ enum State {
     Numbers(Numbers),
 }
 
-/// A value behind whatever outranks it: its row's start, or whether it is a stray text among numbers.
+/// A value behind whatever outranks it: its row's start and its place in a list, or whether it is a stray text among numbers.
 #[derive(Clone, PartialEq)]
-struct Ranked(i64, Cell);
+struct Ranked((i64, usize), Cell);
 
 #[derive(Default)]
 struct Numbers {
@@ -82,12 +82,12 @@ impl Aggregates {
     fn change(&mut self, start: Micros, cells: &[Cell], weight: i64, is_final: bool) {
         self.rows += weight;
         for (measured, state) in &mut self.measures {
-            for cell in measured.column.map_or(&[][..], |column| cells[column].elements()) {
+            for (place, cell) in measured.column.map_or(&[][..], |column| cells[column].elements()).iter().enumerate() {
                 match state {
                     State::Count(count) => *count += weight,
                     State::Numbers(numbers) => numbers.change(measured, cell, weight),
                     State::Ranked { settled, open } => {
-                        let ranked = Ranked::new(measured.aggregate, start, cell);
+                        let ranked = Ranked::new(measured.aggregate, (start, place), cell);
                         match winning_side(measured.aggregate).filter(|_| is_final) {
                             Some(side) if settled.as_ref().is_none_or(|best| ranked.cmp(best) == side) => {
                                 *settled = Some(ranked)
@@ -147,13 +147,13 @@ fn count_in(counts: &mut BTreeMap<Ranked, u32>, ranked: Ranked, weight: i64) {
 
 impl Ranked {
     #[inline]
-    fn new(aggregate: Aggregate, start: Micros, cell: &Cell) -> Self {
+    fn new(aggregate: Aggregate, place: (Micros, usize), cell: &Cell) -> Self {
         let is_stray = || cell.text().is_some() && cell.value().as_number().is_none();
         let rank = match aggregate {
-            Aggregate::Min => i64::from(is_stray()),
-            Aggregate::Max => -i64::from(is_stray()),
-            Aggregate::Distinct => 0,
-            _ => start,
+            Aggregate::Min => (i64::from(is_stray()), 0),
+            Aggregate::Max => (-i64::from(is_stray()), 0),
+            Aggregate::Distinct => (0, 0),
+            _ => place,
         };
         Self(rank, cell.clone())
     }

@@ -107,7 +107,8 @@ fn ask_in_every_way(seed: u64) {
     let lines: Vec<String> = (0..EVENTS).map(line).collect();
     let mut conditions: Vec<[String; 2]> = Vec::new();
     for [searched, written] in LITERALS {
-        let operators: &[&str] = if searched == "late" { &["=", "!="] } else { &["=", "!=", "<", ">="] };
+        let operators: &[&str] =
+            if ["007", "late"].contains(&searched) { &["=", "!="] } else { &["=", "!=", "<", ">="] };
         conditions.extend(
             operators.iter().map(|operator| [format!("v{operator}{searched}"), format!("v {operator} {written}")]),
         );

@@ -85,7 +85,7 @@ fn integers_of_twenty_digits_are_exact() {
     assert_eq!(folder.selected(&[&format!("v>{}", serial(103))]), json!([0, 2]));
     assert_eq!(folder.selected(&["--where", &format!("v = {}", serial(103))]), json!([3]));
     for question in [
-        ["table", ARCHIVE, "--measure=sum(v)"],
+        ["table", ARCHIVE, "--measure=sum(sum(v))"],
         ["query", ARCHIVE, "from Sale | window tumbling 1d | aggregate total = sum(v)"],
     ] {
         assert_says(&folder.text(&question), &["357760000000000000418"]);
