@@ -1,5 +1,7 @@
-//! Awkward archives at two sizes, to show that no cost is quadratic: `cargo bench --bench shapes`.
+//! Awkward archives at two sizes, to show that no cost is quadratic: `cargo bench --bench shapes [PART OF A NAME]`.
 
+#[path = "shapes/jobs.rs"]
+mod jobs;
 mod support;
 
 use std::fmt::Write;
@@ -82,7 +84,8 @@ const SHAPES: [Shape; 7] = [
 ];
 
 fn main() -> anyhow::Result<()> {
-    for shape in SHAPES {
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    for shape in SHAPES.into_iter().filter(|shape| shape.name.contains(&wanted)) {
         let [small, large] = [shape.events / GROWTH, shape.events].map(|events| measure(&shape, events));
         let ([import, search], ([larger_import, larger_search], files, megabytes)) = (small?.0, large?);
         println!(
@@ -93,6 +96,11 @@ fn main() -> anyhow::Result<()> {
             larger_import / import,
             larger_search / search,
         );
+    }
+    for job in jobs::JOBS.iter().filter(|job| job.name.contains(&wanted)) {
+        let [small, large] = [job.size / GROWTH, job.size].map(|size| (job.millis)(tempfile::tempdir()?.path(), size));
+        let (small, large) = (small?, large?);
+        println!("{:34} {:7}: {:5.2} s; {:.1} times a quarter's", job.name, job.size, large / 1000.0, large / small);
     }
     Ok(())
 }
