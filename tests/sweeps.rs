@@ -1,4 +1,4 @@
-//! Kills or fails the program at every step of each change, and looks at what is left: `cargo test --test sweeps`.
+//! Kills the program, fails it or cuts its power at every step of each change, and looks at what is left: `cargo test --test sweeps`.
 //!
 //! A step is a system call that changes a file, whether ours, SQLite's or tantivy's. `faults.c` counts and fails them.
 
@@ -8,15 +8,19 @@
 #[path = "it/support.rs"]
 mod support;
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use eventcloud::{Archive, Progress, Search};
 use serde_json::{Value, json};
 
-use self::support::{ARCHIVE, Folder, assert_says, copy_folder, project_file};
+use self::support::{ARCHIVE, Folder, assert_says, copy_folder, each, project_file};
 
+const SIGKILL: i32 = 9;
 const MODEL: &str =
     "[[correlation]]\nname = 'k'\nkeys = { '*' = 'k' }\n[[metric]]\nname = 'Sum'\non = 'k'\nvalue = 'sum(n)'\n";
 
@@ -49,12 +53,38 @@ impl Folder {
         copy
     }
 
+    /// What a power cut leaves, given the `disk` that `faults.c` has kept.
+    fn after_power_cut(&self, disk: &Self, keeps_names: bool) -> Self {
+        let left = Self::new();
+        restore(&self.path(""), &left.path(""), &disk.path(""), keeps_names);
+        left
+    }
+
     /// All that a user has: events, instances, model, notes, rejected records, and the exported file.
     fn state(&self) -> Value {
         let Ok(archive) = Archive::open(self.path(ARCHIVE), &Progress::default()) else { return Value::Null };
         let hits = archive.search(&Search::new("*")).unwrap().hits(0, usize::MAX).unwrap();
         let exported = std::fs::read_to_string(self.path("out.jsonl")).ok();
         json!([hits, archive.model(), archive.notes().unwrap(), archive.rejected_records(0, 99).unwrap(), exported])
+    }
+}
+
+/// A file has the bytes of its last sync. Its name needs a sync of its folder, unless the file system `keeps_names`, as
+/// one does that writes its journal ahead of the data. Folders themselves are taken to last.
+fn restore(folder: &Path, to: &Path, disk: &Path, keeps_names: bool) {
+    let synced = |inode: u64| std::fs::read(disk.join(inode.to_string())).unwrap_or_default();
+    let inode_of = |path: &Path| path.metadata().unwrap().ino();
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            restore(&entry.path(), &to.join(entry.file_name()), disk, keeps_names);
+        } else if keeps_names {
+            std::fs::write(to.join(entry.file_name()), synced(inode_of(&entry.path()))).unwrap();
+        }
+    }
+    for line in String::from_utf8(synced(inode_of(folder))).unwrap().lines().filter(|_| !keeps_names) {
+        let (inode, name) = line.split_once(' ').unwrap();
+        std::fs::write(to.join(name), synced(inode.parse().unwrap())).unwrap();
     }
 }
 
@@ -88,31 +118,46 @@ fn sweep(name: &str, before: &Folder, change: &[&str], stages: &[&[&str]]) {
     let allowed: Vec<Value> =
         [before.state(), done.clone()].into_iter().chain(stages.iter().map(|stage| state_after(stage))).collect();
     let is_empty = |state: &Value| allowed[0].is_null() && state[0] == json!([]);
-    let counts = ["kill", "error", "full"].map(|fault| {
+    let judge = |folder: &Folder, outcome: &Output, context: &str| {
+        if Archive::exists(folder.path(ARCHIVE)) {
+            folder.succeed(&["check", ARCHIVE], context);
+        }
+        let state = folder.state();
+        assert!(allowed.contains(&state) || is_empty(&state), "{context}: {state}");
+        if state != done {
+            assert!(!outcome.status.success(), "{context}: it claimed success");
+            folder.succeed(change, context);
+            assert_eq!(folder.state(), done, "{context}");
+        }
+    };
+    let chosen = std::env::var("SWEEP_FAULTS").unwrap_or("kill,error,full".into());
+    let count = |fault: &str| {
         let is_struck = |step: &usize| {
-            let (folder, context) = (before.copy(), format!("{name}, {fault} at step {step}"));
-            let outcome = folder
-                .run_with(&[("FAULT", fault), ("FAULT_STEP", &step.to_string()), ("FAULT_MARK", "struck")], change);
+            let (folder, disk, context) = (before.copy(), Folder::new(), format!("{name}, {fault} at step {step}"));
+            let (step, disk_path) = (step.to_string(), disk.path("").display().to_string());
+            let outcome = folder.run_with(
+                &[("FAULT", fault), ("FAULT_STEP", &step), ("FAULT_MARK", "struck"), ("DISK", &disk_path)],
+                change,
+            );
+            let is_killed = outcome.status.signal() == Some(SIGKILL);
             assert!(
-                outcome.status.success() || fault == "kill" || outcome.stderr.starts_with(b"error: "),
+                outcome.status.success() || is_killed || outcome.stderr.starts_with(b"error: "),
                 "{context}: {outcome:?}"
             );
-            if Archive::exists(folder.path(ARCHIVE)) {
-                folder.succeed(&["check", ARCHIVE], &context);
-            }
-            let state = folder.state();
-            assert!(allowed.contains(&state) || is_empty(&state), "{context}: {state}");
-            if state != done {
-                assert!(!outcome.status.success(), "{context}: it claimed success");
-                folder.succeed(change, &context);
-                assert_eq!(folder.state(), done, "{context}");
+            if fault == "power" {
+                judge(&folder.after_power_cut(&disk, false), &outcome, &format!("{context}, unsynced names lost"));
+                judge(&folder.after_power_cut(&disk, true), &outcome, &format!("{context}, unsynced names kept"));
+            } else {
+                judge(&folder, &outcome, &context);
             }
             folder.path("struck").exists()
         };
-        (1..).take_while(is_struck).count()
-    });
-    assert!(allowed[0] != done && counts.iter().all(|count| *count >= 3), "{counts:?}");
-    println!("{name}: {} kills, {} errors, {} full disks", counts[0], counts[1], counts[2]);
+        let steps = (1..).take_while(is_struck).count();
+        assert!(steps >= if fault == "power" { 2 } else { 3 }, "{name}: only {steps} steps for {fault}");
+        format!("{fault} at {steps} steps")
+    };
+    assert!(allowed[0] != done);
+    println!("{name}: {}", chosen.split(',').map(count).collect::<Vec<_>>().join(", "));
 }
 
 #[test]
@@ -188,4 +233,43 @@ fn new_reading() {
     let folder = prepared(1);
     folder.import("0.csv", part(0) + "A,2024-03-02T00:00:00,0,1,later\n", &[]);
     sweep("new reading of a grown file", &folder, &["reread", ARCHIVE, "0.csv", "--timezone", "+02:00"], &[]);
+}
+
+#[test]
+fn a_follower_that_is_killed_early_leaves_no_empty_source() {
+    let before = prepared(1);
+    let is_killed_before_storing = |step: &usize| {
+        let folder = before.copy();
+        let mut command = folder.command(&["follow", ARCHIVE, "1.csv"]);
+        command.env("LD_PRELOAD", &*FAULTS).envs([
+            ("FAULT", "kill"),
+            ("FAULT_STEP", &step.to_string()),
+            ("FAULT_MARK", "struck"),
+        ]);
+        let mut follower = command.spawn().unwrap();
+        // Storing takes further steps, so one that is never struck is stopped once it has stored.
+        while follower.try_wait().unwrap().is_none() && folder.batch_count() < 2 {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        follower.kill().and_then(|()| follower.wait()).unwrap();
+        let added = each(&folder.ask("info", &[])["sources"], "/added");
+        assert!(added == json!([3]) || added == json!([3, 3]), "kill at step {step}: {added}");
+        added == json!([3])
+    };
+    assert!((1..).take_while(is_killed_before_storing).count() >= 3);
+}
+
+#[test]
+fn a_removal_says_that_it_is_done_when_another_source_is_damaged() {
+    let folder = prepared(2);
+    folder
+        .database()
+        .execute("UPDATE columns SET data = x'00' WHERE batch = (SELECT max(id) FROM batches)", [])
+        .unwrap();
+    assert_says(
+        &folder.error(&["remove", ARCHIVE, "0.csv"]),
+        &["source 0.csv is removed, but in another", "eventcloud check"],
+    );
+    folder.ask("remove", &["1.csv"]);
+    assert_eq!(folder.ask("info", &[])["sources"], json!([]));
 }
