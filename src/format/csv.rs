@@ -138,7 +138,7 @@ impl RecordReader for CsvReader {
                 records,
                 "the file ends in the middle of this row. Import the whole file again to add the rest",
             );
-        } else if let Err(reason) = self.rows.take(tape.line(), self.reader.cells(), records) {
+        } else if let Err(reason) = self.rows.take(tape.line(), self.reader.cells(), |_| false, records) {
             tape.reject(records, reason);
         } else if ending == Ending::FileEnd {
             records.mark_unfinished();

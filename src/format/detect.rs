@@ -12,14 +12,16 @@ use super::exported::{self, ExportedCsv, ExportedXml, Restorer};
 use super::json::{self, JsonReader};
 use super::mxml::MxmlReader;
 use super::ocel::{self, Objects};
-use super::source::{BINARY_SIGNATURES, Bytes};
+use super::partition::Partitioned;
+use super::signature::Signature;
+use super::source::Bytes;
 use super::tape::Tape;
 use super::text::{self, TextLayout, TextReader};
 use super::workbook::{self, Sheets, Workbook};
 use super::xes::{self, XesReader};
 use super::xml::XmlReader;
 use super::xml_tree::XmlStream;
-use super::{RecordReader, Source, parquet, traces, years};
+use super::{RecordReader, Source, parquet, sqlite, traces, years};
 use crate::error::{Error, Result};
 use crate::event::{ImpliedSet, Standard};
 use crate::model::TextFormat;
@@ -27,7 +29,7 @@ use crate::progress::Progress;
 use crate::wording::unknown;
 
 const HEAD_BYTES: u64 = 1 << 18;
-const STRUCTURED_FORMATS: [&str; 8] = ["csv", "json", "xml", "xes", "mxml", "ocel", "xlsx", "parquet"];
+const STRUCTURED_FORMATS: [&str; 9] = ["csv", "json", "xml", "xes", "mxml", "ocel", "xlsx", "parquet", "sqlite"];
 
 /// What the user says about a source, instead of leaving it to be detected.
 #[derive(Clone, Copy, Default)]
@@ -58,6 +60,7 @@ enum Layout {
     Text(Box<TextLayout>),
     Workbook(Sheets),
     Parquet,
+    Sqlite,
     Ocel(Arc<Objects>),
 }
 
@@ -142,19 +145,10 @@ fn known_format(name: &str, own: &[TextFormat]) -> Result<String> {
 
 /// Formats that announce themselves in their first bytes.
 fn detect_binary(source: &Source, bytes: &[u8], hints: Hints<'_>, progress: &Progress) -> Result<Option<Detected>> {
-    if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-        return Err(Error::input(
-            source.name(),
-            None,
-            "this is an old or password-protected Office file. Save it as an unprotected .xlsx, or as CSV",
-        ));
-    }
-    let Some(kind) = BINARY_SIGNATURES.iter().position(|signature| bytes.starts_with(signature)) else {
-        return Ok(None);
-    };
+    let Some(signature) = Signature::of(bytes) else { return Ok(None) };
     let (source, mut warnings) = (source.as_plain_file()?, Vec::new());
-    let layout = match kind {
-        0 => match workbook::examine(&source, hints.sheet, &mut warnings)? {
+    let layout = match signature {
+        Signature::Zip | Signature::Compound => match workbook::examine(&source, hints.sheet, &mut warnings)? {
             Workbook::Sheets(sheets) => Layout::Workbook(sheets),
             Workbook::Text(text) => {
                 warnings.push("the sheet holds delimited text in one column, and was split".into());
@@ -164,8 +158,16 @@ fn detect_binary(source: &Source, bytes: &[u8], hints: Hints<'_>, progress: &Pro
                 }));
             }
         },
-        1 => Layout::Parquet,
-        _ => Layout::Ocel(Objects::read(ocel::Input::Sqlite(source.clone()))?.into()),
+        Signature::Parquet => Layout::Parquet,
+        Signature::Sqlite if !source.parts.is_empty() => Layout::Sqlite,
+        Signature::Sqlite => Layout::Ocel(Objects::read(ocel::Input::Sqlite(source.clone()))?.into()),
+        Signature::Tar => {
+            return Err(Error::input(
+                source.name(),
+                None,
+                "this tar file holds several. Import it as a file of its own",
+            ));
+        }
     };
     let is_export = matches!(layout, Layout::Parquet) && parquet::begins_with(&source, exported::ID);
     Ok(Some(Detected {
@@ -271,6 +273,7 @@ impl Detected {
             Layout::Text(layout) => &layout.format.name,
             Layout::Workbook(_) => "xlsx",
             Layout::Parquet => "parquet",
+            Layout::Sqlite => "sqlite",
             Layout::Ocel(_) => "ocel",
         }
     }
@@ -336,7 +339,8 @@ impl Detected {
 
     /// Whether it can be read in one pass while it is being written.
     pub fn can_grow(&self) -> bool {
-        !matches!(self.layout, Layout::Workbook(_) | Layout::Parquet | Layout::Ocel(_)) && !self.source.is_sealed()
+        !matches!(self.layout, Layout::Workbook(_) | Layout::Parquet | Layout::Sqlite | Layout::Ocel(_))
+            && !self.source.is_sealed()
     }
 
     /// Reads `bytes`, which are the source's from its start and may go on after `WouldBlock`.
@@ -365,8 +369,13 @@ impl Detected {
             Layout::Text(layout) => Box::new(TextReader::new(tape()?, (**layout).clone())),
             Layout::Workbook(sheets) => Box::new(sheets.reader(&self.source)),
             Layout::Parquet => Box::new(parquet::reader(&self.source, progress, stage)),
+            Layout::Sqlite => Box::new(sqlite::reader(&self.source)),
             Layout::Ocel(objects) => Box::new(objects.reader(self.source.name(), self.ocel_input(progress, stage)?)),
         };
-        Ok(if self.is_export || self.is_edited_export { Box::new(Restorer::new(reader)) } else { reader })
+        Ok(match self.layout {
+            _ if self.is_export || self.is_edited_export => Box::new(Restorer::new(reader)),
+            Layout::Parquet | Layout::Csv { .. } | Layout::Json => Partitioned::around(reader, self.source.name()),
+            _ => reader,
+        })
     }
 }

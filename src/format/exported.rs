@@ -184,7 +184,9 @@ impl RecordReader for ExportedCsv {
                 "the file ends in the middle of this row. Import the whole file again to add the rest",
             );
         } else if cells.clone().count() != width || cells.clone().next().is_none_or(|id| id.parse::<u64>().is_err()) {
-            self.strangers.take(tape.line(), cells, records).unwrap_or_else(|reason| tape.reject(records, reason));
+            self.strangers
+                .take(tape.line(), cells, |_| false, records)
+                .unwrap_or_else(|reason| tape.reject(records, reason));
         } else {
             let mut raw = tape.recorded_bytes();
             for (name, cell) in self.names.iter().zip(cells) {

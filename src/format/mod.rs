@@ -2,21 +2,27 @@
 //!
 //! A reader only splits its input into named texts. What they mean is decided in `import`.
 
+mod container;
 mod csv;
 mod csv_dialect;
 mod decode;
 mod detect;
 pub(crate) mod exported;
+mod folder;
 pub(crate) mod formula_guard;
 mod json;
 mod json_fields;
 mod json_scan;
 mod mxml;
 mod ocel;
+mod packing;
 mod parquet;
+mod partition;
 mod pump;
 mod records;
+mod signature;
 mod source;
+mod sqlite;
 mod table_rows;
 mod tape;
 mod text;
@@ -28,12 +34,11 @@ mod xml;
 mod xml_layout;
 mod xml_tree;
 mod years;
-mod zip;
 
 pub(crate) use detect::{Detected, Hints, detect, format_names};
+pub(crate) use folder::event_files;
 pub(crate) use records::{Notation, Record, Records};
 pub use source::Source;
-pub(crate) use source::event_files;
 pub(crate) use text::MESSAGE;
 
 use crate::error::Result;

@@ -1,5 +1,6 @@
 //! A run of records as they were read: named texts whose meaning is not yet decided.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -85,9 +86,7 @@ impl Records {
 
     /// Adds all fields of another record.
     pub fn push_all(&mut self, record: Record<'_>) {
-        record.fields().for_each(|field| {
-            self.push(record.records.names.get(field.name), field.text, field.notation, field.in_list)
-        });
+        record.named_fields().for_each(|(name, field)| self.push(name, field.text, field.notation, field.in_list));
     }
 
     fn open_fields(&self) -> Range<u32> {
@@ -116,8 +115,15 @@ impl Records {
 
     /// Moves the records and warnings of `other` to the end.
     pub fn append(&mut self, other: &mut Self) {
+        self.append_with(other, Self::push_all);
+    }
+
+    /// Like [`append`](Self::append), but `push` gives each accepted record its fields.
+    pub fn append_with(&mut self, other: &mut Self, mut push: impl FnMut(&mut Self, Record<'_>)) {
         for record in other.iter() {
-            self.push_all(record);
+            if record.rejection().is_none() {
+                push(self, record);
+            }
             self.entries.push(Entry { fields: self.open_fields(), ..record.entry.clone() });
         }
         self.warnings.append(&mut other.warnings);
@@ -180,6 +186,17 @@ impl<'a> Record<'a> {
         })
     }
 
+    /// The fields with their names.
+    pub fn named_fields(self) -> impl Iterator<Item = (&'a str, Field<'a>)> {
+        self.fields().map(|field| (self.records.names.get(field.name), field))
+    }
+
+    /// The first field of this name.
+    pub fn field(self, name: &str) -> Option<Field<'a>> {
+        let number = self.records.names.find(name)?;
+        self.fields().find(|field| field.name == number)
+    }
+
     /// Extends `digest` by this record's content. Line ends, quoting and compression do not count.
     pub fn digest(self, digest: u64) -> u64 {
         let mix = |digest, text: &str| xxh3_64_with_seed(text.as_bytes(), digest);
@@ -213,4 +230,10 @@ impl<'a> Record<'a> {
     pub fn is_unfinished(self) -> bool {
         self.entry.is_unfinished
     }
+}
+
+/// Bytes as the text that they spell, or else in hexadecimal.
+pub(super) fn text_or_hex(bytes: &[u8]) -> Cow<'_, str> {
+    let hex = |_| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    std::str::from_utf8(bytes).map_or_else(hex, Cow::Borrowed)
 }

@@ -5,20 +5,15 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
-use crate::compression::ZSTD_MAGIC;
+use super::folder::event_files;
+use super::packing::{PACKED_EXTENSIONS, Packing};
+use super::partition;
+use super::signature::{SIGNATURE_BYTES, Signature};
 use crate::error::{Error, Result};
-use crate::files::{DATABASE_FILE, extension};
+use crate::files::extension;
 use crate::progress::Progress;
-
-/// A packed file that grows beyond both of these is refused. Tests reach the first sooner.
-const MOST_BYTES_AT_ANY_RATIO: u64 = if cfg!(debug_assertions) { 1 << 24 } else { 1 << 30 };
-const MOST_EXPANSION: u64 = 300;
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-
-/// Of a zip or a workbook, of Parquet, and of SQLite.
-pub(super) const BINARY_SIGNATURES: [&[u8]; 3] = [b"PK\x03\x04", b"PAR1\x15", b"SQLite format 3\0"];
 
 pub(super) type Bytes = Box<dyn Read + Send>;
 
@@ -29,6 +24,8 @@ pub struct Source {
     content: Content,
     /// Bytes beyond this many are not read.
     length: u64,
+    /// The table of a database, or the sheets of a workbook, that this source stands for. Empty for the whole file.
+    pub(super) parts: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +34,9 @@ enum Content {
     Embedded(&'static [u8]),
     Received(Arc<[u8]>),
     /// A copy of a stream. Detection, the duplicate check and the import each read from the start.
-    Spooled(Arc<NamedTempFile>),
+    Spooled(Arc<TempPath>),
+    /// A member of a container that could not be taken out, and why. It fails alone, when it is opened.
+    Unreadable(String),
 }
 
 impl Source {
@@ -80,7 +79,7 @@ impl Source {
         let folder = std::env::temp_dir();
         let mut copy = NamedTempFile::new_in(&folder).map_err(Error::io("write a temporary file in", &folder))?;
         write(&mut copy).map_err(Error::io("make a temporary copy of", Path::new(name)))?;
-        Ok(Self::new(name, Content::Spooled(copy.into())))
+        Ok(Self::new(name, Content::Spooled(copy.into_temp_path().into())))
     }
 
     /// Bytes that are part of the program.
@@ -96,8 +95,18 @@ impl Source {
         Self::new(name, Content::Received(bytes.into()))
     }
 
+    pub(super) fn unreadable(name: &str, problem: String) -> Self {
+        Self::new(name, Content::Unreadable(problem))
+    }
+
     fn new(name: impl Into<String>, content: Content) -> Self {
-        Self { name: name.into(), content, length: u64::MAX }
+        Self { name: name.into(), content, length: u64::MAX, parts: Vec::new() }
+    }
+
+    /// Only these tables or sheets of the file, under the name of the first.
+    pub(super) fn narrowed(&self, parts: Vec<String>) -> Self {
+        let name = format!("{}/{}", self.name, parts[0].replace(['/', '\\'], "_"));
+        Self { name, parts, ..self.clone() }
     }
 
     /// The file up to its last line end, since the rest may be half written.
@@ -122,9 +131,27 @@ impl Source {
 
     /// Whether it is packed or binary, and so can be read only when it is whole.
     pub(crate) fn is_sealed(&self) -> bool {
-        let mut head = Vec::new();
-        self.open_file().is_ok_and(|file| file.take(16).read_to_end(&mut head).is_ok())
-            && [GZIP_MAGIC, ZSTD_MAGIC].iter().chain(&BINARY_SIGNATURES).any(|magic| head.starts_with(magic))
+        let head = self.file_head();
+        Packing::of(&head).is_some() || Signature::of(&head).is_some()
+    }
+
+    /// The first bytes as they are on disk; none if there is no file.
+    fn file_head(&self) -> Vec<u8> {
+        self.open_file().map(first_bytes).unwrap_or_default()
+    }
+
+    /// The binary format of the unpacked bytes.
+    pub(super) fn signature(&self) -> Result<Option<Signature>> {
+        Ok(Signature::of(&first_bytes(self.open(&Progress::default(), "")?)))
+    }
+
+    /// In bytes, as it is stored.
+    pub(super) fn size(&self) -> u64 {
+        match &self.content {
+            Content::Embedded(bytes) => bytes.len() as u64,
+            Content::Received(bytes) => bytes.len() as u64,
+            _ => fs::metadata(self.path()).map_or(0, |metadata| metadata.len()),
+        }
     }
 
     /// What reports and errors call this source.
@@ -137,26 +164,37 @@ impl Source {
         self.name.rsplit(['/', '\\']).next().unwrap_or(&self.name)
     }
 
+    /// What the table in this source is called: `orders` for `export/orders.csv.gz` and for `shop.sqlite/orders`.
+    ///
+    /// The files of a partitioned table, such as `sales/region=north/part-0.parquet`, are named after their folder.
+    pub fn table_name(&self) -> &str {
+        if !self.parts.is_empty() {
+            return self.short_name();
+        }
+        let file = without_packing(self.short_name());
+        partition::table_folder(&self.name).unwrap_or(file.rsplit_once('.').map_or(file, |(stem, _)| stem))
+    }
+
     /// The extension that tells the format: `csv` for `a.csv.gz`.
     pub(super) fn extension(&self) -> String {
-        extension(Path::new(self.name.trim_end_matches(".gz").trim_end_matches(".zst")))
+        extension(Path::new(without_packing(&self.name)))
     }
 
     /// The source as an uncompressed file, which binary formats need for seeking.
     pub(super) fn as_plain_file(&self) -> Result<Self> {
-        let mut magic = [0; 2];
-        let is_plain = self.open_file().is_ok_and(|mut file| {
-            file.read_exact(&mut magic).is_ok() && ![GZIP_MAGIC, &ZSTD_MAGIC[..2]].contains(&&magic[..])
-        });
-        if is_plain { Ok(self.clone()) } else { Self::from_reader(&self.name, self.open(&Progress::default(), "")?) }
+        let head = self.file_head();
+        if !head.is_empty() && Packing::of(&head).is_none() {
+            return Ok(self.clone());
+        }
+        Self::from_reader(&self.name, self.open(&Progress::default(), "")?)
     }
 
     /// Empty for embedded bytes.
     pub(super) fn path(&self) -> &Path {
         match &self.content {
             Content::File(path) => path,
-            Content::Spooled(copy) => copy.path(),
-            Content::Embedded(_) | Content::Received(_) => Path::new(""),
+            Content::Spooled(copy) => copy,
+            Content::Embedded(_) | Content::Received(_) | Content::Unreadable(_) => Path::new(""),
         }
     }
 
@@ -175,78 +213,32 @@ impl Source {
 
     /// Opens the bytes, unpacked. Reading them advances `progress` through a new stage.
     pub(super) fn open(&self, progress: &Progress, stage: &str) -> Result<Bytes> {
-        let attempt = || -> io::Result<Bytes> {
-            let file =
-                |path: &Path| File::open(path).and_then(|file| Ok((file.metadata()?.len(), Box::new(file) as Bytes)));
-            let (size, bytes) = match &self.content {
-                Content::File(_) | Content::Spooled(_) => file(self.path())?,
-                Content::Embedded(bytes) => (bytes.len() as u64, Box::new(*bytes) as Bytes),
-                Content::Received(bytes) => (bytes.len() as u64, Box::new(io::Cursor::new(bytes.clone())) as Bytes),
-            };
-            progress.begin(format!("{stage} {}", self.short_name()), size);
-            let mut bytes = BufReader::with_capacity(1 << 16, Counted(bytes, progress.clone()).take(self.length));
-            let limited = |unpacked: Bytes| Box::new(Unpacked { bytes: unpacked, allowance: most_unpacked(size) });
-            Ok(match bytes.fill_buf()? {
-                head if head.starts_with(GZIP_MAGIC) => limited(Box::new(flate2::bufread::MultiGzDecoder::new(bytes))),
-                head if head.starts_with(ZSTD_MAGIC) => limited(Box::new(zstd::Decoder::with_buffer(bytes)?)),
-                _ => Box::new(bytes),
-            })
+        let bytes: Bytes = match &self.content {
+            Content::File(_) | Content::Spooled(_) => Box::new(self.open_file()?),
+            Content::Embedded(bytes) => Box::new(*bytes),
+            Content::Received(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+            Content::Unreadable(problem) => return Err(Error::input(&self.name, None, problem)),
         };
-        attempt().map_err(Error::io("read", Path::new(&self.name)))
+        let size = self.size();
+        progress.begin(format!("{stage} {}", self.short_name()), size);
+        let mut bytes = BufReader::with_capacity(1 << 16, Counted(bytes, progress.clone()).take(self.length));
+        let unpacked = bytes.fill_buf().map(Packing::of).and_then(|packing| match packing {
+            Some(packing) => packing.unpack(bytes, size),
+            None => Ok(Box::new(bytes)),
+        });
+        unpacked.map_err(Error::io("read", Path::new(&self.name)))
     }
 }
 
-/// False for what lies beside event files: hidden files, Excel's locks, a Mac's leftovers, archives and models.
-pub(super) fn is_event_file(name: &str) -> bool {
-    !name.starts_with(['.', '~'])
-        && name != "__MACOSX"
-        && !["ecloud", "toml"].contains(&extension(Path::new(name)).as_str())
+fn without_packing(name: &str) -> &str {
+    PACKED_EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name)
 }
 
-/// The files in a folder and below it that may hold events, by name. A folder below that cannot be listed is noted in `unlisted`.
-pub(crate) fn event_files(folder: &Path, unlisted: &mut Vec<Error>) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    let mut entries: Vec<_> =
-        fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(Error::io("list", folder))?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let path = entry.path();
-        if !is_event_file(&entry.file_name().to_string_lossy()) || path.join(DATABASE_FILE).exists() {
-            continue;
-        }
-        // A link to a folder is not followed, since it may lead in a circle.
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            event_files(&path, unlisted).map_or_else(|error| unlisted.push(error), |found| files.extend(found));
-        } else if path.is_file() {
-            files.push(path);
-        }
-    }
-    Ok(files)
-}
-
-/// How many bytes a packed file may give.
-pub(super) fn most_unpacked(packed: u64) -> u64 {
-    packed.saturating_mul(MOST_EXPANSION).max(MOST_BYTES_AT_ANY_RATIO)
-}
-
-pub(super) fn too_much_unpacked() -> String {
-    format!(
-        "it unpacks to more than {MOST_EXPANSION} times its size. If that is right, unpack it yourself and import that"
-    )
-}
-
-struct Unpacked {
-    bytes: Bytes,
-    allowance: u64,
-}
-
-impl Read for Unpacked {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.read(buffer)?;
-        let left = self.allowance.checked_sub(count as u64);
-        self.allowance = left.ok_or_else(|| io::Error::new(io::ErrorKind::OutOfMemory, too_much_unpacked()))?;
-        Ok(count)
-    }
+/// What can be read of a signature. A fault is left to the reader that meets it again.
+fn first_bytes(bytes: impl Read) -> Vec<u8> {
+    let mut head = Vec::new();
+    _ = bytes.take(SIGNATURE_BYTES).read_to_end(&mut head);
+    head
 }
 
 struct Counted(Bytes, Progress);

@@ -21,6 +21,11 @@ pub(super) struct TableShape {
     pub has_times: bool,
 }
 
+/// Whether the row could be a header.
+pub(super) fn is_wordy(row: &[String]) -> bool {
+    !row.iter().any(|cell| is_time(cell) || is_number(cell))
+}
+
 fn is_time(cell: &str) -> bool {
     WrittenTime::scan(cell).is_some()
 }
@@ -40,7 +45,6 @@ impl TableShape {
         counts.sort_unstable();
         // Upper quartile: in a very short table, titles and totals may be most of the rows.
         let usual = counts.get(counts.len() * 3 / 4).copied().unwrap_or(0);
-        let is_wordy = |row: &[String]| !row.iter().any(|cell| is_time(cell) || is_number(cell));
         let is_full = |row: &[String]| filled(row) * 2 > usual;
         let first_full = rows.iter().take(MOST_TITLE_ROWS).position(|row| is_full(row)).unwrap_or(0);
         // A title such as `Exported,2024-03-01` can look full; the header after it is fuller.
@@ -95,11 +99,12 @@ impl TableRows {
         Some(self.names.len()).filter(|width| *width > 0)
     }
 
-    /// Takes one row. An error is the reason to reject it.
+    /// Takes one row. `is_number` tells the columns whose cell is declared a number. An error is the reason to reject it.
     pub fn take<'a>(
         &mut self,
         line: u64,
         cells: impl Iterator<Item = &'a str> + Clone,
+        is_number: impl Fn(usize) -> bool,
         records: &mut Records,
     ) -> Result<(), String> {
         let mut filled = cells.clone().map(str::trim).filter(|cell| !cell.is_empty());
@@ -144,8 +149,9 @@ impl TableRows {
                 "this line has one value, but the table has {width} columns, so it was taken for a remark"
             ));
         }
-        for (name, cell) in self.names.iter().zip(cells.chain(std::iter::repeat(""))) {
+        for (column, (name, cell)) in self.names.iter().zip(cells.chain(std::iter::repeat(""))).enumerate() {
             match self.unguarded(cell) {
+                _ if is_number(column) => records.push(name, cell, Notation::Literal, false),
                 Some(text) => records.push(name, text, Notation::Text, false),
                 None if cell.starts_with('[') && push_list(records, name, cell) => {}
                 None => records.push_untyped(name, cell),

@@ -14,7 +14,8 @@ fn capped(folder: &Folder, arguments: &[&str]) -> String {
     let mut shell = Command::new("sh");
     shell.args(["-c", "ulimit -d 3000000; ulimit -t 60; exec \"$@\" 2>&1", "sh", env!("CARGO_BIN_EXE_eventcloud")]);
     // Each thread reserves memory, so the cap must not depend on the machine's cores.
-    let output = shell.args(arguments).current_dir(folder.path("")).env("RAYON_NUM_THREADS", "2").output().unwrap();
+    shell.env("RAYON_NUM_THREADS", "2").env("EVENTCLOUD_UNPACK_BYTES", (16 << 20).to_string());
+    let output = shell.args(arguments).current_dir(folder.path("")).output().unwrap();
     assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }

@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+pub(super) use sqlite::is_ocel_database;
+
 use super::pump::{Outlet, Pump};
 use super::tape::Tape;
 use super::{Notation, Records, Source};

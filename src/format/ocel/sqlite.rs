@@ -1,20 +1,20 @@
 //! OCEL 2.0 in SQLite. Times and attributes stand in a table for each type.
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 
 use super::{Attribute, Event, Object, Sink, instant};
 use crate::error::{Error, Result};
-use crate::format::{Notation, Source};
+use crate::format::{Notation, Source, sqlite};
 
-/// Runs `read` on the file, which is never written to.
+/// Whether the database is an OCEL log rather than plain tables.
+pub(in crate::format) fn is_ocel_database(tables: &[String]) -> bool {
+    let has = |wanted: &&str| tables.iter().any(|table| table.eq_ignore_ascii_case(wanted));
+    ["event", "object", "event_map_type"].iter().all(has)
+}
+
 fn with_database(source: &Source, read: impl FnOnce(&Connection) -> rusqlite::Result<Result<()>>) -> Result<()> {
-    let attempt = || {
-        let database = Connection::open_with_flags(source.path(), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        database.pragma_update(None, "trusted_schema", false)?;
-        read(&database)
-    };
-    attempt().map_err(|error| {
+    sqlite::open(source).and_then(|database| read(&database)).map_err(|error| {
         Error::input(
             source.name(),
             None,
@@ -43,7 +43,7 @@ fn type_tables(database: &Connection, kind: &str) -> rusqlite::Result<Vec<(Strin
     );
     let mut statement = database.prepare(&sql)?;
     statement
-        .query_map([], |row| Ok((cell(row, "ocel_type"), format!("\"{}\"", cell(row, "name").replace('"', "\"\"")))))
+        .query_map([], |row| Ok((cell(row, "ocel_type"), sqlite::quoted(&cell(row, "name")))))
         .and_then(Iterator::collect)
 }
 

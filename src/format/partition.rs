@@ -1,0 +1,69 @@
+//! Hive's partitions. A folder called `region=north` holds a column that its files leave out.
+
+use super::{RecordReader, Records};
+use crate::error::Result;
+
+const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
+
+fn column(folder: &str) -> Option<(&str, &str)> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-%".contains(c));
+    folder.split_once('=').filter(|(name, _)| is_name(name))
+}
+
+/// The folders around a file, innermost first.
+fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit(['/', '\\']).skip(1)
+}
+
+/// The folder of the table that this file is a part of, if it is one.
+pub(super) fn table_folder(path: &str) -> Option<&str> {
+    let is_part = |file: &str| file.strip_prefix("part-").is_some_and(|rest| rest.starts_with(char::is_numeric));
+    if !path.rsplit(['/', '\\']).next().is_some_and(is_part) {
+        folders(path).next().and_then(column)?;
+    }
+    folders(path).find(|folder| column(folder).is_none()).filter(|folder| !["", ".", ".."].contains(folder))
+}
+
+/// Hive writes `:` as `%3A`.
+fn unescaped(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
+            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
+        }
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned())
+}
+
+/// Adds the values of a file's partition to each of its records.
+pub(super) struct Partitioned {
+    reader: Box<dyn RecordReader>,
+    values: Vec<(String, String)>,
+    read: Records,
+}
+
+impl Partitioned {
+    /// `reader` itself, unless `path` lies in a partition.
+    pub fn around(reader: Box<dyn RecordReader>, path: &str) -> Box<dyn RecordReader> {
+        let value = |(name, value)| (unescaped(name), if value == NO_VALUE { String::new() } else { unescaped(value) });
+        let mut values: Vec<_> = folders(path).map_while(column).map(value).collect();
+        values.reverse();
+        if values.is_empty() { reader } else { Box::new(Self { reader, values, read: Records::default() }) }
+    }
+}
+
+impl RecordReader for Partitioned {
+    fn read(&mut self, records: &mut Records) -> Result<bool> {
+        let outcome = self.reader.read(&mut self.read);
+        records.append_with(&mut self.read, |records, record| {
+            records.push_all(record);
+            // Some writers keep the column in the files as well.
+            for (name, value) in self.values.iter().filter(|(name, _)| record.field(name).is_none()) {
+                records.push_untyped(name, value);
+            }
+        });
+        outcome
+    }
+}
