@@ -56,6 +56,18 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
+/// `delivery` for `deliveries`, near enough to tell that two names mean one thing.
+pub(crate) fn singular(noun: &str) -> Cow<'_, str> {
+    match noun {
+        _ if let Some(stem) = noun.strip_suffix("ies") => format!("{stem}y").into(),
+        _ if ["sses", "xes", "ches", "shes", "tuses"].iter().any(|end| noun.ends_with(end)) => {
+            noun[..noun.len() - 2].into()
+        }
+        _ if ["ss", "us", "is"].iter().any(|end| noun.ends_with(end)) => noun.into(),
+        _ => noun.strip_suffix('s').filter(|stem| stem.len() > 1).unwrap_or(noun).into(),
+    }
+}
+
 /// At most `most` characters, with an ellipsis where the rest was.
 pub(crate) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
     match text.char_indices().nth(most) {

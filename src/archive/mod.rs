@@ -19,7 +19,7 @@ pub use self::measure_preview::MeasurePreview;
 #[cfg(feature = "gui")]
 pub(crate) use self::notebook::Anchor;
 pub use self::notebook::{Note, Saved};
-pub use self::preview::Preview;
+pub(crate) use self::preview::Preview;
 pub use self::results::{Results, Totals};
 pub use self::writer::Writer;
 use crate::error::{Error, Result};
@@ -28,13 +28,13 @@ use crate::explore::{self, Dots, Flow, Graph, Hop};
 use crate::format::Source;
 use crate::import::{ImportOptions, ImportPlan, ImportReport, ModelChange};
 use crate::index::Snapshot;
-use crate::model::ModelFile;
+use crate::model::{ModelEdit, ModelFile, Shape, parse_clock_offset};
 use crate::progress::Progress;
 use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, MetricLevels, Subject, Table};
 use crate::search::{self, Completions, Search, StepRule};
-use crate::store::RejectedRecord;
+use crate::store::{RejectedRecord, Store};
 use crate::stream::{self, Answer, PlanStep, Query};
-use crate::suggest::{self, ModelTrial, Proposal};
+use crate::suggest::{self, ModelTrial, Suggestions};
 
 /// An archive as it was when it was opened. Later imports do not change it, and clones are cheap.
 #[derive(Clone)]
@@ -65,6 +65,18 @@ impl Archive {
         Ok((writer.finish(&Progress::default())?, report))
     }
 
+    /// Copies an archive to the new folder `target`, as of its last commit. That is safe while it is being written,
+    /// and after a crash. The copy builds its indexes when it is first opened.
+    pub fn back_up(path: impl AsRef<Path>, target: impl AsRef<Path>) -> Result<()> {
+        let (path, target) = (path.as_ref(), target.as_ref());
+        folder::require_archive(path)?;
+        if folder::is_archive(target) {
+            return Err(Error::archive(target, "there is an archive here already. Choose a new name for the backup"));
+        }
+        folder::prepare(target)?;
+        Store::back_up(path, target)
+    }
+
     /// Whether `path` is the folder of an archive.
     pub fn exists(path: impl AsRef<Path>) -> bool {
         folder::is_archive(path.as_ref())
@@ -89,9 +101,9 @@ impl Archive {
         &self.snapshot.model().text
     }
 
-    /// The correlations that the events seem to have, beyond those in the model.
-    pub(crate) fn suggest(&self, progress: &Progress) -> Result<Vec<Proposal>> {
-        suggest::suggest(&self.snapshot.store, self.snapshot.model(), usize::MAX, progress)
+    /// The shapes and correlations that the events seem to have, beyond those in the model.
+    pub(crate) fn suggest(&self, progress: &Progress) -> Result<Suggestions> {
+        suggest::suggest(&self.snapshot.store, self.snapshot.model(), progress)
     }
 
     /// Checks a model and counts its instances, without applying it. In a large archive only the first events count.
@@ -101,6 +113,15 @@ impl Archive {
         let model = ModelChange { file: Some(model.clone()), ..ModelChange::default() }
             .apply_to("", &self.snapshot.store.sources)?;
         ModelTrial::run(&self.snapshot.store, &model, MOST_BATCHES, progress)
+    }
+
+    /// The model with a span such as `-90s` added to every time of a source. It is not applied.
+    pub(crate) fn model_with_clock(&self, source: i64, span: &str) -> Result<ModelFile> {
+        let unreadable = || Error::Request(format!("`{span}` is not a span. Write it like -90s, 30m or 2h"));
+        let clock_micros = parse_clock_offset(span).ok_or_else(unreadable)?;
+        let name = self.snapshot.store.source(source).map_or("", |source| source.known_as());
+        let shape = self.snapshot.model().shaping.shape_for(name).cloned().unwrap_or_else(|| Shape::new(name));
+        ModelFile::new("The model", self.model()).edited(&ModelEdit::SetShape(Shape { clock_micros, ..shape }.into()))
     }
 
     /// Checks a model for mistakes, without applying it.

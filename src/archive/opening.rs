@@ -41,7 +41,9 @@ pub(super) fn saved(path: &Path) -> Result<Saved> {
 }
 
 pub(super) fn is_current(snapshot: &Snapshot) -> bool {
-    !snapshot.store.is_partial && snapshot.store.model_text().is_ok_and(|text| text == snapshot.model().text)
+    !snapshot.store.is_partial
+        && snapshot.store.model_text().is_ok_and(|text| text == snapshot.model().text)
+        && snapshot.store.has_work_due().is_ok_and(|is_due| !is_due)
 }
 
 pub(super) fn open(path: &Path, progress: &Progress) -> Result<Snapshot> {

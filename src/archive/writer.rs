@@ -86,9 +86,15 @@ impl Writer {
 
     /// Takes an import back, by its number or its name. Returns how many events went with it.
     pub fn remove_source(&mut self, source: &str, progress: &Progress) -> Result<u64> {
+        self.remove(source, progress).map(|(removed, _)| removed)
+    }
+
+    /// Also returns what the removal has done to other sources.
+    pub(crate) fn remove(&mut self, source: &str, progress: &Progress) -> Result<(u64, Vec<String>)> {
         self.change(|pipeline| {
             let removed = pipeline.remove(source)?;
-            pipeline.update(progress).map(|_| removed).map_err(|error| match error {
+            let settled = pipeline.settle(progress);
+            settled.and_then(|told| pipeline.update(progress).map(|_| (removed, told))).map_err(|error| match error {
                 Error::Damaged(damage) => {
                     Error::Damaged(format!("source {source} is removed, but in another {damage}"))
                 }

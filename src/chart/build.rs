@@ -35,6 +35,8 @@ struct Builder<'a> {
 
 impl Chart {
     pub(crate) fn new(snapshot: &Snapshot, hits: &Hits, search: &Search, request: &ChartRequest) -> Result<Self> {
+        let (all, visible) = (hits.count, hits.without_hidden(snapshot));
+        let hits = visible.as_ref().unwrap_or(hits);
         let builder = Builder { snapshot, unit: hits.unit, hits: hits.iter().collect(), zone: &search.zone };
         let series = builder.series(&request.metric)?;
         let mut chart = match &request.kind {
@@ -45,7 +47,7 @@ impl Chart {
             ChartKind::Scatter(across) => builder.scatter(&builder.series(across)?, &series),
         };
         let shown: u64 = chart.marks.iter().map(|mark| mark.hits).sum();
-        chart.note.insert_str(0, &format!("Rests on {} of {}", grouped(shown), counted(hits.count as u64, "hit")));
+        chart.note.insert_str(0, &format!("Rests on {} of {}", grouped(shown), counted(all as u64, "hit")));
         let other = match &request.kind {
             ChartKind::Bars(other) | ChartKind::Boxes(other) | ChartKind::Scatter(other) => Some(other),
             ChartKind::Histogram | ChartKind::Trend => None,

@@ -12,6 +12,7 @@ use crate::{DecimalMark, ImportOptions, Zone};
 const EXAMPLES: &str = "\
 Examples:
   eventcloud demo
+  eventcloud import shop.ecloud export/ --auto
   eventcloud import orders.ecloud orders.csv --key OrderId
   eventcloud search orders.ecloud 'Vienna London duration>2d'
   eventcloud table orders.ecloud --in OrderId --by Carrier --measure 'avg(duration)' -o carriers.csv";
@@ -81,12 +82,14 @@ pub(super) enum Command {
     Report(kept::Report),
     /// List the stars and notes, or put one on an event or an instance
     Notes(kept::Notes),
-    /// Print the model, replace it, or propose correlations
+    /// Print the model, replace it, or propose shapes and correlations
     Model(Model),
     /// Change a source's type field, time field or zone, without its file
     Reread(Reread),
     /// Take an import back
     Remove(Remove),
+    /// Copy an archive safely, also while it is being written
+    Backup(Backup),
     /// List the records that could not be imported
     Rejected(Rejected),
     /// Verify the stored events and the indexes against a recomputation
@@ -115,6 +118,29 @@ pub(super) struct Import {
     pub files: Vec<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
+    /// Take the proposed shapes of tables, their joins and the case, and say what was taken
+    #[arg(long)]
+    pub auto: bool,
+    /// The key of the case, where --auto would take another; implies --auto
+    #[arg(long, value_name = "KEY")]
+    pub case: Option<String>,
+    /// A table with several rows for a key, whose values become lists; implies --auto (repeatable)
+    #[arg(long, value_name = "TABLE")]
+    pub lines: Vec<String>,
+    /// A column by which a later row replaces an earlier one; implies --auto (repeatable)
+    #[arg(long = "identity", value_name = "TABLE.COLUMN")]
+    pub identities: Vec<String>,
+    /// Swap this source for the files, all at once: its number, its file name, or its folder or database
+    #[arg(long, value_name = "SOURCE", conflicts_with = "skip_duplicates")]
+    pub replace: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct Backup {
+    /// The archive's folder
+    pub archive: PathBuf,
+    /// A new folder for the copy, by convention NAME.ecloud
+    pub target: PathBuf,
 }
 
 /// How event files are read.
@@ -190,7 +216,7 @@ pub(super) struct Model {
     /// Replace the model with this one, in TOML or in the thesis's XML
     #[arg(long, value_name = "FILE", conflicts_with = "suggest")]
     pub apply: Option<PathBuf>,
-    /// Print the model with proposed sets and a bridge added
+    /// Print the model with proposed shapes, sets and a bridge added
     #[arg(long)]
     pub suggest: bool,
 }
@@ -242,8 +268,9 @@ pub(super) struct Rejected {
 
 #[derive(Args)]
 pub(super) struct Simulate {
-    /// medicare, orders or clicks
-    pub scenario: Scenario,
+    /// medicare, orders or clicks; or shop, which is a folder of database tables
+    #[arg(value_parser = world)]
+    pub scenario: World,
     /// A .xml, .jsonl or .csv file, perhaps followed by .gz; - writes JSON lines to standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
@@ -262,6 +289,16 @@ pub(super) struct Simulate {
     /// Also write the scenario's model to this file
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum World {
+    Events(Scenario),
+    Shop,
+}
+
+fn world(name: &str) -> crate::Result<World> {
+    if name.eq_ignore_ascii_case("shop") { Ok(World::Shop) } else { name.parse().map(World::Events) }
 }
 
 /// A mistake in how the program was called, which ends it with status 2.

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::{Demo, Simulate, usage_error};
+use super::arguments::{Demo, Simulate, World, usage_error};
 use super::output::{Output, tell, with_progress};
 use super::search::Page;
 use super::table;
@@ -104,6 +104,23 @@ fn print_story(archive: &Archive, out: &mut Output) -> Result<()> {
 
 pub(super) fn simulate(arguments: &Simulate, out: &mut Output) -> Result<()> {
     let Simulate { scenario, output, cases, seed, model, rate, disorder } = arguments;
+    let World::Events(scenario) = scenario else {
+        if model.is_some() || rate.is_some() || disorder.is_some() || output == "-" {
+            return Err(usage_error(
+                "the shop is a folder of tables. Leave out --model, --rate and --disorder, and name a folder",
+            ));
+        }
+        let rows = crate::simulate::write_shop(output, *cases, *seed)?;
+        if out.is_json {
+            return out.json(&json!({"file": output.display().to_string(), "cases": cases, "rows": rows}));
+        }
+        return out.line(&format!(
+            "Wrote {} of {} to {}",
+            counted(rows, "row"),
+            counted(*cases, "order"),
+            output.display()
+        ));
+    };
     let simulation = Simulation {
         scenario: *scenario,
         cases: *cases,

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::arguments::{Import, Reading};
 use super::output::{Output, tell, with_progress};
+use crate::model::{table_name, table_stem};
 use crate::wording::{counted, grouped};
 use crate::{Archive, ImportOptions, ImportReport, Info, ModelFile, Progress, RecordCounts, Source};
 
@@ -28,7 +29,15 @@ impl Reading {
 }
 
 pub(super) fn import(arguments: &Import, out: &mut Output) -> Result<()> {
-    let options = arguments.reading.options()?;
+    let Import { auto, case, lines, identities, replace, .. } = arguments;
+    let options = ImportOptions {
+        auto: *auto || case.is_some() || !lines.is_empty() || !identities.is_empty(),
+        case: case.clone(),
+        lines: lines.clone(),
+        identities: identities.clone(),
+        replace: replace.clone(),
+        ..arguments.reading.options()?
+    };
     let sources = arguments.files.iter().map(|path| sources_at(path)).collect::<crate::Result<Vec<_>>>()?.concat();
     let (archive, report) = with_progress(|progress| {
         cancel_on_interrupt(progress);
@@ -73,16 +82,24 @@ pub(super) fn cancel_on_interrupt(progress: &Progress) {
 pub(super) fn counts_text(counts: RecordCounts) -> String {
     let [added, duplicates, rejected] = [counts.added, counts.duplicates, counts.rejected].map(grouped);
     let untimed = if counts.untimed > 0 { format!(" ({} untimed)", grouped(counts.untimed)) } else { String::new() };
-    format!(
-        "{} read: {added} added{untimed}, {duplicates} already present, {rejected} rejected",
-        counted(counts.read, "record")
-    )
+    let read = counted(counts.read, "record");
+    if counts.events == counts.added && counts.replaced == 0 {
+        return format!("{read} read: {added} added{untimed}, {duplicates} already present, {rejected} rejected");
+    }
+    let lookups = (counts.lookup_rows > 0).then(|| format!(" and {}", counted(counts.lookup_rows, "look-up row")));
+    let replaced = (counts.replaced > 0).then(|| format!(", and replace {}", counted(counts.replaced, "earlier row")));
+    let result = [Some(counted(counts.events, "event") + &untimed), lookups, replaced].into_iter().flatten();
+    let result: String = result.collect();
+    format!("{read} read: {added} added, {duplicates} already present, {rejected} rejected. They give {result}")
 }
 
 fn describe(archive: &Archive, report: &ImportReport, out: &mut Output) -> Result<()> {
-    for source in &report.sources {
+    let is_taken =
+        |name: &str| report.taken.iter().any(|own| own.starts_with(&format!("{}: ", table_stem(table_name(name)))));
+    for source in report.sources.iter().filter(|source| !is_taken(&source.name)) {
         out.line(&format!("{}: {}", source.name, source.reading))?;
     }
+    report.taken.iter().try_for_each(|taken| out.line(&format!("Taken: {taken}")))?;
     let counts = report.counts;
     out.line(&counts_text(counts))?;
     report.alerts.iter().try_for_each(|change| out.line(&change.to_string()))?;
@@ -105,7 +122,12 @@ pub(super) fn correlations_grid(info: &Info, out: &mut Output) -> Result<()> {
     out.grid(
         &[],
         info.correlations.iter().map(|(name, found)| {
-            vec![name.clone(), format!("rank {}", found.rank.number()), counted(found.instances, "instance")]
+            vec![
+                name.clone(),
+                format!("rank {}", found.rank.number()),
+                counted(found.instances, "instance"),
+                if found.case { "the case" } else { "" }.into(),
+            ]
         }),
     )
 }

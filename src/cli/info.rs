@@ -29,13 +29,18 @@ pub(super) fn info(arguments: &Info, out: &mut Output) -> Result<()> {
         if rows.is_empty() { Ok(()) } else { out.section(title).and_then(|()| out.grid(headings, rows)) }
     };
     let sources = info.sources.iter().map(|source| {
+        let (counts, mut notes) = (source.counts, Vec::new());
+        notes.extend((counts.lookup_rows > 0).then(|| counted(counts.lookup_rows, "look-up row")));
+        notes.extend((counts.replaced > 0).then(|| format!("{} replaced", counted(counts.replaced, "row"))));
+        notes
+            .extend(source.unmatched.iter().map(|(table, keys)| format!("{} not in `{table}`", counted(*keys, "key"))));
         let remark = if source.complete { "" } else { "Interrupted; import it again to finish. " };
         vec![
             source.id.to_string(),
             source.name.clone(),
-            grouped(source.counts.added),
+            grouped(counts.events),
             grouped(source.counts.rejected),
-            format!("{remark}{}", source.reading),
+            [vec![format!("{remark}{}", source.reading)], notes].concat().join("; "),
         ]
     });
     section("Sources", &["id", "file", "events", "rejected", "read as"], sources.collect())?;
@@ -45,7 +50,7 @@ pub(super) fn info(arguments: &Info, out: &mut Output) -> Result<()> {
     section("Attributes", &[], attributes.collect())?;
     let correlations = info.correlations.iter().map(|(name, found)| {
         vec![
-            name.clone(),
+            if found.case { format!("{name} (the case)") } else { name.clone() },
             found.rank.number().to_string(),
             grouped(found.instances),
             grouped(found.largest),

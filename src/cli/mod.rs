@@ -70,6 +70,7 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Rejected(rejected)) => info::rejected(&rejected, out),
         Some(Command::Model(model)) => model::model(&model, out),
         Some(Command::Reread(reread)) => model::reread(&reread, out),
+        Some(Command::Backup(backup)) => model::backup(&backup, out),
         Some(Command::Remove(remove)) => model::remove(&remove, out),
         Some(Command::Search(search)) => search::search(&search, out),
         Some(Command::Show(show)) => show::show(&show, out),

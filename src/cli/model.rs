@@ -1,16 +1,16 @@
-//! `eventcloud model`, `reread` and `remove`: changes to an archive that need no source file.
+//! `eventcloud model`, `reread`, `remove` and `backup`: work on an archive that needs no source file.
 
 use std::path::Path;
 
 use anyhow::Result;
 use serde_json::json;
 
-use super::arguments::{Model, Remove, Reread};
+use super::arguments::{Backup, Model, Remove, Reread};
 use super::import::correlations_grid;
 use super::open;
 use super::output::{Output, tell, with_progress};
-use crate::wording::{counted, grouped};
-use crate::{Archive, ImportOptions, ModelFile, Progress, Scale, Writer};
+use crate::wording::counted;
+use crate::{Archive, ImportOptions, ModelFile, Progress, Writer};
 
 /// Makes one change to an archive that exists, and opens the result.
 fn change<T>(path: &Path, change: impl FnOnce(&mut Writer, &Progress) -> crate::Result<T>) -> Result<(Archive, T)> {
@@ -44,24 +44,13 @@ pub(super) fn model(arguments: &Model, out: &mut Output) -> Result<()> {
 
 /// Prints the model with the proposals added, so that the output can be trimmed and applied.
 fn suggest(archive: &Archive, out: &mut Output) -> Result<()> {
-    let proposals = with_progress(|progress| archive.suggest(progress))?;
-    let mut text = ModelFile::new("the model", archive.model());
-    for proposal in &proposals {
-        let reach = &proposal.reach;
-        let facts = format!(
-            "Proposed: covers {} of the events in {}, the largest of {}.",
-            Scale::Share.show_figure(Some(reach.coverage)),
-            counted(reach.instances, "instance"),
-            grouped(reach.largest)
-        );
-        let remarks = std::iter::once(facts).chain(reach.hubs.iter().map(|hub| format!("Warning: {hub}.")));
-        text = text.edited_with_comment(&proposal.edit(), &remarks.collect::<Vec<_>>())?;
-    }
+    let suggestions = with_progress(|progress| archive.suggest(progress))?;
+    suggestions.questions.iter().for_each(|question| tell("warning", question));
     if out.is_json {
-        return out.json(&json!({"proposals": proposals, "model": text.text()}));
+        return out.json(&suggestions);
     }
-    text.text().lines().try_for_each(|line| out.line(&line.replace('\t', "    ")))?;
-    let advice = if proposals.is_empty() {
+    suggestions.model.lines().try_for_each(|line| out.line(&line.replace('\t', "    ")))?;
+    let advice = if suggestions.proposals.is_empty() && suggestions.shapes.is_empty() {
         "no further attribute looks like a key. --key or --extract on import declares one"
     } else {
         "save this to a file, delete what you do not want, and give it to --apply"
@@ -88,10 +77,19 @@ pub(super) fn reread(arguments: &Reread, out: &mut Output) -> Result<()> {
 }
 
 pub(super) fn remove(arguments: &Remove, out: &mut Output) -> Result<()> {
-    let (archive, removed) =
-        change(&arguments.archive, |writer, progress| writer.remove_source(&arguments.source, progress))?;
+    let (archive, (removed, warnings)) =
+        change(&arguments.archive, |writer, progress| writer.remove(&arguments.source, progress))?;
+    warnings.iter().for_each(|warning| tell("warning", warning));
     if out.is_json {
-        return out.json(&json!({"removed": removed, "events": archive.info().events}));
+        return out.json(&json!({"removed": removed, "events": archive.info().events, "warnings": warnings}));
     }
     report(&archive, &[], &format!("Removed {}", counted(removed, "event")), out)
+}
+
+pub(super) fn backup(arguments: &Backup, out: &mut Output) -> Result<()> {
+    Archive::back_up(&arguments.archive, &arguments.target)?;
+    if out.is_json {
+        return out.json(&json!({"backup": arguments.target.display().to_string()}));
+    }
+    out.line(&format!("{} is a whole copy, and opens like any archive", arguments.target.display()))
 }

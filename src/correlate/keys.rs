@@ -1,7 +1,7 @@
 //! Finds the keys of a set on the events of one batch.
 
 use super::key_table::KeyTable;
-use crate::event::{Batch, Column, names_matching};
+use crate::event::{Batch, Column};
 use crate::model::{KeyRule, SetSpec};
 
 /// Joins the parts of a composite key. Inside a part it is escaped, so that no two keys collide.
@@ -27,9 +27,7 @@ pub(super) struct Findings {
 
 impl<'a> KeyFinder<'a> {
     pub fn new(spec: &'a SetSpec, rule: &KeyRule, batch: &'a Batch) -> Self {
-        let columns = |name: &String| {
-            names_matching(name, batch.column_names()).iter().map(|&number| &batch.columns[number as usize]).collect()
-        };
+        let columns = |name: &String| batch.columns_named(name);
         let keys: Vec<Vec<Vec<&Column>>> = rule.keys.iter().map(|parts| parts.iter().map(columns).collect()).collect();
         let known = keys.iter().map(|parts| match parts.as_slice() {
             [columns] if columns.len() == 1 => vec![None; columns[0].code_count() as usize],

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Event, EventId, Interner, OptionalTime, Time};
+use super::{Column, Event, EventId, Interner, OptionalTime, Time, is_bare_name, names_matching};
 
 /// What every event has. It is small enough to keep in memory for a whole archive.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -60,6 +60,17 @@ pub(crate) enum ColumnOrigin {
     Extracted,
     /// From the input, but renamed because an extraction took its name.
     Displaced,
+    /// From another table, as `TABLE:COLUMN`.
+    LookedUp,
+    /// By one of the model's expressions.
+    Computed,
+}
+
+impl ColumnOrigin {
+    /// Whether the model added the column, and so can take it out again.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Extracted | Self::LookedUp | Self::Computed)
+    }
 }
 
 impl ColumnSummary {
@@ -81,8 +92,8 @@ impl Batch {
     /// Some rows of each part, one part after another. Columns of one name must have one origin.
     pub fn gather(parts: &[(&Self, Range<usize>)]) -> Self {
         let mut summaries: Vec<&ColumnSummary> = parts.iter().flat_map(|(batch, _)| &batch.head.columns).collect();
-        // Extracted columns come last, so that they can be taken out again.
-        summaries.sort_by_key(|summary| summary.origin == ColumnOrigin::Extracted);
+        // Derived columns come last, so that they can be taken out again.
+        summaries.sort_by_key(|summary| summary.origin.is_derived());
         let (mut gathered, mut names) = (Self::default(), Interner::default());
         let by_name: Vec<foldhash::HashMap<&str, &Column>> =
             parts.iter().map(|(batch, _)| batch.column_names().zip(&batch.columns).collect()).collect();
@@ -125,6 +136,45 @@ impl Batch {
 
     pub fn column_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.head.columns.iter().map(|summary| summary.name.as_str())
+    }
+
+    /// The columns that `name` means, the best match first. A looked-up one also answers to its bare name.
+    pub fn columns_named(&self, name: &str) -> Vec<&Column> {
+        let own = names_matching(name, self.column_names()).into_iter().map(|number| &self.columns[number as usize]);
+        let is_bare =
+            |summary: &ColumnSummary| summary.origin == ColumnOrigin::LookedUp && is_bare_name(&summary.name, name);
+        let all = self.head.columns.iter().zip(&self.columns);
+        own.chain(all.filter(|(summary, _)| is_bare(summary)).map(|(_, column)| column)).collect()
+    }
+
+    /// Adds a column after the others.
+    pub fn push_column(&mut self, name: &str, origin: ColumnOrigin, column: Column) {
+        let number = self.columns.len() as u32;
+        for (row, _) in column.cells() {
+            let columns = &mut self.head.columns_of_type[self.head.types[row] as usize];
+            if columns.last() != Some(&number) {
+                columns.push(number);
+            }
+        }
+        self.head.columns.push(ColumnSummary { origin, ..ColumnSummary::new(name, &column) });
+        self.columns.push(column);
+    }
+
+    /// Gives each row the type that `name` says. Rows whose types get one name become one type.
+    pub fn retype<'a>(&mut self, name: impl Fn(usize) -> &'a str) {
+        let head = &mut self.head;
+        let earlier = std::mem::take(&mut head.columns_of_type);
+        let mut merged = foldhash::HashSet::default();
+        head.type_names = Interner::default();
+        for (row, event_type) in head.types.iter_mut().enumerate() {
+            let old = std::mem::replace(event_type, head.type_names.intern(name(row)));
+            if merged.insert((old, *event_type)) {
+                head.columns_of_type.resize(head.type_names.len(), Vec::new());
+                let known = &mut head.columns_of_type[*event_type as usize];
+                let new: Vec<u32> = earlier[old as usize].iter().filter(|own| !known.contains(own)).copied().collect();
+                known.extend(new);
+            }
+        }
     }
 
     pub fn event_type(&self, row: usize) -> &str {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BatchHead, Interner};
+use super::{BatchHead, ColumnOrigin, Interner, Kind};
 
 /// Something that an event can be asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,8 @@ pub(crate) struct AttributeUse {
     pub events: u64,
     /// A bit for each `Kind` that occurs.
     pub kinds: u8,
+    /// Whether it comes from a look-up, and so also answers to its bare name.
+    pub is_looked_up: bool,
 }
 
 /// The event types and attributes of an archive, numbered in order of appearance.
@@ -55,8 +57,22 @@ pub(crate) struct Catalog {
     /// As the model declares them.
     #[serde(skip)]
     pub families: Vec<Family>,
+    #[serde(skip)]
+    pub hidden_types: Vec<String>,
+    /// For each table of several steps, the types that one row gives.
+    #[serde(skip)]
+    pub step_types: Vec<Vec<String>>,
     /// The input fields that became type or time, such as `Activity`. Users still call them that.
-    aliases: Vec<(String, Field)>,
+    aliases: Vec<Alias>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Alias {
+    /// Empty for the events that have their type from no field.
+    name: String,
+    field: Field,
+    /// Where other events have the field from elsewhere: the attribute that stands for it on just its own events.
+    stand_in: Option<u32>,
 }
 
 impl Catalog {
@@ -73,6 +89,7 @@ impl Catalog {
             let uses = &mut self.attribute_uses[attribute as usize];
             uses.events += u64::from(column.events);
             uses.kinds |= column.kinds;
+            uses.is_looked_up |= column.origin == ColumnOrigin::LookedUp;
         }
         self.attributes_of_type.resize(self.types.len(), Vec::new());
         for (&event_type, columns) in types.iter().zip(&head.columns_of_type) {
@@ -86,9 +103,31 @@ impl Catalog {
     }
 
     pub fn add_alias(&mut self, name: &str, field: Field) {
-        if !self.aliases.iter().any(|(known, _)| known == name) {
-            self.aliases.push((name.to_owned(), field));
+        if self.aliases.iter().any(|known| known.field == field && known.name == name) {
+            return;
         }
+        let is_shared = self.aliases.iter().any(|known| known.field == field && !is_named(&known.name, name));
+        self.aliases.push(Alias { name: name.to_owned(), field: field.clone(), stand_in: None });
+        let is_free = |name: &str| !["", "type", "time"].contains(&name);
+        for alias in self.aliases.iter_mut().filter(|alias| is_shared && alias.field == field && is_free(&alias.name)) {
+            // Names match without their spaces, so it answers beside a real attribute of its name, and after it.
+            let number = self.attributes.intern(&format!("{} ", alias.name));
+            self.attribute_uses.resize(self.attributes.len(), AttributeUse::default());
+            let kind = if field == Field::Time { Kind::Time } else { Kind::Text };
+            self.attribute_uses[number as usize].kinds |= 1 << kind as u8;
+            alias.stand_in = Some(number);
+        }
+    }
+
+    /// The input field for which this attribute stands in, and what that became.
+    pub fn stands_for(&self, attribute: u32) -> Option<(&str, &Field)> {
+        let alias = self.aliases.iter().find(|alias| alias.stand_in == Some(attribute))?;
+        Some((&alias.name, &alias.field))
+    }
+
+    /// The types that the model leaves out of flows, variants and charts.
+    pub fn hidden(&self) -> Vec<u32> {
+        self.hidden_types.iter().filter_map(|name| self.event_types(name)).flatten().collect()
     }
 
     pub fn family(&self, name: &str) -> Option<&Family> {
@@ -123,7 +162,13 @@ impl Catalog {
     }
 
     pub fn attribute(&self, name: &str) -> Option<Field> {
-        Some(names_matching(name, self.attributes.iter())).filter(|found| !found.is_empty()).map(Field::Attribute)
+        let mut found = names_matching(name, self.attributes.iter());
+        if found.is_empty() {
+            let looked_up = (0..).zip(self.attributes.iter().zip(&self.attribute_uses));
+            let bare = looked_up.filter(|(_, (own, uses))| uses.is_looked_up && is_bare_name(own, name));
+            found = Some(Vec::from_iter(bare.map(|(number, _)| number))).filter(|found| found.len() == 1)?;
+        }
+        Some(Field::Attribute(found))
     }
 
     /// Resolves `Costs`, `time`, `event.duration` or `ShipmentReceived.Costs`.
@@ -150,13 +195,14 @@ impl Catalog {
             "time" => Some(Field::Time),
             _ => None,
         };
-        let alias = || self.aliases.iter().find(|(alias, _)| is_named(alias, name)).map(|(_, field)| field.clone());
+        let is_meant = |alias: &&Alias| !alias.name.is_empty() && is_named(&alias.name, name);
+        let alias = || self.aliases.iter().find(is_meant).map(|alias| alias.field.clone());
         own(name).or_else(|| self.attribute(name)).or_else(alias).or_else(|| own(&name.to_lowercase()))
     }
 
     /// Every unqualified field name, for suggestions.
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
-        self.attributes.iter().chain(["type", "time"])
+        self.attributes.iter().map(str::trim_end).chain(["type", "time"])
     }
 }
 
@@ -169,6 +215,11 @@ pub(crate) fn is_named(name: &str, wanted: &str) -> bool {
         Some(tail) => is_same(name, tail) || name.match_indices('.').any(|(dot, _)| is_same(&name[dot + 1..], tail)),
         None => is_same(name, wanted),
     }
+}
+
+/// Whether `wanted` is `segment`, and `name` is the looked-up `customers:segment`.
+pub(crate) fn is_bare_name(name: &str, wanted: &str) -> bool {
+    name.split_once(':').is_some_and(|(_, column)| is_named(column, wanted))
 }
 
 /// The numbers of the names that `wanted` means: the exact one first, then by depth and spelling,

@@ -18,7 +18,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 pub(crate) use batch::{Batch, BatchHead, ColumnOrigin, ColumnSummary};
-pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_named, names_matching};
+pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_bare_name, is_named, names_matching};
 pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
 pub use period::Period;
 pub(crate) use period::{parse_duration, parse_span, unit_seconds};

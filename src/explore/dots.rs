@@ -71,6 +71,8 @@ pub struct Dots {
     rows: Rows,
     labels: Option<Labels>,
     class_of_label: Vec<u8>,
+    /// The types that the rows of instances leave out.
+    hidden: Vec<u32>,
 }
 
 enum Rows {
@@ -81,6 +83,8 @@ enum Rows {
 
 impl Dots {
     pub(crate) fn of_hits(snapshot: &Arc<Snapshot>, hits: &Hits, request: &DotsRequest) -> Result<Self> {
+        let visible = hits.without_hidden(snapshot);
+        let hits = visible.as_ref().unwrap_or(hits);
         let (events, mut numbers) = (hits.events(snapshot), Vec::from_iter(hits.iter()));
         numbers.par_sort_by_key(|&number| hits.unit.start(snapshot, number));
         let Unit::Instance(correlation) = hits.unit else {
@@ -120,6 +124,7 @@ impl Dots {
             seconds: (0.0, 0.0),
             untimed: events.ones().filter(|&event| store.times[event].get().is_none()).count() as u64,
             snapshot: snapshot.clone(),
+            hidden: if matches!(rows, Rows::Instances(..)) { store.catalog.hidden() } else { Vec::new() },
             rows,
             labels,
             class_of_label: Vec::new(),
@@ -173,6 +178,9 @@ impl Dots {
         let mut of_row = None;
         for &event in &members[members.partition_point(|&event| seconds_of(event).is_some_and(|at| at < seconds.0))..] {
             let Some(at) = seconds_of(event).filter(|at| *at <= seconds.1) else { break };
+            if self.hidden.contains(&store.types[event as usize]) {
+                continue;
+            }
             let label = match (&self.labels, &self.rows) {
                 (None, _) => Some(store.types[event as usize]),
                 (Some(labels), Rows::Lanes(_)) => labels.first(event),

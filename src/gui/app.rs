@@ -14,7 +14,7 @@ use super::theme;
 use super::toasts::Toasts;
 use super::welcome::{drop_overlay_ui, welcome_ui};
 use super::workspace::{Opened, Workspace};
-use crate::simulate::{Scenario, open_sample, sample_folder};
+use crate::simulate::{Scenario, open_sample, sample_folder, write_shop_sample};
 use crate::wording::counted;
 use crate::{Archive, Error, ImportOptions, Progress, Result};
 
@@ -160,17 +160,29 @@ impl App {
             }
             Command::Show(dialog) => self.dialog = Some(dialog),
             Command::CloseDialog => self.dialog = None,
-            Command::Import { request, model, skips_duplicates } => self.start_writing(move |progress| {
-                let options = request.options()?;
+            Command::OpenShopSample => {
+                let folder = self.places.samples.join("Shop");
+                self.start(move |_| write_shop_sample(&folder).map(|()| Done::Written(folder)));
+            }
+            Command::BackUp(archive, target) => self.start(move |progress| {
+                progress.begin("Copying the archive", 0);
+                Archive::back_up(&archive, &target)?;
+                Ok(Done::Said(Status::Done(format!("Backed up to {}", target.display()))))
+            }),
+            Command::Import { request, choices, seen, skips_duplicates } => self.start_writing(move |progress| {
                 let options = ImportOptions {
-                    model: model.or(options.model.clone()),
+                    auto: true,
+                    choices: *choices,
                     skip_duplicates: skips_duplicates,
-                    ..options
+                    ..request.options()?
                 };
                 let (archive, report) = Archive::import(&request.archive, &request.sources()?, &options, progress)?;
-                let needs_a_look = !report.is_success() || !report.warnings.is_empty() || report.counts.duplicates > 0;
+                let is_news = |warning: &String| !seen.iter().any(|seen| warning.contains(seen));
+                let needs_a_look = !report.is_success()
+                    || report.warnings.iter().any(is_news)
+                    || report.counts.duplicates + report.counts.replaced > 0;
                 let alerts: String = report.alerts.iter().map(|change| format!("; {change}")).collect();
-                let status = Status::Done(format!("Imported {}{alerts}", counted(report.counts.added, "event")));
+                let status = Status::Done(format!("Imported {}{alerts}", counted(report.counts.events, "event")));
                 Ok(Done::opened(archive, status, needs_a_look.then(|| report.into())))
             }),
             Command::Change(change) => {
@@ -290,6 +302,7 @@ impl App {
                 (self.status, self.dialog) = (status, report.map(Dialog::Report));
             }
             Ok(Done::Grown(opened)) => self.show_grown(context, *opened),
+            Ok(Done::Written(folder)) => self.dialog = Some(Dialog::import(vec![folder], None)),
             Ok(Done::Said(status)) => self.status = status,
             Ok(Done::Copied(text, rows)) => {
                 context.copy_text(text);

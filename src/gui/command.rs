@@ -8,6 +8,7 @@ use super::following::FollowRequest;
 use super::status_bar::Status;
 use super::workspace::Opened;
 use crate::simulate::Scenario;
+use crate::suggest::Choices;
 use crate::wording::counted;
 use crate::{Archive, Chart, ImportOptions, ImportReport, ModelFile, Progress, Result, Results, Table, Writer, Zone};
 
@@ -16,14 +17,20 @@ pub(super) enum Command {
     /// An archive to open, or event files to import.
     Open(Vec<PathBuf>),
     OpenSample(Scenario),
+    /// Writes the shop's tables, and asks to import them.
+    OpenShopSample,
+    /// The archive, and where its copy goes.
+    BackUp(PathBuf, PathBuf),
     Forget(PathBuf),
     CloseArchive,
     Show(Dialog),
     CloseDialog,
-    /// `model` is the one with the accepted proposals, if there are any.
+    /// `choices` are the user's corrections of what is proposed.
     Import {
         request: Box<ImportRequest>,
-        model: Option<ModelFile>,
+        choices: Box<Choices>,
+        /// The warnings that the dialog has shown, and that need no second look.
+        seen: Vec<String>,
         skips_duplicates: bool,
     },
     AskToFollow,
@@ -82,10 +89,10 @@ impl Change {
             Self::Reread(source, options) => {
                 ("Read the source again".into(), writer.reread(&source.to_string(), &options, progress)?)
             }
-            Self::Remove(source) => (
-                format!("Removed {}", counted(writer.remove_source(&source.to_string(), progress)?, "event")),
-                Vec::new(),
-            ),
+            Self::Remove(source) => {
+                let (removed, warnings) = writer.remove(&source.to_string(), progress)?;
+                (format!("Removed {}", counted(removed, "event")), warnings)
+            }
         };
         let status = if warnings.is_empty() { Status::Done(done) } else { Status::Warned(warnings) };
         Ok(Done::opened(writer.finish(progress)?, status, None))
@@ -97,6 +104,8 @@ pub(super) enum Done {
     Opened(Box<Opened>, Status, Option<Box<ImportReport>>),
     /// The open archive, with more events.
     Grown(Box<Opened>),
+    /// Files that are ready to be imported.
+    Written(PathBuf),
     Copied(String, usize),
     Said(Status),
 }

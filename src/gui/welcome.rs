@@ -14,7 +14,7 @@ use super::theme::{BODY, bold, palette, regular};
 use super::widgets::{Line, icon_button, panel_frame, row, row_at, section, title, weak};
 use crate::simulate::Scenario;
 
-const WIDTH: f32 = 720.0;
+const WIDTH: f32 = 820.0;
 
 pub(super) fn welcome_ui(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Command>) {
     CentralPanel::no_frame().frame(panel_frame(palette(ui).canvas)).show(ui, |ui| {
@@ -73,8 +73,9 @@ fn actions() -> [Card; 3] {
     ]
 }
 
-fn samples() -> [Card; 3] {
+fn samples() -> [Card; 4] {
     [
+        (None, "Shop tables", "Turn five database tables into one process", Command::OpenShopSample),
         (None, "Medicare sample", "Find whole cases in a year of shipments", Command::OpenSample(Scenario::Medicare)),
         (
             None,
@@ -91,10 +92,10 @@ fn samples() -> [Card; 3] {
     ]
 }
 
-fn cards_ui(ui: &mut Ui, cards: [Card; 3], height: f32, commands: &mut Vec<Command>) {
+fn cards_ui<const N: usize>(ui: &mut Ui, cards: [Card; N], height: f32, commands: &mut Vec<Command>) {
     let (palette, gap) = (palette(ui), 12.0);
     let (id, band) = ui.allocate_space(vec2(ui.available_width(), height));
-    let width = (band.width() - 2.0 * gap) / 3.0;
+    let width = (band.width() + gap) / N as f32 - gap;
     for (index, (icon, name, detail, command)) in cards.into_iter().enumerate() {
         let card = Rect::from_min_size(band.min + vec2(index as f32 * (width + gap), 0.0), vec2(width, band.height()));
         ui.painter().rect(card, 4.0, palette.raised, Stroke::new(1.0, palette.divider), StrokeKind::Outside);
@@ -124,11 +125,11 @@ fn drop_target_ui(ui: &mut Ui) {
     ui.painter().text(
         rect.center() - vec2(0.0, 11.0),
         Align2::CENTER_CENTER,
-        "Or drop files anywhere in this window",
+        "Or drop files or a folder anywhere in this window",
         regular(14.0),
         palette.text,
     );
-    let formats = "Tables, workbooks, JSON, XML, process logs and text logs. Nothing leaves this computer";
+    let formats = "Tables, workbooks, databases, JSON, XML, process logs and text logs. Nothing leaves this computer";
     ui.painter().text(rect.center() + vec2(0.0, 11.0), Align2::CENTER_CENTER, formats, regular(12.0), palette.subdued);
 }
 

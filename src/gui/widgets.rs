@@ -28,7 +28,7 @@ pub(super) fn section(ui: &mut Ui, text: &str) {
     ui.label(RichText::new(text).font(bold(SMALL)).color(palette(ui).subdued));
 }
 
-const FIELDS_FOR_FLAGS: [(&str, &str); 10] = [
+const FIELDS_FOR_FLAGS: [(&str, &str); 12] = [
     ("with --in", "under “Of”"),
     ("--timezone", "“Zone”"),
     ("--time-format", "“Time format”"),
@@ -37,6 +37,8 @@ const FIELDS_FOR_FLAGS: [(&str, &str); 10] = [
     ("--format", "“Format”"),
     ("--encoding", "“Encoding”"),
     ("--decimal", "“Decimals”"),
+    ("--sheet", "“Sheet”, under “More settings”,"),
+    ("--year", "“Year”, under “More settings”,"),
     ("--extract", "“Extract”"),
     ("--skip-duplicates", "“Leave out events that the archive has already”"),
 ];

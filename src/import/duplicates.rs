@@ -1,5 +1,7 @@
 //! Recognises a file that was imported before: the same, renamed, grown, or interrupted.
 
+use std::ops::Range;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::survey::Surveyed;
@@ -110,4 +112,37 @@ pub(super) fn known_beginning<'a>(
     let longer =
         candidates.iter().filter(|(mark, _)| mark.records > fingerprint.records()).map(|(_, row)| *row).find(is_like);
     Ok(Beginning { known: longest, longer })
+}
+
+/// An earlier import of this very file whose records all come again further down, as they do where the newest
+/// stand first, and where they are now.
+pub(super) fn known_later<'a>(
+    source: &Surveyed,
+    earlier: &'a [SourceRow],
+    progress: &Progress,
+) -> Result<Option<(&'a SourceRow, Range<u64>)>> {
+    let is_version = |row: &&SourceRow| row.name == source.detected.source.name() && row.is_complete;
+    let whole = |row: &'a SourceRow| {
+        let ends = row.marks.iter().filter(|mark| !mark.is_checkpoint && mark.unfinished.is_none());
+        Some((row, *ends.max_by_key(|mark| mark.records)?))
+    };
+    // Records without a time may well be equal by chance.
+    let Some((row, mark)) =
+        earlier.iter().rfind(is_version).filter(|row| row.reading.time_field.is_some()).and_then(whole)
+    else {
+        return Ok(None);
+    };
+    let (mut passed, mut run) = (0, None);
+    for records in chunks(source.detected.open(progress, "Comparing")?, BATCH_RECORDS).map_while(Result::ok) {
+        progress.check()?;
+        for record in records.iter() {
+            run = run.or_else(|| (record.digest(0) == mark.first).then(Fingerprint::default));
+            run.iter_mut().for_each(|run| run.add(record));
+            passed += 1;
+            if run.take_if(|run| run.records() == mark.records).is_some_and(|run| run.at_end == mark) {
+                return Ok(Some((row, passed - mark.records..passed)));
+            }
+        }
+    }
+    Ok(None)
 }

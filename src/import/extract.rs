@@ -1,26 +1,11 @@
 //! Applies the model's extraction patterns to a batch, once for each distinct text.
 
+use super::shape::push_derived;
 use crate::event::{Batch, Column, ColumnBuilder, ColumnOrigin, ColumnSummary, Entry, Kind, names_matching};
 use crate::format::MESSAGE;
 use crate::model::Extraction;
 
-/// Given to an input column whose name an extraction takes for other values.
-const DISPLACED_SUFFIX: &str = ".original";
-
-/// Takes the extracted columns out again, leaving what the input gave.
-pub(super) fn undo_extraction(batch: &mut Batch) {
-    // They were added last, so the other columns keep their numbers.
-    let kept = batch.head.columns.iter().take_while(|column| column.origin != ColumnOrigin::Extracted).count();
-    batch.columns.truncate(kept);
-    batch.head.columns.truncate(kept);
-    batch.head.columns_of_type.iter_mut().for_each(|columns| columns.retain(|&column| (column as usize) < kept));
-    for column in batch.head.columns.iter_mut().filter(|column| column.origin == ColumnOrigin::Displaced) {
-        column.name.truncate(column.name.len() - DISPLACED_SUFFIX.len());
-        column.origin = ColumnOrigin::Input;
-    }
-}
-
-pub(super) fn extract(batch: &mut Batch, extractions: &[Extraction]) {
+pub(crate) fn extract(batch: &mut Batch, extractions: &[Extraction]) {
     let mut names: Vec<&str> =
         extractions.iter().flat_map(|extraction| extraction.pattern.capture_names().flatten()).collect();
     names.sort_unstable();
@@ -41,21 +26,7 @@ pub(super) fn extract(batch: &mut Batch, extractions: &[Extraction]) {
     }
     let built: Vec<_> =
         names.iter().zip(found).filter_map(|(name, rows)| Some((*name, build_column(batch, name, &rows)?))).collect();
-    for (name, column) in built {
-        if let Some(displaced) = batch.head.columns.iter_mut().find(|known| known.name == name) {
-            displaced.name += DISPLACED_SUFFIX;
-            displaced.origin = ColumnOrigin::Displaced;
-        }
-        let number = batch.columns.len() as u32;
-        for (row, _) in column.cells() {
-            let columns = &mut batch.head.columns_of_type[batch.head.types[row] as usize];
-            if columns.last() != Some(&number) {
-                columns.push(number);
-            }
-        }
-        batch.head.columns.push(ColumnSummary { origin: ColumnOrigin::Extracted, ..ColumnSummary::new(name, &column) });
-        batch.columns.push(column);
-    }
+    built.into_iter().for_each(|(name, column)| push_derived(batch, name, ColumnOrigin::Extracted, column));
 }
 
 fn columns_to_read<'a>(batch: &'a Batch, extraction: &Extraction) -> Vec<&'a Column> {

@@ -78,7 +78,7 @@ impl Pipeline {
                 row.name
             ));
         }
-        Ok(Admission::Live(self.live_source(source, row, known, plan.skips_duplicates || is_edited, report).into()))
+        Ok(Admission::Live(self.live_source(source, row, known, plan.skips_duplicates || is_edited, report)?.into()))
     }
 
     /// A source for records that are sent once, and cannot be read again.
@@ -98,7 +98,7 @@ impl Pipeline {
             .cloned()
             .map_or_else(|| self.row_for(source, None, |_| false), Ok)?;
         let passed = row.counts.read;
-        Ok(LiveSource { passed, leaves_marks: false, ..self.live_source(source, row, 0, skips_duplicates, report) })
+        Ok(LiveSource { passed, leaves_marks: false, ..self.live_source(source, row, 0, skips_duplicates, report)? })
     }
 
     fn live_source(
@@ -108,7 +108,7 @@ impl Pipeline {
         known: u64,
         skips_overlap: bool,
         report: &mut ImportReport,
-    ) -> LiveSource {
+    ) -> Result<LiveSource> {
         source.warnings.iter().for_each(|warning| report.warn(format!("{}: {warning}", row.name)));
         report.sources.push(SourceReport {
             name: row.name.clone(),
@@ -116,12 +116,12 @@ impl Pipeline {
             counts: RecordCounts::default(),
         });
         self.promised_id = self.promised_id.max(row.id);
-        let mut preparer = self.preparer(&row, known, skips_overlap);
+        let mut preparer = self.preparer(&row, known, skips_overlap)?;
         // Only a source that seems new may repeat another, which is worth a warning.
-        if !skips_overlap && (known > 0 || row.counts.read > 0) {
-            preparer.overlap = Overlap::default();
+        if skips_overlap || (known == 0 && row.counts.read == 0) {
+            preparer.overlap = Overlap::new(&self.archive, &self.store, skips_overlap)?;
         }
-        LiveSource { row: SourceRow { is_complete: true, ..row }, preparer, passed: 0, leaves_marks: true }
+        Ok(LiveSource { row: SourceRow { is_complete: true, ..row }, preparer, passed: 0, leaves_marks: true })
     }
 
     /// Makes the records durable, and tells `count` how many events of each type they became.
@@ -139,7 +139,7 @@ impl Pipeline {
         let mut prepared = preparer.prepare(records)?;
         prepared.marks.retain(|_| *leaves_marks);
         announce(&self.store, row, prepared.counts)?;
-        self.store_prepared(row, &prepared, *passed)?;
+        self.store_prepared(row, &prepared, *passed, true)?;
         *passed += prepared.counts.read;
 
         let head = &prepared.addition.batch.head;

@@ -1,6 +1,8 @@
 //! The pipeline: read, store, then hand each batch to the event services.
 
+mod account;
 mod choose;
+mod currencies;
 mod duplicates;
 mod extract;
 mod interpret;
@@ -12,14 +14,20 @@ mod pipeline;
 mod plan;
 mod prepare;
 mod profile;
+mod reinterpret;
+mod removal;
 mod report;
+mod reshape;
 mod revise;
 mod service;
+pub(crate) mod shape;
 mod survey;
+mod tables;
 mod time_reader;
 mod transfer;
 mod validate;
 
+pub(crate) use extract::extract;
 pub(crate) use live::{Admission, LiveSource};
 pub use options::{DecimalMark, ImportOptions};
 pub(crate) use pipeline::Pipeline;
@@ -28,6 +36,7 @@ pub use report::{ImportReport, SourceReport};
 pub(crate) use revise::ModelChange;
 pub use service::{Commit, Delivery, EventService, TouchedInstance};
 pub(crate) use survey::{Surveyed, survey};
+pub(crate) use tables::{SampledSource, sample_files, sample_store};
 
 use crate::error::Result;
 use crate::format::{RecordReader, Records};

@@ -2,6 +2,7 @@
 
 use crate::event::{Given, Zone};
 use crate::model::ModelFile;
+use crate::suggest::Choices;
 
 /// The character between the whole part of a number and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +47,19 @@ pub struct ImportOptions {
     pub skip_duplicates: bool,
     /// Takes the type, time, zone and decimal mark that are unset here from the archive's last such file.
     pub like_earlier: bool,
-    /// The same, from an earlier reading of this very file.
+    /// Adds to the model the shapes, joins and the case that the sources seem to have.
+    pub auto: bool,
+    /// The key column of the case, where `auto` would take another.
+    pub case: Option<String>,
+    /// Tables that `auto` is to take as lines, with several rows for a key.
+    pub lines: Vec<String>,
+    /// Each `TABLE.COLUMN` that `auto` is to take as its table's identity.
+    pub identities: Vec<String>,
+    /// The number or the name of a source that the new ones replace, all at once or not at all.
+    pub replace: Option<String>,
+    /// What the user has corrected in the window.
+    pub(crate) choices: Choices,
+    /// Like `like_earlier`, from an earlier reading of this very file.
     pub(crate) resumes: bool,
     pub(crate) most_records: Option<usize>,
 }

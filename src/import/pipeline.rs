@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::model_warnings::model_warnings;
 use super::service::{Commit, CorrelationService, Delivery, EventService, IndexService, MetricService, SavingService};
+use super::shape::Shaper;
 use super::{ImportPlan, ImportReport};
 use crate::error::{Error, Result};
 use crate::event::Batch;
@@ -33,6 +34,9 @@ pub(crate) struct Pipeline {
     pub is_following: bool,
     /// The highest id of a live source, which is not stored before its first records are.
     pub(super) promised_id: i64,
+    pub(super) shaper: Option<Shaper>,
+    /// Whether the store is about to be rewritten, after which the indexes are built afresh.
+    pub(super) is_outdated: bool,
 }
 
 impl Pipeline {
@@ -51,7 +55,7 @@ impl Pipeline {
                 Model::parse(&ModelFile::new("the archive's model", model_text), &[])?,
             ),
         };
-        store.catalog.families.clone_from(&instances.model.types.families);
+        instances.model.declare_types(&mut store.catalog);
         let text = TextWriter::open(archive, &store)?;
         let indexed = instances.words.len().min(text.event_count());
         let delivered = instances.events.min(indexed);
@@ -71,6 +75,8 @@ impl Pipeline {
             is_dirty,
             is_following: false,
             promised_id: 0,
+            shaper: None,
+            is_outdated: false,
         };
         // A new archive can be read, as empty, while its first import runs.
         if pipeline.store.len() == 0 {
@@ -85,7 +91,8 @@ impl Pipeline {
 
     /// Changes ranks 2 and 3 over to `model`. The text index stays.
     pub(super) fn adopt(&mut self, model: Model) {
-        self.store.catalog.families.clone_from(&model.types.families);
+        model.declare_types(&mut self.store.catalog);
+        self.shaper = None;
         self.instances.adopt(model);
         (self.delivered, self.is_dirty) = (self.delivered.min(self.instances.events), true);
     }
@@ -101,34 +108,34 @@ impl Pipeline {
 
     /// Brings the indexes up to date. Its warnings tell where the model does not fit the events.
     pub fn update(&mut self, progress: &Progress) -> Result<Remarks> {
-        self.catch_up(progress)?;
+        let settled = self.settle(progress)?;
+        self.update_indexes(progress)?;
         let mut remarks = self.commit(progress)?;
-        remarks.warnings.splice(..0, model_warnings(&self.store, &self.instances));
+        remarks.warnings.splice(..0, settled.into_iter().chain(model_warnings(&self.store, &self.instances)));
         Ok(remarks)
     }
 
     pub fn import(&mut self, plan: &ImportPlan, progress: &Progress) -> Result<ImportReport> {
-        let warnings = self.change_model(&plan.model, progress)?;
-        let mut report = ImportReport { errors: plan.errors.clone(), warnings, ..ImportReport::default() };
-        self.catch_up(progress)?;
-        for source in &plan.sources {
-            match self.transfer(plan, source, &mut report, progress) {
-                Ok(()) => {}
-                Err(Error::Cancelled) => {
-                    report.cancelled = true;
-                    break;
-                }
-                Err(error @ Error::Input { .. }) => report.errors.push(error.to_string()),
-                Err(error) => return Err(error),
-            }
+        let warnings = [plan.warnings.clone(), self.change_model(&plan.model, progress)?].concat();
+        let (errors, taken) = (plan.errors.clone(), plan.taken.clone());
+        let mut report = ImportReport { errors, warnings, taken, ..ImportReport::default() };
+        match &plan.replaces {
+            Some(outdated) => self.replace(outdated, plan, &mut report, progress)?,
+            None => self.transfer_all(plan, &[], &mut report, progress)?,
         }
         let Remarks { warnings, alerts } = self.update(progress)?;
         warnings.into_iter().for_each(|warning| report.warn(warning));
+        report.fold_warnings();
         Ok(ImportReport { alerts, ..report })
     }
 
-    /// Replays the stored batches that a built-in service has not seen: after a crash, or for a new model.
+    /// Finishes whatever an earlier change has left undone.
     pub fn catch_up(&mut self, progress: &Progress) -> Result<()> {
+        self.settle(progress).and_then(|_| self.update_indexes(progress))
+    }
+
+    /// Replays the stored batches that a built-in service has not seen: after a crash, or for a new model.
+    pub(super) fn update_indexes(&mut self, progress: &Progress) -> Result<()> {
         progress.begin("Updating the indexes", (self.store.len() - self.delivered) as u64);
         while self.delivered < self.store.len() {
             progress.check()?;
@@ -150,7 +157,12 @@ impl Pipeline {
 
     /// Hands the batch that was just stored to every service.
     pub(super) fn deliver(&mut self, batch: &Batch) -> Result<()> {
-        self.deliver_to(self.services.len(), batch)
+        if self.is_outdated && !self.has_own_services() { Ok(()) } else { self.deliver_to(self.services.len(), batch) }
+    }
+
+    /// Whether the user has registered any.
+    pub(super) fn has_own_services(&self) -> bool {
+        self.services.len() > BUILT_IN_SERVICES
     }
 
     fn deliver_to(&mut self, service_count: usize, batch: &Batch) -> Result<()> {
@@ -191,7 +203,7 @@ impl Pipeline {
     pub fn shed_memory(&mut self) -> Result<()> {
         if let Some((instances, outline)) = InstanceIndex::load(&self.archive).filter(|_| !self.is_dirty) {
             (self.store, self.instances) = (Store::open(&self.archive, Some(outline), usize::MAX)?, instances);
-            self.store.catalog.families.clone_from(&self.instances.model.types.families);
+            self.instances.model.declare_types(&mut self.store.catalog);
         }
         Ok(())
     }

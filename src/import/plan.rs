@@ -2,26 +2,29 @@
 
 use std::path::Path;
 
-use super::ImportOptions;
 use super::revise::ModelChange;
 use super::survey::{Surveyed, survey};
+use super::{ImportOptions, SampledSource, sample_files, sample_store};
 use crate::error::{Error, Result};
 use crate::event::ImpliedSet;
 use crate::files::DATABASE_FILE;
 use crate::format::Source;
-use crate::model::ModelFile;
+use crate::model::{Model, ModelFile, Shaping};
 use crate::progress::Progress;
 use crate::store::Store;
+use crate::suggest::{Choices, Tables};
 
 /// Sources whose format, type and time have been settled, ready to be imported.
 pub struct ImportPlan {
     pub(crate) sources: Vec<Surveyed>,
     /// Why the other sources cannot be read.
-    pub(super) errors: Vec<String>,
+    pub(crate) errors: Vec<String>,
     pub(crate) model: ModelChange,
     pub(super) skips_duplicates: bool,
-    /// For a preview: only this many records of each source are imported.
-    pub(super) most_records: Option<usize>,
+    pub(super) replaces: Option<String>,
+    /// The proposals that were taken, and what could not be decided about them.
+    pub(super) taken: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl ImportPlan {
@@ -34,28 +37,52 @@ impl ImportPlan {
         options: &ImportOptions,
         progress: &Progress,
     ) -> Result<Self> {
-        let store = archive
-            .as_ref()
-            .join(DATABASE_FILE)
-            .is_file()
-            .then(|| Store::open(archive.as_ref(), None, 0))
-            .transpose()?;
-        let (model_text, earlier) =
-            store.map_or(Ok(Default::default()), |store| Ok::<_, Error>((store.model_text()?, store.sources)))?;
-        let text_formats = options
-            .model
-            .clone()
-            .unwrap_or_else(|| ModelFile::new("the archive's model", &model_text))
-            .text_formats()?;
+        let (mut plan, mut model, store) = Self::surveyed(archive.as_ref(), sources, options, progress)?;
+        let mut order = Vec::new();
+        if options.auto {
+            let tables = Tables::new(plan.sample(store.as_ref(), progress)?)?;
+            let proposed = tables.propose(&model, &Choices::of(options, &tables)?, false, progress)?;
+            plan.taken = proposed.taken(&tables);
+            plan.warnings = proposed.questions.iter().map(ToString::to_string).collect();
+            (plan.model.file, model, order) = (Some(proposed.model_file), proposed.model, proposed.import_order);
+        }
+        // Look-ups go first, so that events are made once. Then steps on one day keep the order of the process.
+        let places: foldhash::HashMap<&str, usize> = order.iter().map(String::as_str).zip(0..).collect();
+        plan.sources.sort_by_cached_key(|source| {
+            let name = source.detected.source.name();
+            (!model.shaping.shape_for(name).is_some_and(|shape| shape.is_lookup()), places.get(name).copied())
+        });
+        Ok(plan)
+    }
+
+    /// The plan before any proposal, with the model that it would leave, and the archive's store if it has one.
+    pub(crate) fn surveyed(
+        archive: &Path,
+        sources: &[Source],
+        options: &ImportOptions,
+        progress: &Progress,
+    ) -> Result<(Self, Model, Option<Store>)> {
+        let most_events = if options.auto { usize::MAX } else { 0 };
+        let store =
+            archive.join(DATABASE_FILE).is_file().then(|| Store::open(archive, None, most_events)).transpose()?;
+        let model_text = store.as_ref().map_or(Ok(String::new()), Store::model_text)?;
+        let earlier = store.as_ref().map_or(&[][..], |store| &store.sources);
+        if let Some(name) = &options.replace {
+            let missing = || Error::archive(archive, "there is no such archive, and so no source to replace");
+            super::removal::sources_named(store.as_ref().ok_or_else(missing)?, name, true)?;
+        }
+        let file = options.model.clone().unwrap_or_else(|| ModelFile::new("the archive's model", &model_text));
+        let (text_formats, shaping) = (file.text_formats()?, file.shaping()?);
+        let options =
+            &ImportOptions { like_earlier: options.like_earlier || options.replace.is_some(), ..options.clone() };
 
         let (mut surveyed, mut errors) = (Vec::new(), Vec::new());
         let members = sources.iter().flat_map(|source| {
-            source
-                .members(progress)
+            parts(source, options, &shaping, progress)
                 .map_or_else(|error| vec![Err(error)], |members| members.into_iter().map(Ok).collect())
         });
         for member in members {
-            match member.and_then(|member| survey(&member, options, &text_formats, &earlier, progress)) {
+            match member.and_then(|member| survey(&member, options, &text_formats, earlier, progress)) {
                 Ok(source) => surveyed.push(source),
                 Err(error @ (Error::Input { .. } | Error::Io { .. })) => errors.push(error),
                 Err(error) => return Err(error),
@@ -72,14 +99,37 @@ impl ImportPlan {
             keeps_placeholders: false,
         });
         let sets = surveyed.iter().flat_map(|source| source.reading.standard.sets.clone()).chain(keys).collect();
-        let model = ModelChange { file: options.model.clone(), sets, extractions: options.extractions.clone() };
-        model.apply_to(&model_text, &earlier)?;
-        Ok(Self {
+        let change = ModelChange { file: options.model.clone(), sets, extractions: options.extractions.clone() };
+        let model = change.apply_to(&model_text, earlier)?;
+        let plan = Self {
             sources: surveyed,
             errors: errors.iter().map(Error::to_string).collect(),
-            model,
+            model: change,
             skips_duplicates: options.skip_duplicates,
-            most_records: options.most_records,
-        })
+            replaces: options.replace.clone(),
+            taken: Vec::new(),
+            warnings: Vec::new(),
+        };
+        Ok((plan, model, store))
     }
+
+    /// The first rows of its sources, and then of the archive's tables, which they may join.
+    pub(crate) fn sample(&self, store: Option<&Store>, progress: &Progress) -> Result<Vec<SampledSource>> {
+        let mut sampled = sample_files(&self.sources, store.map_or(Ok(1), Store::next_source_id)?, progress)?;
+        if let Some(store) = store.filter(|_| sampled.iter().any(SampledSource::is_table)) {
+            sampled.extend(sample_store(store, progress)?);
+        }
+        Ok(sampled)
+    }
+}
+
+/// The members of a container. The sheets of a workbook are tables of their own where they are to be shaped.
+fn parts(source: &Source, options: &ImportOptions, shaping: &Shaping, progress: &Progress) -> Result<Vec<Source>> {
+    if options.sheet.is_none() && (options.auto || !shaping.shapes.is_empty()) {
+        let tables = source.tables(progress)?;
+        if options.auto || tables.iter().any(|table| shaping.shape_for(table.name()).is_some()) {
+            return Ok(tables);
+        }
+    }
+    source.members(progress)
 }

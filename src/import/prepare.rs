@@ -1,17 +1,21 @@
 //! Makes a run of records ready for the store, and sets aside those that must not go in.
 
+use std::ops::Range;
+
+use fixedbitset::FixedBitSet;
 use foldhash::HashSet;
 
 use super::duplicates::Fingerprint;
 use super::extract::extract;
 use super::interpret::{Interpreter, TimeTally};
 use super::overlap::Overlap;
+use super::shape::{Identities, ShapeTally, Shaper};
 use super::validate::violations;
 use crate::error::Result;
-use crate::event::{Batch, Interner};
+use crate::event::Interner;
 use crate::format::{Record, Records};
 use crate::model::Model;
-use crate::store::{Addition, Mark, Provenance, RecordCounts, RejectedRecord, SourceRow};
+use crate::store::{Addition, Mark, RecordCounts, RejectedRecord, RowBatch, SourceRow};
 use crate::wording::grouped;
 
 const MOST_ATTRIBUTES: usize = 20_000;
@@ -23,6 +27,7 @@ pub(super) struct Prepared {
     pub overlapping: u64,
     pub marks: Vec<Mark>,
     pub tally: TimeTally,
+    pub shaping: ShapeTally,
     pub warnings: Vec<String>,
 }
 
@@ -30,85 +35,117 @@ pub(super) struct Preparer {
     /// The source as it was when the reading began.
     pub source: SourceRow,
     pub model: Model,
+    pub shaper: Shaper,
     /// The archive's, and those that this source has brought.
     pub attributes: Interner,
     pub tally: TimeTally,
     pub fingerprint: Fingerprint,
     /// How many of the first records the archive has already.
     pub known: u64,
+    /// Later records that it has already, in a file that grows at the top.
+    pub known_later: Range<u64>,
     pub overlap: Overlap,
     pub skips_overlap: bool,
+    /// Of the rows so far, where later ones replace them.
+    pub identities: Option<Identities>,
 }
 
 impl Preparer {
     pub fn prepare(&mut self, records: Records) -> Result<Prepared> {
-        let rejection = |record: Record<'_>, reason: &str, raw: String| RejectedRecord {
-            file: self.source.name.clone(),
-            line: record.line(),
-            reason: reason.to_owned(),
-            raw,
+        let (mut accepted, mut rejected) = self.sift(&records);
+        let tally_before = self.tally.clone();
+        let mut interpreter = Interpreter::new(&self.source.reading, self.source.lineage)?;
+        let mut interpret = |accepted: &[Record<'_>]| {
+            interpreter.tally = tally_before.clone();
+            let (batch, provenance) = interpreter.batch(&records, accepted);
+            RowBatch { batch, provenance }
         };
+        // A shaped table has its patterns extracted when its events are made.
+        let extractions = if self.source.has_rows() { &[] } else { self.model.extractions.as_slice() };
+        let mut rows = interpret(&accepted);
+
+        // Rows with an identity are meant to come again.
+        let mut dropped = match self.identities {
+            Some(_) => HashSet::default(),
+            None => self.overlap.known_rows(&rows.batch, self.source.reading.signature)?,
+        };
+        let overlapping = if self.skips_overlap { 0 } else { dropped.drain().count() as u64 };
+        let skipped = Vec::from_iter((0..accepted.len()).filter(|row| dropped.contains(row)).map(|row| accepted[row]));
+        extract(&mut rows.batch, extractions);
+        for (row, reason) in
+            violations(&rows.batch, &self.model.types).into_iter().filter(|(row, _)| dropped.insert(*row))
+        {
+            rejected.push(rejection(&self.source, accepted[row], &reason, accepted[row].as_text()));
+        }
+        let skipped = (!skipped.is_empty()).then(|| interpret(&skipped).encode()).transpose()?;
+        if !dropped.is_empty() {
+            accepted = (0..accepted.len()).filter(|row| !dropped.contains(row)).map(|row| accepted[row]).collect();
+            rejected.sort_by_key(|record| record.line);
+            rows = interpret(&accepted);
+            extract(&mut rows.batch, extractions);
+        }
+        self.tally = interpreter.tally;
+
+        let [read, added, refused] = [records.len(), accepted.len(), rejected.len()].map(|count| count as u64);
+        let mut shaping = ShapeTally::default();
+        let mut addition = if self.source.has_rows() && added > 0 {
+            self.shaped(&rows, &mut shaping)?
+        } else {
+            self.shaper.enrich(&mut rows, &mut shaping);
+            (shaping.counts.events, shaping.counts.untimed) = (added, self.tally.untimed - tally_before.untimed);
+            Addition::new(rows.batch, &rows.provenance, Vec::new())?
+        };
+        (addition.rejected, addition.skipped) = (rejected, skipped);
+        Ok(Prepared {
+            addition,
+            counts: RecordCounts {
+                read,
+                added,
+                duplicates: read - added - refused,
+                rejected: refused,
+                ..shaping.counts
+            },
+            overlapping,
+            marks: self.fingerprint.marks(),
+            tally: self.tally.clone(),
+            shaping,
+            warnings: records.warnings,
+        })
+    }
+
+    /// The records that are new and sound, and those that are new and rejected.
+    fn sift<'r>(&mut self, records: &'r Records) -> (Vec<Record<'r>>, Vec<RejectedRecord>) {
         let (mut accepted, mut rejected) = (Vec::new(), Vec::new());
         let has_room = add_names(&mut self.attributes, records.names.iter());
         for record in records.iter() {
             self.fingerprint.add(record);
+            let number = self.fingerprint.records() - 1;
+            let names = record.fields().map(|field| records.names.get(field.name));
             match record.rejection() {
-                _ if self.fingerprint.records() <= self.known && !record.supersedes() => {}
-                Some((reason, raw)) => rejected.push(rejection(record, reason, raw.clone())),
-                None if has_room
-                    || add_names(&mut self.attributes, record.fields().map(|field| records.names.get(field.name))) =>
-                {
-                    accepted.push(record)
-                }
-                None => rejected.push(rejection(record, &too_many_attributes(), record.as_text())),
+                _ if (number < self.known || self.known_later.contains(&number)) && !record.supersedes() => {}
+                Some((reason, raw)) => rejected.push(rejection(&self.source, record, reason, raw.clone())),
+                None if has_room || add_names(&mut self.attributes, names) => accepted.push(record),
+                None => rejected.push(rejection(&self.source, record, &too_many_attributes(), record.as_text())),
             }
         }
-        let tally_before = self.tally.clone();
-        let mut interpreter = Interpreter::new(&self.source.reading, self.source.lineage)?;
-        let mut interpret = |accepted: &[Record<'_>]| -> (Batch, Provenance) {
-            interpreter.tally = tally_before.clone();
-            let (mut batch, provenance) = interpreter.batch(&records, accepted);
-            extract(&mut batch, &self.model.extractions);
-            (batch, provenance)
-        };
-        let (mut batch, mut provenance) = interpret(&accepted);
-
-        let mut dropped = self.overlap.known_rows(&batch)?;
-        let overlapping = if self.skips_overlap { 0 } else { dropped.drain().count() as u64 };
-        for (row, reason) in violations(&batch, &self.model.types).into_iter().filter(|(row, _)| dropped.insert(*row)) {
-            rejected.push(rejection(accepted[row], &reason, accepted[row].as_text()));
-        }
-        if !dropped.is_empty() {
-            accepted = accepted
-                .into_iter()
-                .enumerate()
-                .filter(|(row, _)| !dropped.contains(row))
-                .map(|(_, record)| record)
-                .collect();
-            rejected.sort_by_key(|record| record.line);
-            (batch, provenance) = interpret(&accepted);
-        }
-
-        self.tally = interpreter.tally;
-        let tally = self.tally.clone();
-        let [read, added, refused] = [records.len(), accepted.len(), rejected.len()].map(|count| count as u64);
-        let counts = RecordCounts {
-            read,
-            added,
-            duplicates: read - added - refused,
-            rejected: refused,
-            untimed: tally.untimed - tally_before.untimed,
-        };
-        let addition = Addition::new(batch, &provenance, rejected)?;
-        Ok(Prepared {
-            addition,
-            counts,
-            overlapping,
-            marks: self.fingerprint.marks(),
-            tally,
-            warnings: records.warnings,
-        })
+        (accepted, rejected)
     }
+
+    /// The events of rows that are kept. The rows that these replace are taken out later, all at once.
+    fn shaped(&mut self, rows: &RowBatch, tally: &mut ShapeTally) -> Result<Addition> {
+        let shaped = self.shaper.events(rows, &self.source, &FixedBitSet::new(), tally)?;
+        let shape = self.shaper.shape_of(&self.source);
+        if let Some((known, shape)) = self.identities.as_mut().zip(shape) {
+            tally.counts.replaced = known.add(&Identities::of(&rows.batch, &rows.provenance, shape));
+        }
+        let mut addition = Addition::new(shaped.events.batch, &shaped.events.provenance, Vec::new())?;
+        (addition.rows, addition.numbering) = (Some(rows.encode()?), Some(shaped.numbering));
+        Ok(addition)
+    }
+}
+
+fn rejection(source: &SourceRow, record: Record<'_>, reason: &str, raw: String) -> RejectedRecord {
+    RejectedRecord { file: source.name.clone(), line: record.line(), reason: reason.to_owned(), raw }
 }
 
 /// Adds all of `names`, or none if that would be too many.

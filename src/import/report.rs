@@ -1,10 +1,12 @@
 //! What an import did.
 
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::transfer::REPORTED_REJECTIONS;
+use super::account::REPORTED_REJECTIONS;
 use crate::metric::AlertChange;
 use crate::store::{RecordCounts, RejectedRecord};
+use crate::wording::counted;
 
 /// The account of one import.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -23,6 +25,8 @@ pub struct ImportReport {
     pub alerts: Vec<AlertChange>,
     /// Each source that was read.
     pub sources: Vec<SourceReport>,
+    /// What an automatic import has added to the model, each with its evidence.
+    pub taken: Vec<String>,
     /// The first few rejected records. The archive keeps them all.
     pub first_rejected: Vec<RejectedRecord>,
 }
@@ -55,6 +59,28 @@ impl ImportReport {
         self.sources.extend(other.sources);
         self.first_rejected.extend(other.first_rejected);
         self.first_rejected.truncate(REPORTED_REJECTIONS);
+    }
+
+    /// Says once what many sources have in common.
+    pub(super) fn fold_warnings(&mut self) {
+        const MOST_REPEATS: usize = 3;
+        let names: HashSet<&str> = self.sources.iter().map(|source| source.name.as_str()).collect();
+        let remark = |warning: &str| {
+            let mut colons = warning.match_indices(": ").map(|(colon, _)| colon);
+            colons.find(|&colon| names.contains(&warning[..colon])).map(|colon| (colon, warning[colon..].to_owned()))
+        };
+        let mut repeats: HashMap<String, usize> = HashMap::default();
+        self.warnings.iter().filter_map(|own| remark(own)).for_each(|(_, text)| *repeats.entry(text).or_default() += 1);
+        self.warnings.retain_mut(|warning| {
+            let Some((colon, text)) = remark(warning) else { return true };
+            let Some(count) = repeats.get_mut(&text).filter(|count| !(1..=MOST_REPEATS).contains(*count)) else {
+                return true;
+            };
+            let others = std::mem::take(count).checked_sub(1);
+            others
+                .inspect(|&others| warning.insert_str(colon, &format!(" and {}", counted(others as u64, "more file"))))
+                .is_some()
+        });
     }
 
     /// Adds a warning unless it is there already.

@@ -1,19 +1,20 @@
-//! Changes to what is stored: a new model, a new reading of a source, and taking a source back.
+//! Changes to what is stored: a new model, and a new reading of a source.
 
 use super::choose::choose_reading;
-use super::extract::{extract, undo_extraction};
-use super::interpret::Interpreter;
+use super::extract::extract;
+use super::interpret::TimeTally;
 use super::profile::Profile;
+use super::reinterpret::{StoredRows, for_stored, records_of, reinterpreted};
+use super::removal::sources_named;
+use super::shape::ShapeTally;
 use super::validate::violations;
 use super::{ImportOptions, Pipeline};
 use crate::error::{Error, Result};
-use crate::event::{Batch, Column, ImpliedSet, Kind, NumberStyle};
-use crate::format::{Notation, Records};
-
+use crate::event::ImpliedSet;
 use crate::model::{Model, ModelEdit, ModelFile};
 use crate::progress::Progress;
-use crate::store::{Addition, Provenance, SourceRow, Store};
-use crate::wording::{counted, first_few};
+use crate::store::{Addition, Due, SourceRow};
+use crate::wording::counted;
 
 /// What an import or a command asks of the model.
 #[derive(Default)]
@@ -56,17 +57,11 @@ impl Pipeline {
         let mut warnings: Vec<String> =
             gone.map(|name| format!("the new model has no `{name}`, so that correlation is gone")).collect();
         let has_new_types = model.types.specs != current.types.specs;
-        if model.extractions == current.extractions {
+        if self.makes_other_events(&model) {
+            warnings.extend(self.reshape(&model, progress)?);
+        } else {
             self.store.set_model_text(&model.text)?;
             self.adopt(model);
-        } else {
-            let all: Vec<usize> = (0..self.store.batches.len()).collect();
-            self.store.rewrite(&all, &model.text, Vec::new(), progress, |_, mut batch, provenance| {
-                undo_extraction(&mut batch);
-                extract(&mut batch, &model.extractions);
-                Addition::new(batch, &provenance, Vec::new())
-            })?;
-            self.reopen()?;
         }
         if has_new_types {
             warnings.extend(self.check_stored_events()?);
@@ -96,122 +91,57 @@ impl Pipeline {
     /// Interprets a source's stored records again. Its events keep their ids.
     pub fn reread(&mut self, name: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<String>> {
         // A file that has grown is several sources.
-        let (mut sources, mut warnings, mut batches) =
-            (self.separated(sources_named(&self.store, name)?)?, Vec::new(), Vec::new());
-        let about = |source: &SourceRow, said: Vec<String>| {
-            Vec::from_iter(said.iter().map(|warning| format!("{}: {warning}", source.name)))
-        };
+        let mut sources = sources_named(&self.store, name, false)?;
+        self.separate(&sources)?;
+        let (shaper, store, mut warnings) = (self.shaper()?, &self.store, Vec::new());
         for source in &mut sources {
             let mut profile = Profile::default();
-            for batch in
-                (0..self.store.batches.len()).filter(|&batch| self.store.batches[batch].source == Some(source.id))
-            {
+            for stored in StoredRows::of(store, source)? {
                 progress.check()?;
-                profile.add(&records_of(self.store.read_batch(batch)?, &self.store.read_provenance(batch)?));
-                batches.push(batch);
+                profile.add(&records_of(&stored.read(store)?));
             }
             source.reading.given = options.given().or(&source.reading.given);
             let said = choose_reading(&source.name, &profile, &mut source.reading)?;
-            warnings.extend(about(source, said));
-            // Stored numbers are plain already.
-            source.reading.styles.values_mut().for_each(|style| style.numbers = NumberStyle::Plain);
+            warnings.extend(said.iter().map(|warning| format!("{}: {warning}", source.name)));
+            source.reading = for_stored(&source.reading);
         }
-        let interpreters = sources.iter().map(|source| Interpreter::new(&source.reading, source.lineage));
-        let (mut interpreters, model) = (interpreters.collect::<Result<Vec<_>>>()?, &self.instances.model);
-        self.store.rewrite(&batches, &model.text, sources.clone(), progress, |id, batch, provenance| {
-            let (own, records) =
-                (sources.iter().position(|source| Some(source.id) == id).unwrap_or(0), records_of(batch, &provenance));
-            let (mut batch, provenance) = interpreters[own].batch(&records, &records.iter().collect::<Vec<_>>());
-            extract(&mut batch, &model.extractions);
-            Addition::new(batch, &provenance, Vec::new())
+        progress.begin("Revising the stored events", 0);
+        store.rewrite(|rewrite| {
+            for source in &mut sources {
+                let (mut times, mut tally) = (TimeTally::default(), ShapeTally::default());
+                for stored in StoredRows::of(store, source)? {
+                    progress.check()?;
+                    let (mut rows, own) = reinterpreted(&stored.read(store)?, &source.reading, source.lineage, times)?;
+                    times = own;
+                    match stored {
+                        StoredRows::Kept(id) => rewrite.replace_rows(id, &rows)?,
+                        StoredRows::Events(batch) => {
+                            extract(&mut rows.batch, &self.instances.model.extractions);
+                            shaper.enrich(&mut rows, &mut tally);
+                            rewrite.replace_batch(batch, &Addition::new(rows.batch, &rows.provenance, Vec::new())?)?;
+                        }
+                    }
+                }
+                if source.has_rows() {
+                    rewrite.set_due(Due::Shaping, true)?;
+                } else {
+                    (source.counts.untimed, source.state.unmatched) = (times.untimed, tally.unmatched);
+                }
+                let said = times.warnings(&source.reading);
+                warnings.extend(said.iter().map(|warning| format!("{}: {warning}", source.name)));
+                rewrite.save_source(source)?;
+            }
+            Ok(())
         })?;
-        for (source, interpreter) in sources.iter().zip(interpreters) {
-            warnings.extend(about(source, interpreter.tally.warnings(&source.reading)));
-        }
         self.reopen().map(|()| warnings)
     }
 
     /// Gives the sources batches of their own.
-    fn separated(&mut self, sources: Vec<SourceRow>) -> Result<Vec<SourceRow>> {
-        if self.store.batches.iter().any(|batch| batch.source.is_none()) {
+    pub(super) fn separate(&mut self, sources: &[SourceRow]) -> Result<()> {
+        if !sources.is_empty() && self.store.batches.iter().any(|batch| batch.source.is_none()) {
             self.store.separate(&sources.iter().map(|source| source.id).collect::<Vec<_>>())?;
             self.reopen()?;
         }
-        Ok(sources)
+        Ok(())
     }
-
-    /// Returns how many events went with the source.
-    pub fn remove(&mut self, name: &str) -> Result<u64> {
-        let removed = sources_named(&self.store, name)?;
-        // Its records would count as present in the later source's file, and could never be imported again.
-        let continues = |later: &&SourceRow| {
-            removed.iter().all(|gone| gone.id != later.id)
-                && removed.iter().any(|gone| gone.lineage == later.lineage && gone.id < later.id)
-        };
-        if let Some(later) = self.store.sources.iter().rfind(continues) {
-            return Err(Error::Request(format!(
-                "source {} ({}) continues this one. Remove that first",
-                later.id, later.name
-            )));
-        }
-        let removed = self.separated(removed)?;
-        self.store.remove_sources(&removed)?;
-        self.reopen()?;
-        Ok(removed.iter().map(|source| source.counts.added).sum())
-    }
-}
-
-/// The source with this id, or every import of the file with this name or last part of its name.
-fn sources_named(store: &Store, name: &str) -> Result<Vec<SourceRow>> {
-    let tests: [&dyn Fn(&SourceRow) -> bool; 3] =
-        [&|source| name.parse() == Ok(source.id), &|source| source.name == name, &|source| {
-            source.name.rsplit(['/', '\\']).next() == Some(name)
-        }];
-    let matching = tests
-        .iter()
-        .map(|test| store.sources.iter().filter(|source| test(source)).cloned().collect::<Vec<_>>())
-        .find(|found| !found.is_empty());
-    let listed = |sources: &[SourceRow]| {
-        first_few(&sources.iter().map(|source| format!("{} ({})", source.id, source.name)).collect::<Vec<_>>(), 12)
-    };
-    match matching {
-        Some(found) if found.iter().all(|source| source.lineage == found[0].lineage) => Ok(found),
-        Some(found) => Err(Error::Request(format!(
-            "several different files were imported as `{name}`. Give the number of one: {}",
-            listed(&found)
-        ))),
-        None => {
-            Err(Error::Request(format!("there is no source `{name}`. The archive has: {}", listed(&store.sources))))
-        }
-    }
-}
-
-/// The records from which a batch was made.
-fn records_of(mut batch: Batch, provenance: &Provenance) -> Records {
-    undo_extraction(&mut batch);
-    let mut records = Records::default();
-    let push = |records: &mut Records, name: &str, column: &Column, row: usize| {
-        let Some(code) = column.code(row) else { return };
-        for &scalar in column.scalars(&code) {
-            let notation = match column.entry(scalar).kind() {
-                _ if name.is_empty() => Notation::Label,
-                Kind::Text | Kind::Time => Notation::Text,
-                _ => Notation::Literal,
-            };
-            records.push(name, column.text(scalar), notation, scalar != code);
-        }
-    };
-    for (row, &line) in provenance.lines.iter().enumerate() {
-        provenance.consumed.iter().for_each(|(name, column)| push(&mut records, name, column, row));
-        for &column in &batch.head.columns_of_type[batch.head.types[row] as usize] {
-            push(&mut records, &batch.head.columns[column as usize].name, &batch.columns[column as usize], row);
-        }
-        batch
-            .column_names()
-            .zip(&batch.columns)
-            .filter(|(_, column)| column.is_blank(row))
-            .for_each(|(name, _)| records.push(name, "", Notation::Blank, false));
-        records.accept(line);
-    }
-    records
 }

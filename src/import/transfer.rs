@@ -1,78 +1,140 @@
-//! Moves one source into the store. Reading, interpreting and storing overlap, each on its own thread.
+//! Moves sources into the store. Reading, interpreting and storing overlap, each on its own thread.
 
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use super::duplicates::{Fingerprint, known_beginning};
+use foldhash::HashMap;
+
+use super::account::Account;
+use super::duplicates::{Fingerprint, known_beginning, known_later};
 use super::interpret::TimeTally;
 use super::overlap::Overlap;
 use super::prepare::{Prepared, Preparer};
+use super::removal::predecessor;
+use super::reshape::stored_identities;
+use super::shape::{Identities, used_columns};
 use super::survey::Surveyed;
-use super::{BATCH_RECORDS, ImportPlan, ImportReport, Pipeline, SourceReport, chunks};
+use super::{BATCH_RECORDS, ImportPlan, ImportReport, Pipeline, chunks};
 use crate::error::{Error, Result};
-use crate::event::Batch;
 use crate::format::Records;
 use crate::progress::Progress;
-use crate::store::{Addition, Provenance, RecordCounts, RejectedRecord, SourceRow};
-use crate::wording::counted;
+use crate::store::{Addition, Due, RecordCounts, SourceRow, SourceState};
 
-pub(super) const REPORTED_REJECTIONS: usize = 20;
-/// A file can have a remark on every line; more than this many are only counted.
-const REPORTED_WARNINGS: usize = 12;
+/// Small files are committed together, up to about this size, since a commit costs more than importing one.
+const GROUP_BYTES: usize = 1 << 20;
+const SMALL_RECORDS: u64 = 1 << 10;
 
-/// What has become of a source so far.
-#[derive(Default)]
-struct Account {
-    counts: RecordCounts,
-    tally: TimeTally,
-    warnings: Vec<String>,
-    unreported_warnings: u64,
-    overlapping: u64,
-    first_rejected: Vec<RejectedRecord>,
+/// What the sources of one import share.
+struct Run<'a> {
+    plan: &'a ImportPlan,
+    /// The sources that it replaces.
+    outdated: &'a [SourceRow],
+    overlap: Overlap,
+    /// By the pattern of their shape.
+    identities: HashMap<String, Identities>,
+    uncommitted_bytes: usize,
+    progress: &'a Progress,
 }
 
 impl Pipeline {
-    pub(super) fn transfer(
+    /// If `outdated` sources are being replaced, nothing is committed.
+    pub(super) fn transfer_all(
         &mut self,
         plan: &ImportPlan,
-        source: &Surveyed,
+        outdated: &[SourceRow],
         report: &mut ImportReport,
         progress: &Progress,
     ) -> Result<()> {
-        let name = source.detected.source.name();
-        let earlier = known_beginning(source, &self.store.sources, progress)?.known;
-        let mut row = self.row_for(source, earlier.map(|(row, _)| row), |earlier| !earlier.is_complete)?;
-        let mut account = Account::default();
-        if let Some((earlier, _)) =
-            earlier.filter(|(earlier, _)| earlier.reading.to_string() != source.reading.to_string())
-        {
-            account.warnings.push(format!(
-                "the records that were already present keep their first reading ({}). `eventcloud reread` changes it",
-                earlier.reading
-            ));
+        let is_replacing = !outdated.is_empty();
+        if !is_replacing {
+            self.settle(progress)?;
         }
-        let preparer = self.preparer(&row, earlier.map_or(0, |(_, records)| records), plan.skips_duplicates);
-        let size = plan.most_records.map_or(BATCH_RECORDS, |most| most.div_ceil(most.div_ceil(BATCH_RECORDS)));
-        let read = chunks(source.detected.open(progress, "Importing")?, size)
-            .take(plan.most_records.map_or(usize::MAX, |most| most.div_ceil(size)));
-        let outcome = self.run_stages(read, preparer, &mut row, &mut account, progress);
+        self.is_outdated = is_replacing;
+        if !is_replacing || self.has_own_services() {
+            self.update_indexes(progress)?;
+        }
+        let overlap = if is_replacing {
+            Overlap::default()
+        } else {
+            Overlap::new(&self.archive, &self.store, plan.skips_duplicates)?
+        };
+        let mut run = Run { plan, outdated, overlap, identities: HashMap::default(), uncommitted_bytes: 0, progress };
+        let last_like: HashMap<u64, usize> = plan.sources.iter().map(|own| own.reading.signature).zip(0..).collect();
+        for (number, source) in plan.sources.iter().enumerate() {
+            let is_followed = number + 1 < plan.sources.len() && plan.skips_duplicates;
+            run.overlap.begin_source(is_followed || last_like[&source.reading.signature] > number);
+            match self.transfer(&mut run, source, report) {
+                Ok(()) => {}
+                Err(Error::Cancelled) => {
+                    report.cancelled = true;
+                    break;
+                }
+                Err(error @ Error::Input { .. }) => report.errors.push(error.to_string()),
+                Err(error) => return Err(error),
+            }
+        }
+        let lookups = self.shaper.iter().flat_map(|shaper| shaper.lookups());
+        lookups.filter_map(|lookup| lookup.warning.clone()).for_each(|warning| report.warn(warning));
+        if is_replacing { Ok(()) } else { self.store.release_commits() }
+    }
+
+    fn transfer(&mut self, run: &mut Run<'_>, source: &Surveyed, report: &mut ImportReport) -> Result<()> {
+        let (name, progress, mut account) = (source.detected.source.name(), run.progress, Account::default());
+        let (mut row, mut preparer) = self.begin(run, source, &mut account)?;
+        let shape = preparer.shaper.shape_of(&row).cloned();
+        if let Some(shape) = shape.as_ref().filter(|shape| !shape.identity.is_empty()) {
+            let mut known = Identities::default();
+            if !run.identities.contains_key(&shape.pattern) {
+                let stays = |own: &&SourceRow| run.outdated.iter().all(|gone| gone.id != own.id);
+                let sources = Vec::from_iter(self.store.sources.iter().filter(stays).cloned());
+                let (_, stored) = stored_identities(&self.store, (shape, &self.instances.model), &sources)?;
+                stored.iter().for_each(|identities| _ = known.add(identities));
+            }
+            preparer.identities = Some(run.identities.remove(&shape.pattern).unwrap_or(known));
+        }
+        preparer.overlap = std::mem::take(&mut run.overlap);
+        let read = chunks(source.detected.open(progress, "Importing")?, BATCH_RECORDS);
+        let outcome = self.run_stages(run, read, &mut preparer, &mut row, &mut account);
+        run.overlap = preparer.overlap;
+        run.identities.extend(shape.as_ref().map(|shape| shape.pattern.clone()).zip(preparer.identities));
+
         let is_unusable = account.counts.added + account.counts.duplicates == 0;
         let first_rejected = account.first_rejected.first().cloned();
-        account.report(source, report);
+        account.report(source, shape.as_ref(), report);
         outcome?;
-
         if self.store.source(row.id).is_some() {
             row.is_complete = true;
-            self.store.append(&row, &Addition::new(Batch::default(), &Provenance::default(), Vec::new())?)?;
+            self.store.append(&mut row, &Addition::default())?;
         }
-        match first_rejected.filter(|_| is_unusable) {
-            Some(first) => Err(Error::input(
-                name,
-                Some(first.line),
-                format!("no record was usable; the first because {}", first.reason),
-            )),
-            None => Ok(()),
+        let unusable = first_rejected.filter(|_| is_unusable).map(|first| {
+            Error::input(name, Some(first.line), format!("no record was usable; the first because {}", first.reason))
+        });
+        unusable.map_or(Ok(()), Err)
+    }
+
+    /// Finds out what the archive has of the source already.
+    fn begin(&mut self, run: &Run<'_>, source: &Surveyed, account: &mut Account) -> Result<(SourceRow, Preparer)> {
+        let stored = if run.outdated.is_empty() { self.store.sources.as_slice() } else { &[] };
+        let earlier = known_beginning(source, stored, run.progress)?.known;
+        let is_settled = earlier.is_some_and(|(row, _)| row.is_complete);
+        let later = if is_settled { None } else { known_later(source, stored, run.progress)? };
+        let version = earlier.map(|(row, _)| row).or(later.as_ref().map(|(row, _)| *row));
+        if let Some(version) = version.filter(|own| own.reading.to_string() != source.reading.to_string()) {
+            account.warnings.push(format!(
+                "the records that were already present keep their first reading ({}). `eventcloud reread` changes it",
+                version.reading
+            ));
         }
+        let mut row = self.row_for(source, version, |earlier| !earlier.is_complete)?;
+        let shaping = &self.instances.model.shaping;
+        if let Some(old) = predecessor(run.outdated, &row.name, run.plan).filter(|_| !row.has_rows()) {
+            let shape = shaping.shape_for(old.known_as());
+            row.state.known_as = shape.map(|_| old.known_as().to_owned());
+            row.state.shaped = shape.map(|shape| used_columns(&row, Some(shape)));
+        }
+        let (known, known_later) = (earlier.map_or(0, |(_, records)| records), later.map_or(0..0, |(_, range)| range));
+        let preparer = self.preparer(&row, known, run.plan.skips_duplicates)?;
+        Ok((row, Preparer { known_later, ..preparer }))
     }
 
     /// The row of the `earlier` source, if that is this one and `may_continue`. Otherwise a new row.
@@ -87,25 +149,44 @@ impl Pipeline {
             return Ok(same.clone());
         }
         let id = self.store.next_source_id()?.max(self.promised_id + 1);
-        let lineage = earlier.map_or(id, |row| row.lineage);
-        Ok(SourceRow { id, name: name.to_owned(), lineage, reading: reading.clone(), ..SourceRow::default() })
+        let (lineage, state) =
+            (earlier.map_or(id, |row| row.lineage), SourceState { keeps_skipped: true, ..Default::default() });
+        let mut row =
+            SourceRow { id, name: name.to_owned(), lineage, reading: reading.clone(), state, ..SourceRow::default() };
+        row.state.shaped = self.instances.model.shaping.shape_for(name).map(|shape| used_columns(&row, Some(shape)));
+        Ok(row)
     }
 
-    pub(super) fn preparer(&self, row: &SourceRow, known: u64, skips_overlap: bool) -> Preparer {
-        Preparer {
+    /// It compares with no stored events until it is given an overlap.
+    pub(super) fn preparer(&mut self, row: &SourceRow, known: u64, skips_overlap: bool) -> Result<Preparer> {
+        let shaper = self.shaper()?;
+        if self.is_following && shaper.shape_of(row).is_some_and(|shape| shape.reaches_back()) {
+            let problem = "the model makes it a look-up or gives it an identity, so its rows change earlier events, and it cannot be followed. Import it instead";
+            return Err(Error::input(&row.name, None, problem));
+        }
+        Ok(Preparer {
             source: row.clone(),
             model: self.instances.model.clone(),
-            attributes: self.store.catalog.attributes.iter().collect(),
+            shaper,
+            attributes: self.store.catalog.attributes.clone(),
             tally: TimeTally::default(),
             fingerprint: Fingerprint::default(),
             known,
-            overlap: Overlap::new(&self.archive, &self.store, skips_overlap),
+            known_later: 0..0,
+            overlap: Overlap::default(),
             skips_overlap,
-        }
+            identities: None,
+        })
     }
 
     /// `passed` is how many records of the source came before these.
-    pub(super) fn store_prepared(&mut self, row: &mut SourceRow, prepared: &Prepared, passed: u64) -> Result<()> {
+    pub(super) fn store_prepared(
+        &mut self,
+        row: &mut SourceRow,
+        prepared: &Prepared,
+        passed: u64,
+        commits: bool,
+    ) -> Result<()> {
         // A resumed source has counted its duplicates already, as what they were then.
         let recounted = prepared.counts.duplicates.min(row.counts.read.saturating_sub(passed));
         row.counts += RecordCounts {
@@ -113,21 +194,36 @@ impl Pipeline {
             duplicates: prepared.counts.duplicates - recounted,
             ..prepared.counts
         };
-        if prepared.counts.read > prepared.counts.duplicates {
+        if prepared.counts.read > prepared.counts.duplicates || prepared.addition.skipped.is_some() {
             row.marks.clone_from(&prepared.marks);
-            self.store.append(row, &prepared.addition)?;
+            self.append(row, prepared)?;
+            if commits {
+                self.store.release_commits()?;
+            }
             self.deliver(&prepared.addition.batch)?;
         }
         Ok(())
     }
 
+    pub(super) fn append(&mut self, row: &mut SourceRow, prepared: &Prepared) -> Result<()> {
+        prepared.shaping.note_in(row);
+        if prepared.counts.lookup_rows > 0 {
+            self.shaper = None;
+        }
+        // A look-up that comes before all events changes none.
+        let is_due = prepared.counts.replaced > 0 || (prepared.counts.lookup_rows > 0 && self.store.len() > 0);
+        self.is_outdated |= is_due;
+        self.store.append(row, &prepared.addition)?;
+        if is_due { self.store.mark_due(Due::Shaping) } else { Ok(()) }
+    }
+
     fn run_stages(
         &mut self,
+        run: &mut Run<'_>,
         mut read: impl Iterator<Item = Result<Records>> + Send,
-        mut preparer: Preparer,
+        preparer: &mut Preparer,
         row: &mut SourceRow,
         account: &mut Account,
-        progress: &Progress,
     ) -> Result<()> {
         thread::scope(|scope| {
             // The channels are short, which bounds memory. A stage ends when the one after it hangs up.
@@ -140,64 +236,18 @@ impl Pipeline {
                     .all(|records| to_store.send(records.and_then(|records| preparer.prepare(records))).is_ok())
             });
             for prepared in from_preparer {
-                progress.check()?;
+                run.progress.check()?;
                 let prepared = prepared?;
-                self.store_prepared(row, &prepared, account.counts.read)?;
+                run.uncommitted_bytes += prepared.addition.bytes();
+                // A user's own service is promised that what it gets is durable.
+                let is_ripe = prepared.counts.read >= SMALL_RECORDS
+                    || run.uncommitted_bytes >= GROUP_BYTES
+                    || self.has_own_services();
+                self.store_prepared(row, &prepared, account.counts.read, is_ripe && run.outdated.is_empty())?;
+                run.uncommitted_bytes *= usize::from(!is_ripe);
                 account.add(prepared);
             }
             Ok(())
         })
-    }
-}
-
-impl Account {
-    fn add(&mut self, prepared: Prepared) {
-        self.counts += prepared.counts;
-        self.tally = prepared.tally;
-        self.overlapping += prepared.overlapping;
-        self.first_rejected
-            .extend(prepared.addition.rejected.into_iter().take(REPORTED_REJECTIONS - self.first_rejected.len()));
-        for warning in prepared.warnings {
-            match self.warnings.contains(&warning) {
-                true => {}
-                false if self.warnings.len() < REPORTED_WARNINGS || warning.contains("cut off") => {
-                    self.warnings.push(warning)
-                }
-                false => self.unreported_warnings += 1,
-            }
-        }
-    }
-
-    fn report(mut self, source: &Surveyed, report: &mut ImportReport) {
-        let name = source.detected.source.name();
-
-        let mut warnings = source.warnings.clone();
-        warnings.append(&mut self.warnings);
-        if self.unreported_warnings > 0 {
-            warnings.push(format!("{} of this kind left out", counted(self.unreported_warnings, "more remark")));
-        }
-        warnings.extend(self.tally.warnings(&source.reading));
-        if self.overlapping > 0 && (self.overlapping * 2 >= self.counts.added || self.overlapping >= 1000) {
-            let events = counted(self.overlapping, "event");
-            warnings.push(format!("{events} or more equal ones from earlier imports, and were kept. To leave them out, remove this source and import it with --skip-duplicates"));
-        }
-        if let Some(first) = self.first_rejected.first() {
-            warnings.push(format!(
-                "{} rejected, first on line {}: {}",
-                counted(self.counts.rejected, "record"),
-                first.line,
-                first.reason
-            ));
-        }
-        warnings.into_iter().for_each(|warning| report.warn(format!("{name}: {warning}")));
-        report.counts += self.counts;
-        report
-            .first_rejected
-            .extend(self.first_rejected.into_iter().take(REPORTED_REJECTIONS - report.first_rejected.len()));
-        report.sources.push(SourceReport {
-            name: name.to_owned(),
-            reading: source.reading.to_string(),
-            counts: self.counts,
-        });
     }
 }

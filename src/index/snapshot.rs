@@ -19,8 +19,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     pub fn new(mut store: Store, text: TextIndex, instances: InstanceIndex) -> Self {
-        store.catalog.families.clone_from(&instances.model.types.families);
-
+        instances.model.declare_types(&mut store.catalog);
         Self { store, text, instances, holders: KeptHolders::default(), copy: None }
     }
 

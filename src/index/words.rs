@@ -54,6 +54,11 @@ pub(crate) fn camel_case_parts(name: &str) -> Option<String> {
     (parts.len() > name.len()).then_some(parts)
 }
 
+/// The words of a column's or a table's name: `order`, `id` for `OrderID` and for `order_id`.
+pub(crate) fn name_words(name: &str) -> Vec<String> {
+    words_keeping(camel_case_parts(name).as_deref().unwrap_or(name), &[])
+}
+
 struct Sink<'a> {
     out: &'a mut String,
     /// Where the word being written begins.

@@ -8,7 +8,7 @@ use super::read::{
 };
 use super::{
     AlertSpec, BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, Extraction, KeyRule, Linking, MetricSpec,
-    Model, ModelFile, SetSpec, Threshold, Types,
+    Model, ModelFile, SetSpec, Shaping, Threshold, Types,
 };
 use crate::error::{Error, Result, SyntaxError};
 use crate::event::{Catalog, MICROS_PER_SECOND, parse_span};
@@ -20,9 +20,39 @@ pub(super) fn model(file: ModelFile) -> Result<Model> {
     file.text_formats()?;
     let types = Types::check(&declarations.types, &file)?;
     let extractions = declarations.extract.iter().map(|declared| extraction(declared, &file)).collect::<Result<_>>()?;
-    let correlations = correlations(&file, &declarations, &types)?;
+    let shaping = Shaping::check(&declarations, &file)?;
+    let mut correlations = correlations(&file, &declarations, &types)?;
+    correlations.iter_mut().for_each(|correlation| follow_type_names(correlation, &shaping));
+    let case = marked_case(&declarations, &file)?;
     let queries = Checker { file: &file, types: &types, correlations: Vec::new() }.queries(&declarations.query)?;
-    Ok(Model { text: file.text, correlations, types, extractions, queries })
+    Ok(Model { text: file.text, correlations, types, extractions, queries, shaping, case })
+}
+
+fn marked_case(declarations: &Declarations, file: &ModelFile) -> Result<Option<usize>> {
+    let sets = declarations.correlation.iter().map(|set| (set.case, &set.name));
+    let all = sets.chain(declarations.bridge.iter().map(|bridge| (bridge.case, &bridge.name)));
+    let mut marked = all.enumerate().filter(|(_, (is_case, _))| *is_case);
+    match (marked.next(), marked.next()) {
+        (_, Some((_, (_, name)))) => {
+            Err(file.error_at(name.span().start, "two correlations are marked as the case. Keep one `case = true`"))
+        }
+        (first, None) => Ok(first.map(|(number, _)| number)),
+    }
+}
+
+/// A renamed type keeps its keys, and merged ones have the keys of them all.
+fn follow_type_names(correlation: &mut CorrelationSpec, shaping: &Shaping) {
+    let Linking::Set(set) = &mut correlation.linking else { return };
+    for mut rule in std::mem::take(&mut set.rules) {
+        rule.event_type = rule.event_type.map(|name| shaping.type_name(&name).to_owned());
+        match set.rules.iter_mut().find(|known| known.event_type == rule.event_type) {
+            Some(known) => {
+                rule.keys.retain(|key| !known.keys.contains(key));
+                known.keys.append(&mut rule.keys);
+            }
+            None => set.rules.push(rule),
+        }
+    }
 }
 
 fn extraction(declared: &ExtractDeclaration, file: &ModelFile) -> Result<Extraction> {
@@ -274,7 +304,7 @@ fn alternative_keys(key: &toml::Value) -> Option<Vec<Vec<String>>> {
     }
 }
 
-fn key_attributes(key: &toml::Value) -> Option<Vec<String>> {
+pub(super) fn key_attributes(key: &toml::Value) -> Option<Vec<String>> {
     let parts = key.as_array().map_or(std::slice::from_ref(key), Vec::as_slice);
     parts
         .iter()

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
-use super::{AlertInfo, DEFAULT_PLACEHOLDERS, MetricInfo, ModelFile, NamedQuery};
+use super::{AlertInfo, DEFAULT_PLACEHOLDERS, MetricInfo, ModelFile, NamedQuery, Shape};
 use crate::error::Result;
 
 /// Where events of one type hold a set's key.
@@ -69,6 +69,24 @@ pub enum ModelEdit {
     SetQuery(NamedQuery),
     /// Removes a temporal query.
     RemoveQuery(String),
+    /// Declares a shape, in place of the one with its pattern.
+    SetShape(Box<Shape>),
+    /// Removes the shape with this pattern.
+    RemoveShape(String),
+    /// Declares a computed attribute by name and value, in place of the one with that name.
+    SetAttribute(String, String),
+    /// Removes a computed attribute.
+    RemoveAttribute(String),
+    /// Marks this correlation as the case, and no other.
+    MarkCase(String),
+    /// Gives a type another name, which merges it with a type that has that name.
+    RenameType(String, String),
+    /// Gives the types that were renamed to this their own names back.
+    RestoreTypes(String),
+    /// Gives one type, as it is read, its own name back.
+    KeepTypeName(String),
+    /// Leaves a type out of flows, variants and charts, or takes it back in.
+    HideType(String, bool),
 }
 
 impl ModelFile {
@@ -77,14 +95,18 @@ impl ModelFile {
         self.edited_with_comment(edit, &[])
     }
 
-    /// Like [`edited`](Self::edited), with comment lines above a set or bridge that the edit adds.
+    /// Like [`edited`](Self::edited), with comment lines above a set, bridge or shape that the edit adds.
     pub(crate) fn edited_with_comment(&self, edit: &ModelEdit, comment: &[String]) -> Result<Self> {
         let file = self.as_toml()?;
         super::read::declarations(&file)?;
         let mut document =
             Editor(file.text.parse().map_err(|error: toml_edit::TomlError| file.error_at(0, error.message()))?);
         document.apply(edit);
-        let section = if matches!(edit, ModelEdit::AddBridge(..)) { "bridge" } else { "correlation" };
+        let section = match edit {
+            ModelEdit::AddBridge(..) => "bridge",
+            ModelEdit::SetShape(_) => "source",
+            _ => "correlation",
+        };
         if let Some(added) = document.section(section).iter_mut().last().filter(|_| !comment.is_empty()) {
             let lines: String =
                 comment.iter().map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
@@ -94,14 +116,14 @@ impl ModelFile {
     }
 }
 
-struct Editor(DocumentMut);
+pub(super) struct Editor(pub DocumentMut);
 
 fn is(table: &Table, setting: &str, text: &str) -> bool {
     table.get(setting).and_then(Item::as_str) == Some(text)
 }
 
 impl Editor {
-    fn section(&mut self, name: &str) -> &mut ArrayOfTables {
+    pub fn section(&mut self, name: &str) -> &mut ArrayOfTables {
         // `correlation = [{…}]` means the same as `[[correlation]]`, and is rewritten as that.
         let item = self.0.entry(name).or_insert(Item::None);
         if !item.is_array_of_tables() {
@@ -112,6 +134,14 @@ impl Editor {
 
     fn named(&mut self, section: &str, name: &str) -> Option<&mut Table> {
         self.section(section).iter_mut().find(|table| is(table, "name", name))
+    }
+
+    fn found_or_added(&mut self, section: &str, setting: &str, text: &str) -> Option<&mut Table> {
+        let tables = self.section(section);
+        if !tables.iter().any(|table| is(table, setting, text)) {
+            tables.push(Table::from_iter([(setting, text)]));
+        }
+        tables.iter_mut().find(|table| is(table, setting, text))
     }
 
     /// The correlation's metric or alert of this name, or else a new one.
@@ -178,13 +208,24 @@ impl Editor {
             ModelEdit::RemoveAlert(on, name) => {
                 self.section("alert").retain(|table| !(is(table, "on", on) && is(table, "name", name)))
             }
-            ModelEdit::SetQuery(query) => {
-                if self.named("query", query.name.trim()).is_none() {
-                    self.section("query").push(table(vec![("name", query.name.trim().into())]));
-                }
-                query.write_to(self.named("query", query.name.trim())?);
-            }
+            ModelEdit::SetQuery(query) => query.write_to(self.found_or_added("query", "name", query.name.trim())?),
             ModelEdit::RemoveQuery(name) => self.section("query").retain(|table| !is(table, "name", name)),
+            ModelEdit::SetShape(shape) => shape.write_to(self.found_or_added("source", "match", &shape.pattern)?),
+            ModelEdit::RemoveShape(pattern) => self.section("source").retain(|table| !is(table, "match", pattern)),
+            ModelEdit::SetAttribute(name, value) => {
+                self.found_or_added("attribute", "name", name)?["value"] = value.into()
+            }
+            ModelEdit::RemoveAttribute(name) => self.section("attribute").retain(|table| !is(table, "name", name)),
+            ModelEdit::MarkCase(name) => {
+                for section in ["correlation", "bridge"] {
+                    self.section(section).iter_mut().for_each(|table| _ = table.remove("case"));
+                    self.named(section, name).map(|table| table.insert("case", true.into()));
+                }
+            }
+            ModelEdit::RenameType(old, new) => self.rename_type(old, new.trim())?,
+            ModelEdit::RestoreTypes(name) => self.restore_types(name)?,
+            ModelEdit::KeepTypeName(name) => self.keep_type_name(name)?,
+            ModelEdit::HideType(name, is_hidden) => self.hide_type(name, *is_hidden)?,
             ModelEdit::AddExtraction(pattern)
                 if self.section("extract").iter().any(|known| is(known, "pattern", pattern)) => {}
             ModelEdit::AddExtraction(pattern) => self.section("extract").push(table(vec![("pattern", pattern.into())])),

@@ -1,12 +1,16 @@
-//! The user's declarations: correlation sets, bridges, metrics and alerts.
+//! The user's declarations: shapes, correlation sets, bridges, metrics and alerts.
 
 mod check;
 mod edit;
 mod measures;
 mod queries;
 mod read;
+mod shape;
+mod shaping;
+mod table_name;
 mod text_format;
 mod thesis_xml;
+mod type_edit;
 mod types;
 
 use std::path::Path;
@@ -14,17 +18,21 @@ use std::path::Path;
 pub use self::edit::{KeyChoice, ModelEdit};
 pub use self::measures::{AlertInfo, MetricInfo};
 pub use self::queries::NamedQuery;
+pub(crate) use self::shape::parse_clock_offset;
+pub use self::shape::{EventType, Output, Shape};
+pub(crate) use self::shaping::{ComputedAttribute, Shaping};
+pub(crate) use self::table_name::{table_name, table_stem};
 pub(crate) use self::text_format::{LEVEL_PATTERN, TextFormat};
 pub(crate) use self::types::{TypeSpec, Types};
 use crate::error::{Error, Result};
-use crate::event::{ImpliedSet, names_matching};
+use crate::event::{Catalog, ImpliedSet, is_bare_name, is_named, names_matching};
 use crate::expr::Syntax;
 
 /// Every instance has these metrics. They are numbered before the declared ones.
 pub(crate) const BUILT_IN_METRICS: [&str; 5] = ["events", "start", "end", "duration", "elapsed"];
 
 /// Values that stand for "no key", unless a set has a list of its own.
-const DEFAULT_PLACEHOLDERS: [&str; 6] = ["-", "null", "NULL", "undefined", "N/A", "NaN"];
+pub(crate) const DEFAULT_PLACEHOLDERS: [&str; 6] = ["-", "null", "NULL", "undefined", "N/A", "NaN"];
 
 /// The text of a model, and the name by which errors refer to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,6 +78,9 @@ pub(crate) struct Model {
     pub types: Types,
     pub extractions: Vec<Extraction>,
     pub queries: Vec<NamedQuery>,
+    pub shaping: Shaping,
+    /// The number of the correlation that is marked as the case.
+    pub case: Option<usize>,
 }
 
 /// A pattern whose named groups become attributes.
@@ -200,23 +211,45 @@ impl Model {
 
     /// Whether some set takes a key, or a part of one, from this attribute.
     pub fn is_key(&self, attribute: &str) -> bool {
-        let sets = self
-            .correlations
-            .iter()
-            .filter_map(|spec| if let Linking::Set(set) = &spec.linking { Some(set) } else { None });
-        sets.flat_map(|set| &set.rules)
-            .flat_map(|rule| rule.keys.iter().flatten())
-            .any(|name| crate::event::is_named(attribute, name))
+        self.set_keyed_by(attribute).is_some()
+    }
+
+    pub fn set_keyed_by(&self, attribute: &str) -> Option<&CorrelationSpec> {
+        self.correlations.iter().find(|spec| {
+            let Linking::Set(set) = &spec.linking else { return false };
+            let mut names = set.rules.iter().flat_map(|rule| rule.keys.iter().flatten());
+            names.any(|name| is_named(attribute, name) || is_bare_name(attribute, name))
+        })
+    }
+
+    /// Whether one bridge joins all these sets.
+    pub fn bridges(&self, sets: &[String]) -> bool {
+        let joins = |own: &[usize], name: &String| own.iter().any(|&set| self.correlations[set].name == *name);
+        let joins_all = |own: &Vec<usize>| sets.iter().all(|name| joins(own, name));
+        self.correlations.iter().any(|spec| matches!(&spec.linking, Linking::Bridge(own) if joins_all(own)))
+    }
+
+    /// `wanted`, with a number after it if a correlation has that name.
+    pub fn free_name(&self, wanted: &str) -> String {
+        let mut names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}{number}")));
+        names.find(|name| !self.correlation_names().any(|own| is_named(own, name))).unwrap_or_default()
+    }
+
+    /// Tells a catalog what the model says about types.
+    pub fn declare_types(&self, catalog: &mut Catalog) {
+        catalog.families.clone_from(&self.types.families);
+        catalog.hidden_types.clone_from(&self.shaping.hidden_types);
+        catalog.step_types = self.shaping.step_types();
     }
 
     pub fn correlation_names(&self) -> impl Iterator<Item = &str> {
         self.correlations.iter().map(|correlation| correlation.name.as_str())
     }
 
-    /// The number of the correlation with this name, in another case if need be.
+    /// The number of the correlation with this name, in another case if need be. `case` is also the marked one.
     pub fn correlation(&self, name: &str) -> Result<usize> {
         let found = names_matching(name, self.correlation_names()).first().map(|&number| number as usize);
-        found.ok_or_else(|| {
+        found.or(self.case.filter(|_| is_named(name, "case"))).ok_or_else(|| {
             let advice = if self.correlations.is_empty() {
                 ". This archive has none: `eventcloud model ARCHIVE --suggest` proposes some"
             } else {

@@ -6,6 +6,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::queries::QueryDeclaration;
+use super::shape::SourceDeclaration;
+use super::shaping::{AttributeDeclaration, TypeNamesDeclaration};
 use super::text_format::FormatDeclaration;
 use super::types::TypeDeclaration;
 use super::{Headline, ModelFile};
@@ -31,6 +33,12 @@ pub(super) struct Declarations {
     pub format: Vec<FormatDeclaration>,
     #[serde(default)]
     pub query: Vec<QueryDeclaration>,
+    #[serde(default)]
+    pub source: Vec<SourceDeclaration>,
+    #[serde(default)]
+    pub attribute: Vec<AttributeDeclaration>,
+    #[serde(default, rename = "types")]
+    pub type_names: TypeNamesDeclaration,
 }
 
 #[derive(Deserialize)]
@@ -47,6 +55,8 @@ pub(super) struct SetDeclaration {
     pub keys: Spanned<BTreeMap<String, toml::Value>>,
     pub ignore: Option<Vec<String>>,
     pub gap: Option<Spanned<String>>,
+    #[serde(default)]
+    pub case: bool,
 }
 
 #[derive(Deserialize)]
@@ -54,6 +64,8 @@ pub(super) struct SetDeclaration {
 pub(super) struct BridgeDeclaration {
     pub name: Spanned<String>,
     pub sets: Spanned<Vec<Spanned<String>>>,
+    #[serde(default)]
+    pub case: bool,
 }
 
 #[derive(Deserialize)]

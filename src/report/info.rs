@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::event::{Kind, Time, serialize_as_map};
+use crate::import::shape::reading_in_words;
 use crate::index::Snapshot;
 use crate::model::{AlertInfo, Linking, MetricInfo, NamedQuery};
 use crate::search::{Rank, Unit};
@@ -25,6 +26,8 @@ pub struct Info {
     /// Each type with its number of events, in order of appearance.
     #[serde(serialize_with = "serialize_as_map")]
     pub types: Vec<(String, u64)>,
+    /// The types that the model leaves out of flows, variants and charts.
+    pub hidden_types: Vec<String>,
     /// By name, in order of appearance.
     #[serde(serialize_with = "serialize_as_map")]
     pub attributes: Vec<(String, AttributeInfo)>,
@@ -70,6 +73,8 @@ pub struct CorrelationInfo {
     pub largest: u64,
     /// Empty values and placeholders that stood where a key would.
     pub ignored_keys: u64,
+    /// Whether the model marks it as the case.
+    pub case: bool,
     /// The sets that a bridge joins.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sets: Vec<String>,
@@ -98,6 +103,9 @@ pub struct SourceInfo {
     pub counts: RecordCounts,
     /// False if its import was interrupted.
     pub complete: bool,
+    /// For each look-up, how many of its keys find no row there.
+    #[serde(serialize_with = "serialize_as_map")]
+    pub unmatched: Vec<(String, u64)>,
 }
 
 impl Info {
@@ -129,6 +137,7 @@ impl Info {
                         instances: totals.instances as u64,
                         largest: totals.largest.0.into(),
                         ignored_keys,
+                        case: snapshot.model().case == Some(number),
                         sets,
                     },
                 )
@@ -137,12 +146,13 @@ impl Info {
             id: source.id,
             name: source.name.clone(),
             format: source.reading.format.clone(),
-            reading: source.reading.to_string(),
+            reading: reading_in_words(&source.reading, snapshot.model().shaping.shape_for(source.known_as())),
             type_field: source.reading.type_field.clone(),
             time_field: source.reading.time_field.clone(),
             zone: source.reading.zone.clone(),
             counts: source.counts,
             complete: source.is_complete,
+            unmatched: source.state.unmatched.iter().map(|(table, (keys, _))| (table.clone(), *keys)).collect(),
         });
         Self {
             events: store.len() as u64,
@@ -151,6 +161,7 @@ impl Info {
             end: store.batches.iter().filter_map(|batch| batch.latest.get()).max(),
             has_end_times: store.has_end_times(),
             types: catalog.types.iter().map(str::to_owned).zip(catalog.type_counts.iter().copied()).collect(),
+            hidden_types: catalog.hidden().into_iter().map(|own| catalog.types.get(own).to_owned()).collect(),
             attributes: attributes.collect(),
             attributes_of_type: catalog
                 .types

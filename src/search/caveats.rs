@@ -49,18 +49,18 @@ pub(crate) fn last_value_caveats(
 /// `is_summed` tells the event types that go into the sum.
 pub(crate) fn repeated_row_caveat(store: &Store, field: &FieldRef, is_summed: impl Fn(u32) -> bool) -> Option<String> {
     let Field::Attribute(attributes) = &field.field else { return None };
-    let (catalog, attribute) = (&store.catalog, attributes.iter().copied().find(|&own| repeats_rows(store, own))?);
+    let (catalog, attribute) = (&store.catalog, *attributes.first()?);
     let has_attribute = |&event_type: &u32| catalog.attributes_of_type[event_type as usize].contains(&attribute);
-    let mut steps =
-        (0..catalog.types.len() as u32).filter(|&own| is_summed(own) && field.applies_to(own)).filter(has_attribute);
-    let (first, _) = steps.next().zip(steps.next())?;
-    let (name, step) = (quote_name(catalog.attributes.get(attribute)), catalog.types.get(first));
+    let types = (0..catalog.types.len() as u32).filter(|&own| is_summed(own) && field.applies_to(own));
+    let summed = Vec::from_iter(types.filter(has_attribute).map(|own| catalog.types.get(own)));
+    // A look-up's row goes on every event with its key, whatever table that is from.
+    let is_looked_up = catalog.attribute_uses[attribute as usize].is_looked_up;
+    let of_one_row =
+        |steps: &Vec<String>| Vec::from_iter(summed.iter().copied().filter(|own| steps.iter().any(|step| step == own)));
+    let mut repeated =
+        is_looked_up.then(|| summed.clone()).into_iter().chain(catalog.step_types.iter().map(of_one_row));
+    let (name, step) = (quote_name(catalog.attributes.get(attribute)), repeated.find(|steps| steps.len() > 1)?[0]);
     Some(format!(
         "{name} stands on each step of its row, so this sum counts a row more than once. Take one step, as in sum({name} where type = {step:?})"
     ))
-}
-
-/// Whether the attribute stands on several events that were made of one table row. So far each row makes one event.
-fn repeats_rows(_store: &Store, _attribute: u32) -> bool {
-    false
 }

@@ -59,6 +59,16 @@ impl Hits {
         self.numbers.ones().map(|number| number as u32)
     }
 
+    /// The same hits for a chart, if it leaves some out: the events of hidden types, unless those are all.
+    pub fn without_hidden(&self, snapshot: &Snapshot) -> Option<Self> {
+        let (store, hidden) = (&snapshot.store, snapshot.store.catalog.hidden());
+        let events = (self.unit == Unit::Event && !hidden.is_empty()).then_some(&self.numbers)?;
+        let numbers =
+            scan::events_where(store, |event| events.contains(event) && !hidden.contains(&store.types[event]));
+        let count = numbers.count_ones(..);
+        (count > 0).then_some(Self { unit: self.unit, numbers, count, sort_keys: Vec::new() })
+    }
+
     /// The events that are hits, or that a hit holds.
     pub fn events(&self, snapshot: &Snapshot) -> FixedBitSet {
         let Unit::Instance(correlation) = self.unit else { return self.numbers.clone() };

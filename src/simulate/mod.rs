@@ -6,6 +6,7 @@ mod medicare;
 mod orders;
 mod sample;
 mod shipment;
+mod shop;
 mod stories;
 mod write;
 
@@ -16,9 +17,15 @@ use std::str::FromStr;
 use std::time::Duration;
 
 pub use self::sample::{open_sample, sample_folder};
+pub use self::shop::write_shop;
 use crate::error::{Error, Result};
 use crate::event::{Time, Value};
 use crate::wording::unknown;
+
+/// Writes the tables that `sample-data/shop` holds.
+pub(crate) fn write_shop_sample(folder: &Path) -> Result<()> {
+    write_shop(folder, shop::SAMPLE_ORDERS, Simulation::SAMPLE_SEED).map(drop)
+}
 
 /// A world to simulate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

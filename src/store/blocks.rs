@@ -13,7 +13,9 @@ use crate::error::{Error, Result};
 use crate::event::{Batch, BatchHead, Column, Position};
 use crate::progress::lock;
 
-pub(super) const SELECT_ROWS: &str = "SELECT id, source, first_event, head, weight, parts FROM batches";
+pub(super) const SELECT_ROWS: &str = "SELECT id, source, first_event, head, weight, parts, place, holes FROM batches";
+/// Batches stand in the order of their ids, but for those that were made anew in the place of others.
+pub(super) const IN_IMPORT_ORDER: &str = "ORDER BY coalesce(place, first_event), id";
 const SELECT_COLUMN: &str = "SELECT data FROM columns WHERE batch = ? AND number = ?";
 const SELECT_PROVENANCE: &str = "SELECT provenance FROM batches WHERE id = ?";
 
@@ -26,11 +28,17 @@ pub(super) struct Whole {
 
 /// Reads a row of `SELECT_ROWS`.
 pub(super) fn row_and_head(row: &Row<'_>) -> Result<(BatchRow, BatchHead)> {
-    let (id, source, first_id, head, weight, parts): (i64, i64, i64, Vec<u8>, _, Option<Vec<u8>>) = row.try_into()?;
+    type Block = Option<Vec<u8>>;
+    let (id, source, first_id, head, weight, parts, place, holes): (i64, i64, i64, Vec<u8>, _, Block, _, Block) =
+        row.try_into()?;
     let head = decode_sound(&head, BatchHead::is_sound)?;
     let is_whole = |parts: &Parts| parts.iter().map(|(_, events)| *events as usize).sum::<usize>() == head.types.len();
     let parts = parts.map_or(Ok(vec![(source, head.types.len() as u32)]), |parts| decode_sound(&parts, is_whole))?;
-    Ok((BatchRow { id, first_id: first_id as u64, parts, weight }, head))
+    let is_within = |holes: &Vec<u32>| {
+        holes.is_sorted_by(|a, b| a < b) && holes.iter().all(|hole| (*hole as usize) < head.types.len() + holes.len())
+    };
+    let holes = holes.map_or(Ok(Vec::new()), |holes| decode_sound(&holes, is_within))?;
+    Ok((BatchRow { id, first_id: first_id as u64, parts, weight, place, holes }, head))
 }
 
 /// Reads a whole batch through a connection that is in a transaction. `choice` ends the statement.
@@ -129,11 +137,20 @@ impl Store {
     }
 
     pub fn read_provenance(&self, batch: usize) -> Result<Provenance> {
-        let batch = &self.batches[batch];
+        self.provenance_of(&self.batches[batch])
+    }
+
+    pub fn provenance_of(&self, batch: &StoredBatch) -> Result<Provenance> {
         match self.read_blob(SELECT_PROVENANCE, [batch.row_id])? {
             Some(bytes) => decode_sound(&bytes, |own: &Provenance| own.is_sound(batch.positions.len())),
             None => self.successor(batch).map(|(merged, rows)| merged.slice(rows).1),
         }
+    }
+
+    /// The source of a batch's first event.
+    pub fn first_source(&self, batch: usize) -> Result<i64> {
+        let sql = "SELECT source FROM batches WHERE id = ?";
+        Ok(lock(&self.connection).query_row(sql, [self.batches[batch].row_id], |row| row.get(0))?)
     }
 
     /// The name of an event's source, and the line on which it begins there.

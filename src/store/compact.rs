@@ -63,7 +63,7 @@ impl Store {
             parts.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|part| part.1).sum())).collect();
         let addition = Addition::new(batch, &provenance, Vec::new())?;
         wholes.iter().try_for_each(|whole| delete(&transaction, &whole.row))?;
-        let row = insert_batch(&transaction, parts, wholes[0].row.first_id, &addition)?;
+        let row = insert_batch(&transaction, BatchRow::new(parts, wholes[0].row.first_id), &addition)?;
         transaction.commit()?;
         drop(connection);
         self.relist(run, &row, &addition.batch.head);
@@ -85,12 +85,8 @@ impl Store {
             for parts in whole.row.parts.chunk_by(|a, b| !sources.contains(&a.0) && !sources.contains(&b.0)) {
                 let end = first + parts.iter().map(|(_, events)| *events as usize).sum::<usize>();
                 let (batch, provenance) = whole.slice(first..end);
-                insert_batch(
-                    &transaction,
-                    parts.to_vec(),
-                    whole.row.first_id + first as u64,
-                    &Addition::new(batch, &provenance, Vec::new())?,
-                )?;
+                let row = BatchRow::new(parts.to_vec(), whole.row.first_id + first as u64);
+                insert_batch(&transaction, row, &Addition::new(batch, &provenance, Vec::new())?)?;
                 first = end;
             }
             // Readers find their batches again after a merge, but not after a split.

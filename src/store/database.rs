@@ -18,10 +18,19 @@ pub(crate) const DRAFT_FILE: &str = "archive.draft";
 /// "ECLD", which tells our database from any other.
 const APPLICATION_ID: i32 = 0x4543_4c44;
 /// Each takes a database from one format to the next, the first from format 1, which is `SCHEMA`.
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     "CREATE TABLE kept (shelf TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (shelf, name));",
     "ALTER TABLE batches ADD COLUMN weight INTEGER; ALTER TABLE batches ADD COLUMN parts BLOB;",
+    "ALTER TABLE batches ADD COLUMN place INTEGER; ALTER TABLE batches ADD COLUMN holes BLOB;
+     CREATE INDEX batch_order ON batches (coalesce(place, first_event), id, first_event);
+     CREATE INDEX batch_source ON batches (source);
+     CREATE TABLE rows (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+        skipped INTEGER NOT NULL, ids BLOB NOT NULL, data BLOB NOT NULL);
+     CREATE INDEX row_source ON rows (source, skipped);",
 ];
+/// 64 MB.
+const SPILL_PAGES: i32 = 1 << 14;
 /// The first format with seals.
 const SEALED_SINCE: i32 = 3;
 const FORMAT_VERSION: i32 = MIGRATIONS.len() as i32 + 1;
@@ -81,6 +90,8 @@ fn connect(file: &Path) -> Result<Connection> {
     connection.pragma_update(None, "foreign_keys", true)?;
     // A commit is the journal's removal, and only this makes that last through a power cut.
     connection.pragma_update(None, "synchronous", "EXTRA")?;
+    // Readers are shut out once a transaction spills to the file, so a group of small imports must fit in memory.
+    connection.pragma_update(None, "cache_spill", SPILL_PAGES)?;
     Ok(connection)
 }
 
@@ -131,6 +142,12 @@ pub(super) fn set_setting(connection: &Connection, name: &str, value: impl ToSql
     Ok(())
 }
 
+/// The first of so many ids that no event has ever had.
+pub(super) fn reserve_ids(connection: &Connection, count: i64) -> Result<u64> {
+    let first: i64 = setting(connection, "next_event")?;
+    set_setting(connection, "next_event", first + count).map(|()| first as u64)
+}
+
 /// Outdates every index, and every open reader.
 pub(super) fn renew_origin(connection: &Connection) -> Result<()> {
     Ok(connection.execute_batch("UPDATE settings SET value = random() WHERE name = 'origin'")?)
@@ -160,6 +177,23 @@ impl Store {
     /// Refuses every later write, as a read-only place would.
     pub fn forbid_writing(&self) -> Result<()> {
         Ok(lock(&self.connection).pragma_update(None, "query_only", true)?)
+    }
+
+    /// Makes what follows one transaction, until it is released.
+    pub fn hold_commits(&self) -> Result<()> {
+        let connection = lock(&self.connection);
+        Ok(if connection.is_autocommit() { connection.execute_batch("BEGIN IMMEDIATE") } else { Ok(()) }?)
+    }
+
+    pub fn release_commits(&self) -> Result<()> {
+        let connection = lock(&self.connection);
+        Ok(if connection.is_autocommit() { Ok(()) } else { connection.execute_batch("COMMIT") }?)
+    }
+
+    /// Drops what is held. The in-memory tables are not updated.
+    pub fn roll_back(&self) {
+        // SQLite may have rolled back by itself, and the first error is the one to tell.
+        let _ = lock(&self.connection).execute_batch("ROLLBACK");
     }
 
     pub fn model_text(&self) -> Result<String> {

@@ -65,7 +65,9 @@ impl<'a> FieldReader<'a> {
         let columns = wanted.par_iter().enumerate().map(load_batch).collect::<Result<_>>()?;
         let types_with = |field: &FieldRef| {
             let has = |own: &[u32]| match &field.field {
-                Field::Attribute(attributes) => attributes.iter().any(|attribute| own.contains(attribute)),
+                Field::Attribute(attributes) => {
+                    attributes.iter().any(|&one| own.contains(&one) || store.catalog.stands_for(one).is_some())
+                }
                 Field::Type | Field::Time => true,
             };
             let types = store.catalog.attributes_of_type.iter().enumerate();

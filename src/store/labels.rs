@@ -101,7 +101,7 @@ impl Store {
     /// The columns of one batch whose attributes are wanted. Asking for each by itself would search the batch's list anew.
     pub fn wanted_columns(&self, batch: usize, is_wanted: impl Fn(u32) -> bool) -> Result<Vec<(u32, Arc<Column>)>> {
         let wanted = self.batches[batch].attributes.iter().enumerate().filter(|(_, attribute)| is_wanted(**attribute));
-        wanted.map(|(number, &attribute)| Ok((attribute, self.cached_column(batch, number)?))).collect()
+        wanted.map(|(number, &attribute)| Ok((attribute, self.stored_column(batch, number)?))).collect()
     }
 
     /// The attributes whose values repeat, judged by the first batch that has each: no ids, times or free text.

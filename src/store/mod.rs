@@ -1,17 +1,21 @@
 //! The archive's truth: events, sources, rejected records and the model, in SQLite.
 
 mod append;
+mod backup;
 mod blocks;
 pub(crate) mod codec;
 mod compact;
 mod database;
+mod due;
 mod fields;
 mod kept;
 mod labels;
 mod outline;
 mod rewrite;
+mod rows;
 mod seal;
 mod sources;
+mod stand_in;
 mod verify;
 
 use std::collections::hash_map::Entry;
@@ -24,14 +28,17 @@ use rusqlite::Connection;
 
 pub(crate) use append::{Addition, Provenance};
 pub(crate) use database::{DRAFT_FILE, Origin};
+pub(crate) use due::Due;
 pub(crate) use fields::FieldReader;
 pub(crate) use kept::Shelf;
 pub(crate) use labels::Labels;
 pub(crate) use outline::{Outline, StoredBatch};
-pub(crate) use sources::{Mark, SourceRow};
+pub(crate) use rewrite::Rewrite;
+pub(crate) use rows::{Numbering, RowBatch, RowKind};
+pub(crate) use sources::{Mark, SourceRow, SourceState, UsedColumns};
 pub use sources::{RecordCounts, RejectedRecord};
 
-use self::blocks::SELECT_ROWS;
+use self::blocks::{IN_IMPORT_ORDER, SELECT_ROWS};
 use self::seal::Seal;
 use crate::error::{Error, Result};
 use crate::event::{Catalog, Column, Event, EventId, OptionalTime, Position};
@@ -63,7 +70,8 @@ pub(crate) struct Store {
 
 #[derive(Default)]
 struct ColumnCache {
-    columns: HashMap<(usize, usize), Arc<Column>>,
+    /// By batch and attribute.
+    columns: HashMap<(usize, u32), Arc<Column>>,
     bytes: usize,
     /// The batch into which others were last found to be merged.
     merged: Option<Arc<blocks::Whole>>,
@@ -96,7 +104,7 @@ impl Store {
             }
         }
         store.load_heads(&transaction, most_events)?;
-        let added: u64 = store.sources.iter().map(|source| source.counts.added).sum();
+        let added: u64 = store.sources.iter().map(|source| source.counts.events).sum();
         if !store.is_partial && added != store.len() as u64 {
             let [held, added] = [counted(store.len() as u64, "event"), grouped(added)];
             return Err(Error::Damaged(format!("it holds {held}, and its sources have brought {added}")));
@@ -106,9 +114,9 @@ impl Store {
     }
 
     fn load_heads(&mut self, connection: &Connection, most_events: usize) -> Result<()> {
-        let last = self.batches.last().map_or(0, |last| last.first_id as i64);
-        let mut statement = connection.prepare(&format!("{SELECT_ROWS} WHERE first_event > ? ORDER BY first_event"))?;
-        let mut rows = statement.query([last])?;
+        // The `+` keeps SQLite on the index that has them in order, so that it need not sort their blocks.
+        let mut statement = connection.prepare(&format!("{SELECT_ROWS} WHERE +first_event > ? {IN_IMPORT_ORDER}"))?;
+        let mut rows = statement.query([outline::highest_first_id(&self.batches)])?;
         while let Some(row) = rows.next()? {
             if self.len() >= most_events {
                 self.is_partial = true;
@@ -143,14 +151,13 @@ impl Store {
 
     pub fn id(&self, event: Position) -> EventId {
         let (batch, row) = self.locate(event);
-        EventId(self.batches[batch].first_id + row as u64)
+        self.batches[batch].id(row)
     }
 
     pub fn position(&self, id: EventId) -> Result<Position> {
-        let batch = self.batches[..self.batches.partition_point(|batch| batch.first_id <= id.0)].last();
-        let position =
-            batch.and_then(|batch| batch.positions.clone().nth(usize::try_from(id.0 - batch.first_id).ok()?));
-        position.ok_or_else(|| {
+        // Ids ascend with positions, except where a table has been shaped anew.
+        let likely = self.batches[..self.batches.partition_point(|batch| batch.first_id <= id.0)].last();
+        likely.into_iter().chain(&self.batches).find_map(|batch| batch.position(id)).ok_or_else(|| {
             Error::Request(format!("there is no event {id} in this archive. Take an id from a search hit"))
         })
     }
@@ -158,22 +165,31 @@ impl Store {
     /// The values of one attribute in one batch, if any of its rows has it.
     pub fn column(&self, batch: usize, attribute: u32) -> Result<Option<Arc<Column>>> {
         let number = self.batches[batch].attributes.iter().position(|&known| known == attribute);
-        number.map(|number| self.cached_column(batch, number)).transpose()
+        match (number, self.catalog.stands_for(attribute)) {
+            (Some(number), _) => self.stored_column(batch, number).map(Some),
+            (_, Some((name, field))) => {
+                self.cached((batch, attribute), || self.stand_in_column(batch, name, field)).map(Some)
+            }
+            (None, None) => Ok(None),
+        }
     }
 
-    fn cached_column(&self, batch: usize, number: usize) -> Result<Arc<Column>> {
-        if let Some(column) = lock(&self.cache).columns.get(&(batch, number)) {
+    fn stored_column(&self, batch: usize, number: usize) -> Result<Arc<Column>> {
+        let (stored, attribute) = (&self.batches[batch], self.batches[batch].attributes[number]);
+        self.cached((batch, attribute), || self.read_column(stored, number, self.catalog.attributes.get(attribute)))
+    }
+
+    fn cached(&self, key: (usize, u32), read: impl FnOnce() -> Result<Column>) -> Result<Arc<Column>> {
+        if let Some(column) = lock(&self.cache).columns.get(&key) {
             return Ok(column.clone());
         }
-        let stored = &self.batches[batch];
-        let column =
-            Arc::new(self.read_column(stored, number, self.catalog.attributes.get(stored.attributes[number]))?);
+        let column = Arc::new(read()?);
         let mut cache = lock(&self.cache);
         if cache.bytes > CACHE_BYTES {
             *cache = ColumnCache::default();
         }
         cache.bytes += column.bytes();
-        cache.columns.insert((batch, number), column.clone());
+        cache.columns.insert(key, column.clone());
         Ok(column)
     }
 

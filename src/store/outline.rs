@@ -6,9 +6,10 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::append::BatchRow;
+use super::blocks::IN_IMPORT_ORDER;
 use super::{Origin, Store};
 use crate::error::Result;
-use crate::event::{BatchHead, Catalog, Field, OptionalTime, Position};
+use crate::event::{BatchHead, Catalog, EventId, Field, OptionalTime, Position};
 use crate::paged::{Paged, Pages};
 
 /// `Store::locate` starts from a table with an entry for each so many events.
@@ -22,6 +23,7 @@ pub(crate) struct StoredBatch {
     /// As its row has it.
     pub(super) weight: Option<i64>,
     pub(super) first_id: u64,
+    pub(super) holes: Vec<u32>,
     pub positions: Range<Position>,
     /// The catalog's number for each column.
     pub(super) attributes: Vec<u32>,
@@ -39,6 +41,7 @@ impl StoredBatch {
             source: (row.parts.len() == 1).then(|| row.parts[0].0),
             weight: row.weight,
             first_id: row.first_id,
+            holes: row.holes.clone(),
             positions: first as Position..(first + head.types.len()) as Position,
             attributes,
             earliest: times.clone().min().into(),
@@ -46,6 +49,27 @@ impl StoredBatch {
             untimed: (head.times.len() - times.count()) as u32,
         }
     }
+
+    pub(super) fn id(&self, row: usize) -> EventId {
+        // A hole lies before the row if fewer rows than that lie before the hole.
+        let (mut low, mut high) = (0, self.holes.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.holes[middle] as usize - middle <= row { low = middle + 1 } else { high = middle }
+        }
+        EventId(self.first_id + (row + low) as u64)
+    }
+
+    pub(super) fn position(&self, id: EventId) -> Option<Position> {
+        let number = u32::try_from(id.0.checked_sub(self.first_id)?).ok()?;
+        let holes_before = self.holes.binary_search(&number).err()?;
+        self.positions.clone().nth(number as usize - holes_before)
+    }
+}
+
+/// Batches that are appended after these have higher ids.
+pub(super) fn highest_first_id(batches: &[StoredBatch]) -> i64 {
+    batches.iter().map(|batch| batch.first_id as i64).max().unwrap_or(0)
 }
 
 /// It is saved with the indexes, so that opening need not read every batch's head.
@@ -75,10 +99,9 @@ impl Outline {
 
     /// Whether the database begins with just these batches.
     pub(super) fn fits(&self, connection: &Connection) -> Result<bool> {
-        let last = self.batches.last().map_or(0, |last| last.first_id as i64);
         let stored: Vec<(i64, i64)> = connection
-            .prepare("SELECT id, first_event FROM batches WHERE first_event <= ? ORDER BY first_event")?
-            .query_map([last], |row| row.try_into())?
+            .prepare(&format!("SELECT id, first_event FROM batches WHERE +first_event <= ? {IN_IMPORT_ORDER}"))?
+            .query_map([highest_first_id(&self.batches)], |row| row.try_into())?
             .collect::<Result<_, _>>()?;
         Ok(self.batches.iter().map(|batch| (batch.row_id, batch.first_id as i64)).eq(stored))
     }
@@ -111,15 +134,9 @@ impl Store {
             self.ends.grow(first, OptionalTime::NONE);
             self.ends.extend(head.ends.iter().copied());
         }
-        for reading in row
-            .parts
-            .iter()
-            .filter_map(|(id, _)| self.sources.iter().rfind(|known| known.id == *id))
-            .map(|source| &source.reading)
-        {
-            for (name, field) in [(&reading.type_field, Field::Type), (&reading.time_field, Field::Time)] {
-                name.iter().for_each(|name| self.catalog.add_alias(name, field.clone()));
-            }
+        for used in Vec::from_iter(row.parts.iter().filter_map(|(id, _)| Some(self.source(*id)?.used_columns()))) {
+            self.catalog.add_alias(used.event_type.as_deref().unwrap_or_default(), Field::Type);
+            used.times.iter().for_each(|name| self.catalog.add_alias(name, Field::Time));
         }
         self.list(StoredBatch::new(row, head, first, attributes));
     }

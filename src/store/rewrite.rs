@@ -2,73 +2,97 @@
 //!
 //! The in-memory tables are not updated: the caller opens the store again.
 
+use super::append::{BatchRow, insert_batch};
 use super::blocks::{SELECT_ROWS, row_and_head};
+use super::rows::{self, Numbering, RowBatch, RowKind};
 use super::seal::Seal;
-use super::{Addition, Provenance, SourceRow, Store, append, database, sources};
+use super::{Addition, Due, SourceRow, Store, database, sources};
 use crate::error::Result;
-use crate::event::{Batch, OptionalTime};
-use crate::progress::{Progress, lock};
+use crate::progress::lock;
+
+/// An open transaction. The store can still be read through it.
+pub(crate) struct Rewrite<'a>(&'a Store);
 
 impl Store {
-    /// The transaction is not held through a guard, because `change` reads through the same connection.
-    fn in_transaction(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
-        lock(&self.connection).execute_batch("BEGIN IMMEDIATE")?;
-        let outcome = change().and_then(|()| {
-            let connection = lock(&self.connection);
-            database::renew_origin(&connection).and_then(|()| Ok(connection.execute_batch("COMMIT")?))
+    /// Runs `change`, and commits it together with all that has been appended since [`hold_commits`](Self::hold_commits).
+    pub fn rewrite<T>(&self, change: impl FnOnce(&Rewrite<'_>) -> Result<T>) -> Result<T> {
+        // The transaction is not held through a guard, because `change` reads through the same connection.
+        self.hold_commits()?;
+        let outcome = change(&Rewrite(self)).and_then(|outcome| {
+            database::renew_origin(&lock(&self.connection))?;
+            self.release_commits().map(|()| outcome)
         });
-        if outcome.is_err() {
-            // SQLite may have rolled back by itself, and the first error is the one to tell.
-            let _ = lock(&self.connection).execute_batch("ROLLBACK");
-        }
-        outcome
+        outcome.inspect_err(|_| self.roll_back())
+    }
+}
+
+impl Rewrite<'_> {
+    /// Replaces a batch by as many events, which keep their ids and their place.
+    pub fn replace_batch(&self, batch: usize, addition: &Addition) -> Result<()> {
+        // A new row, so that a reader of the old state fails rather than mixes the two.
+        let connection = lock(&self.0.connection);
+        let select = format!("{SELECT_ROWS} WHERE id = ?");
+        let (row, _) = connection.query_row(&select, [self.0.batches[batch].row_id], |row| Ok(row_and_head(row)))??;
+        connection.execute("DELETE FROM batches WHERE id = ?", [row.id])?;
+        insert_batch(&connection, row, addition).map(drop)
     }
 
-    /// Replaces each of `batches` by what `revise` makes of it, which must be as many events.
-    /// `revise` is told the batch's source, if it has just one. `sources` are those whose reading has changed.
-    pub fn rewrite(
-        &self,
-        batches: &[usize],
-        model_text: &str,
-        mut sources: Vec<SourceRow>,
-        progress: &Progress,
-        mut revise: impl FnMut(Option<i64>, Batch, Provenance) -> Result<Addition>,
-    ) -> Result<()> {
-        progress.begin("Revising the stored events", batches.len() as u64);
-        self.in_transaction(|| {
-            sources.iter_mut().for_each(|source| source.counts.untimed = 0);
-            for &batch in batches {
-                progress.check()?;
-                let stored = &self.batches[batch];
-                let addition = revise(stored.source, self.read_batch(batch)?, self.read_provenance(batch)?)?;
-                if let Some(source) = sources.iter_mut().find(|source| Some(source.id) == stored.source) {
-                    source.counts.untimed +=
-                        addition.batch.head.times.iter().filter(|time| **time == OptionalTime::NONE).count() as u64;
-                }
-                // A new row, so that a reader of the old state fails rather than mixes the two.
-                let connection = lock(&self.connection);
-                let (row, _) =
-                    connection.query_row(&format!("{SELECT_ROWS} WHERE id = ?"), [stored.row_id], |row| {
-                        Ok(row_and_head(row))
-                    })??;
-                connection.execute("DELETE FROM batches WHERE id = ?", [row.id])?;
-                append::insert_batch(&connection, row.parts, row.first_id, &addition)?;
-                progress.advance(1);
-            }
-            sources.iter().try_for_each(|source| sources::save(&lock(&self.connection), source))?;
-            database::set_model_text(&lock(&self.connection), model_text)
-        })
+    /// Keeps the rows that a batch of one source is, so that its events can be made anew.
+    pub fn keep_rows(&self, batch: usize, source: i64, own: &RowBatch) -> Result<()> {
+        let numbering = Numbering { steps: Vec::new(), events: own.batch.len() as u32 };
+        let first = Some((numbering, self.0.batches[batch].first_id));
+        rows::insert(&lock(&self.0.connection), source, RowKind::Shaped, &own.encode()?, first)
     }
 
-    /// Removes sources, which have batches of their own, with their events and rejected records. Their ids are not used again.
+    pub fn replace_rows(&self, id: i64, own: &RowBatch) -> Result<()> {
+        Ok(lock(&self.0.connection).execute("UPDATE rows SET data = ? WHERE id = ?", (own.encode()?, id)).map(drop)?)
+    }
+
+    /// Where a source, which has batches of its own, stands in import order.
+    pub fn place_of(&self, source: &SourceRow) -> Result<Option<i64>> {
+        let sql = "SELECT min(coalesce(place, first_event)) FROM batches WHERE source = ?";
+        let first = lock(&self.0.connection).query_row(sql, [source.id], |row| row.get(0))?;
+        Ok(source.state.place.or(first))
+    }
+
+    /// Moves a source's events, which have batches of their own, to a place in import order.
+    pub fn move_events(&self, source: i64, place: i64) -> Result<()> {
+        let sql = "UPDATE batches SET place = ?, weight = NULL WHERE source = ?";
+        Ok(lock(&self.0.connection).execute(sql, (place, source)).map(drop)?)
+    }
+
+    pub fn remove_events(&self, source: i64) -> Result<()> {
+        Ok(lock(&self.0.connection).execute("DELETE FROM batches WHERE source = ?", [source]).map(drop)?)
+    }
+
+    /// Stores the events that were made of a batch of rows. `holes` are the numbers of those that are replaced.
+    pub fn add_events(&self, source: &SourceRow, rows: i64, addition: &Addition, holes: Vec<u32>) -> Result<()> {
+        let Some(numbering) = addition.numbering.as_ref().filter(|_| addition.batch.len() > 0) else { return Ok(()) };
+        let connection = lock(&self.0.connection);
+        let first_id = rows::first_id(&connection, rows, numbering)?;
+        let row = BatchRow::new(vec![(source.id, addition.batch.len() as u32)], first_id);
+        insert_batch(&connection, BatchRow { place: source.state.place, holes, ..row }, addition).map(drop)
+    }
+
+    pub fn save_source(&self, source: &SourceRow) -> Result<()> {
+        sources::save(&lock(&self.0.connection), source)
+    }
+
+    pub fn set_model_text(&self, text: &str) -> Result<()> {
+        database::set_model_text(&lock(&self.0.connection), text)
+    }
+
+    pub fn set_due(&self, work: Due, is_due: bool) -> Result<()> {
+        work.set(&lock(&self.0.connection), is_due)
+    }
+
+    /// Removes sources, which have batches of their own, with all that they brought. Their ids are not used again.
     pub fn remove_sources(&self, sources: &[SourceRow]) -> Result<()> {
-        self.in_transaction(|| {
-            let connection = lock(&self.connection);
-            Seal::REJECTED.verify(&connection)?;
-            sources
-                .iter()
-                .try_for_each(|source| connection.execute("DELETE FROM sources WHERE id = ?", [source.id]).map(drop))?;
-            [Seal::SOURCES, Seal::REJECTED].iter().try_for_each(|seal| seal.renew(&connection))
-        })
+        let connection = lock(&self.0.connection);
+        Seal::REJECTED.verify(&connection)?;
+        for source in sources {
+            connection.execute("DELETE FROM sources WHERE id = ?", [source.id])?;
+        }
+        [Seal::SOURCES, Seal::REJECTED].iter().try_for_each(|seal| seal.renew(&connection))
     }
 }

@@ -37,6 +37,15 @@ impl Seal {
         set_setting(connection, self.name, setting::<i64>(connection, self.name)?.wrapping_add(added))
     }
 
+    /// Takes in what `change` does to the one row with this id.
+    pub fn update(self, connection: &Connection, id: i64, change: impl FnOnce() -> Result<()>) -> Result<()> {
+        let row = format!("{} WHERE id = {id}", self.rows);
+        let before = digest(connection, &row)?;
+        change()?;
+        let difference = digest(connection, &row)?.wrapping_sub(before);
+        set_setting(connection, self.name, setting::<i64>(connection, self.name)?.wrapping_add(difference))
+    }
+
     pub fn holds(self, connection: &Connection) -> Result<bool> {
         Ok(setting::<i64>(connection, self.name).ok() == Some(digest(connection, self.rows)?))
     }

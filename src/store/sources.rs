@@ -1,5 +1,6 @@
 //! Where events came from, and what became of each record.
 
+use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use rusqlite::Connection;
@@ -18,7 +19,7 @@ use crate::progress::lock;
 pub struct RecordCounts {
     /// Records found in the input.
     pub read: u64,
-    /// Records that became events.
+    /// Records that were taken in. Each is an event, unless the model shapes its table.
     pub added: u64,
     /// Records that an earlier import had already brought.
     pub duplicates: u64,
@@ -26,6 +27,15 @@ pub struct RecordCounts {
     pub rejected: u64,
     /// Added events without a readable time.
     pub untimed: u64,
+    /// The events that the added records are.
+    #[serde(default)]
+    pub events: u64,
+    /// Added records that are rows of a look-up, and no events.
+    #[serde(default)]
+    pub lookup_rows: u64,
+    /// Records that a later one with their identity has replaced. For an import: those that it replaced.
+    #[serde(default)]
+    pub replaced: u64,
 }
 
 impl AddAssign for RecordCounts {
@@ -35,6 +45,9 @@ impl AddAssign for RecordCounts {
         self.duplicates += other.duplicates;
         self.rejected += other.rejected;
         self.untimed += other.untimed;
+        self.events += other.events;
+        self.lookup_rows += other.lookup_rows;
+        self.replaced += other.replaced;
     }
 }
 
@@ -80,6 +93,57 @@ pub(crate) struct SourceRow {
     pub marks: Vec<Mark>,
     /// False if the import was interrupted.
     pub is_complete: bool,
+    pub state: SourceState,
+}
+
+/// What the model, and later imports, have made of a source.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct SourceState {
+    /// The name by which the model knows it, if it took the place of a source with another.
+    pub known_as: Option<String>,
+    /// Where its rows are kept apart from its events: the columns that became type and time.
+    pub shaped: Option<UsedColumns>,
+    /// Its place in import order, which events that are made anew take again.
+    pub place: Option<i64>,
+    /// By look-up: how many of its records hold a key that finds no row, and the first such key.
+    pub unmatched: BTreeMap<String, (u64, String)>,
+    /// Whether the records that it skipped as duplicates are kept. In format 3 they were not.
+    pub keeps_skipped: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct UsedColumns {
+    pub event_type: Option<String>,
+    pub times: Vec<String>,
+}
+
+/// The column `counts`.
+#[derive(Serialize, Deserialize)]
+struct Account {
+    #[serde(flatten)]
+    counts: RecordCounts,
+    #[serde(default)]
+    state: SourceState,
+}
+
+impl SourceRow {
+    /// What the model's patterns are held against.
+    pub fn known_as(&self) -> &str {
+        self.state.known_as.as_deref().unwrap_or(&self.name)
+    }
+
+    pub fn has_rows(&self) -> bool {
+        self.state.shaped.is_some()
+    }
+
+    pub(super) fn used_columns(&self) -> UsedColumns {
+        let Reading { type_field, time_field, other_time_fields, .. } = &self.reading;
+        self.state.shaped.clone().unwrap_or_else(|| UsedColumns {
+            event_type: type_field.clone(),
+            times: time_field.iter().chain(other_time_fields).cloned().collect(),
+        })
+    }
 }
 
 fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
@@ -96,12 +160,17 @@ pub(super) fn load(connection: &Connection) -> Result<Vec<SourceRow>> {
     let rows = statement.query_map([], |row| row.try_into())?;
     rows.map(|row| {
         let (id, name, lineage, reading, counts, marks, is_complete): (_, _, _, String, String, String, _) = row?;
+        let Account { mut counts, state } = from_json(&counts)?;
+        if state.shaped.is_none() {
+            counts.events = counts.added;
+        }
         Ok(SourceRow {
             id,
             name,
             lineage,
             reading: from_json(&reading)?,
-            counts: from_json(&counts)?,
+            counts,
+            state,
             marks: from_json(&marks)?,
             is_complete,
         })
@@ -110,13 +179,16 @@ pub(super) fn load(connection: &Connection) -> Result<Vec<SourceRow>> {
 }
 
 pub(super) fn save(connection: &Connection, source: &SourceRow) -> Result<()> {
-    let (reading, counts, marks) = (to_json(&source.reading)?, to_json(&source.counts)?, to_json(&source.marks)?);
-    connection.execute(
-        "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-         ON CONFLICT (id) DO UPDATE SET reading = ?4, counts = ?5, marks = ?6, complete = ?7",
-        (source.id, &source.name, source.lineage, reading, counts, marks, source.is_complete),
-    )?;
-    Seal::SOURCES.renew(connection)
+    let account = Account { counts: source.counts, state: source.state.clone() };
+    let (reading, counts, marks) = (to_json(&source.reading)?, to_json(&account)?, to_json(&source.marks)?);
+    Seal::SOURCES.update(connection, source.id, || {
+        let mut statement = connection.prepare_cached(
+            "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+             ON CONFLICT (id) DO UPDATE SET reading = ?4, counts = ?5, marks = ?6, complete = ?7",
+        )?;
+        statement.execute((source.id, &source.name, source.lineage, reading, counts, marks, source.is_complete))?;
+        Ok(())
+    })
 }
 
 impl Store {

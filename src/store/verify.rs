@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::blocks::read_whole;
 use super::seal::Seal;
-use super::{Store, database};
+use super::{Store, database, rows};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 
@@ -69,7 +69,8 @@ fn list_damage(folder: &Path, found: &mut Vec<String>, progress: &Progress) -> R
     let mut next_id = 1;
     for (id, first_id, source) in batches {
         progress.check()?;
-        let events = read_whole(&connection, "WHERE id = ?", id).map(|whole| whole.batch.len() as i64);
+        let events =
+            read_whole(&connection, "WHERE id = ?", id).map(|whole| (whole.batch.len() + whole.row.holes.len()) as i64);
         found.extend((first_id < next_id).then(|| format!("two events have the id {first_id}")));
         next_id = first_id + events.as_ref().unwrap_or(&0);
         found.extend(
@@ -77,7 +78,20 @@ fn list_damage(folder: &Path, found: &mut Vec<String>, progress: &Progress) -> R
         );
         progress.advance(1);
     }
+    list_damaged_rows(&connection, found, progress)?;
     let is_ahead = database::setting::<i64>(&connection, "next_event")? >= next_id;
     found.extend((!is_ahead).then(|| "the id for the next event is one that is taken".into()));
+    Ok(())
+}
+
+fn list_damaged_rows(connection: &rusqlite::Connection, found: &mut Vec<String>, progress: &Progress) -> Result<()> {
+    let sql = "SELECT rows.id, coalesce(name, '') FROM rows LEFT JOIN sources ON sources.id = source";
+    let kept: Vec<(i64, String)> =
+        connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+    for (id, source) in kept {
+        progress.check()?;
+        let read = rows::first_ids(connection, id).and_then(|_| rows::decode_rows(&rows::read(connection, id)?));
+        found.extend(damage_in(read)?.map(|damage| format!("in the kept rows of {source}, {damage}")));
+    }
     Ok(())
 }

@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
+use super::names::{Name, is_in};
 use super::trial::Sample;
 use crate::event::{Catalog, Entry, Kind};
-use crate::index::words::{camel_case_parts, words_keeping};
+use crate::index::words::name_words;
 use crate::model::KeyChoice;
+use crate::report::Scale;
+use crate::wording::counted;
 
 const KEY_WORDS: &str = "id ids key no nr number ref guid uuid case session trace order ticket client customer user login ip req request instance blk hex";
 const MEASURE_WORDS: &str = "amount cost costs price total bytes size length len count quantity qty age status code port duration index line row version score";
-const CASE_NAMES: [&str; 6] = ["case", "case id", "caseid", "case concept name", "trace id", "process instance id"];
+/// What goes through a system once, and so is a log's case.
+const REQUEST_WORDS: &str = "req request queue correlation transaction txn job";
 /// Below this many values there are no statistics, and names and shapes must do.
 const FEW_VALUES: usize = 50;
 const FEWEST_KEYS: usize = 5;
@@ -37,13 +41,14 @@ struct Attribute<'a> {
     range: Option<(i64, i64)>,
 }
 
-/// The key choices of each likely set, the likeliest first.
-pub(super) fn candidate_sets(sample: &Sample, catalog: &Catalog) -> Vec<Vec<KeyChoice>> {
-    let places = sample.places_in_event_order();
+/// The key choices of each likely set with what speaks for it, the likeliest first.
+pub(super) fn candidate_sets(sample: &Sample, hints: &[String]) -> Vec<(Vec<KeyChoice>, String)> {
+    let (places, catalog) = (sample.places_in_event_order(), &sample.catalog());
     let attributes =
         (0..catalog.attributes.len() as u32).filter_map(|number| Attribute::read(sample, catalog, number, &places));
+    let hint = |member: &Attribute<'_>| hints.iter().position(|hint| hint == member.name);
     let mut groups: Vec<Vec<Attribute<'_>>> = Vec::new();
-    for attribute in attributes.filter(Attribute::may_hold_keys) {
+    for attribute in attributes.filter(|own| hint(own).is_some() || own.may_hold_keys()) {
         match groups.iter_mut().find(|group| group.iter().any(|member| member.shares_keys_with(&attribute))) {
             Some(group) => group.push(attribute),
             None => groups.push(vec![attribute]),
@@ -51,12 +56,13 @@ pub(super) fn candidate_sets(sample: &Sample, catalog: &Catalog) -> Vec<Vec<KeyC
     }
     // A key that never repeats links nothing, and one with a single value links everything.
     groups.retain(|group| {
-        group.len() > 1
-            || (group[0].values.len() < group[0].occurrences
-                && (group[0].values.len() > 1 || group[0].occurrences < FEW_VALUES))
+        let Attribute { values, occurrences, .. } = &group[0];
+        let is_hinted = hint(&group[0]).is_some();
+        group.len() > 1 || (values.len() < *occurrences && (values.len() > 1 || *occurrences < FEW_VALUES || is_hinted))
     });
     groups.sort_by_cached_key(|group| {
-        let is_case = group.iter().any(|member| CASE_NAMES.contains(&member.words.join(" ").as_str()));
+        let names = || group.iter().map(|member| Name(member.words.clone()));
+        let is_party = names().all(|name| name.is_party() || name.is_address() || name.0 == ["pid"]);
         let is_named_id = group.iter().any(|member| member.words.last().is_some_and(|last| last == "id"));
         let types: BTreeSet<u32> = group.iter().flat_map(|member| &member.types).copied().collect();
         let (occurrences, distinct) =
@@ -65,16 +71,37 @@ pub(super) fn candidate_sets(sample: &Sample, catalog: &Catalog) -> Vec<Vec<KeyC
         let linked = (occurrences - distinct).min(distinct * 20);
         // Of a table's id columns the leftmost is the likeliest case, and the sort keeps their order.
         let is_id_column = is_named_id && occurrences >= places.len();
-        std::cmp::Reverse((
-            is_case,
+        let is_request = names().any(|name| name.subject().last().is_some_and(|last| is_in(REQUEST_WORDS, last)));
+        let is_rare = occurrences * 50 < places.len();
+        let likelihood = (
+            names().any(|name| name.is_case()),
+            !is_rare,
+            !is_party,
+            is_request && !is_id_column,
             is_id_column,
             is_id_column || types.len() > 1,
             if is_id_column { 0 } else { linked },
-        ))
+        );
+        (group.iter().filter_map(hint).min().unwrap_or(usize::MAX), std::cmp::Reverse(likelihood))
     });
     // A set is named after its first attribute.
     groups.iter_mut().for_each(|group| group.sort_by_key(|member| std::cmp::Reverse(member.types.len())));
-    groups.iter().map(|group| key_choices(group, catalog)).collect()
+    groups.iter().map(|group| (key_choices(group, catalog), evidence(group, hint(&group[0]).is_some()))).collect()
+}
+
+fn evidence(group: &[Attribute<'_>], is_hinted: bool) -> String {
+    let [first, second, ..] = group else {
+        let Attribute { name, values, occurrences, .. } = &group[0];
+        let known = if is_hinted { ", and is a key of this layout" } else { "" };
+        return format!(
+            "`{name}` has {} on {}{known}",
+            counted(values.len() as u64, "value"),
+            counted(*occurrences as u64, "event")
+        );
+    };
+    let shared = second.values.keys().filter(|value| first.values.contains_key(*value)).count();
+    let share = Scale::Share.show_figure(Some(shared as f64 / second.values.len() as f64));
+    format!("{share} of the values of `{}` are in `{}`", second.name, first.name)
 }
 
 fn key_choices(group: &[Attribute<'_>], catalog: &Catalog) -> Vec<KeyChoice> {
@@ -103,11 +130,12 @@ impl<'a> Attribute<'a> {
         let name = catalog.attributes.get(number);
         let kinds = catalog.attribute_uses[number as usize].kinds;
         if [Kind::Decimal, Kind::Time, Kind::Boolean].iter().any(|kind| kind.is_among(kinds))
+            || catalog.attribute_uses[number as usize].is_looked_up
             || name == "ocel:undeclared"
         {
             return None;
         }
-        let words = words_keeping(&camel_case_parts(name).unwrap_or_else(|| name.to_owned()), &[]);
+        let words = name_words(name);
         let types = (0..)
             .zip(&catalog.attributes_of_type)
             .filter(|(_, attributes)| attributes.contains(&number))
@@ -148,7 +176,12 @@ impl<'a> Attribute<'a> {
         let is_in = |list: &str| list.split(' ').any(|word| word == last);
         let is_classifier =
             self.words.iter().any(|word| ["type", "variant", "template", "url"].contains(&word.as_str()));
-        if is_in(MEASURE_WORDS) || is_classifier {
+        // Numbers with points between them, unless there are four, as in an address.
+        let is_version = |text: &&str| {
+            let parts = text.trim_start_matches('v').split('.');
+            (2..=3).contains(&parts.clone().count()) && parts.take(2).all(|part| part.parse::<u16>().is_ok())
+        };
+        if is_in(MEASURE_WORDS) || is_classifier || self.values.keys().all(is_version) {
             return false;
         }
         let is_named_like_a_key =

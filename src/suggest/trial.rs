@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::correlate::{Correlation, Hub, correlate, hubs};
 use crate::error::Result;
-use crate::event::{Batch, Column, readable_span};
+use crate::event::{Batch, Catalog, Column, readable_span};
 use crate::model::{Linking, Model};
 use crate::progress::Progress;
 use crate::search::Rank;
@@ -34,6 +34,7 @@ pub struct ModelTrial {
     pub correlations: Vec<CorrelationOutline>,
     /// How many events the figures rest on.
     pub events: u64,
+    pub(crate) shaping: crate::model::Shaping,
 }
 
 /// One set or bridge as it is declared.
@@ -102,6 +103,7 @@ impl ModelTrial {
                 .map(|number| outline(store, model, number, reach(model, &correlations, number)))
                 .collect(),
             events,
+            shaping: model.shaping.clone(),
         })
     }
 }
@@ -150,16 +152,40 @@ fn outline(store: &Store, model: &Model, number: usize, reach: Reach) -> Correla
     outline
 }
 
-/// The first batches of an archive, in memory.
+/// Some events in memory.
 pub(super) struct Sample(Vec<Batch>);
 
 impl Sample {
-    pub fn read(store: &Store, most_batches: usize, progress: &Progress) -> Result<Self> {
+    pub fn new(mut batches: Vec<Batch>) -> Self {
+        batches.retain(|batch| batch.len() > 0);
+        Self(batches)
+    }
+
+    /// About `most` of the archive's events: the first of each source.
+    pub fn read(store: &Store, most: usize, progress: &Progress) -> Result<Self> {
         progress.begin("Looking for keys", 0);
-        (0..store.batches.len().min(most_batches))
-            .map(|batch| progress.check().and_then(|()| store.read_batch(batch)))
-            .collect::<Result<_>>()
-            .map(Self)
+        let (share, mut taken) = (most / store.sources.len().max(1), foldhash::HashMap::<_, usize>::default());
+        let (mut batches, mut events) = (Vec::new(), 0);
+        for (number, batch) in store.batches.iter().enumerate() {
+            let own = taken.entry(batch.source).or_default();
+            if events < 2 * most && (*own <= share || store.len() <= most || batch.source.is_none()) {
+                progress.check()?;
+                (*own, events) = (*own + batch.positions.len(), events + batch.positions.len());
+                batches.push(store.read_batch(number)?);
+            }
+        }
+        Ok(Self(batches))
+    }
+
+    pub fn catalog(&self) -> Catalog {
+        let mut catalog = Catalog::default();
+        self.0.iter().for_each(|batch| _ = catalog.add(&batch.head));
+        catalog
+    }
+
+    pub fn event_type(&self, mut event: u32) -> &str {
+        let holds = |batch: &&Batch| event.checked_sub(batch.len() as u32).map(|later| event = later).is_none();
+        self.0.iter().find(holds).map_or("", |batch| batch.event_type(event as usize))
     }
 
     /// For each event, how many come before it in event order.

@@ -1,22 +1,18 @@
 //! Asks what to import, and shows how it will be read before anything is written.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use egui::{Align, ScrollArea, Ui, vec2};
+use egui::Ui;
 
-use super::footer_ui;
 use super::path_field::{Browse, PathField};
 use super::reading_form::ReadingForm;
+use super::tables::TablesPanel;
+use super::{footer_ui, tall_area};
 use crate::gui::command::Command;
-use crate::gui::jobs::{Jobs, Latest};
-use crate::gui::theme::{BODY, bold, mono, palette, regular};
-use crate::gui::widgets::{Line, chip, error_ui, labelled, reach_text, section, warning_ui, weak};
-use crate::gui::workspace::brief;
+use crate::gui::jobs::{Jobs, Latest, Shared};
+use crate::gui::widgets::{chip, drop_down, error_ui, labelled, one_line, weak};
 use crate::wording::counted;
-use crate::{Error, ImportOptions, ModelEdit, ModelFile, Preview, Proposal, Result, Source, Zone};
-
-const SHOWN_EVENTS: usize = 6;
+use crate::{Error, ImportOptions, ModelFile, Preview, Progress, Result, Source};
 
 /// Everything that the preview depends on.
 #[derive(Clone, Default, PartialEq)]
@@ -25,6 +21,8 @@ pub(in crate::gui) struct ImportRequest {
     files: Vec<PathBuf>,
     model: Option<PathBuf>,
     reading: ReadingForm,
+    /// The source that the files replace: its number, and its name.
+    replaces: Option<(i64, String)>,
 }
 
 impl ImportRequest {
@@ -36,6 +34,7 @@ impl ImportRequest {
         Ok(ImportOptions {
             model: self.model.as_ref().map(ModelFile::read).transpose()?,
             like_earlier: true,
+            replace: self.replaces.as_ref().map(|(id, _)| id.to_string()),
             ..self.reading.options()?
         })
     }
@@ -47,9 +46,10 @@ pub(in crate::gui) struct ImportDialog {
     archive: PathField,
     model: PathField,
     reading: ReadingForm,
-    preview: Latest<ImportRequest, Preview>,
-    /// The proposals that the user ticked or unticked, by name.
-    ticks: BTreeMap<String, bool>,
+    preview: Latest<ImportRequest, Shared<Preview>>,
+    panel: TablesPanel,
+    pub replaces: Option<(i64, String)>,
+    shows_reading: bool,
     skips_duplicates: bool,
     pub error: Option<Error>,
 }
@@ -63,7 +63,9 @@ impl ImportDialog {
             model: PathField::default(),
             reading: ReadingForm::default(),
             preview: Latest::default(),
-            ticks: BTreeMap::new(),
+            panel: TablesPanel::default(),
+            replaces: None,
+            shows_reading: false,
             skips_duplicates: false,
             error: None,
         };
@@ -93,55 +95,67 @@ impl ImportDialog {
             files: self.files.clone(),
             model: self.model.path(),
             reading: self.reading.clone(),
+            replaces: self.replaces.clone(),
         };
         if self.files.is_empty() {
-            self.preview = Latest::default();
+            (self.preview, self.panel) = Default::default();
+            self.replaces.iter().for_each(|(_, name)| _ = weak(ui, format!("It will replace {}", one_line(name, 80))));
         } else {
             self.preview.ask(jobs, &request, || {
-                |request: ImportRequest, progress: &_| {
+                |request: ImportRequest, progress: &Progress| {
                     Preview::new(&request.archive, &request.sources()?, &request.options()?, progress)
+                        .map(|own| Shared(own.into()))
                 }
             });
-            let height = (ui.ctx().content_rect().height() - 330.0).min(480.0);
-            // The height is fixed so that the buttons stay under the pointer while the preview changes.
-            ScrollArea::vertical()
-                .max_height(height)
-                .min_scrolled_height(height)
-                .auto_shrink(false)
-                .show(ui, |ui| self.preview_ui(ui));
-            ui.checkbox(&mut self.skips_duplicates, "Leave out events that the archive has already");
+            tall_area(ui, 262.0).show(ui, |ui| self.preview_ui(ui, jobs));
+            self.switches_ui(ui);
         }
-        let preview =
-            self.preview.value.as_ref().filter(|_| self.preview.error.is_none() && !self.preview.is_pending());
-        let is_ready = (preview.is_some() && self.archive.path().is_some()) || self.next_file.path().is_some();
-        if !footer_ui(
-            ui,
-            self.error.as_ref(),
-            if self.next_file.path().is_some() { "Add" } else { "Import" },
-            is_ready,
-            commands,
-        ) {
+        let is_settled =
+            self.preview.current().is_some() && self.panel.current().is_some() && self.archive.path().is_some();
+        let typed = self.next_file.path();
+        let action = match (&typed, &self.replaces) {
+            (Some(_), _) => "Add",
+            (None, Some(_)) => "Replace",
+            (None, None) => "Import",
+        };
+        if !footer_ui(ui, self.error.as_ref(), action, is_settled || typed.is_some(), commands) {
             return;
         }
-        match (self.next_file.path(), preview) {
-            (None, Some(preview)) => {
-                let edits: Vec<ModelEdit> = self.accepted(preview).collect();
-                let model = (!edits.is_empty())
-                    .then(|| edits.iter().try_fold(preview.model.clone(), |model, edit| model.edited(edit)));
-                match model.transpose() {
-                    Ok(model) => commands.push(Command::Import {
-                        request: request.into(),
-                        model,
-                        skips_duplicates: self.skips_duplicates,
-                    }),
-                    Err(error) => self.error = Some(error),
-                }
-            }
-            (typed, _) => {
-                self.next_file.text.clear();
-                self.add(typed.into_iter().collect());
-            }
+        if typed.is_some() {
+            self.next_file.text.clear();
+            return self.add(typed.into_iter().collect());
         }
+        let (choices, skips_duplicates) =
+            (self.panel.choices.clone().into(), self.skips_duplicates && self.replaces.is_none());
+        commands.push(Command::Import {
+            request: request.into(),
+            choices,
+            seen: self.panel.shown_warnings(),
+            skips_duplicates,
+        });
+    }
+
+    fn switches_ui(&mut self, ui: &mut Ui) {
+        let Some(preview) = &self.preview.value else { return ui.add_space(30.0) };
+        ui.horizontal(|ui| {
+            if preview.tables.tables.iter().any(|table| table.is_table) {
+                ui.checkbox(&mut self.panel.choices.keeps_rows, "Keep every row as one event");
+            }
+            if preview.stored_sources.is_empty() {
+                return;
+            }
+            let skips =
+                egui::Checkbox::new(&mut self.skips_duplicates, "Leave out events that the archive has already");
+            ui.add_enabled(self.replaces.is_none(), skips);
+            let file = |name: &str| one_line(name.rsplit(['/', '\\']).next().unwrap_or(name), 60);
+            let current = self.replaces.as_ref().map_or("nothing".into(), |(_, name)| file(name));
+            drop_down(ui, "Source to replace", &format!("Replaces: {current}"), |ui| {
+                ui.selectable_value(&mut self.replaces, None, "Nothing");
+                for source in preview.stored_sources.iter().rev().take(1000) {
+                    ui.selectable_value(&mut self.replaces, Some(source.clone()), file(&source.1));
+                }
+            });
+        });
     }
 
     fn paths_ui(&mut self, ui: &mut Ui, jobs: &Jobs) {
@@ -173,113 +187,24 @@ impl ImportDialog {
             self.next_file.text.clear();
             self.add(added);
         }
-        labelled(ui, "Into archive", |ui| {
-            self.archive.ui(ui, jobs, "Archive path", "Beside the first file", Browse::Folder)
-        });
-        labelled(ui, "Model", |ui| {
-            self.model.ui(ui, jobs, "Model file", "Optional; without one, correlations are proposed", Browse::File)
+        ui.columns(2, |columns| {
+            labelled(&mut columns[0], "Into archive", |ui| {
+                self.archive.ui(ui, jobs, "Archive path", "Beside the first file", Browse::Folder)
+            });
+            labelled(&mut columns[1], "Model", |ui| {
+                self.model.ui(ui, jobs, "Model file", "Optional; without one, it is proposed", Browse::File)
+            });
         });
     }
 
-    fn preview_ui(&mut self, ui: &mut Ui) {
-        section(ui, "Read as");
-        self.reading.ui(ui, self.preview.value.as_ref());
+    fn preview_ui(&mut self, ui: &mut Ui, jobs: &Jobs) {
+        let preview = self.preview.value.as_deref();
+        labelled(ui, "Read as", |ui| self.reading.ui(ui, preview, &mut self.shows_reading));
         self.preview.error.iter().for_each(|error| error_ui(ui, error));
-        let Some(preview) = self.preview.value.as_ref().filter(|_| self.preview.error.is_none()) else {
-            if self.preview.error.is_none() {
-                ui.horizontal(|ui| (ui.spinner(), weak(ui, "Reading the first records")));
-            }
-            return;
-        };
-        ui.multiply_opacity(if self.preview.is_pending() { 0.5 } else { 1.0 });
-        events_ui(ui, preview);
-        preview.warnings.iter().take(4).for_each(|warning| {
-            warning_ui(ui, warning.strip_prefix(&format!("{}: ", self.files[0].display())).unwrap_or(warning))
-        });
-
-        let basis = if preview.is_whole {
-            counted(preview.examined, "event")
-        } else {
-            format!("the first {}", counted(preview.examined, "event"))
-        };
-        section(ui, &format!("Correlations, from {basis}"));
-        if !preview.correlations.is_empty() {
-            weak(ui, format!("In the model: {}", crate::wording::first_few(&preview.correlations, 10)));
-        } else if preview.proposals.is_empty() {
-            weak(ui, "No attribute looks like a key. Correlations can be added later, under Model");
-        }
-        ui.spacing_mut().item_spacing.y = 1.0;
-        for proposal in &preview.proposals {
-            let mut is_ticked = is_ticked(&self.ticks, preview, proposal);
-            ui.horizontal(|ui| {
-                if ui.checkbox(&mut is_ticked, egui::RichText::new(&proposal.name).font(bold(BODY))).changed() {
-                    self.ticks.insert(proposal.name.clone(), is_ticked);
-                }
-                let (_, rect) = ui.allocate_space(vec2(ui.available_width() - 12.0, 20.0));
-                let rect = Line::of(&reach_text(&proposal.reach), regular(12.0), palette(ui).subdued).paint(
-                    ui,
-                    rect,
-                    Align::Max,
-                );
-                let kind = if proposal.sets.is_empty() { "by" } else { "bridges" };
-                Line::of(&format!("{kind} {}", proposal.basis()), regular(12.0), palette(ui).subdued).paint(
-                    ui,
-                    rect,
-                    Align::Min,
-                );
-            });
-            proposal.reach.hubs.iter().take(1).for_each(|hub| warning_ui(ui, &hub.to_string()));
+        match (&self.preview.value, &self.preview.error) {
+            (Some(preview), None) => self.panel.ui(ui, jobs, preview, self.preview.is_pending()),
+            (None, None) => _ = ui.horizontal(|ui| (ui.spinner(), weak(ui, "Reading the first records"))),
+            (_, Some(_)) => self.shows_reading = true,
         }
     }
-
-    /// A ticked bridge joins those of its sets that are ticked too.
-    fn accepted<'a>(&'a self, preview: &'a Preview) -> impl Iterator<Item = ModelEdit> {
-        let is_left_out = move |set: &String| {
-            preview.proposals.iter().any(|proposal| proposal.name == *set && !is_ticked(&self.ticks, preview, proposal))
-        };
-        preview.proposals.iter().filter(move |proposal| is_ticked(&self.ticks, preview, proposal)).filter_map(
-            move |proposal| match proposal.edit() {
-                ModelEdit::AddBridge(name, mut sets) => {
-                    sets.retain(|set| !is_left_out(set));
-                    (sets.len() > 1).then_some(ModelEdit::AddBridge(name, sets))
-                }
-                set => Some(set),
-            },
-        )
-    }
-}
-
-/// A model that has correlations already is not added to unasked.
-fn is_ticked(ticks: &BTreeMap<String, bool>, preview: &Preview, proposal: &Proposal) -> bool {
-    ticks.get(&proposal.name).copied().unwrap_or(proposal.recommended && preview.correlations.is_empty())
-}
-
-fn events_ui(ui: &mut Ui, preview: &Preview) {
-    let palette = palette(ui);
-    egui::Frame::new().fill(palette.canvas).inner_margin(6).corner_radius(4).show(ui, |ui| {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        for event in preview.events.iter().take(SHOWN_EVENTS) {
-            let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 20.0), egui::Sense::hover());
-            let time = event.time.map_or("untimed".into(), |time| format!("{} UTC", time.readable(&Zone::UTC)));
-            response.widget_info(|| {
-                egui::WidgetInfo::labeled(egui::Role::Row, true, format!("{} at {time}", event.event_type))
-            });
-            let column = |from: f32, to: f32| {
-                rect.with_min_x(rect.left() + from).with_max_x((rect.left() + to).min(rect.right()))
-            };
-            Line::of(&time, mono(), if event.time.is_some() { palette.subdued } else { palette.warning }).paint(
-                ui,
-                column(0.0, 204.0),
-                Align::Min,
-            );
-            Line::of(&event.event_type, bold(12.0), palette.strong).paint(ui, column(210.0, 360.0), Align::Min);
-            let mut values = Line::default();
-            event
-                .attributes
-                .iter()
-                .take(16)
-                .for_each(|(name, value)| values.push_pair(ui, name, &brief(value, &Zone::UTC)));
-            values.paint(ui, column(366.0, f32::INFINITY), Align::Min);
-        }
-    });
 }

@@ -1,5 +1,6 @@
 //! The few things that need an answer before work goes on.
 
+mod backup;
 mod export;
 mod follow;
 mod import;
@@ -8,12 +9,15 @@ mod open;
 mod path_field;
 mod reading_form;
 mod report;
+mod shaping;
 mod source;
+mod tables;
 
 use std::path::PathBuf;
 
 use egui::{Id, Modal, Ui};
 
+use self::backup::BackupDialog;
 use self::export::ExportDialog;
 pub(super) use self::follow::FollowDialog;
 use self::import::ImportDialog;
@@ -21,6 +25,7 @@ pub(super) use self::import::ImportRequest;
 pub(super) use self::measure::{Measure, MeasureDialog};
 use self::open::OpenDialog;
 use self::report::{RejectedDialog, report_ui};
+use self::shaping::ShapingDialog;
 use self::source::SourceDialog;
 use super::command::{Command, Export};
 use super::jobs::Jobs;
@@ -36,6 +41,8 @@ pub(super) enum Dialog {
     Report(Box<ImportReport>),
     Rejected(Box<RejectedDialog>),
     Source(Box<SourceDialog>),
+    Shaping(Box<ShapingDialog>),
+    Backup(Box<BackupDialog>),
 }
 
 impl Dialog {
@@ -58,8 +65,16 @@ impl Dialog {
     }
 
     /// `attributes` are the archive's, any of which could become the type or the time.
-    pub fn source(source: crate::SourceInfo, attributes: Vec<String>) -> Self {
-        Self::Source(SourceDialog::new(source, attributes).into())
+    pub fn source(archive: Archive, source: crate::SourceInfo, attributes: Vec<String>) -> Self {
+        Self::Source(SourceDialog::new(archive, source, attributes).into())
+    }
+
+    pub fn shaping(archive: Archive) -> Self {
+        Self::Shaping(ShapingDialog::new(archive).into())
+    }
+
+    pub fn backup(archive: &Archive) -> Self {
+        Self::Backup(BackupDialog::new(archive.path()).into())
     }
 
     /// The dialog as it was left, with the reason why its job failed.
@@ -71,6 +86,8 @@ impl Dialog {
             Self::Export(dialog) => dialog.error = Some(error),
             Self::Measure(dialog) => dialog.error = Some(error),
             Self::Source(dialog) => dialog.error = Some(error),
+            Self::Shaping(dialog) => dialog.error = Some(error),
+            Self::Backup(dialog) => dialog.error = Some(error),
             Self::Report(_) | Self::Rejected(_) => {}
         }
         self
@@ -79,7 +96,9 @@ impl Dialog {
     pub fn ui(&mut self, context: &egui::Context, jobs: &Jobs, commands: &mut Vec<Command>) {
         let (heading, width): (_, f32) = match self {
             Self::Open(_) => ("Open archive", 560.0),
-            Self::Import(_) => ("Import events", 940.0),
+            Self::Import(_) => ("Import events", 1240.0),
+            Self::Shaping(_) => ("Shape the tables", 1240.0),
+            Self::Backup(_) => ("Back up the archive", 600.0),
             Self::Follow(_) => ("Follow live events", 680.0),
             Self::Source(_) => ("Source", 600.0),
             Self::Export(dialog) => (dialog.heading(), 600.0),
@@ -99,6 +118,8 @@ impl Dialog {
                 Self::Export(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Measure(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Source(dialog) => dialog.ui(ui, commands),
+                Self::Shaping(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Backup(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Report(report) => report_ui(ui, report, commands),
                 Self::Rejected(dialog) => dialog.ui(ui, jobs, commands),
             }
@@ -110,6 +131,12 @@ impl Dialog {
             commands.push(Command::CloseDialog);
         }
     }
+}
+
+/// As high as the window allows beside `others`. The height is fixed, so that the buttons stay under the pointer.
+fn tall_area(ui: &Ui, others: f32) -> egui::ScrollArea {
+    let height = (ui.ctx().content_rect().height() - others).min(700.0);
+    egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false)
 }
 
 /// The error, if any, and the buttons. True when the main one is pressed.

@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use crate::gui::widgets::{drop_down, input, one_line, weak};
-use crate::{DecimalMark, ImportOptions, Preview, Result};
+use crate::{DecimalMark, Error, ImportOptions, Preview, Result};
 
 const ENCODINGS: [&str; 8] =
     ["UTF-8", "UTF-16LE", "UTF-16BE", "windows-1252", "windows-1250", "windows-1251", "Shift_JIS", "GBK"];
@@ -19,10 +19,19 @@ pub(in crate::gui) struct ReadingForm {
     time_format: String,
     zone: String,
     extraction: String,
+    sheet: String,
+    year: String,
+    key: Option<String>,
+    keeps_apostrophes: bool,
 }
 
 fn filled(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn year(text: &str) -> Result<i16> {
+    let year = text.parse().ok().filter(|year| (1..=9999).contains(year));
+    year.ok_or_else(|| Error::Request(format!("`{text}` is not a year. Write it like 2024")))
 }
 
 impl ReadingForm {
@@ -39,42 +48,52 @@ impl ReadingForm {
                 .as_deref()
                 .map(|mark| if mark == "comma" { DecimalMark::Comma } else { DecimalMark::Point }),
             extractions: filled(&self.extraction).into_iter().collect(),
+            sheet: filled(&self.sheet),
+            year: filled(&self.year).map(|text| year(&text)).transpose()?,
+            keys: self.key.iter().cloned().collect(),
+            raw: self.keeps_apostrophes,
             ..ImportOptions::default()
         })
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, preview: Option<&Preview>) {
+    /// The settings that are seldom needed show only while `shows_all`.
+    pub fn ui(&mut self, ui: &mut Ui, preview: Option<&Preview>, shows_all: &mut bool) {
         let built_in = || crate::format::format_names(&[]).into_iter().map(str::to_owned).collect();
         let (formats, fields) =
-            preview.map_or_else(|| (built_in(), &[][..]), |preview| (preview.formats.clone(), &preview.fields));
+            preview.map_or_else(|| (built_in(), &[][..]), |own| (own.formats.clone(), &own.tables.sources[0].fields));
+        let reading = preview.map(Preview::reading);
+        // Several tables have their types and times set each by itself, in its grid.
+        let is_one_table = preview
+            .is_none_or(|own| own.tables.tables.len() == 1 || own.tables.tables.iter().all(|table| !table.is_table));
         ui.horizontal_wrapped(|ui| {
-            choice_ui(ui, "Format", &mut self.format, preview.map(|preview| preview.format.as_str()), &formats);
-            if preview.is_none_or(|preview| !preview.encoding.is_empty()) {
-                choice_ui(
-                    ui,
-                    "Encoding",
-                    &mut self.encoding,
-                    preview.map(|preview| preview.encoding.as_str()),
-                    &ENCODINGS,
-                );
+            choice_ui(ui, "Format", &mut self.format, reading.map(|own| own.format.as_str()), &formats);
+            if is_one_table {
+                let type_field = reading.map(|own| type_origin(own.type_field.as_deref(), &own.format));
+                self.fields_ui(ui, type_field, reading.map(|own| own.time_field.as_deref().unwrap_or("none")), fields);
             }
-            let type_field = preview.map(|preview| type_origin(preview.type_field.as_deref(), &preview.format));
-            self.fields_ui(
-                ui,
-                type_field,
-                preview.map(|preview| preview.time_field.as_deref().unwrap_or("none")),
-                fields,
-            );
-            choice_ui(ui, "Decimals", &mut self.decimal_mark, None, &DECIMAL_MARKS);
+            let notation = reading.map_or("%d/%m/%Y %H:%M".into(), |own| own.time_notation.to_string());
+            self.times_ui(ui, reading.map_or("UTC", |own| &own.zone), &notation);
+            if ui.link(if *shows_all { "Fewer settings" } else { "More settings" }).clicked() {
+                *shows_all ^= true;
+            }
         });
-        ui.horizontal(|ui| {
-            self.times_ui(
-                ui,
-                preview.map_or("UTC", |preview| &preview.zone),
-                preview.map_or("%d/%m/%Y %H:%M", |preview| &preview.time_notation),
-            );
+        if !*shows_all {
+            return;
+        }
+        ui.horizontal_wrapped(|ui| {
+            let encoding = reading.map(|own| own.encoding.as_str()).filter(|name| !name.is_empty());
+            choice_ui(ui, "Encoding", &mut self.encoding, encoding, &ENCODINGS);
+            choice_ui(ui, "Decimals", &mut self.decimal_mark, None, &DECIMAL_MARKS);
+            choice_ui(ui, "Key", &mut self.key, None, fields);
+            weak(ui, "Sheet");
+            input(ui, &mut self.sheet, "Sheet", "All", 90.0);
+            weak(ui, "Year");
+            input(ui, &mut self.year, "Year", "detect", 50.0)
+                .on_hover_text("Of the first line, in a log whose times have none");
             weak(ui, "Extract");
-            input(ui, &mut self.extraction, "Extraction pattern", r"order (?<order>\d+)", ui.available_width() - 12.0);
+            input(ui, &mut self.extraction, "Extraction pattern", r"order (?<order>\d+)", 170.0);
+            ui.checkbox(&mut self.keeps_apostrophes, "Keep apostrophes")
+                .on_hover_text("Those that guard cells such as '=1+1 against spreadsheets");
         });
     }
 

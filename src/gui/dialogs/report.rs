@@ -19,13 +19,19 @@ fn scroll_area(ui: &Ui) -> ScrollArea {
 
 pub(super) fn report_ui(ui: &mut Ui, report: &ImportReport, commands: &mut Vec<Command>) {
     let counts = report.counts;
-    let figures = [
+    let mut figures = vec![
         (counts.read, "read"),
         (counts.added, "added"),
         (counts.duplicates, "already present"),
         (counts.rejected, "rejected"),
-        (counts.untimed, "untimed"),
     ];
+    figures.extend((counts.events != counts.added).then_some((counts.events, "events")));
+    figures.extend(
+        [(counts.lookup_rows, "look-up rows"), (counts.replaced, "replaced")]
+            .into_iter()
+            .filter(|(count, _)| *count > 0),
+    );
+    figures.push((counts.untimed, "untimed"));
     ui.columns(figures.len(), |columns| {
         for (ui, (figure, name)) in columns.iter_mut().zip(figures) {
             ui.spacing_mut().item_spacing.y = 0.0;

@@ -65,7 +65,7 @@ pub(super) fn event_heading(ui: &Ui, rect: Rect, scene: &Scene<'_>, event: &Even
     let palette = palette(ui);
     let time = event.time.map_or("untimed".into(), |time| time.readable(scene.zone));
     let rect =
-        Line::of(&time, mono(), palette.subdued).paint(ui, scene.mark(&event.event_type).lead(ui, rect), Align::Max);
+        Line::of(&time, mono(), palette.subdued).paint(ui, scene.lead_type(ui, rect, &event.event_type), Align::Max);
     let mut heading = Line::of(&event.event_type, bold(BODY), palette.strong);
     push_note_marks(&mut heading, ui, scene, Subject::Event(event.id));
     heading.paint(ui, rect, Align::Min);
@@ -156,6 +156,7 @@ fn paint_steps(ui: &Ui, rect: Rect, scene: &Scene<'_>, instance: &InstanceSummar
                 palette.highlight,
             );
         }
+        scene.offer_type_menu(ui, Rect::from_x_y_ranges(left..=left + width, rect.y_range()), &step.event_type);
         let mark = scene.mark(&step.event_type);
         mark.paint(
             painter,

@@ -167,9 +167,13 @@ fn types_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
     visible_rows(ui, ROW_HEIGHT, if shows_all { types.len() } else { few.len() }, |ui, index| {
         let (name, events) = &types[if shows_all { index } else { few[index] }];
         let count = count_of(name);
-        let response = toggle_ui(ui, &mut form.types, name, name, count, |ui, rect| scene.mark(name).lead(ui, rect));
-        let response =
-            response.on_hover_text(format!("{}\n{} in the archive", one_line(name, 200), counted(*events, "event")));
+        let response = toggle_ui(ui, &mut form.types, name, name, count, |ui, rect| scene.lead_type(ui, rect, name));
+        let hidden = if scene.info.hidden_types.contains(name) { ", hidden from flows and charts" } else { "" };
+        let events = counted(*events, "event");
+        let response = response.on_hover_text(format!(
+            "{}\n{events} in the archive{hidden}\nRight-click to rename, merge or hide",
+            one_line(name, 200)
+        ));
         exclude_ui(ui, &response, || Refinement::value("type", name), form);
     });
     if types.len() > LISTED_TYPES + 2 {
@@ -256,11 +260,12 @@ fn sources_ui(ui: &mut Ui, scene: &Scene<'_>, commands: &mut Vec<Command>) {
         let rect = response.rect;
         if response.clicked() {
             let attributes = scene.info.attributes.iter().map(|(name, _)| name.clone()).collect();
-            commands.push(Command::Show(Dialog::source(source.clone(), attributes)));
+            commands.push(Command::Show(Dialog::source(scene.archive.clone(), source.clone(), attributes)));
         }
+        let size = if source.counts.lookup_rows > 0 { "look-up".into() } else { grouped(source.counts.events) };
         let rect =
             icon_lead(if source.complete { icons::FILE } else { icons::WARNING })(ui, rect.shrink2(vec2(6.0, 0.0)));
-        let rect = Line::of(&grouped(source.counts.added), regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
+        let rect = Line::of(&size, regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
         Line::of(name, regular(BODY), palette.text).paint(ui, rect, Align::Min);
         response.on_hover_text(format!(
             "{}\n{}{}",
@@ -275,6 +280,16 @@ fn sources_ui(ui: &mut Ui, scene: &Scene<'_>, commands: &mut Vec<Command>) {
         first += LISTED_SOURCES;
     }
     ui.data_mut(|data| data.insert_temp(id, first));
+    ui.add_space(4.0);
+    ui.horizontal(|ui| {
+        ui.add_space(6.0);
+        if ui.link("Shape the tables…").clicked() {
+            commands.push(Command::Show(Dialog::shaping(scene.archive.clone())));
+        }
+        if ui.link("Back up…").clicked() {
+            commands.push(Command::Show(Dialog::backup(scene.archive)));
+        }
+    });
     let rejected = sources.iter().map(|source| source.counts.rejected).sum();
     ui.add_space(4.0);
     if rejected > 0 && ui.link(counted(rejected, "rejected record")).clicked() {

@@ -86,7 +86,7 @@ impl Found {
         }
     }
 
-    /// The correlation that the views are about, or `None` for events: the chosen one, or else the widest that has hits.
+    /// The correlation that the views are about, or `None` for events: the chosen one, else the case, else the widest with hits.
     pub fn focus<'a>(&self, info: &'a Info, chosen: &Focus) -> Option<&'a str> {
         let correlations = info
             .correlations
@@ -100,7 +100,8 @@ impl Found {
             Focus::Events => name.is_none(),
             Focus::Correlation(chosen) => name == Some(chosen),
         };
-        searched.max_by_key(|&(name, rank, hits)| (hits > 0, is_chosen(name), rank))?.0
+        let is_case = |name| info.correlations.iter().any(|(own, found)| found.case && Some(own.as_str()) == name);
+        searched.max_by_key(|&(name, rank, hits)| (hits > 0, is_chosen(name), is_case(name), rank))?.0
     }
 }
 

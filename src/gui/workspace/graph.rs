@@ -184,6 +184,8 @@ fn event_ui(shown: &Shown, scene: &Scene<'_>, event: &EventBrief, is_member: boo
                 place.follow(subject);
             }
         });
+    } else {
+        scene.offer_type_menu(ui, response.rect, &event.event_type);
     }
 }
 

@@ -29,6 +29,7 @@ mod table;
 mod tiles;
 mod timeline;
 mod toolbar;
+mod type_menu;
 mod virtual_list;
 
 use std::time::Duration;
@@ -240,6 +241,7 @@ impl Workspace {
         CentralPanel::no_frame()
             .frame(panel_frame(palette.canvas))
             .show(ui, |ui| self.views.ui(ui, &scene, &self.inspector, error.is_some(), &mut wishes));
+        type_menu::type_menu_ui(ui, &scene, wishes.commands);
         self.palette.ui(ui, &scene, &mut wishes);
         self.grant(ui, jobs, wishes);
     }
@@ -350,9 +352,15 @@ impl Views {
     }
 }
 
-/// The samples that are about time open on their first query.
+/// Tables that were made into a process open on its flow, and the samples that are about time on their first query.
 fn opening_place(sample: Option<Scenario>, info: &Info) -> KeptPlace {
     let mut place = Place::default();
+    let is_shaped = info.sources.iter().any(|source| source.counts.events > source.counts.added);
+    let has_steps =
+        is_shaped || (info.types.len() > 1 && info.sources.iter().any(|source| source.counts.lookup_rows > 0));
+    if has_steps && info.correlations.iter().any(|(_, correlation)| correlation.case) {
+        place.view = View::Flow;
+    }
     if let Some(query) = info.queries.first().filter(|_| sample.is_some_and(|sample| sample != Scenario::Medicare)) {
         place.query.open(query);
         (place.view, place.query.shown_as) = (View::Query, QueryDisplay::Chart);

@@ -197,6 +197,8 @@ fn add_commands<'a>(list: &mut Entries<'a>, scene: &'a Scene<'a>, place: &Place)
     list.add("Follow live events…", "", !scene.is_following, |wishes| wishes.commands.push(Command::AskToFollow));
     list.add("Stop following", "", scene.is_following, |wishes| wishes.commands.push(Command::StopFollowing));
     list.add("Open archive…", "Ctrl+O", true, |wishes| wishes.show(Dialog::open()));
+    list.add("Shape the tables…", "", true, |wishes| wishes.show(Dialog::shaping(scene.archive.clone())));
+    list.add("Back up the archive…", "", true, |wishes| wishes.show(Dialog::backup(scene.archive)));
     list.add("Close archive", "", true, |wishes| wishes.commands.push(Command::CloseArchive));
     list.add("Switch between the light and the dark theme", "", true, |wishes| {
         wishes.commands.push(Command::ToggleTheme)

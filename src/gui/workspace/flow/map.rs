@@ -218,6 +218,7 @@ impl FlowMap {
             StrokeKind::Inside,
         );
 
+        scene.offer_type_menu(ui, rect, &node.name);
         let (mark, inner) = (mark_of(scene, &self.flow, index), rect.shrink2(vec2(6.0, 4.0) * shown.zoom));
         mark.paint(ui.painter(), inner.left_center() + vec2(7.0 * shown.zoom, 0.0), 4.5 * shown.zoom, mark.colour(ui));
         let (top, bottom) = inner.with_min_x(inner.left() + 19.0 * shown.zoom).split_top_bottom_at_fraction(0.55);

@@ -66,7 +66,9 @@ fn variant_ui(ui: &Ui, scene: &Scene<'_>, flow: &Flow, index: usize, rect: Rect,
     let room = (bottom.width() / MARK_WIDTH) as usize;
     let painted = if variant.steps.len() > room { room.saturating_sub(4) } else { room };
     for (place, &step) in variant.steps.iter().take(painted).enumerate() {
-        let mark = mark_of(scene, flow, step as usize);
+        let (mark, left) = (mark_of(scene, flow, step as usize), bottom.left() - 2.0 + place as f32 * MARK_WIDTH);
+        let own = Rect::from_x_y_ranges(left..=left + MARK_WIDTH, bottom.y_range());
+        scene.offer_type_menu(ui, own, &flow.nodes[step as usize].name);
         mark.paint(
             ui.painter(),
             bottom.left_center() + vec2(4.0 + place as f32 * MARK_WIDTH, 0.0),

@@ -66,7 +66,7 @@ fn neighbour_ui(ui: &mut Ui, scene: &Scene<'_>, neighbour: &Event, own: &Event, 
     let offset = offset.map_or(String::new(), |seconds| {
         format!("{}{}", if seconds > 0.0 { "+" } else { "" }, Scale::Span.show_figure(Some(seconds)))
     });
-    let rect = scene.mark(&neighbour.event_type).lead(ui, response.rect.shrink2(vec2(4.0, 0.0)));
+    let rect = scene.lead_type(ui, response.rect.shrink2(vec2(4.0, 0.0)), &neighbour.event_type);
     let rect = Line::of(&offset, regular(SMALL), palette.subdued).paint(ui, rect, Align::Max);
     let mut line = Line::of(&neighbour.event_type, regular(12.0), palette.text);
     // A log line says the most after its level; without one, the first values stand in.
@@ -130,7 +130,7 @@ fn chain_event_ui(ui: &mut Ui, scene: &Scene<'_>, event: &EventBrief) {
     let time = event.time.map_or("untimed".into(), |time| time.readable(scene.zone));
     let rect = Line::of(&time, regular(SMALL), palette.subdued).paint(
         ui,
-        scene.mark(&event.event_type).lead(ui, rect),
+        scene.lead_type(ui, rect, &event.event_type),
         Align::Max,
     );
     Line::of(&event.event_type, bold(12.0), palette.strong).paint(ui, rect, Align::Min);

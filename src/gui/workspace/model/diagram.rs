@@ -85,7 +85,7 @@ pub(super) fn diagram_ui(ui: &mut Ui, scene: &Scene<'_>, trial: &ModelTrial, sel
         ui.painter().rect_filled(rect, 4.0, palette.raised);
         let rest = Line::of(&grouped(*events), regular(12.0), palette.subdued).paint(
             ui,
-            scene.mark(name).lead(ui, rect.shrink2(vec2(8.0, 0.0))),
+            scene.lead_type(ui, rect.shrink2(vec2(8.0, 0.0)), name),
             Align::Max,
         );
         Line::of(name, regular(BODY), palette.text).paint(ui, rest, Align::Min);

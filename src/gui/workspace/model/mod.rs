@@ -2,18 +2,22 @@
 
 mod diagram;
 mod form;
+mod shaping;
 
 use egui::{Align, Frame, Panel, ScrollArea, TextEdit, Ui, vec2};
 
 use self::form::Form;
+use self::shaping::ShapingForm;
 use super::{Scene, Wishes};
 use crate::gui::command::{Change, Command};
+use crate::gui::dialogs::Dialog;
 use crate::gui::icons;
 use crate::gui::jobs::Latest;
 use crate::gui::theme::{BODY, bold, palette, regular};
 use crate::gui::widgets::{
     Line, button, drop_down, error_ui, one_line, primary_button, reach_text, right_to_left, section, weak,
 };
+use crate::suggest::Suggestions;
 use crate::wording::counted;
 use crate::{Error, KeyChoice, ModelEdit, ModelFile, ModelTrial, Proposal, Rank};
 
@@ -24,8 +28,9 @@ pub(super) struct ModelView {
     shows_text: bool,
     selected: Option<String>,
     form: Form,
+    shaping: ShapingForm,
     trial: Latest<String, ModelTrial>,
-    proposals: Latest<(), Vec<Proposal>>,
+    proposals: Latest<(), Suggestions>,
     /// Why the last edit could not be made.
     error: Option<Error>,
 }
@@ -57,6 +62,7 @@ impl ModelView {
                         None => _ = weak(ui, "Click a set or a bridge to change it"),
                     }
                     self.proposals_ui(ui, &trial, &mut edits);
+                    self.shaping.ui(ui, &trial.shaping, &mut edits);
                 });
             },
         );
@@ -113,6 +119,9 @@ impl ModelView {
         if ui.add_enabled(!sets.is_empty(), egui::Button::new("Add bridge")).clicked() {
             edits.push(ModelEdit::AddBridge(free_name("WholeCase"), sets.into_iter().take(2).collect()));
         }
+        if ui.add_enabled(self.draft.is_none(), egui::Button::new("Tables…")).clicked() {
+            wishes.show(Dialog::shaping(scene.archive.clone()));
+        }
         ui.selectable_value(&mut self.shows_text, false, "Diagram");
         ui.selectable_value(&mut self.shows_text, true, "Text");
         right_to_left(ui, |ui| {
@@ -134,7 +143,7 @@ impl ModelView {
     fn proposals_ui(&self, ui: &mut Ui, trial: &ModelTrial, edits: &mut Vec<ModelEdit>) {
         section(ui, "Proposed");
         self.proposals.error.iter().for_each(|error| error_ui(ui, error));
-        let Some(proposals) = &self.proposals.value else {
+        let Some(Suggestions { proposals, shapes, .. }) = &self.proposals.value else {
             weak(ui, "Looking for keys…");
             return;
         };
@@ -142,19 +151,34 @@ impl ModelView {
             .iter()
             .filter(|proposal| trial.correlations.iter().all(|outline| outline.name != proposal.name))
             .collect();
-        if open.is_empty() {
+        let unshaped = Vec::from_iter(shapes.iter().filter(|own| {
+            trial
+                .shaping
+                .shapes
+                .iter()
+                .all(|known| !matches!(&own.edit, ModelEdit::SetShape(shape) if shape.pattern == known.pattern))
+        }));
+        if !unshaped.is_empty() {
+            let about = Vec::from_iter(unshaped.iter().map(|own| format!("{}: {}", own.table, own.shape))).join("\n");
+            let text = format!("Shapes for {}", counted(unshaped.len() as u64, "table"));
+            if button(ui, icons::ADD, &text).on_hover_text(about).clicked() {
+                edits.extend(unshaped.iter().map(|own| own.edit.clone()));
+            }
+        } else if open.is_empty() {
             weak(ui, "No further attribute looks like a key");
         }
         for proposal in &open {
             ui.horizontal(|ui| {
                 if button(ui, icons::ADD, "Add").accessible_name(format!("Add {}", proposal.name)).clicked() {
-                    // A bridge brings the sets that it needs.
+                    // Its keys may be named by the shapes, and a bridge brings the sets that it needs.
+                    edits.extend(unshaped.iter().map(|own| own.edit.clone()));
                     edits.extend(
                         open.iter()
                             .filter(|part| proposal.sets.contains(&part.name))
                             .chain([proposal])
                             .map(|accepted| accepted.edit()),
                     );
+                    edits.extend(proposal.case.then(|| ModelEdit::MarkCase(proposal.name.clone())));
                 }
                 let (_, rect) = ui.allocate_space(vec2(ui.available_width(), 34.0));
                 let (top, bottom) = rect.split_top_bottom_at_fraction(0.5);

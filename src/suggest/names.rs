@@ -1,0 +1,170 @@
+//! What the names of tables and columns suggest. Values decide wherever they can; these lists break the ties.
+
+use crate::index::words::name_words;
+use crate::wording::singular;
+
+const KEY_WORDS: &str = "id ids key no nr num number ref reference guid uuid code pk fk sk nummer sysid";
+/// Things that take part in many cases, and are none themselves.
+const PARTIES: &str = "customer client user buyer account member contact person people employee staff agent rep vendor supplier seller merchant carrier partner company organization organisation org product article material sku category brand store shop branch site plant warehouse location region country city address department team group project tenant driver vehicle doctor provider kunde kunden lieferant lieferanten artikel mitarbeiter";
+const SYNONYMS: [&str; 5] = [
+    "customer client user buyer",
+    "vendor supplier",
+    "employee staff agent rep user assignee owner",
+    "product article item material sku",
+    "organization organisation org company",
+];
+/// A date that is planned, or a property of its thing.
+const PLAN_WORDS: &str = "due estimated estimate est expected planned plan scheduled promised promise required desired wanted target deadline limit expiry expires expire expiration valid validity effective until birth birthday dob born eta etd forecast sla next faellig fallig falligkeit geburt geburtsdatum geplant soll wunsch termin frist";
+/// A date that tells about the row, and not about its thing.
+const UPKEEP_WORDS: &str = "synced sync loaded load extracted extract exported export etl fivetran airbyte ingested imported snapshot modified updated update changed viewed last lastmodified geandert aedat upddt";
+const TIME_WORDS: &str = "at on date time timestamp ts dt dat datetime utc datum zeit zeitpunkt am sys";
+const FILLER_WORDS: &str = "raw stg src tbl dim fact fct dataset data export table dump all";
+const LINE_WORDS: &str = "item line position pos detail row";
+const HISTORY_WORDS: &str =
+    "history log event change changelog audit tracking transition status activity trail verlauf";
+const ACTIVITY_NAMES: &str = "activity activityname event eventname eventtype conceptname action operation step stepname ereignis aktivitat vorgangsart level severity";
+const STATE_WORDS: &str = "status state stage phase type milestone task";
+
+pub(super) fn is_in(list: &str, word: &str) -> bool {
+    let word = singular(word);
+    list.split(' ').any(|known| known == word || singular(known) == word)
+}
+
+/// The words of a name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Name(pub Vec<String>);
+
+impl Name {
+    /// `custid` and `o_orderkey` are two words each.
+    pub fn of_column(name: &str) -> Self {
+        let mut words = name_words(name);
+        if words.len() > 1 && words[0].len() == 1 {
+            words.remove(0);
+        }
+        let is_word = |word: &str| is_in("paid unpaid prepaid valid invalid void grid liquid android uuid guid", word);
+        let split = |word: &str| {
+            let ending = ["id", "key", "nr", "nummer"]
+                .into_iter()
+                .find(|end| word.len() > end.len() + 2 && word.ends_with(end))?;
+            Some([word[..word.len() - ending.len()].to_owned(), ending.to_owned()]).filter(|_| !is_word(word))
+        };
+        if let Some(parts) = words.last().and_then(|last| split(last)) {
+            words.splice(words.len() - 1.., parts);
+        }
+        Self(words)
+    }
+
+    pub fn of_table(name: &str) -> Self {
+        let words = name_words(name);
+        let telling = Vec::from_iter(words.iter().filter(|word| !is_in(FILLER_WORDS, word)).cloned());
+        Self(if telling.is_empty() { words } else { telling })
+    }
+
+    fn has(&self, list: &str) -> bool {
+        self.0.iter().any(|word| is_in(list, word))
+    }
+
+    fn ends_in(&self, list: &str) -> bool {
+        self.0.last().is_some_and(|word| is_in(list, word))
+    }
+
+    /// What a key is of: `order` in `order_id`, and nothing in `id`.
+    pub fn subject(&self) -> &[String] {
+        let end = self.0.iter().rposition(|word| !is_in(KEY_WORDS, word)).map_or(0, |last| last + 1);
+        &self.0[..end]
+    }
+
+    pub fn is_key(&self) -> bool {
+        self.ends_in(KEY_WORDS) || (self.0.len() > 1 && ["id", "fk"].contains(&self.0[0].as_str()))
+    }
+
+    /// Whether any table might have a column of this name, each for a thing of its own.
+    pub fn is_generic(&self) -> bool {
+        self.subject().is_empty() || (self.0.len() == 1 && self.has("name title type status"))
+    }
+
+    pub fn is_party(&self) -> bool {
+        self.subject().iter().rfind(|word| !is_in("master list", word)).is_some_and(|word| is_in(PARTIES, word))
+    }
+
+    pub fn is_address(&self) -> bool {
+        self.ends_in("ip addr address host hostname rhost port mac node server") || self.has("ip")
+    }
+
+    pub fn is_case(&self) -> bool {
+        ["case", "case concept name", "trace", "process instance"].contains(&self.subject().join(" ").as_str())
+    }
+
+    pub fn is_plan(&self) -> bool {
+        self.has(PLAN_WORDS) || (self.has("requested") && self.has("delivery ship")) || self.ends_in("from to by")
+    }
+
+    pub fn is_upkeep(&self) -> bool {
+        self.has(UPKEEP_WORDS)
+    }
+
+    pub fn is_timelike(&self) -> bool {
+        self.has(TIME_WORDS)
+            || self.0.iter().any(|word| ["dat", "date", "dt", "datum"].iter().any(|end| word.ends_with(end)))
+    }
+
+    pub fn is_lines(&self) -> bool {
+        self.ends_in(LINE_WORDS)
+    }
+
+    pub fn is_history(&self) -> bool {
+        self.has(HISTORY_WORDS)
+    }
+
+    pub fn is_activity(&self) -> bool {
+        ACTIVITY_NAMES.split(' ').any(|known| known == self.0.concat())
+    }
+
+    pub fn is_state(&self) -> bool {
+        self.ends_in(STATE_WORDS) && !self.has("old previous prev from before")
+    }
+
+    /// Whether this column is named after that table: `order_id`, `ord_no` or `sales_order` after `orders`.
+    pub fn refers_to(&self, table: &Self) -> bool {
+        let subject = Vec::from_iter(self.subject().iter().filter(|word| !is_in("id fk", word)));
+        let nouns = Vec::from_iter(table.0.iter().filter(|word| !is_in("header head master list", word)));
+        let Some((own, noun)) = subject.last().zip(nouns.last()) else { return false };
+        let (own, noun) = (singular(own), singular(noun));
+        let initials: String = nouns.iter().filter_map(|word| word.chars().next()).collect();
+        own == noun
+            || (self.is_key() && own.len() >= 3 && noun.starts_with(&*own))
+            || (self.is_key() && nouns.len() > 1 && own == initials)
+            || (noun.len() > own.len() && noun.len() >= 5 && own.len() >= 5 && noun.ends_with(&*own))
+    }
+
+    /// Like `refers_to`, under another word for the same party.
+    pub fn may_refer_to(&self, table: &Self) -> bool {
+        self.is_key() && SYNONYMS.iter().any(|list| table.ends_in(list) && Self(self.subject().to_vec()).ends_in(list))
+    }
+
+    /// Whether two keys are of one thing: `order_no` and `OrderId`, or `sales_order_id` and `order_id`.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let (own, other) = (self.subject(), other.subject());
+        !own.is_empty() && !other.is_empty() && (own.ends_with(other) || other.ends_with(own))
+    }
+
+    /// `Order approved` for `order_approved_at`. Empty for a bare `date`.
+    pub fn step_label(&self) -> String {
+        Self(self.0.iter().filter(|word| !TIME_WORDS.split(' ').any(|known| known == *word)).cloned().collect()).label()
+    }
+
+    /// In sentence case.
+    pub fn label(&self) -> String {
+        let text = self.0.join(" ");
+        let mut letters = text.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    }
+
+    /// `invoice` for the table `raw_invoices`.
+    pub fn noun(&self) -> String {
+        self.0
+            .iter()
+            .rfind(|word| !is_in("header head master list", word))
+            .map_or("row".into(), |word| singular(word).into())
+    }
+}

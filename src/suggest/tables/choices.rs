@@ -1,0 +1,134 @@
+//! What the user has decided, where a proposal was wrong or could not be made.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Tables;
+use crate::error::{Error, Result};
+use crate::import::ImportOptions;
+use crate::wording::unknown;
+
+/// A table's name and a column's.
+pub(crate) type ColumnName = (String, String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TableRole {
+    /// An event for each row, typed by a column.
+    Log,
+    /// An event for each time of a step.
+    Steps,
+    Lookup,
+    Lines,
+    /// Its rows are kept, but are no events and join nothing.
+    Unused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ColumnRole {
+    Attribute,
+    StepTime,
+    StepName,
+    /// It tells the rows apart, so that a newer one replaces an older.
+    Identity,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Choices {
+    pub tables: BTreeMap<String, TableRole>,
+    pub columns: BTreeMap<ColumnName, ColumnRole>,
+    /// The types of steps, by their time column.
+    pub step_names: BTreeMap<ColumnName, String>,
+    /// The column whose keys each holds, or none.
+    pub joins: BTreeMap<ColumnName, Option<ColumnName>>,
+    /// The name of a key.
+    pub case: Option<String>,
+    /// The correlations that are taken or left, by name.
+    pub ticks: BTreeMap<String, bool>,
+    /// Whether no table is shaped at all.
+    pub keeps_rows: bool,
+}
+
+/// One way to answer a question.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Choice {
+    Table(String, TableRole),
+    Column(ColumnName, ColumnRole),
+    Case(String),
+}
+
+/// Something that the values cannot decide. The first answer is the one that was taken.
+#[derive(Clone, Debug)]
+pub(crate) struct Question {
+    pub text: String,
+    pub answers: Vec<(String, Choice)>,
+}
+
+/// As a warning on the command line.
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.text)?;
+        self.answers.iter().enumerate().try_for_each(|(number, (label, choice))| {
+            let flag = match choice {
+                Choice::Case(key) => format!("--case {key}"),
+                Choice::Table(table, TableRole::Lines) => format!("--lines {table}"),
+                Choice::Column((table, column), ColumnRole::Identity) => format!("--identity {table}.{column}"),
+                Choice::Table(..) | Choice::Column(..) => return write!(f, ". Taken: {label}"),
+            };
+            write!(f, ". {} {label} ({flag})", if number == 0 { "Taken:" } else { "Or:" })
+        })
+    }
+}
+
+impl Choices {
+    /// Those of the window, with what the flags say.
+    pub fn of(options: &ImportOptions, tables: &Tables) -> Result<Self> {
+        let mut choices = options.choices.clone();
+        let names = || tables.tables.iter().map(|table| table.name.as_str());
+        let table = |flag: &str, name: &str| {
+            let stem = crate::model::table_stem(crate::model::table_name(name));
+            let found = tables.tables.iter().find(|table| table.name.eq_ignore_ascii_case(stem));
+            found.ok_or_else(|| Error::Request(format!("for {flag}, {}", unknown("table", name, names()))))
+        };
+        for name in &options.lines {
+            choices.take(&Choice::Table(table("--lines", name)?.name.clone(), TableRole::Lines));
+        }
+        for name in &options.identities {
+            let (own, column) = name.rsplit_once('.').ok_or_else(|| {
+                Error::Request(format!("`{name}` names no column. Write --identity as TABLE.COLUMN, such as orders.id"))
+            })?;
+            let table = table("--identity", own)?;
+            let missing = || unknown("column", column, table.columns.iter().map(|own| own.name.as_str()));
+            let column =
+                table.column(column).ok_or_else(|| Error::Request(format!("for --identity, {}", missing())))?;
+            choices
+                .take(&Choice::Column((table.name.clone(), table.columns[column].name.clone()), ColumnRole::Identity));
+        }
+        Ok(Self { case: options.case.clone().or(choices.case), ..choices })
+    }
+
+    pub fn take(&mut self, choice: &Choice) {
+        match choice.clone() {
+            Choice::Table(table, role) => {
+                self.columns.retain(|(own, _), known| *own != table || *known != ColumnRole::Identity);
+                self.tables.insert(table, role);
+            }
+            Choice::Column(column, role) => {
+                // A column's role says more than an earlier word on its whole table.
+                self.tables
+                    .remove(&column.0)
+                    .filter(|_| role == ColumnRole::Attribute)
+                    .map(|kept| self.tables.insert(column.0.clone(), kept));
+                self.columns
+                    .retain(|(own, _), known| *own != column.0 || *known != role || role != ColumnRole::StepName);
+                self.columns.insert(column, role);
+            }
+            Choice::Case(key) => (self.case, self.ticks) = (Some(key), BTreeMap::new()),
+        }
+    }
+
+    /// Whether anything was said about this table.
+    pub(super) fn touch(&self, table: &str) -> bool {
+        let mut columns = self.columns.keys().chain(self.step_names.keys());
+        self.tables.contains_key(table) || columns.any(|(own, _)| own == table)
+    }
+}
