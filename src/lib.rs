@@ -111,6 +111,7 @@ pub use stream::{Answer, Consistency, PlanStep, Query};
 // What the window draws. Tests and benchmarks reach it, but it is not promised.
 #[doc(hidden)]
 pub use {
+    archive::preview_cases,
     chart::Shape,
     explore::{DotsRequest, Sight},
 };

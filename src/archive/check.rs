@@ -59,7 +59,7 @@ impl Archive {
             report.damage.push(if let Error::Damaged(damage) = error { damage } else { return Err(error) });
         }
         let fresh = fresh.snapshot;
-        report.events = fresh.store.len() as u64;
+        report.events = fresh.store.event_count() as u64;
         report.problems = index_problems(path, &fresh, &mut report.repaired, progress)?;
         if repairs && !report.problems.is_empty() {
             let derived = path.join(DERIVED_FOLDER);

@@ -20,6 +20,7 @@ pub use self::measure_preview::MeasurePreview;
 pub(crate) use self::notebook::Anchor;
 pub use self::notebook::{Note, Saved};
 pub(crate) use self::preview::Preview;
+pub use self::preview::preview_cases;
 pub use self::results::{Results, Totals};
 pub use self::writer::Writer;
 use crate::error::{Error, Result};

@@ -85,3 +85,9 @@ impl Preview {
         warnings
     }
 }
+
+/// How many cases the import dialog would show for these sources. It does all the dialog's work, for the benchmark.
+pub fn preview_cases(archive: &Path, sources: &[Source], progress: &Progress) -> Result<Option<u64>> {
+    let preview = Preview::new(archive, sources, &ImportOptions::default(), progress)?;
+    Ok(preview.propose(&Choices::default(), progress)?.outcome.cases)
+}

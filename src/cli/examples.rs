@@ -2,9 +2,17 @@
 
 use clap::Command;
 
-const EXAMPLES: [(&str, &[&str]); 22] = [
+const EXAMPLES: [(&str, &[&str]); 23] = [
     ("demo", &["m.ecloud"]),
-    ("import", &["shop.ecloud orders.csv --key OrderId", "web.ecloud logs/ --timezone Europe/Vienna"]),
+    (
+        "import",
+        &[
+            "shop.ecloud orders.csv --key OrderId",
+            "web.ecloud logs/ --timezone Europe/Vienna",
+            "erp.ecloud sample-data/shop --auto",
+            "erp.ecloud sample-data/shop/orders.csv --replace orders.csv",
+        ],
+    ),
     (
         "follow",
         &[
@@ -28,10 +36,18 @@ const EXAMPLES: [(&str, &[&str]); 22] = [
     ("model", &["shop.ecloud --suggest > model.toml", "shop.ecloud --apply model.toml"]),
     ("reread", &["shop.ecloud orders.csv --timezone Europe/Vienna"]),
     ("remove", &["shop.ecloud orders.csv"]),
+    ("backup", &["shop.ecloud copy.ecloud"]),
     ("rejected", &["shop.ecloud --limit 10"]),
     ("check", &["shop.ecloud --repair"]),
     ("completions", &["bash > eventcloud.bash"]),
-    ("simulate", &["orders -o orders.jsonl --model orders.toml", "clicks -o - --cases 100 --rate 200 --disorder 5m"]),
+    (
+        "simulate",
+        &[
+            "orders -o orders.jsonl --model orders.toml",
+            "clicks -o - --cases 100 --rate 200 --disorder 5m",
+            "shop -o tables --cases 100",
+        ],
+    ),
 ];
 
 pub(super) fn added_to(program: Command) -> Command {

@@ -81,7 +81,11 @@ pub(super) fn remove(arguments: &Remove, out: &mut Output) -> Result<()> {
         change(&arguments.archive, |writer, progress| writer.remove(&arguments.source, progress))?;
     warnings.iter().for_each(|warning| tell("warning", warning));
     if out.is_json {
-        return out.json(&json!({"removed": removed, "events": archive.info().events, "warnings": warnings}));
+        let mut answer = json!({"removed": removed, "events": archive.info().events});
+        if !warnings.is_empty() {
+            answer["warnings"] = warnings.into();
+        }
+        return out.json(&answer);
     }
     report(&archive, &[], &format!("Removed {}", counted(removed, "event")), out)
 }

@@ -113,6 +113,46 @@ impl Membership {
         self.sections[instance / SECTION].changed_at = self.by_event.len() + 1;
     }
 
+    /// Takes events out of their instances, each of which keeps some other. All is settled.
+    /// `words` are those of all events, and `times` gives an event's time and its end.
+    pub fn withdraw(
+        &mut self,
+        events: &[Position],
+        words: &Paged<u32>,
+        times: impl Fn(Position) -> (OptionalTime, OptionalTime),
+    ) {
+        self.forget_inverse();
+        let mut touched = FixedBitSet::with_capacity(self.number_count());
+        for &event in events {
+            let instances = self.instances_of(event).to_vec();
+            let counted = if (event as usize) < self.counted_events { words[event as usize] } else { 0 };
+            self.totals.linked_events -= u64::from(!instances.is_empty());
+            self.by_event[event as usize] = NO_INSTANCE;
+            for instance in instances.into_iter().map(|instance| instance as usize) {
+                self.sizes[instance] -= 1;
+                self.words[instance] = self.words[instance].saturating_sub(counted);
+                self.totals.words -= u64::from(counted);
+                touched.insert(instance);
+            }
+        }
+        // A minimum cannot be taken back, so the times are gathered again from the events that remain.
+        let mut remaining = Vec::new();
+        self.visit(|event, instance| {
+            remaining.extend(touched.contains(instance as usize).then_some((event, instance)))
+        });
+        for instance in touched.ones() {
+            (self.starts[instance], self.ends[instance]) = (OptionalTime::NONE, OptionalTime::NONE);
+            if instance < self.finishes.len() {
+                self.finishes[instance] = OptionalTime::NONE;
+            }
+        }
+        for (event, instance) in remaining {
+            let (time, finish) = times(event);
+            self.grow(instance as usize, 0, time, time, finish);
+        }
+        self.totals.largest = self.sizes.iter().zip(0..).max().unwrap_or_default();
+    }
+
     /// The instance that `instance` is now part of. Shortens the path for next time.
     pub(super) fn find(&mut self, mut instance: u32) -> u32 {
         while let parent = self.merged_into[instance as usize]

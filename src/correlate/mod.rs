@@ -1,6 +1,7 @@
 //! The correlation engine: which events belong together.
 //!
 //! Events only ever join instances and merge them, so the outcome cannot depend on arrival order.
+//! One is withdrawn only where another has the same keys, so no instance ever falls apart.
 
 mod bridge;
 mod hubs;
@@ -12,6 +13,7 @@ mod set;
 
 use std::collections::BTreeMap;
 
+use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +83,13 @@ impl Correlation {
         self.set().map_or(0, |set| set.ignored)
     }
 
+    /// Takes those of some withdrawn events out of that count.
+    pub fn forget_ignored(&mut self, linking: &Linking, batch: &Batch, rows: &[usize]) {
+        if let (State::Set(state), Linking::Set(spec)) = (&mut self.state, linking) {
+            state.forget_ignored(spec, batch, rows);
+        }
+    }
+
     /// Whether the set's rule with this number has ever found its attributes on an event.
     pub fn has_used(&self, rule: usize) -> bool {
         self.set().is_some_and(|set| set.used_rules.contains(&rule))
@@ -88,13 +97,20 @@ impl Correlation {
 }
 
 /// Links the batch that begins at position `first`, in those correlations that lack it. They follow the model's order.
-pub(crate) fn correlate(model: &Model, correlations: &mut [Correlation], batch: &Batch, first: usize) {
+/// The `withdrawn` events join nothing.
+pub(crate) fn correlate(
+    model: &Model,
+    correlations: &mut [Correlation],
+    batch: &Batch,
+    first: usize,
+    withdrawn: &FixedBitSet,
+) {
     let set_count = model.correlations.iter().take_while(|spec| spec.rank() == 2).count();
     let (sets, bridges) = correlations.split_at_mut(set_count);
     let merges: Vec<_> = (sets.par_iter_mut().zip(&model.correlations))
         .map(|(Correlation { membership, state }, spec)| match (state, &spec.linking) {
             (State::Set(state), Linking::Set(spec)) if membership.event_count() == first => {
-                state.link(spec, batch, membership)
+                state.link(spec, batch, withdrawn, membership)
             }
             _ => Vec::new(),
         })

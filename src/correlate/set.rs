@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
 
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use super::Membership;
@@ -45,7 +46,13 @@ impl SetState {
         membership.instances().filter(|&instance| self.key_of_instance[instance as usize] == key).collect()
     }
 
-    pub fn link(&mut self, spec: &SetSpec, batch: &Batch, membership: &mut Membership) -> Vec<Merge> {
+    pub fn link(
+        &mut self,
+        spec: &SetSpec,
+        batch: &Batch,
+        withdrawn: &FixedBitSet,
+        membership: &mut Membership,
+    ) -> Vec<Merge> {
         if spec.gap_micros.is_some() && self.stretches.is_empty() {
             let entry = |instance| ((self.key_of_instance[instance as usize], membership.start(instance)), instance);
             self.stretches = membership.instances().map(entry).collect();
@@ -56,7 +63,9 @@ impl SetState {
         let (mut found, mut merges) = (Vec::new(), Vec::new());
         for (row, (&event_type, &time)) in batch.head.types.iter().zip(&batch.head.times).enumerate() {
             found.clear();
-            if let Some(rule) = rule_of_type[event_type as usize] {
+            if let Some(rule) =
+                rule_of_type[event_type as usize].filter(|_| !withdrawn.contains(membership.event_count()))
+            {
                 let findings = finders[rule].find(row, &mut self.keys, &mut found);
                 self.ignored += findings.ignored;
                 is_used[rule] |= findings.has_attributes;
@@ -77,6 +86,16 @@ impl SetState {
         }
         self.used_rules.extend((0..is_used.len()).filter(|&rule| is_used[rule]));
         merges
+    }
+
+    /// Takes the empty keys and placeholders on these rows out of the count again.
+    pub fn forget_ignored(&mut self, spec: &SetSpec, batch: &Batch, rows: &[usize]) {
+        let mut finders: Vec<_> = spec.rules.iter().map(|rule| KeyFinder::new(spec, rule, batch)).collect();
+        for &row in rows {
+            let Some(rule) = spec.rule_for(batch.event_type(row)) else { continue };
+            self.ignored =
+                self.ignored.saturating_sub(finders[rule].find(row, &mut self.keys, &mut Vec::new()).ignored);
+        }
     }
 
     /// The instance for an event with `key` at `time`. The event may close the gap between two.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BatchHead, ColumnOrigin, Interner, Kind};
+use super::{Batch, BatchHead, ColumnOrigin, Interner, Kind};
 
 /// Something that an event can be asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +100,17 @@ impl Catalog {
             );
         }
         (types, attributes)
+    }
+
+    /// Takes some rows of a batch out of the counts again.
+    pub fn subtract(&mut self, batch: &Batch, rows: &[usize]) {
+        for &row in rows {
+            self.type_counts[self.types.intern(batch.event_type(row)) as usize] -= 1;
+        }
+        for (name, column) in batch.column_names().zip(&batch.columns) {
+            let events = rows.iter().filter(|&&row| column.code(row).is_some()).count();
+            self.attribute_uses[self.attributes.intern(name) as usize].events -= events as u64;
+        }
     }
 
     pub fn add_alias(&mut self, name: &str, field: Field) {

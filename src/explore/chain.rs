@@ -111,7 +111,7 @@ pub(crate) fn chain(snapshot: &Snapshot, from: Position, to: Position) -> Vec<Ho
 pub(crate) fn neighbours(snapshot: &Snapshot, event: Position, each_side: usize) -> Vec<Position> {
     let own = (snapshot.store.time(event), event);
     let (mut before, mut after) = (BinaryHeap::new(), BinaryHeap::new());
-    for place in snapshot.store.times.iter().zip(0..) {
+    for place in snapshot.store.times.iter().zip(0..).filter(|(_, event)| !snapshot.store.is_withdrawn(*event)) {
         if place < own {
             keep_least(&mut before, std::cmp::Reverse(place), each_side);
         } else if place > own {

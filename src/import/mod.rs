@@ -16,6 +16,7 @@ mod prepare;
 mod profile;
 mod reinterpret;
 mod removal;
+mod replacing;
 mod report;
 mod reshape;
 mod revise;

@@ -13,6 +13,11 @@ pub(super) fn model_warnings(store: &Store, instances: &InstanceIndex) -> Vec<St
         !rule.is_inherited && rule.event_type.as_ref().is_none_or(|name| catalog.family(name).is_none())
     };
     let mut warnings = Vec::new();
+    for attribute in instances.model.shaping.attributes.iter().filter(|_| store.len() > 0) {
+        let missing = attribute.inputs.iter().find(|name| catalog.field(name).is_none());
+        let cause = missing.map(|name| unknown("attribute", name, catalog.field_names()));
+        warnings.extend(cause.map(|cause| format!("attribute `{}` lacks an input so far: {cause}", attribute.name)));
+    }
     for (number, spec) in instances.model.correlations.iter().enumerate() {
         let advice =
             |hub: &Hub| format!("in `{}`, {hub}. If it is not one case, add it to that set's `ignore` list", spec.name);

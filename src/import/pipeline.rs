@@ -28,6 +28,8 @@ pub(crate) struct Pipeline {
     delivered: usize,
     /// The words of this many are known, which stays so under a new model.
     indexed: usize,
+    /// The saved metrics reflect this many.
+    pub(super) committed: usize,
     /// Whether the services hold something that is not on disk.
     is_dirty: bool,
     /// Whether more commits will follow soon, so that the index keeps its threads and merges behind them.
@@ -72,6 +74,7 @@ impl Pipeline {
             services: services.into(),
             delivered,
             indexed,
+            committed: saved_events,
             is_dirty,
             is_following: false,
             promised_id: 0,
@@ -196,7 +199,9 @@ impl Pipeline {
         };
         let skipped = if std::mem::take(&mut self.is_dirty) { 0 } else { BUILT_IN_SERVICES };
         self.services[skipped..].iter_mut().try_for_each(|service| service.commit(&mut commit))?;
-        Ok(commit.remarks)
+        let remarks = commit.remarks;
+        self.committed = self.instances.events;
+        Ok(remarks)
     }
 
     /// After a commit: lets go of the pages in memory. Those that are needed again are read from their file.

@@ -37,6 +37,16 @@ pub(super) fn stored_identities(
     Ok((ids, identities))
 }
 
+/// The rows that later ones replace, by the id of their batch.
+pub(super) fn replaced_rows(store: &Store, model: &Model, sources: &[SourceRow]) -> Result<HashMap<i64, FixedBitSet>> {
+    let mut replaced = HashMap::default();
+    for shape in model.shaping.shapes.iter().filter(|shape| !shape.identity.is_empty()) {
+        let (ids, identities) = stored_identities(store, (shape, model), sources)?;
+        replaced.extend(ids.into_iter().zip(Identities::replaced(&identities)));
+    }
+    Ok(replaced)
+}
+
 impl Pipeline {
     /// For the archive's model. It is kept until that or a look-up changes.
     pub(super) fn shaper(&mut self) -> Result<Shaper> {
@@ -62,7 +72,9 @@ impl Pipeline {
         if self.store.is_due(Due::Restoring)? {
             warnings.extend(self.restore_skipped(progress)?);
         }
-        if self.store.is_due(Due::Shaping)? {
+        if self.store.is_due(Due::Shaping)?
+            || (self.store.is_due(Due::Replacing)? && !self.withdraw_replaced(progress)?)
+        {
             warnings.extend(self.reshape(&self.instances.model.clone(), progress)?);
         }
         Ok(warnings)
@@ -81,10 +93,10 @@ impl Pipeline {
             let shaper = load_shaper(store, model, &sources)?;
             let mut work = Reshaping { store, rewrite, model, shaper, tallies: HashMap::default(), progress };
             work.enrich_events(&sources)?;
-            let replaced = work.replaced_rows(&sources)?;
+            let replaced = replaced_rows(store, model, &sources)?;
             sources.iter().filter(|source| source.has_rows()).try_for_each(|own| work.make_events(own, &replaced))?;
             rewrite.set_model_text(&model.text)?;
-            rewrite.set_due(Due::Shaping, false)?;
+            rewrite.mark_reshaped()?;
             work.account_for(&mut sources)
         })?;
         self.reopen().map(|()| warnings)
@@ -139,16 +151,6 @@ impl Reshaping<'_> {
             }
         }
         Ok(())
-    }
-
-    /// By batch of rows.
-    fn replaced_rows(&self, sources: &[SourceRow]) -> Result<HashMap<i64, FixedBitSet>> {
-        let mut replaced = HashMap::default();
-        for shape in self.model.shaping.shapes.iter().filter(|shape| !shape.identity.is_empty()) {
-            let (ids, identities) = stored_identities(self.store, (shape, self.model), sources)?;
-            replaced.extend(ids.into_iter().zip(Identities::replaced(&identities)));
-        }
-        Ok(replaced)
     }
 
     fn make_events(&mut self, source: &SourceRow, replaced: &HashMap<i64, FixedBitSet>) -> Result<()> {

@@ -121,9 +121,9 @@ impl Commit<'_> {
 pub(super) struct CorrelationService;
 
 impl EventService for CorrelationService {
-    fn process(&mut self, Delivery { batch, first, instances, .. }: &mut Delivery<'_>) -> Result<()> {
+    fn process(&mut self, Delivery { batch, first, instances, store, .. }: &mut Delivery<'_>) -> Result<()> {
         if *first == instances.events {
-            correlate(&instances.model, &mut instances.correlations, batch, *first);
+            correlate(&instances.model, &mut instances.correlations, batch, *first, &store.withdrawn.events);
             instances.events += batch.len();
         }
         Ok(())

@@ -192,6 +192,8 @@ impl Pipeline {
         row.counts += RecordCounts {
             read: prepared.counts.read - recounted,
             duplicates: prepared.counts.duplicates - recounted,
+            // Those are earlier rows, whose sources count them when they are taken out.
+            replaced: 0,
             ..prepared.counts
         };
         if prepared.counts.read > prepared.counts.duplicates || prepared.addition.skipped.is_some() {
@@ -211,10 +213,11 @@ impl Pipeline {
             self.shaper = None;
         }
         // A look-up that comes before all events changes none.
-        let is_due = prepared.counts.replaced > 0 || (prepared.counts.lookup_rows > 0 && self.store.len() > 0);
-        self.is_outdated |= is_due;
+        let changes_events = prepared.counts.lookup_rows > 0 && self.store.len() > 0;
+        self.is_outdated |= changes_events;
         self.store.append(row, &prepared.addition)?;
-        if is_due { self.store.mark_due(Due::Shaping) } else { Ok(()) }
+        let due = [(changes_events, Due::Shaping), (prepared.counts.replaced > 0, Due::Replacing)];
+        due.into_iter().filter(|(is_due, _)| *is_due).try_for_each(|(_, work)| self.store.mark_due(work))
     }
 
     fn run_stages(

@@ -26,7 +26,13 @@ impl Snapshot {
         let mut found = Vec::new();
         let head = |snapshot: &'_ Self, event: Position| {
             let store = &snapshot.store;
-            (store.id(event), store.time(event), store.end(event), snapshot.instances.words.get(event as usize))
+            (
+                store.id(event),
+                store.is_withdrawn(event),
+                store.time(event),
+                store.end(event),
+                snapshot.instances.words.get(event as usize),
+            )
         };
         let is_same = |event: Position| {
             head(self, event) == head(fresh, event) && self.store.type_name(event) == fresh.store.type_name(event)

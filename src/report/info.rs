@@ -74,6 +74,7 @@ pub struct CorrelationInfo {
     /// Empty values and placeholders that stood where a key would.
     pub ignored_keys: u64,
     /// Whether the model marks it as the case.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub case: bool,
     /// The sets that a bridge joins.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -155,7 +156,7 @@ impl Info {
             unmatched: source.state.unmatched.iter().map(|(table, (keys, _))| (table.clone(), *keys)).collect(),
         });
         Self {
-            events: store.len() as u64,
+            events: store.event_count() as u64,
             untimed: store.batches.iter().map(|batch| u64::from(batch.untimed)).sum(),
             start: store.batches.iter().filter_map(|batch| batch.earliest.get()).min(),
             end: store.batches.iter().filter_map(|batch| batch.latest.get()).max(),

@@ -178,6 +178,9 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
     let scope = scope.transpose()?;
     let of_unit = |&unit: &Unit| {
         let mut numbers = plan.hits(snapshot, unit);
+        if unit == Unit::Event {
+            numbers.difference_with(&snapshot.store.withdrawn.events);
+        }
         match scope.as_ref().map(|scope| scope.hits_of(unit)) {
             Some(Some(scope)) => numbers.intersect_with(&scope.numbers),
             Some(None) => numbers.clear(),

@@ -89,9 +89,10 @@ impl Unit {
     pub fn everything(self, snapshot: &Snapshot) -> FixedBitSet {
         let mut all = FixedBitSet::with_capacity(self.number_count(snapshot));
         all.insert_range(..);
-        if let Self::Instance(correlation) = self {
-            all.difference_with(snapshot.membership(correlation).retired());
-        }
+        all.difference_with(match self {
+            Self::Event => &snapshot.store.withdrawn.events,
+            Self::Instance(correlation) => snapshot.membership(correlation).retired(),
+        });
         all
     }
 

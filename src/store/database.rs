@@ -27,7 +27,8 @@ const MIGRATIONS: [&str; 3] = [
      CREATE TABLE rows (
         id INTEGER PRIMARY KEY AUTOINCREMENT, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
         skipped INTEGER NOT NULL, ids BLOB NOT NULL, data BLOB NOT NULL);
-     CREATE INDEX row_source ON rows (source, skipped);",
+     CREATE INDEX row_source ON rows (source, skipped);
+     CREATE TABLE withdrawn (id INTEGER PRIMARY KEY AUTOINCREMENT, ids BLOB NOT NULL);",
 ];
 /// 64 MB.
 const SPILL_PAGES: i32 = 1 << 14;

@@ -8,8 +8,10 @@ use crate::progress::lock;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Due {
-    /// A look-up has changed, or a row was replaced, so events must be made anew.
+    /// A look-up or a reading has changed, so events must be made anew.
     Shaping,
+    /// Rows have come that replace earlier ones.
+    Replacing,
     /// Events are gone, in favour of which other records may have been skipped.
     Restoring,
 }
@@ -18,6 +20,7 @@ impl Due {
     fn setting(self) -> &'static str {
         match self {
             Self::Shaping => "shaping is due",
+            Self::Replacing => "replacing is due",
             Self::Restoring => "restoring is due",
         }
     }
@@ -38,7 +41,7 @@ impl Store {
     }
 
     pub fn has_work_due(&self) -> Result<bool> {
-        Ok(self.is_due(Due::Shaping)? || self.is_due(Due::Restoring)?)
+        Ok(self.is_due(Due::Shaping)? || self.is_due(Due::Replacing)? || self.is_due(Due::Restoring)?)
     }
 
     /// Call while commits are held.

@@ -17,6 +17,7 @@ mod seal;
 mod sources;
 mod stand_in;
 mod verify;
+mod withdrawn;
 
 use std::collections::hash_map::Entry;
 use std::path::Path;
@@ -40,6 +41,7 @@ pub use sources::{RecordCounts, RejectedRecord};
 
 use self::blocks::{IN_IMPORT_ORDER, SELECT_ROWS};
 use self::seal::Seal;
+use self::withdrawn::Withdrawn;
 use crate::error::{Error, Result};
 use crate::event::{Catalog, Column, Event, EventId, OptionalTime, Position};
 use crate::paged::Paged;
@@ -61,6 +63,7 @@ pub(crate) struct Store {
     pub batches: Vec<StoredBatch>,
     batch_at_stride: Vec<u32>,
     pub sources: Vec<SourceRow>,
+    pub withdrawn: Withdrawn,
     /// Whether the database holds later events than were loaded.
     pub is_partial: bool,
     /// Whether the outline that it was opened with is its own, and so the indexes that were saved with that.
@@ -93,24 +96,34 @@ impl Store {
             batches: Vec::new(),
             batch_at_stride: Vec::new(),
             sources: sources::load(&transaction)?,
+            withdrawn: Withdrawn::default(),
             is_partial: false,
             knows_outline: false,
             cache: Mutex::default(),
         };
-        if let Some(saved) = saved {
-            store.knows_outline = saved.belongs_to(&transaction, store.origin)?;
+        let (last_withdrawn, mut known_withdrawn) = (withdrawn::last_row(&transaction)?, 0);
+        // Indexes that have missed a withdrawal serve only to show the state before it.
+        if let Some(saved) = saved.filter(|saved| saved.last_withdrawn() == last_withdrawn || most_events < usize::MAX)
+        {
+            (store.knows_outline, known_withdrawn) =
+                (saved.belongs_to(&transaction, store.origin)?, saved.last_withdrawn());
             if store.knows_outline && saved.fits(&transaction)? {
                 store.resume(saved);
             }
         }
         store.load_heads(&transaction, most_events)?;
+        let last_withdrawn = if store.is_partial { known_withdrawn } else { last_withdrawn };
+        let is_behind = store.withdrawn.last_row < last_withdrawn;
+        let withdrawn = is_behind.then(|| withdrawn::read(&transaction, last_withdrawn)).transpose()?;
+        drop(transaction);
+        let mut store = Self { connection: Mutex::new(connection), ..store };
+        withdrawn.map(|ids| store.take_out(&ids, last_withdrawn)).transpose()?;
         let added: u64 = store.sources.iter().map(|source| source.counts.events).sum();
-        if !store.is_partial && added != store.len() as u64 {
-            let [held, added] = [counted(store.len() as u64, "event"), grouped(added)];
+        if !store.is_partial && added != store.event_count() as u64 {
+            let [held, added] = [counted(store.event_count() as u64, "event"), grouped(added)];
             return Err(Error::Damaged(format!("it holds {held}, and its sources have brought {added}")));
         }
-        drop(transaction);
-        Ok(Self { connection: Mutex::new(connection), ..store })
+        Ok(store)
     }
 
     fn load_heads(&mut self, connection: &Connection, most_events: usize) -> Result<()> {
@@ -123,6 +136,11 @@ impl Store {
                 break;
             }
             let (row, head) = blocks::row_and_head(row)?;
+            // Ids have no checksum, but they stand in two indexes.
+            let mut by_id = connection.prepare_cached("SELECT id FROM batches WHERE first_event = ?")?;
+            if by_id.query_row([row.first_id as i64], |found| found.get::<_, i64>(0))? != row.id {
+                return Err(Error::Damaged(format!("two batches begin with event {}", row.first_id)));
+            }
             self.admit(&row, &head);
         }
         Ok(())
@@ -157,9 +175,14 @@ impl Store {
     pub fn position(&self, id: EventId) -> Result<Position> {
         // Ids ascend with positions, except where a table has been shaped anew.
         let likely = self.batches[..self.batches.partition_point(|batch| batch.first_id <= id.0)].last();
-        likely.into_iter().chain(&self.batches).find_map(|batch| batch.position(id)).ok_or_else(|| {
-            Error::Request(format!("there is no event {id} in this archive. Take an id from a search hit"))
-        })
+        likely
+            .into_iter()
+            .chain(&self.batches)
+            .find_map(|batch| batch.position(id))
+            .filter(|&event| !self.is_withdrawn(event))
+            .ok_or_else(|| {
+                Error::Request(format!("there is no event {id} in this archive. Take an id from a search hit"))
+            })
     }
 
     /// The values of one attribute in one batch, if any of its rows has it.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::append::BatchRow;
 use super::blocks::IN_IMPORT_ORDER;
+use super::withdrawn::Withdrawn;
 use super::{Origin, Store};
 use crate::error::Result;
 use crate::event::{BatchHead, Catalog, EventId, Field, OptionalTime, Position};
@@ -35,8 +36,7 @@ pub(crate) struct StoredBatch {
 
 impl StoredBatch {
     fn new(row: &BatchRow, head: &BatchHead, first: usize, attributes: Vec<u32>) -> Self {
-        let times = head.times.iter().filter_map(|time| time.get());
-        Self {
+        let mut batch = Self {
             row_id: row.id,
             source: (row.parts.len() == 1).then(|| row.parts[0].0),
             weight: row.weight,
@@ -44,10 +44,18 @@ impl StoredBatch {
             holes: row.holes.clone(),
             positions: first as Position..(first + head.types.len()) as Position,
             attributes,
-            earliest: times.clone().min().into(),
-            latest: times.clone().max().into(),
-            untimed: (head.times.len() - times.count()) as u32,
-        }
+            earliest: OptionalTime::NONE,
+            latest: OptionalTime::NONE,
+            untimed: 0,
+        };
+        batch.set_times(&head.times);
+        batch
+    }
+
+    pub(super) fn set_times(&mut self, all: &[OptionalTime]) {
+        let times = all.iter().filter_map(|time| time.get());
+        (self.earliest, self.latest) = (times.clone().min().into(), times.clone().max().into());
+        self.untimed = (all.len() - times.count()) as u32;
     }
 
     pub(super) fn id(&self, row: usize) -> EventId {
@@ -81,9 +89,14 @@ pub(crate) struct Outline {
     types: Paged<u32>,
     times: Paged<OptionalTime>,
     ends: Paged<OptionalTime>,
+    withdrawn: Withdrawn,
 }
 
 impl Outline {
+    pub(super) fn last_withdrawn(&self) -> i64 {
+        self.withdrawn.last_row
+    }
+
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
         self.types.list_pages(pages);
         self.times.list_pages(pages);
@@ -110,7 +123,7 @@ impl Outline {
 impl Store {
     /// Deserializes as an [`Outline`].
     pub fn outline(&self) -> impl Serialize {
-        (self.origin, &self.catalog, &self.batches, &self.types, &self.times, &self.ends)
+        (self.origin, &self.catalog, &self.batches, &self.types, &self.times, &self.ends, &self.withdrawn)
     }
 
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
@@ -119,7 +132,8 @@ impl Store {
         self.ends.list_pages(pages);
     }
 
-    pub(super) fn resume(&mut self, Outline { catalog, batches, types, times, ends, .. }: Outline) {
+    pub(super) fn resume(&mut self, Outline { catalog, batches, types, times, ends, withdrawn, .. }: Outline) {
+        self.withdrawn = withdrawn;
         (self.catalog, self.types, self.times, self.ends) = (catalog, types, times, ends);
         batches.into_iter().for_each(|batch| self.list(batch));
     }
@@ -149,6 +163,7 @@ impl Store {
         self.batches.truncate(replaced.start);
         self.batch_at_stride.truncate(first.div_ceil(STRIDE));
         [StoredBatch::new(row, head, first, attributes)].into_iter().chain(later).for_each(|batch| self.list(batch));
+        self.measure_times(replaced.start);
         self.cache = Default::default();
     }
 

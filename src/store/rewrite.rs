@@ -82,6 +82,12 @@ impl Rewrite<'_> {
         database::set_model_text(&lock(&self.0.connection), text)
     }
 
+    /// All events of rows have been made anew, without those of the replaced ones.
+    pub fn mark_reshaped(&self) -> Result<()> {
+        lock(&self.0.connection).execute("DELETE FROM withdrawn", [])?;
+        [Due::Shaping, Due::Replacing].into_iter().try_for_each(|work| self.set_due(work, false))
+    }
+
     pub fn set_due(&self, work: Due, is_due: bool) -> Result<()> {
         work.set(&lock(&self.0.connection), is_due)
     }

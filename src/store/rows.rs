@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use super::codec::{decode, decode_sound, encode};
 use super::{Provenance, Store, database};
 use crate::error::Result;
-use crate::event::{Batch, BatchHead, Column};
+use crate::event::{Batch, BatchHead, Column, EventId, Position};
 use crate::progress::lock;
 
 /// A run of records, each as the event that it is without a model.
@@ -94,6 +94,14 @@ impl Store {
         let mut statement =
             connection.prepare_cached("SELECT id FROM rows WHERE source = ? AND skipped = ? ORDER BY id")?;
         Ok(statement.query_map((source, kind == RowKind::Skipped), |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// Those events of a batch of rows that have these numbers and are still there.
+    pub fn events_numbered(&self, id: i64, numbering: &Numbering, numbers: &[u32]) -> Result<Vec<Position>> {
+        let first = first_ids(&lock(&self.connection), id)?.get(numbering).copied();
+        let ids =
+            first.into_iter().flat_map(|first| numbers.iter().map(move |&number| EventId(first + u64::from(number))));
+        Ok(ids.filter_map(|id| self.position(id).ok()).collect())
     }
 
     pub fn read_rows(&self, id: i64) -> Result<RowBatch> {

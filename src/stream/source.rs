@@ -54,7 +54,7 @@ impl Source {
     #[inline]
     pub fn takes(&self, store: &Store, event: Position) -> bool {
         match &self.choice {
-            Choice::Types(types) => types.contains(store.types[event as usize] as usize),
+            Choice::Types(types) => types.contains(store.types[event as usize] as usize) && !store.is_withdrawn(event),
             Choice::Events(hits) => hits.contains(event as usize),
         }
     }

@@ -44,7 +44,9 @@ pub(super) fn from_events(
     let sets = Vec::from_iter(declared.chain(fit.iter().filter(is_link).map(|own| own.name.as_str())));
     let has_bridge = model.correlations.iter().any(|spec| spec.rank() == 3);
     let (bridged, whole) = if has_bridge { Default::default() } else { chain(sample, &file, &sets)? };
-    let first = fit.first().filter(|_| model.correlations.is_empty()).map(|own| own.name.clone());
+    let is_marginal = |own: &Proposal| own.reach.instances < 3 && own.reach.coverage < 0.5;
+    let first =
+        fit.first().filter(|own| model.correlations.is_empty() && !is_marginal(own)).map(|own| own.name.clone());
     if let [best, second, ..] = fit.as_slice()
         && first.is_some()
         && !is_hinted(best)
@@ -82,10 +84,9 @@ fn is_party(proposal: &Proposal) -> bool {
 fn may_be_case(proposal: &Proposal, is_hinted: bool) -> bool {
     let Reach { events, instances, largest, hubs, coverage } = &proposal.reach;
     let is_trace = is_hinted && proposal.name.to_lowercase().contains("trace");
-    let is_constant = *instances == 1 && proposal.keys.len() == 1;
+    let is_constant = *instances == 1 && proposal.keys.len() == 1 && (*coverage > 0.5 || *events >= FEW_EVENTS);
     let is_hub = !hubs.is_empty() || (*events >= FEW_EVENTS && largest * 2 > *events);
-    let is_marginal = *instances < 3 && *coverage < 0.5;
-    is_trace || (!is_constant && !is_hub && !is_marginal && *largest > 1)
+    is_trace || (!is_constant && !is_hub && *largest > 1)
 }
 
 /// Whether two keys are on the same events, and neither's name or size makes it the likelier case.

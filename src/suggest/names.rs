@@ -108,6 +108,11 @@ impl Name {
             || self.0.iter().any(|word| ["dat", "date", "dt", "datum"].iter().any(|end| word.ends_with(end)))
     }
 
+    /// `time` or `event_timestamp`, which say that the row is an event, and not which.
+    pub fn is_bare_time(&self) -> bool {
+        ["", "Event"].contains(&self.step_label().as_str()) && !self.has("date")
+    }
+
     pub fn is_lines(&self) -> bool {
         self.ends_in(LINE_WORDS)
     }

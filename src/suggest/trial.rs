@@ -1,5 +1,6 @@
 //! Tries a model on the stored events without applying it.
 
+use fixedbitset::FixedBitSet;
 use serde::Serialize;
 
 use crate::correlate::{Correlation, Hub, correlate, hubs};
@@ -93,7 +94,7 @@ impl ModelTrial {
         for batch in 0..batches {
             progress.check()?;
             let batch = store.read_batch(batch)?;
-            correlate_next(model, &mut correlations, &batch);
+            correlate_next(model, &mut correlations, &batch, &store.withdrawn.events);
             events += batch.len() as u64;
             progress.advance(1);
         }
@@ -207,13 +208,13 @@ impl Sample {
 
     pub fn correlate(&self, model: &Model) -> Vec<Correlation> {
         let mut correlations = new_correlations(model);
-        self.0.iter().for_each(|batch| correlate_next(model, &mut correlations, batch));
+        self.0.iter().for_each(|batch| correlate_next(model, &mut correlations, batch, &FixedBitSet::new()));
         correlations.iter_mut().for_each(Correlation::settle);
         correlations
     }
 }
 
-fn correlate_next(model: &Model, correlations: &mut [Correlation], batch: &Batch) {
+fn correlate_next(model: &Model, correlations: &mut [Correlation], batch: &Batch, withdrawn: &FixedBitSet) {
     let first = correlations.first().map_or(0, |any| any.membership.event_count());
-    correlate(model, correlations, batch, first);
+    correlate(model, correlations, batch, first, withdrawn);
 }

@@ -76,7 +76,9 @@ fn an_archive_of_format_1_is_migrated() {
     let database = rusqlite::Connection::open(folder.path("a.ecloud/archive.sqlite")).unwrap();
     database
         .execute_batch(
-            "DROP TABLE kept; ALTER TABLE batches DROP weight; ALTER TABLE batches DROP parts; PRAGMA user_version = 1",
+            "DROP TABLE rows; DROP TABLE withdrawn; DROP INDEX batch_order; DROP INDEX batch_source;
+             ALTER TABLE batches DROP place; ALTER TABLE batches DROP holes;
+             DROP TABLE kept; ALTER TABLE batches DROP weight; ALTER TABLE batches DROP parts; PRAGMA user_version = 1",
         )
         .unwrap();
     assert_eq!(folder.ask("notes", &["1", "--star"])[0]["title"], "Event 1");

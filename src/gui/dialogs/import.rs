@@ -191,7 +191,9 @@ impl ImportDialog {
             labelled(&mut columns[0], "Into archive", |ui| {
                 self.archive.ui(ui, jobs, "Archive path", "Beside the first file", Browse::Folder)
             });
-            labelled(&mut columns[1], "Model", |ui| {
+            columns[1].horizontal(|ui| {
+                ui.add_space(16.0);
+                weak(ui, "Model");
                 self.model.ui(ui, jobs, "Model file", "Optional; without one, it is proposed", Browse::File)
             });
         });

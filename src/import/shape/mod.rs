@@ -84,6 +84,12 @@ impl Shaper {
         Self { wanted: Some(wanted.cloned().collect()), ..self.clone() }
     }
 
+    /// The quickest, whose events have their types, times and numbers, and nothing else.
+    pub fn for_numbering(&self) -> Self {
+        let shaping = Shaping { attributes: Vec::new(), ..self.shaping.clone() };
+        Self { shaping, extractions: Vec::new(), lookups: [].into(), wanted: Some(Vec::new()) }
+    }
+
     fn wants(&self, column: &str) -> bool {
         self.wanted
             .as_ref()

@@ -142,8 +142,10 @@ impl<'a> Keys<'a> {
         let Key { name, owner, .. } = &self.all[key];
         let is_named_so = crate::suggest::names::Name::of_column(name).is_party()
             || owner.is_some_and(|own| self.tables[own.0].words.is_party());
-        let is_shared =
-            |holding: &Holding| self.plans[holding.table].role == TableRole::Steps && holding.rows_per_key >= MANY_ROWS;
+        let is_shared = |holding: &Holding| {
+            let is_borrowed = holding.attribute.contains(':');
+            is_borrowed || (self.plans[holding.table].role == TableRole::Steps && holding.rows_per_key >= MANY_ROWS)
+        };
         self.unit(key).is_none() && (is_named_so || self.holdings(key).iter().all(is_shared))
     }
 

@@ -6,6 +6,7 @@ use super::profile::{ColumnProfile, TableProfile};
 use crate::event::Reading;
 use crate::import::shape::DATE_AND_CLOCK;
 use crate::model::{EventType, Output, Shape};
+use crate::suggest::names::Name;
 
 /// With this many rows of another table for each of its own, a table is rather a party to cases than a case.
 pub(super) const MANY_ROWS: f64 = 3.0;
@@ -134,7 +135,15 @@ impl Roles<'_> {
         let is_history = profile.columns.iter().any(is_repeated_key)
             && !is_referred_to
             && (profile.words.is_history() || profile.own_key().is_none());
+        let has_bare_time = reading.time_field.as_ref().is_some_and(|name| Name::of_column(name).is_bare_time());
         match as_read {
+            Some(own)
+                if profile.columns[own].words.0 == ["type"]
+                    && !has_one_time
+                    && (has_bare_time || !has_rows_of_things) =>
+            {
+                Some(own)
+            }
             Some(own) if profile.columns[own].words.is_activity() && (has_one_time || !has_rows_of_things) => Some(own),
             _ if !has_one_time => None,
             Some(own)

@@ -81,6 +81,15 @@ impl Window {
     }
 
     #[track_caller]
+    pub fn right_click(&mut self, label: &str) -> &mut Self {
+        self.last(label).hover();
+        self.settle();
+        self.last(label).click_secondary();
+        self.settle();
+        self
+    }
+
+    #[track_caller]
     pub fn click_containing(&mut self, part: &str) -> &mut Self {
         self.last_containing(part).click();
         self.settle();

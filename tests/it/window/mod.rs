@@ -2,6 +2,7 @@
 
 mod driver;
 mod importing;
+mod shaping;
 mod stories;
 mod temporal;
 mod workbench;

@@ -60,7 +60,7 @@ pub(super) fn correlations_ui(ui: &mut Ui, preview: &Preview, proposed: &Propose
             let ((_, rect), subdued) =
                 (ui.allocate_space(vec2(ui.available_width() - 12.0, 20.0)), palette(ui).subdued);
             let rect = Line::of(&reach_text(&proposal.reach), regular(12.0), subdued).paint(ui, rect, Align::Max);
-            Line::of(&sentence(&proposal.evidence.join("; ")), regular(12.0), subdued).paint(ui, rect, Align::Min);
+            Line::of(&super::evidence_text(&proposal.evidence), regular(12.0), subdued).paint(ui, rect, Align::Min);
         });
         proposal.reach.hubs.iter().take(1).filter(|_| is_ticked).for_each(|hub| warning_ui(ui, &hub.to_string()));
     }

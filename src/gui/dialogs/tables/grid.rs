@@ -5,7 +5,7 @@ use egui::{Align, Popup, PopupCloseBehavior, Rect, ScrollArea, Sense, Ui, vec2};
 use crate::Preview;
 use crate::gui::icons;
 use crate::gui::theme::{SMALL, bold, palette, regular};
-use crate::gui::widgets::{Line, drop_down, input, one_line, row_at, sentence, title, weak};
+use crate::gui::widgets::{Line, drop_down, input, one_line, row_at, title, weak};
 use crate::suggest::{Choice, Choices, ColumnName, ColumnRole, Proposed, TableRole};
 
 const HEADER_HEIGHT: f32 = 40.0;
@@ -58,7 +58,11 @@ pub(super) fn table_ui(ui: &mut Ui, preview: &Preview, proposed: &Proposed, tabl
         let (_, rect) = ui.allocate_space(vec2(ui.available_width() - 12.0, 24.0));
         let rest =
             Line::of("Click a header to change it", regular(12.0), palette(ui).subdued).paint(ui, rect, Align::Max);
-        Line::of(&sentence(&proposal.evidence.join("; ")), regular(12.0), palette(ui).text).paint(ui, rest, Align::Min);
+        Line::of(&super::evidence_text(&proposal.evidence), regular(12.0), palette(ui).text).paint(
+            ui,
+            rest,
+            Align::Min,
+        );
     });
     let grid = Grid { preview, proposed, table };
     ScrollArea::horizontal().id_salt(("rows", table)).show(ui, |ui| {

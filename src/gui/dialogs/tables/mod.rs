@@ -9,7 +9,7 @@ use egui::{Frame, Ui, UiBuilder, vec2};
 
 use crate::gui::jobs::{Jobs, Latest, Shared};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{error_ui, section, warning_ui, weak};
+use crate::gui::widgets::{error_ui, section, sentence, warning_ui, weak};
 use crate::suggest::{Choices, Proposed};
 use crate::wording::first_few;
 use crate::{Preview, Progress};
@@ -77,16 +77,20 @@ impl TablesPanel {
             }
             example::example_ui(ui, proposed, example::height(proposed));
         }
-        correlations::correlations_ui(ui, preview, proposed, &mut self.choices);
         ui.add_space(4.0);
         for (files, warning) in preview.warnings(proposed).iter().take(MOST_WARNINGS) {
             let is_plain = files.is_empty() || files.len() == preview.tables.sources.len();
             warning_ui(ui, &if is_plain { warning.clone() } else { format!("{}: {warning}", first_few(files, 3)) });
         }
+        correlations::correlations_ui(ui, preview, proposed, &mut self.choices);
         if self.choices != before {
             ui.ctx().request_repaint();
         }
     }
+}
+
+fn evidence_text(lines: &[String]) -> String {
+    sentence(&lines.join("; ")).replace('`', "")
 }
 
 /// A darker field of a set height.

@@ -1,0 +1,91 @@
+//! Takes out the events of rows that later ones have replaced, without building the indexes anew.
+//!
+//! Correlations cannot fall apart, so this holds only where each event that goes has a new one with the same keys.
+//! That is the usual case: an order's dates and amounts change, and its number does not.
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::Pipeline;
+use super::reshape::replaced_rows;
+use super::shape::ShapeTally;
+use crate::correlate::Correlation;
+use crate::error::Result;
+use crate::event::Position;
+use crate::model::Linking;
+use crate::progress::Progress;
+use crate::store::{RecordCounts, RowKind, SourceRow};
+
+/// Once more than one event in so many is withdrawn, they are rather left out for good.
+const EVENTS_PER_WITHDRAWN: usize = 4;
+
+impl Pipeline {
+    /// False, and nothing changed, if the events must be made anew instead.
+    pub(super) fn withdraw_replaced(&mut self, progress: &Progress) -> Result<bool> {
+        progress.begin("Taking out the replaced rows", 0);
+        let (events, sources) = self.replaced_events()?;
+        let (store, mut of_type) = (&self.store, HashMap::<u32, u64>::default());
+        events.iter().for_each(|&event| *of_type.entry(store.types[event as usize]).or_default() += 1);
+        let ends_a_type = of_type.iter().any(|(own, count)| store.catalog.type_counts[*own as usize] == *count);
+        if ends_a_type || (store.len() - store.event_count() + events.len()) * EVENTS_PER_WITHDRAWN > store.len() {
+            return Ok(false);
+        }
+        self.update_indexes(progress)?;
+        self.instances.correlations.par_iter_mut().for_each(Correlation::settle);
+        if !self.have_successors(&events) {
+            return Ok(false);
+        }
+        let batches = self.store.withdraw(&events, sources)?;
+        let (store, index) = (&self.store, &mut self.instances);
+        index.correlations.par_iter_mut().zip(&index.model.correlations).for_each(|(correlation, spec)| {
+            correlation.membership.withdraw(&events, &index.words, |event| (store.time(event), store.end(event)));
+            batches.iter().for_each(|(batch, rows)| correlation.forget_ignored(&spec.linking, batch, rows));
+        });
+        Ok(true)
+    }
+
+    /// The events of replaced rows that are still there, and their sources with the counts that remain.
+    fn replaced_events(&mut self) -> Result<(Vec<Position>, Vec<SourceRow>)> {
+        let (shaper, store) = (self.shaper()?.for_numbering(), &self.store);
+        let replaced = replaced_rows(store, &self.instances.model, &store.sources)?;
+        let (mut events, mut changed, none) = (Vec::new(), Vec::new(), Default::default());
+        for source in store.sources.iter().filter(|source| source.has_rows()) {
+            let batches = store.row_batches(source.id, RowKind::Shaped)?;
+            let count: u64 =
+                batches.iter().filter_map(|id| replaced.get(id)).map(|rows| rows.count_ones(..) as u64).sum();
+            if source.counts.replaced == count {
+                continue;
+            }
+            let find = |id: &i64| {
+                let mut tally = ShapeTally::default();
+                let shaped =
+                    shaper.events(&store.read_rows(*id)?, source, replaced.get(id).unwrap_or(&none), &mut tally)?;
+                Ok((store.events_numbered(*id, &shaped.numbering, &shaped.holes)?, tally.counts))
+            };
+            let RecordCounts { read, added, duplicates, rejected, .. } = source.counts;
+            let mut counts = RecordCounts { read, added, duplicates, rejected, ..RecordCounts::default() };
+            for (own, left) in batches.par_iter().map(find).collect::<Result<Vec<_>>>()? {
+                events.extend(own);
+                counts += left;
+            }
+            changed.push(SourceRow { counts, ..source.clone() });
+        }
+        Ok((events, changed))
+    }
+
+    /// Whether each of these events has one in just the same instances that stays, and whose metrics are yet to come.
+    fn have_successors(&self, events: &[Position]) -> bool {
+        let sets = self.instances.model.correlations.iter().zip(&self.instances.correlations);
+        let has_gap = |linking: &Linking| matches!(linking, Linking::Set(set) if set.gap_micros.is_some());
+        let instances =
+            |event: Position| Vec::from_iter(sets.clone().map(|(_, own)| own.membership.instances_of(event)));
+        let going: HashSet<Position> = events.iter().copied().collect();
+        let new = (self.committed as Position..self.store.len() as Position).filter(|event| !going.contains(event));
+        let successors: HashSet<Vec<&[u32]>> = new.map(instances).collect();
+        // The time of an event may be what holds a stretch together.
+        let is_in_stretch = |event| {
+            sets.clone().any(|(spec, own)| has_gap(&spec.linking) && !own.membership.instances_of(event).is_empty())
+        };
+        events.iter().all(|&event| !is_in_stretch(event) && successors.contains(&instances(event)))
+    }
+}

@@ -1,0 +1,160 @@
+//! What `--auto` makes of exports that it has never seen.
+
+use serde_json::{Value, json};
+
+use super::{apply, rows};
+use crate::support::{ARCHIVE, Folder, assert_says, counts, project_file};
+
+/// A table of 60 rows, counted from 1.
+fn table(header: &str, row: impl Fn(u32) -> String) -> String {
+    (1..=60).fold(format!("{header}\n"), |text, n| text + &row(n) + "\n")
+}
+
+fn day(n: u32, hour: u32) -> String {
+    format!("2024-{:02}-{:02}T{hour:02}:00:00Z", 1 + n / 28, 1 + n % 28)
+}
+
+fn auto(tables: &[(&str, String)], flags: &[&str]) -> (Folder, Value) {
+    let folder = Folder::new();
+    tables.iter().for_each(|(name, text)| _ = folder.write(&format!("export/{name}"), text));
+    let report = folder.ask("import", &[&["export", "--auto"], flags].concat());
+    (folder, report)
+}
+
+/// How many cases there are, and the steps of the commonest.
+fn process(folder: &Folder) -> Value {
+    let flow = folder.ask("flow", &["--in", "case"]);
+    json!([flow["instances"], flow["variants"][0]["types"]])
+}
+
+#[test]
+fn the_shop_sample_is_what_the_simulator_writes_and_becomes_one_process() {
+    let folder = Folder::new();
+    folder.text(&["simulate", "shop", "--cases", "600", "-o", "shop"]);
+    for name in ["customers", "orders", "order_lines", "deliveries", "invoices"] {
+        let committed = std::fs::read_to_string(project_file(&format!("sample-data/shop/{name}.csv"))).unwrap();
+        assert!(folder.read(&format!("shop/{name}.csv")) == committed, "{name}");
+    }
+    let said = folder.text(&["import", ARCHIVE, "shop", "--auto"]);
+    assert_says(&said, &["100% of invoices.delivery_id are in deliveries.id", "no step: `due_date`", "the case is"]);
+    let steps = ["Ordered", "Approved", "Packed", "Shipped", "Delivered", "Invoiced", "Paid"];
+    assert_eq!(process(&folder), json!([600, steps]));
+    let waits =
+        rows(&folder, &["--in", "case", "--by", "segment", "--measure", "min(hours(approved_at - ordered_at)) > 6"]);
+    assert!(waits.as_array().unwrap().iter().all(|row| row[1] == (row[0] == "Public sector")), "{waits}");
+
+    // Next month's export is read the same way, and doubles nothing.
+    let model = folder.ask("model", &[])["model"].take();
+    folder.text(&["simulate", "shop", "--cases", "700", "--seed", "2", "-o", "next"]);
+    assert_eq!(folder.ask("import", &["next", "--auto"])["taken"], json!([]));
+    assert_eq!((&folder.ask("model", &[])["model"], process(&folder)), (&model, json!([700, steps])));
+}
+
+#[test]
+fn a_stored_export_gets_the_same_proposal() {
+    let folder = Folder::new();
+    assert_eq!(counts(&folder.ask("import", &[&project_file("sample-data/shop")])), [3055, 0, 0]);
+    let suggested = folder.ask("model", &["--suggest"]);
+    assert_eq!(suggested["shapes"].as_array().unwrap().len(), 5);
+    apply(&folder, suggested["model"].as_str().unwrap());
+    assert_eq!(process(&folder)[0], 600);
+    assert_eq!(folder.ask("model", &["--suggest"])["shapes"], json!([]));
+}
+
+#[test]
+fn counters_do_not_join_and_the_customer_is_no_case() {
+    let (folder, _) = auto(
+        &[
+            (
+                "Clients.csv",
+                table("Id,Tier,CreatedOn,LastLogin", |n| format!("{n},T{},{},{}", n % 3, day(0, 1), day(n, 2))),
+            ),
+            (
+                "SalesOrders.csv",
+                table("Id,UserId,OrderDate,Status,Quantity", |n| format!("{n},{},{},open,{n}", 1 + n % 40, day(n, 8))),
+            ),
+            ("Shipments.csv", table("Id,OrderNo,ShipDate", |n| format!("{n},{},{}", 61 - n, day(61 - n, 9)))),
+            ("Warehouses.csv", table("Id,City", |n| format!("{n},C{n}"))),
+        ],
+        &[],
+    );
+    assert_eq!(process(&folder), json!([60, ["Sales orders", "Shipments"]]));
+    assert_eq!(rows(&folder, &["--in", "case", "--by", "Tier"]).as_array().unwrap().len(), 3);
+    assert_says(&folder.text(&["model", ARCHIVE]), &["match = \"Warehouses*\"\nlookup = {}"]);
+}
+
+#[test]
+fn a_history_names_its_steps_and_joins_its_tickets() {
+    let changes = table("id,ticket_id,new_status,changed_at", |n| {
+        let ticket = n.div_ceil(2);
+        format!("{n},{ticket},{},{}", ["Solved", "Assigned"][n as usize % 2], day(ticket, 12 - n % 2))
+    });
+    let tickets = (1..=30).fold("id,type,created_at,updated_at\n".to_owned(), |text, n| {
+        format!("{text}{n},bug,{},{}\n", day(n, 8), day(n, 20))
+    });
+    let (folder, _) = auto(&[("ticket_changes.csv", changes), ("tickets.csv", tickets)], &[]);
+    assert_eq!(process(&folder), json!([30, ["Tickets", "Assigned", "Solved"]]));
+    assert_eq!(folder.totals("event.type=bug", &[])[0], 30);
+}
+
+#[test]
+fn lines_link_tables_that_share_no_column() {
+    let (folder, _) = auto(
+        &[
+            ("orders.csv", table("order_no,ordered,confirmed", |n| format!("SO-{n},{},{}", day(n, 8), day(n, 9)))),
+            ("invoices.csv", table("invoice_no,issued,settled", |n| format!("RE-{n},{},{}", day(n, 10), day(n, 11)))),
+            ("invoice_lines.csv", table("invoice_no,reference,net", |n| format!("RE-{n},SO-{n},12.5"))),
+        ],
+        &[],
+    );
+    assert_eq!(process(&folder), json!([60, ["Ordered", "Confirmed", "Issued", "Settled"]]));
+}
+
+#[test]
+fn a_sheet_without_a_key_has_a_case_for_each_row() {
+    let (folder, _) = auto(
+        &[(
+            "visits.csv",
+            table("ward,Arrived,Seen,Birth date", |n| format!("A,{},{},1980-01-01", day(n, 8), day(n, 9))),
+        )],
+        &[],
+    );
+    assert_eq!(process(&folder), json!([60, ["Arrived", "Seen"]]));
+}
+
+#[test]
+fn what_cannot_be_decided_is_a_warning_with_its_flag() {
+    let log = table("parcel_id,tour_id,activity,time", |n| {
+        format!("P{},T{},{},{}", n / 2, n % 25, ["In", "Out"][n as usize % 2], day(n, 8))
+    });
+    let (_, report) = auto(&[("moves.csv", log.clone())], &[]);
+    assert_says(&report["warnings"].to_string(), &["two keys could be the case", "--case tour_id"]);
+    let (folder, report) = auto(&[("moves.csv", log)], &["--case", "tour_id"]);
+    assert_eq!((&report["warnings"], &process(&folder)[0]), (&json!([]), &json!(25)));
+    assert_says(&folder.error(&["import", "b.ecloud", "export", "--case", "tor_id"]), &["Did you mean `tour_id`?"]);
+
+    let tables = [
+        ("orders.csv", table("id,customer_id,placed,sent", |n| format!("{n},{n},{},{}", day(n, 8), day(n, 9)))),
+        ("customers.csv", table("id,tier", |n| format!("{},T{n}", n.max(2)))),
+    ];
+    let (folder, report) = auto(&tables, &[]);
+    assert_says(&report["warnings"].to_string(), &["`customers.id` is not unique", "--lines customers"]);
+    assert_eq!(folder.events()[2][2]["customers:tier"], "T2");
+    assert_eq!(auto(&tables, &["--lines", "customers"]).0.events()[2][2]["customers:tier"], json!(["T1", "T2"]));
+}
+
+#[test]
+fn a_log_gets_its_request_and_never_a_constant_a_version_or_an_address() {
+    let line = |n: u32| {
+        format!(
+            "{} INFO served request_id=r{:05} build_id=2.{}.0 tenant_id=77001 from 10.0.0.{}",
+            day(n, 8),
+            n / 3,
+            n % 6,
+            n % 7
+        )
+    };
+    let (folder, report) = auto(&[("app.log", (0..90).map(|n| line(n) + "\n").collect())], &[]);
+    assert_says(&report["taken"].to_string(), &["the case is `request_id`"]);
+    assert_eq!(folder.ask("info", &[])["correlations"].as_object().unwrap().len(), 1);
+}
