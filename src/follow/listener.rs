@@ -7,7 +7,6 @@ mod endpoint;
 mod otlp;
 
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread;
 
@@ -77,13 +76,10 @@ impl Listener {
             return Err(Error::Request("a token is one word of ASCII letters, digits and signs. Give another".into()));
         }
         let open = || {
-            let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, listen.port))?;
-            socket.set_nonblocking(true)?;
-            let port = socket.local_addr()?.port();
             let runtime =
                 tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(PARSERS).build()?;
-            let socket = runtime.block_on(async { tokio::net::TcpListener::from_std(socket) })?;
-            Ok::<_, io::Error>((port, socket, runtime))
+            let socket = runtime.block_on(async { connections::listen(listen.port) })?;
+            Ok::<_, io::Error>((socket.local_addr()?.port(), socket, runtime))
         };
         let (port, socket, runtime) = open().map_err(|error| {
             Error::Request(format!("cannot listen on port {}: {error}. Choose another", listen.port))

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::future::poll_fn;
+use std::io;
+use std::net::Ipv4Addr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,7 +14,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
@@ -20,6 +22,8 @@ use super::endpoint::Endpoint;
 
 /// Well below the 256 open files that some systems allow a program.
 const MOST_CONNECTIONS: usize = 128;
+/// A connection that finds the system's queue full is tried again only a second later.
+const BACKLOG: u32 = 1024;
 /// For a request's headers, for each next piece of its body, and between two requests.
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -27,6 +31,14 @@ struct Connection {
     task: JoinHandle<()>,
     /// Whether a request's body has arrived whole, and is being stored.
     is_storing: Arc<AtomicBool>,
+}
+
+pub(super) fn listen(port: u16) -> io::Result<TcpListener> {
+    let socket = TcpSocket::new_v4()?;
+    // Lets a restart have its port at once. On Windows it would let two programs share one.
+    socket.set_reuseaddr(!cfg!(windows))?;
+    socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
+    socket.listen(BACKLOG)
 }
 
 pub(super) async fn accept(socket: TcpListener, endpoint: Arc<Endpoint>) {
@@ -68,7 +80,7 @@ async fn serve(stream: TcpStream, endpoint: Arc<Endpoint>, is_storing: Arc<Atomi
 }
 
 /// Closing with a refused body unread would reset the connection, and the sender would lose the answer.
-async fn linger(mut stream: TcpStream) -> std::io::Result<()> {
+async fn linger(mut stream: TcpStream) -> io::Result<()> {
     poll_fn(|context| Pin::new(&mut stream).poll_shutdown(context)).await?;
     let mut unwanted = vec![0; 1 << 16];
     loop {
