@@ -1,5 +1,7 @@
 //! Pivots, totals, overall figures, and the hits behind a cell.
 
+mod repeated_rows;
+
 use eventcloud::{Archive, Progress, Search, TableRequest};
 use serde_json::json;
 
