@@ -4,6 +4,7 @@ mod batch;
 mod catalog;
 mod column;
 pub(crate) mod deltas;
+mod level;
 mod period;
 mod pool;
 mod reading;
@@ -20,15 +21,16 @@ use serde::{Serialize, Serializer};
 pub(crate) use batch::{Batch, BatchHead, ColumnOrigin, ColumnSummary};
 pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_named, names_matching};
 pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
+pub(crate) use level::{LetterCase, is_level};
 pub use period::Period;
 pub(crate) use period::{parse_duration, parse_span, unit_seconds};
 pub(crate) use pool::{Interner, TextPool};
-pub(crate) use reading::{Given, ImpliedSet, NumberStyle, Reading, Standard, TimeNotation, ValueStyle};
+pub(crate) use reading::{DurationField, Given, ImpliedSet, NumberStyle, Reading, Standard, TimeNotation, ValueStyle};
 pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime};
 pub use time::{Time, Zone};
 pub(crate) use value::readable_span;
 pub use value::{Decimal, Value};
-pub(crate) use written_time::{DateOrder, WrittenTime, parse_clock};
+pub(crate) use written_time::{DateOrder, FoundTime, WrittenTime, parse_clock, parse_digit_clock};
 
 use crate::error::Error;
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::DateOrder;
+use super::{DateOrder, LetterCase};
 
 /// What was detected about a source, or told. It is stored with the source.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,10 @@ pub(crate) struct Reading {
     /// The time of day, where it has a field of its own.
     pub clock_field: Option<String>,
     pub end_field: Option<String>,
+    /// Gives the end where there is no `end_field`.
+    pub duration_field: Option<DurationField>,
+    /// Where the types are levels: the one spelling that `ERROR` and `error` both get.
+    pub level_case: Option<LetterCase>,
     pub time_notation: TimeNotation,
     pub date_order: DateOrder,
     /// For times that carry no offset.
@@ -48,6 +52,27 @@ pub(crate) struct Standard {
     pub sets: Vec<ImpliedSet>,
     /// Fields that the layout knows to hold keys, the case's first. They are proposed, not declared.
     pub keys: Vec<String>,
+    /// The name of the known layout that the fields fit.
+    pub layout: Option<String>,
+    /// For records without `time_field`, the likeliest first.
+    pub other_time_fields: Vec<String>,
+    /// In a table with several times: the one at which a row began.
+    pub first_step: Option<String>,
+    /// Like `end_field`, but it stays an attribute.
+    pub end_attribute: Option<String>,
+    pub duration_field: Option<DurationField>,
+    /// The field that holds what a log record says.
+    pub message_field: Option<String>,
+    /// What codes in the type field stand for: `50` is `ERROR`.
+    pub type_names: BTreeMap<String, String>,
+}
+
+/// A field that says how long an event took.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DurationField {
+    pub name: String,
+    /// How many of its units make a second.
+    pub per_second: u32,
 }
 
 /// A set that an import declares by itself: `--key`, the `case` of an XES file, or an object type.
@@ -88,6 +113,7 @@ impl Given {
 impl fmt::Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.format)?;
+        self.standard.layout.iter().try_for_each(|layout| write!(f, " ({layout})"))?;
         if !self.encoding.is_empty() {
             write!(f, " in {}", self.encoding)?;
         }
@@ -107,6 +133,7 @@ impl fmt::Display for Reading {
             write!(f, " in {}", self.zone)?;
         }
         self.end_field.iter().try_for_each(|field| write!(f, "; end from `{field}`"))?;
+        self.duration_field.iter().try_for_each(|field| write!(f, "; duration from `{}`", field.name))?;
         let with_comma = self.styles.iter().filter(|(_, style)| style.numbers == NumberStyle::DecimalComma);
         if with_comma.count() > 0 {
             f.write_str("; decimal commas")?;
@@ -148,6 +175,8 @@ pub(crate) struct ValueStyle {
     /// `None` where the attribute is not known to hold dates such as `03/04/24`.
     pub dates: Option<DateOrder>,
     pub numbers: NumberStyle,
+    /// Whether `20060425` is a date here, and no number.
+    pub has_digit_dates: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

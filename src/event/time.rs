@@ -109,6 +109,11 @@ impl Zone {
     /// The default wherever no zone is given. The machine's own zone is never used.
     pub const UTC: Self = Self(TimeZone::UTC);
 
+    /// The zone that the database has under `name`.
+    pub(super) fn named(name: &str) -> Option<Self> {
+        TimeZone::get(name).ok().map(Self)
+    }
+
     /// The names of the zones, UTC first.
     pub(crate) fn names() -> Vec<String> {
         let names = jiff::tz::db()

@@ -5,6 +5,7 @@ use std::io::BufRead;
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
 use super::csv_dialect::Dialect;
+use super::quoting::{has_stray_quote, has_swallowed_a_row};
 use super::table_rows::TableRows;
 use super::tape::Tape;
 use super::{RecordReader, Records};
@@ -23,6 +24,8 @@ pub(super) struct RowReader {
     pub tape: Tape,
     parser: csv_core::Reader,
     delimiter: u8,
+    /// Whether a backslash guards the next character and quotes mean nothing, as in the dumps of MySQL and PostgreSQL.
+    pub has_escapes: bool,
     /// How many cells the rows have, once that is known.
     width: Option<usize>,
     output: Vec<u8>,
@@ -38,6 +41,7 @@ impl RowReader {
             tape,
             parser,
             delimiter,
+            has_escapes: false,
             width: None,
             output: vec![0; 1024],
             ends: vec![0; 64],
@@ -50,6 +54,9 @@ impl RowReader {
     pub fn read(&mut self) -> Result<Option<Ending>> {
         if self.tape.mark_after(|byte| byte == b'\r' || byte == b'\n')?.is_none() {
             return Ok(None);
+        }
+        if self.has_escapes {
+            return self.read_escaped().map(Some);
         }
         self.parser.reset();
         let (mut written, mut ending) = (0, Ending::LineEnd);
@@ -82,18 +89,58 @@ impl RowReader {
         Ok(Some(ending))
     }
 
-    /// A live source has no end at which an open quote would show. A whole row inside the quotes shows it instead.
-    fn has_swallowed_a_row(&self) -> bool {
-        let is_row = |line: &[u8]| {
-            let cells = line.split(|byte| *byte == self.delimiter).count();
-            line.ends_with(b"\n") && !line.contains(&b'"') && cells > 1 && Some(cells) == self.width
+    /// csv-core knows escapes only within quotes.
+    fn read_escaped(&mut self) -> Result<Ending> {
+        let ending = loop {
+            let has_line_end = self.tape.read_to_line_end()?;
+            let backslashes = self.tape.recorded_bytes().iter().rev().take_while(|byte| **byte == b'\\').count();
+            match has_line_end {
+                false => break Ending::FileEnd,
+                true if backslashes % 2 == 0 => break Ending::LineEnd,
+                true => {
+                    let line_end = if self.tape.peek(2)? == b"\r\n" { 2 } else { 1 };
+                    self.tape.consume(line_end);
+                }
+            }
         };
-        self.tape.is_live() && self.tape.recorded_bytes().split_inclusive(|byte| *byte == b'\n').skip(1).any(is_row)
+        let row = self.tape.recorded();
+        let mut letters = row.chars();
+        self.text.clear();
+        self.ends.clear();
+        while let Some(letter) = letters.next() {
+            match letter {
+                '\\' => self.text.extend(letters.next().and_then(unescaped)),
+                _ if letter == char::from(self.delimiter) => self.ends.push(self.text.len()),
+                _ => self.text.push(letter),
+            }
+        }
+        self.ends.push(self.text.len());
+        self.cell_count = self.ends.len();
+        Ok(ending)
+    }
+
+    /// An open quote need not show at the end of the input: a later one may close it, and a live source has no end.
+    fn has_swallowed_a_row(&self) -> bool {
+        let spans_lines = || memchr::memchr2(b'\r', b'\n', self.tape.recorded_bytes().trim_ascii_end()).is_some();
+        self.width
+            .is_some_and(|width| spans_lines() && has_swallowed_a_row(&self.tape.recorded(), self.delimiter, width))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
         let ends = &self.ends[..self.cell_count];
         std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| self.text.get(start..end).unwrap_or_default())
+    }
+}
+
+/// What a backslash makes of the next character. `\N` is no value.
+fn unescaped(letter: char) -> Option<char> {
+    match letter {
+        'N' => None,
+        'n' => Some('\n'),
+        'r' => Some('\r'),
+        't' => Some('\t'),
+        '0' => Some('\0'),
+        other => Some(other),
     }
 }
 
@@ -106,7 +153,7 @@ pub(super) struct CsvReader {
 impl CsvReader {
     pub fn new(tape: Tape, dialect: Dialect, keeps_guards: bool) -> Self {
         Self {
-            reader: RowReader::new(tape, dialect.delimiter),
+            reader: RowReader { has_escapes: dialect.has_escapes, ..RowReader::new(tape, dialect.delimiter) },
             rows: TableRows::new(dialect.shape, keeps_guards),
             skips_first_row: dialect.has_declaration,
         }
@@ -120,14 +167,17 @@ impl RecordReader for CsvReader {
         if std::mem::take(&mut self.skips_first_row) {
             return Ok(true);
         }
-        let RowReader { tape, cell_count, .. } = &self.reader;
+        let RowReader { tape, cell_count, delimiter, has_escapes, .. } = &self.reader;
         let width = self.rows.width();
         let raw = tape.recorded_bytes().trim_ascii_end();
         let first_line = memchr::memchr2(b'\r', b'\n', raw);
         // A stray quote swallows the rows after it. Only its own line is given up; the others are read again.
-        if ending == Ending::InsideQuotes
-            || (first_line.is_some() && (width.is_some_and(|width| width != *cell_count) || has_stray_quote(raw)))
-        {
+        let is_misquoted = || {
+            width.is_some_and(|width| width != *cell_count)
+                || has_stray_quote(raw, *delimiter)
+                || self.reader.has_swallowed_a_row()
+        };
+        if ending == Ending::InsideQuotes || (first_line.is_some() && !has_escapes && is_misquoted()) {
             self.reader.tape.rewind(first_line.unwrap_or(raw.len()));
             self.reader.tape.reject(records, "a quote opens on this line and is not closed. Close it, or import the whole file if this one was cut off");
         } else if ending == Ending::FileEnd
@@ -145,13 +195,4 @@ impl RecordReader for CsvReader {
         }
         Ok(true)
     }
-}
-
-/// Whether a quoted cell that spans lines ends in the middle of other text: its "closing" quote opens another cell.
-fn has_stray_quote(row: &[u8]) -> bool {
-    let parts: Vec<&[u8]> = row.split(|byte| *byte == b'"').collect();
-    let is_stray = |pair: &[&[u8]]| {
-        memchr::memchr2(b'\r', b'\n', pair[0]).is_some() && pair[1].first().is_some_and(u8::is_ascii_alphanumeric)
-    };
-    parts.get(1..).is_some_and(|quoted| quoted.chunks_exact(2).any(is_stray))
 }

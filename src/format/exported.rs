@@ -9,10 +9,11 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::csv::{Ending, RowReader};
-use super::json_fields::{push_list, push_object};
+use super::json::{push_list, push_object};
 use super::table_rows::{TableRows, TableShape};
 use super::tape::Tape;
-use super::xml_tree::{Element, Step, XmlStream};
+use super::xml_element::Element;
+use super::xml_stream::{Step, XmlStream};
 use super::{Notation, Record, RecordReader, Records, formula_guard};
 use crate::error::Result;
 use crate::event::Standard;

@@ -3,7 +3,8 @@
 use super::tape::Tape;
 use super::traces::{CASE_ID, Traces};
 use super::xes::{NAME_KEY, TIME_KEY};
-use super::xml_tree::{Element, Step, XmlStream};
+use super::xml_element::Element;
+use super::xml_stream::{Step, XmlStream};
 use super::{Notation, RecordReader, Records};
 use crate::error::Result;
 

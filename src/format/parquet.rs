@@ -1,22 +1,17 @@
 //! Parquet files, a row at a time.
 
 use foldhash::HashMap;
-use parquet::basic::{LogicalType, TimeUnit};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
+use parquet::schema::types::Type;
 
 use super::pump::Pump;
+use super::records::text_or_hex;
 use super::{Notation, Records, Source};
 use crate::error::Error;
 use crate::event::{MICROS_PER_DAY, Time};
 use crate::progress::Progress;
-
-/// What the row interface does not tell about a column of timestamps.
-#[derive(Clone, Copy)]
-struct Clock {
-    is_utc: bool,
-    is_in_nanoseconds: bool,
-}
 
 /// Whether the file's first column has this name.
 pub(super) fn begins_with(source: &Source, name: &str) -> bool {
@@ -40,14 +35,22 @@ pub(super) fn reader(source: &Source, progress: &Progress, stage: &str) -> Pump 
         let file = SerializedFileReader::new(source.open_file()?).map_err(|error| damaged(None, error))?;
         let metadata = file.metadata().file_metadata();
         progress.begin(stage, metadata.num_rows() as u64);
-        let clocks = metadata.schema_descr().columns().iter().filter_map(|column| {
-            let LogicalType::Timestamp(kind) = column.logical_type_ref()? else { return None };
+        let logical_types = metadata.schema_descr().columns().iter().filter_map(|column| {
             // Lists are stored under two levels that rows do not show.
             let path = column.path().string().replace(".list.element", "").replace(".list.item", "");
-            Some((path, Clock { is_utc: kind.is_adjusted_to_u_t_c, is_in_nanoseconds: kind.unit == TimeUnit::NANOS }))
+            Some((path, column.logical_type_ref()?.clone()))
         });
-        let mut flattener = Flattener { clocks: clocks.collect(), path: String::new() };
-        for (number, row) in (1..).zip(file) {
+        let mut flattener = Flattener { logical_types: logical_types.collect(), path: String::new() };
+        let (unread, read): (Vec<_>, Vec<_>) =
+            metadata.schema().get_fields().iter().cloned().partition(|column| has_intervals(column));
+        for column in unread {
+            let name = column.name();
+            outlet.records.warn(format!("the column `{name}` holds intervals, and was left out. Export it as seconds"));
+        }
+        let columns = Type::group_type_builder(metadata.schema().name()).with_fields(read).build();
+        let rows =
+            columns.and_then(|columns| file.get_row_iter(Some(columns))).map_err(|error| damaged(None, error))?;
+        for (number, row) in (1..).zip(rows) {
             for (name, field) in row.map_err(|error| damaged(Some(number), error))?.get_column_iter() {
                 flattener.push_named(&mut outlet.records, name, field, false);
             }
@@ -59,8 +62,20 @@ pub(super) fn reader(source: &Source, progress: &Progress, stage: &str) -> Pump 
     })
 }
 
+/// The row interface cannot give those.
+fn has_intervals(column: &Type) -> bool {
+    column.get_basic_info().converted_type() == ConvertedType::INTERVAL
+        || (column.is_group() && column.get_fields().iter().any(|inner| has_intervals(inner)))
+}
+
+fn uuid(bytes: &[u8; 16]) -> String {
+    let hex = format!("{:032x}", u128::from_be_bytes(*bytes));
+    [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+}
+
 struct Flattener {
-    clocks: HashMap<String, Clock>,
+    /// What the row interface does not tell about a column.
+    logical_types: HashMap<String, LogicalType>,
     path: String,
 }
 
@@ -73,12 +88,12 @@ impl Flattener {
     }
 
     fn push(&mut self, records: &mut Records, field: &Field, in_list: bool) {
-        let clock = || self.clocks.get(&self.path).copied();
+        let logical_type = || self.logical_types.get(&self.path);
         let time = |micros: i64, is_utc: bool| {
             let text = Time::from_micros(micros).map_or(micros.to_string(), |time| time.to_string());
             (if is_utc { text } else { text.trim_end_matches('Z').to_owned() }, Notation::Text)
         };
-        let is_utc = || clock().is_none_or(|clock| clock.is_utc);
+        let is_utc = || !matches!(logical_type(), Some(LogicalType::Timestamp(kind)) if !kind.is_adjusted_to_u_t_c);
         let (text, notation) = match field {
             Field::Group(row) => {
                 return row.get_column_iter().for_each(|(name, field)| self.push_named(records, name, field, in_list));
@@ -98,21 +113,25 @@ impl Flattener {
             Field::Float(number) if number.is_nan() => (String::new(), Notation::Blank),
             Field::Double(number) => (number.to_string(), Notation::Literal),
             Field::Float(number) => (number.to_string(), Notation::Literal),
-            Field::Bytes(bytes) => (
-                bytes
-                    .as_utf8()
-                    .map_or_else(|_| bytes.data().iter().map(|byte| format!("{byte:02x}")).collect(), str::to_owned),
-                Notation::Text,
-            ),
+            Field::Bytes(bytes) => match (logical_type(), bytes.data().try_into()) {
+                (Some(LogicalType::Uuid), Ok(bytes)) => (uuid(bytes), Notation::Text),
+                _ => (text_or_hex(bytes.data()).into_owned(), Notation::Text),
+            },
+            // With a scale of 0, the library writes `100.`.
+            Field::Decimal(_) => (field.to_string().trim_end_matches('.').to_owned(), Notation::Literal),
             Field::Date(days) => (
                 time(i64::from(*days).saturating_mul(MICROS_PER_DAY), false).0.replace("T00:00:00", ""),
                 Notation::Text,
             ),
             Field::TimestampMillis(millis) => time(millis.saturating_mul(1000), is_utc()),
             Field::TimestampMicros(micros) => time(*micros, is_utc()),
-            Field::Long(nanos) if clock().is_some_and(|clock| clock.is_in_nanoseconds) => {
-                time(nanos.div_euclid(1000), is_utc())
-            }
+            Field::Long(number) => match logical_type() {
+                Some(LogicalType::Timestamp(kind)) if kind.unit == TimeUnit::NANOS => {
+                    time(number.div_euclid(1000), is_utc())
+                }
+                Some(LogicalType::Time(_)) => (Field::TimeMicros(number / 1000).to_string(), Notation::Text),
+                _ => (number.to_string(), Notation::Literal),
+            },
             other => (other.to_string(), Notation::Literal),
         };
         records.push(&self.path, &text, notation, in_list);

@@ -10,20 +10,6 @@ fn column(folder: &str) -> Option<(&str, &str)> {
     folder.split_once('=').filter(|(name, _)| is_name(name))
 }
 
-/// The folders around a file, innermost first.
-fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.rsplit(['/', '\\']).skip(1)
-}
-
-/// The folder of the table that this file is a part of, if it is one.
-pub(super) fn table_folder(path: &str) -> Option<&str> {
-    let is_part = |file: &str| file.strip_prefix("part-").is_some_and(|rest| rest.starts_with(char::is_numeric));
-    if !path.rsplit(['/', '\\']).next().is_some_and(is_part) {
-        folders(path).next().and_then(column)?;
-    }
-    folders(path).find(|folder| column(folder).is_none()).filter(|folder| !["", ".", ".."].contains(folder))
-}
-
 /// Hive writes `:` as `%3A`.
 fn unescaped(text: &str) -> String {
     let mut pieces = text.split('%');
@@ -48,7 +34,7 @@ impl Partitioned {
     /// `reader` itself, unless `path` lies in a partition.
     pub fn around(reader: Box<dyn RecordReader>, path: &str) -> Box<dyn RecordReader> {
         let value = |(name, value)| (unescaped(name), if value == NO_VALUE { String::new() } else { unescaped(value) });
-        let mut values: Vec<_> = folders(path).map_while(column).map(value).collect();
+        let mut values: Vec<_> = path.rsplit(['/', '\\']).skip(1).map_while(column).map(value).collect();
         values.reverse();
         if values.is_empty() { reader } else { Box::new(Self { reader, values, read: Records::default() }) }
     }

@@ -130,12 +130,29 @@ impl Records {
         other.clear();
     }
 
+    /// Whether the record that is being read has a field of this name.
+    pub fn is_open_with(&self, name: &str) -> bool {
+        let open = &self.fields[self.open_fields().start as usize..];
+        self.names.find(name).is_some_and(|number| open.iter().any(|(own, ..)| *own == number))
+    }
+
+    /// Places all records at `line`.
+    pub fn renumber(&mut self, line: u64) {
+        self.entries.iter_mut().for_each(|entry| entry.line = line);
+    }
+
+    /// Drops the fields of the record that is being read.
+    pub fn discard(&mut self) {
+        self.has_overlong_name = false;
+        let start = self.open_fields().start as usize;
+        self.fields.truncate(start);
+        self.texts.truncate(start);
+    }
+
     /// Drops the fields of the record that is being read, and keeps its text instead.
     pub fn reject(&mut self, line: u64, reason: String, raw: &str) {
-        self.has_overlong_name = false;
+        self.discard();
         let start = self.open_fields().start;
-        self.fields.truncate(start as usize);
-        self.texts.truncate(start as usize);
         self.entries.push(Entry {
             line,
             fields: start..start,

@@ -12,15 +12,17 @@ pub(super) enum Signature {
     Compound,
     Parquet,
     Sqlite,
+    Evtx,
 }
 
 impl Signature {
     pub fn of(head: &[u8]) -> Option<Self> {
-        const PLACES: [(usize, &[u8], Signature); 6] = [
+        const PLACES: [(usize, &[u8], Signature); 7] = [
             (0, b"PK\x03\x04", Signature::Zip),
             (0, b"\xd0\xcf\x11\xe0", Signature::Compound),
             (0, b"PAR1\x15", Signature::Parquet),
             (0, b"SQLite format 3\0", Signature::Sqlite),
+            (0, b"ElfFile\0", Signature::Evtx),
             (257, b"ustar\0", Signature::Tar),
             (257, b"ustar  \0", Signature::Tar),
         ];

@@ -9,7 +9,6 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::folder::event_files;
 use super::packing::{PACKED_EXTENSIONS, Packing};
-use super::partition;
 use super::signature::{SIGNATURE_BYTES, Signature};
 use crate::error::{Error, Result};
 use crate::files::extension;
@@ -162,17 +161,6 @@ impl Source {
     /// The last part of the name.
     pub(crate) fn short_name(&self) -> &str {
         self.name.rsplit(['/', '\\']).next().unwrap_or(&self.name)
-    }
-
-    /// What the table in this source is called: `orders` for `export/orders.csv.gz` and for `shop.sqlite/orders`.
-    ///
-    /// The files of a partitioned table, such as `sales/region=north/part-0.parquet`, are named after their folder.
-    pub fn table_name(&self) -> &str {
-        if !self.parts.is_empty() {
-            return self.short_name();
-        }
-        let file = without_packing(self.short_name());
-        partition::table_folder(&self.name).unwrap_or(file.rsplit_once('.').map_or(file, |(stem, _)| stem))
     }
 
     /// The extension that tells the format: `csv` for `a.csv.gz`.

@@ -1,8 +1,8 @@
 //! Turns the rows of a table as people keep them into records: titles, headers and footers are told from data.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
-use super::json_fields::push_list;
+use super::json::{push_list, push_python_list};
 use super::{Notation, Records, formula_guard};
 use crate::event::{Entry, WrittenTime};
 use crate::wording::shortened;
@@ -153,7 +153,10 @@ impl TableRows {
             match self.unguarded(cell) {
                 _ if is_number(column) => records.push(name, cell, Notation::Literal, false),
                 Some(text) => records.push(name, text, Notation::Text, false),
-                None if cell.starts_with('[') && push_list(records, name, cell) => {}
+                None if cell.starts_with('[')
+                    && (push_list(records, name, cell) || push_python_list(records, name, cell)) => {}
+                // A database's way to write no value.
+                None if cell == r"\N" => records.push(name, "", Notation::Blank, false),
                 None => records.push_untyped(name, cell),
             }
         }
@@ -167,13 +170,19 @@ impl TableRows {
 }
 
 /// Names an empty header by its place, and numbers a repeated one.
-fn distinct_names<'a>(header: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut taken = HashSet::default();
+pub(super) fn distinct_names<'a>(header: impl Iterator<Item = &'a str>) -> Vec<String> {
+    // Each name that is taken, and the last number that was tried after it.
+    let mut taken = HashMap::<String, u32>::default();
     let name = |(index, cell): (usize, &str)| {
         let words = cell.split_whitespace().collect::<Vec<_>>().join(" ");
         let base = if words.is_empty() { format!("column{}", index + 1) } else { words };
-        let numbered = (2..).map(|number| format!("{base}_{number}"));
-        std::iter::once(base.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
+        let mut name = base.clone();
+        while taken.contains_key(&name) {
+            let number = taken.entry(base.clone()).and_modify(|number| *number += 1).or_default();
+            name = format!("{base}_{number}");
+        }
+        taken.insert(name.clone(), 1);
+        name
     };
     header.enumerate().map(name).collect()
 }

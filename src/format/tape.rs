@@ -5,17 +5,20 @@ use std::io::{self, BufRead, Read};
 use std::time::{Duration, Instant};
 
 use super::Records;
-use super::decode::Decoder;
+use super::decode::{Decoder, guess_warning};
+use super::zeros::ZeroRuns;
 use crate::error::{Error, Result};
 use crate::wording::counted;
 
-const MAX_RECORD_MEGABYTES: usize = 64;
+pub(super) const MAX_RECORD_MEGABYTES: usize = 64;
 /// A live source that is silent for so long is taken to have said all for now.
-const PAUSE: Duration = Duration::from_millis(300);
+pub(super) const PAUSE: Duration = Duration::from_millis(300);
 
 pub(super) struct Tape {
     name: String,
     decoder: Decoder,
+    /// `None` where NUL bytes are kept.
+    zeros: Option<ZeroRuns>,
     buffer: Vec<u8>,
     /// Where the current record begins in `buffer`.
     mark: usize,
@@ -30,6 +33,7 @@ impl Tape {
         Self {
             name: name.to_owned(),
             decoder,
+            zeros: None,
             buffer: Vec::new(),
             mark: 0,
             position: 0,
@@ -40,7 +44,12 @@ impl Tape {
 
     /// A tape over text that is already in memory, for trying out a reading.
     pub fn over(text: &str) -> Self {
-        Self::new("", Decoder::new(Box::new(io::Cursor::new(text.as_bytes().to_vec())), encoding_rs::UTF_8))
+        Self::new("", Decoder::of_utf8(Box::new(io::Cursor::new(text.as_bytes().to_vec()))))
+    }
+
+    /// Leaves out the runs of NUL bytes that a crash has left.
+    pub fn without_zeros(self) -> Self {
+        Self { zeros: Some(ZeroRuns::default()), ..self }
     }
 
     /// Begins a new record here.
@@ -83,6 +92,12 @@ impl Tape {
         Ok(&self.buffer[self.position..])
     }
 
+    /// The bytes ahead: at least `count`, unless the input ends before.
+    pub fn peek(&mut self, count: usize) -> Result<&[u8]> {
+        while self.buffer.len() - self.position < count && self.extend().map_err(|error| self.failure(&error))? {}
+        Ok(&self.buffer[self.position..self.buffer.len().min(self.position + count)])
+    }
+
     /// Skips the bytes that `is_skipped` accepts, begins a record, and returns its first byte.
     pub fn mark_after(&mut self, is_skipped: impl Fn(u8) -> bool) -> Result<Option<u8>> {
         loop {
@@ -109,11 +124,11 @@ impl Tape {
         }
     }
 
-    /// Whether a live source pauses before the next line end. Nothing is consumed.
-    pub fn pauses_within_line(&mut self) -> Result<bool> {
+    /// Whether a live source is silent for `pause` before the next line end. Nothing is consumed.
+    pub fn pauses_within_line(&mut self, pause: Duration) -> Result<bool> {
         let (mut searched, mut began) = (self.position, None);
         while self.is_live() && memchr::memchr2(b'\n', b'\r', &self.buffer[searched..]).is_none() {
-            if began.get_or_insert_with(Instant::now).elapsed() > PAUSE {
+            if began.get_or_insert_with(Instant::now).elapsed() > pause {
                 return Ok(true);
             }
             searched = self.buffer.len() - self.mark;
@@ -143,7 +158,10 @@ impl Tape {
             );
             return Err(io::Error::new(io::ErrorKind::OutOfMemory, problem));
         }
-        self.decoder.fill(&mut self.buffer)
+        let start = self.buffer.len();
+        let has_more = self.decoder.fill(&mut self.buffer)?;
+        self.zeros.iter_mut().for_each(|zeros| zeros.clean(&mut self.buffer, start));
+        Ok(has_more)
     }
 
     /// Whether the input is a compressed stream that broke off.
@@ -164,16 +182,16 @@ impl Tape {
                 self.line()
             ));
         }
-        if self.decoder.bad_bytes > 0 {
-            let fate = if self.decoder.is_utf8() {
-                "was not UTF-8, and was read as Windows-1252"
-            } else {
-                "did not fit the encoding, and was replaced"
-            };
+        records.warnings.extend(self.decoder.late_guess.and_then(guess_warning));
+        if self.decoder.replaced > 0 {
+            let characters = counted(self.decoder.replaced, "character");
             records.warn(format!(
-                "some text ({}) {fate}. --encoding sets the encoding",
-                counted(self.decoder.bad_bytes, "byte")
+                "some text ({characters}) did not fit the encoding, and shows as \u{fffd}. --encoding sets another"
             ));
+        }
+        if let Some(zeros) = self.zeros.as_ref().filter(|zeros| zeros.dropped > 0) {
+            let bytes = counted(zeros.dropped, "NUL byte");
+            records.warn(format!("gaps of {bytes} in all were skipped. A crash leaves those where lines were lost"));
         }
         false
     }

@@ -2,7 +2,8 @@
 
 use super::tape::Tape;
 use super::traces::Traces;
-use super::xml_tree::{Element, Step, XmlStream};
+use super::xml_element::Element;
+use super::xml_stream::{Step, XmlStream};
 use super::{Notation, RecordReader, Records};
 use crate::error::Result;
 
@@ -31,18 +32,20 @@ fn has_descendant(element: Element<'_>, test: &impl Fn(Element<'_>) -> bool) -> 
 pub(super) struct XesReader {
     stream: XmlStream,
     traces: Traces,
+    /// The keys that make up an activity, for events without a name.
+    classifier: Vec<String>,
     path: String,
 }
 
 impl XesReader {
     pub fn new(tape: Tape) -> Self {
-        Self { stream: XmlStream::new(tape), traces: Traces::default(), path: String::new() }
+        Self { stream: XmlStream::new(tape), traces: Traces::default(), classifier: Vec::new(), path: String::new() }
     }
 }
 
 impl RecordReader for XesReader {
     fn read(&mut self, records: &mut Records) -> Result<bool> {
-        let Self { stream, traces, path } = self;
+        let Self { stream, traces, classifier, path } = self;
         let step = stream.step(&mut traces.events)?;
         if step != Step::Open {
             traces.flush(records, step == Step::End);
@@ -58,7 +61,15 @@ impl RecordReader for XesReader {
             let element = stream.element();
             if element.name() == "event" {
                 element.children().for_each(|attribute| push_attribute(&mut traces.events, attribute, "", path, false));
+                if let Some(activity) = classified(element, classifier) {
+                    traces.events.push(NAME_KEY, &activity, Notation::Excerpt, false);
+                }
                 traces.events.accept(stream.tape().line());
+            } else if element.name() == "classifier"
+                && classifier.is_empty()
+                && element.attribute("scope") != Some("trace")
+            {
+                *classifier = classifier_keys(element.attribute("keys").unwrap_or_default());
             } else if traces.is_open() {
                 push_attribute(&mut traces.attributes, element, "case:", path, false);
             }
@@ -70,6 +81,24 @@ impl RecordReader for XesReader {
     }
 }
 
+/// Spaces part the keys, except within single quotes. The transition is a step of an activity, and not part of its name.
+fn classifier_keys(keys: &str) -> Vec<String> {
+    let pieces = keys.split('\'').enumerate();
+    let keys = pieces.flat_map(|(place, piece)| piece.split(move |c: char| c.is_whitespace() && place % 2 == 0));
+    keys.filter(|key| !["", NAME_KEY, "lifecycle:transition"].contains(key)).map(str::to_owned).collect()
+}
+
+/// The activity of an event that has no name.
+fn classified(event: Element<'_>, keys: &[String]) -> Option<String> {
+    let value = |key: &str| event.children().find(|child| child.attribute("key") == Some(key))?.attribute("value");
+    if keys.is_empty() || value(NAME_KEY).is_some() {
+        return None;
+    }
+    // Old logs leave the quotes out.
+    let values: Vec<&str> = keys.iter().filter_map(|key| value(key)).collect();
+    if values.is_empty() { value(&keys.join(" ")).map(str::to_owned) } else { Some(values.join("+")) }
+}
+
 /// Adds an attribute, and those nested in it under dotted names. `separator` joins its key to `path`.
 fn push_attribute(records: &mut Records, attribute: Element<'_>, separator: &str, path: &mut String, in_list: bool) {
     let parent = path.len();
@@ -78,8 +107,14 @@ fn push_attribute(records: &mut Records, attribute: Element<'_>, separator: &str
         path.extend([separator, key]);
     }
     if let Some(value) = attribute.attribute("value") {
-        let notation =
-            if matches!(attribute.name(), "int" | "float" | "boolean") { Notation::Literal } else { Notation::Text };
+        let (value, notation) = match (attribute.name(), value) {
+            // PM4Py writes this for an empty cell.
+            ("int" | "float", "nan" | "NaN") | ("date", "NaT") => ("", Notation::Blank),
+            ("boolean", "1") => ("true", Notation::Literal),
+            ("boolean", "0") => ("false", Notation::Literal),
+            ("int" | "float" | "boolean", _) => (value, Notation::Literal),
+            _ => (value, Notation::Text),
+        };
         records.push(path, value, notation, in_list);
     }
     for child in attribute.children() {

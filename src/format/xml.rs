@@ -1,8 +1,9 @@
 //! XML with an element for each event, whose attributes and child elements are its values.
 
 use super::tape::Tape;
+use super::xml_element::Element;
 use super::xml_layout::wrappers;
-use super::xml_tree::{Element, Step, XmlStream};
+use super::xml_stream::{Step, XmlStream};
 use super::{Notation, RecordReader, Records};
 use crate::error::Result;
 
@@ -18,6 +19,11 @@ pub(super) struct XmlReader {
 impl XmlReader {
     pub fn new(tape: Tape, head: &str) -> Self {
         Self { stream: XmlStream::new(tape), wrappers: wrappers(head) }
+    }
+
+    /// For a text in which each document is an event.
+    pub fn of_documents(tape: Tape) -> Self {
+        Self { stream: XmlStream::new(tape), wrappers: Vec::new() }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Finds which elements of an unknown XML file are the events.
 
 use super::Records;
+use super::known_layout::KnownLayout;
 use super::tape::Tape;
-use super::xml_tree::{Element, Step, XmlStream};
+use super::xml_element::Element;
+use super::xml_stream::{Step, XmlStream};
 use crate::event::WrittenTime;
 
 /// The names of the elements around the events, outermost first. Empty where each document is one event.
@@ -11,6 +13,11 @@ pub(super) fn wrappers(head: &str) -> Vec<String> {
     let mut path = Vec::new();
     if matches!(stream.step(&mut Records::default()), Ok(Step::Open)) {
         stream.read_leniently();
+        let layouts =
+            KnownLayout::all().iter().filter(|layout| layout.element.is_some() && layout.is_suggested_by(head));
+        if let Some(known) = layouts.filter_map(|layout| way_to(layout.element.as_ref()?, stream.element())).next() {
+            return known;
+        }
         let mut wrapper = Some(stream.element()).filter(|root| !is_event(*root));
         while let Some(element) = wrapper {
             path.push(element.name().to_owned());
@@ -18,6 +25,15 @@ pub(super) fn wrappers(head: &str) -> Vec<String> {
         }
     }
     path
+}
+
+/// The names of the elements around the first that is called `name`.
+fn way_to(name: &str, element: Element<'_>) -> Option<Vec<String>> {
+    if element.name() == name {
+        return Some(Vec::new());
+    }
+    let inner = element.children().find_map(|child| way_to(name, child))?;
+    Some([element.name().to_owned()].into_iter().chain(inner).collect())
 }
 
 /// Whether the siblings of `child` can only be a header or a footer.

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 
 use fixedbitset::FixedBitSet;
+use foldhash::HashMap;
 
 use super::time_reader::{ReadTime, TimeReader};
 use crate::error::Result;
 use crate::event::{
-    Batch, BatchHead, ColumnBuilder, ColumnSummary, DEFAULT_TYPE, Entry, NumberStyle, Reading, ValueStyle, WrittenTime,
+    Batch, BatchHead, ColumnBuilder, ColumnSummary, DEFAULT_TYPE, Entry, NumberStyle, Reading, Time, ValueStyle,
+    WrittenTime, is_level,
 };
 use crate::format::{Notation, Record, Records};
 use crate::store::Provenance;
@@ -22,14 +24,18 @@ pub(super) struct TimeTally {
     pub has_local_times: bool,
     pub ambiguous: u64,
     pub first_ambiguous_line: Option<u64>,
+    pub ambiguous_zone: Option<(&'static str, i32)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Type,
     Time,
+    /// Serves where `Time` is missing.
+    OtherTime,
     Clock,
     End,
+    Duration,
     Attribute,
 }
 
@@ -49,16 +55,29 @@ impl<'a> Interpreter<'a> {
     fn role(&self, name: &str) -> Role {
         let is = |field: &Option<String>| field.as_deref() == Some(name);
         match self.reading {
-            Reading { time_field, other_time_fields, .. }
-                if is(time_field) || other_time_fields.iter().any(|other| other == name) =>
-            {
-                Role::Time
-            }
+            Reading { time_field, .. } if is(time_field) => Role::Time,
+            Reading { other_time_fields, .. } if other_time_fields.iter().any(|other| other == name) => Role::OtherTime,
             Reading { type_field, .. } if is(type_field) => Role::Type,
             Reading { clock_field, .. } if is(clock_field) => Role::Clock,
             Reading { end_field, .. } if is(end_field) => Role::End,
+            Reading { duration_field: Some(duration), .. } if duration.name == name => Role::Duration,
             _ => Role::Attribute,
         }
+    }
+
+    /// What the type is called that a record spells so.
+    fn type_name<'t>(&'t self, spelled: &'t str) -> Cow<'t, str> {
+        let Reading { standard, given, level_case, .. } = self.reading;
+        let coded = standard.type_names.get(spelled).filter(|_| given.type_field.is_none());
+        let name = coded.map_or(spelled, String::as_str);
+        level_case.filter(|_| is_level(name)).map_or(name.into(), |case| case.spell(name).into())
+    }
+
+    /// HAR writes -1 for a duration that is not known.
+    fn end_after(&self, start: Time, duration: &str) -> Option<Time> {
+        let units = duration.parse::<f64>().ok().filter(|units| *units >= 0.0)?;
+        let micros = units * 1e6 / f64::from(self.reading.duration_field.as_ref()?.per_second);
+        Time::from_micros(start.micros().checked_add(micros.round() as i64)?)
     }
 
     /// `accepted` are records of `records` that were not rejected.
@@ -69,6 +88,7 @@ impl<'a> Interpreter<'a> {
         let mut builders: Vec<Option<ColumnBuilder>> = roles.iter().map(|_| None).collect();
         let mut consumed_builders: Vec<Option<ColumnBuilder>> = roles.iter().map(|_| None).collect();
         let mut head = BatchHead::default();
+        let mut type_numbers = HashMap::<&str, u32>::default();
         // For each type, which names it has used, and in which order.
         let mut names_of_type: Vec<(FixedBitSet, Vec<usize>)> = Vec::new();
         for (row, record) in accepted.iter().enumerate() {
@@ -82,17 +102,21 @@ impl<'a> Interpreter<'a> {
                     _ => {}
                 }
             }
-            let [event_type, time_text, clock, end] = found;
+            let [event_type, own_time, other_time, clock, end, duration] = found;
+            // OpenTelemetry writes 0 for a time that is not known.
+            let time_text = own_time.filter(|(_, text)| *text != "0").or(other_time).or(own_time);
             let time = time_text.and_then(|(_, text)| self.times.read(text, clock.map(|(_, clock)| clock)));
             self.tally.add(record.line(), time, time_text.map(|(_, text)| text));
+            let spelled = event_type.map(|(_, text)| text).or(label).unwrap_or(DEFAULT_TYPE);
             let type_number =
-                head.type_names.intern(event_type.map(|(_, text)| text).or(label).unwrap_or(DEFAULT_TYPE));
+                *type_numbers.entry(spelled).or_insert_with(|| head.type_names.intern(&self.type_name(spelled)));
             names_of_type.resize_with(head.type_names.len(), || (FixedBitSet::with_capacity(roles.len()), Vec::new()));
             let (used_names, name_order) = &mut names_of_type[type_number as usize];
             head.types.push(type_number);
             head.times.push(time.map(|read| read.time).into());
-            if self.reading.end_field.is_some() {
-                head.ends.push(end.and_then(|(_, text)| self.times.read(text, None)).map(|read| read.time).into());
+            if self.reading.end_field.is_some() || self.reading.duration_field.is_some() {
+                let written = end.and_then(|(_, text)| self.times.read(text, None)).map(|read| read.time);
+                head.ends.push(written.or_else(|| self.end_after(time?.time, duration?.1)).into());
             }
 
             // A time that cannot be read stays, as an attribute. So does the end, which users also search by name.
@@ -162,24 +186,26 @@ impl<'a> Interpreter<'a> {
 
     fn meaning(&self, text: &str, notation: Notation, role: Role, style: ValueStyle) -> Entry {
         let as_time = || match role {
-            Role::End => self.times.read(text, None).map(|read| read.time),
-            Role::Time | Role::Clock => None,
+            Role::End | Role::OtherTime => self.times.read(text, None).map(|read| read.time),
+            Role::Time | Role::Clock | Role::Duration => None,
             Role::Type | Role::Attribute => {
-                let written =
-                    WrittenTime::scan(text).filter(|written| !written.depends_on_order || style.dates.is_some())?;
+                let in_digits = || WrittenTime::scan_digits(text).filter(|_| style.has_digit_dates);
+                let written = WrittenTime::scan(text)
+                    .or_else(in_digits)
+                    .filter(|written| !written.depends_on_order || style.dates.is_some())?;
                 written.resolve(style.dates.unwrap_or_default(), &self.times.zone).map(|(time, _)| time)
             }
         };
+        let is_time_in_figures = matches!(role, Role::End | Role::OtherTime) || style.has_digit_dates;
         match (notation, Entry::infer(text)) {
+            _ if is_time_in_figures && let Some(time) = as_time() => Entry::Time(time.micros()),
             // `1e5` is a number where the format says so. An integer too long for 64 bits stays text, and exact.
             (Notation::Literal, Entry::Text)
                 if text.contains(['e', 'E']) && text.parse::<f64>().is_ok_and(f64::is_finite) =>
             {
                 Entry::Decimal
             }
-            (Notation::Literal | Notation::Untyped | Notation::Excerpt, inferred)
-                if inferred != Entry::Text && role != Role::End =>
-            {
+            (Notation::Literal | Notation::Untyped | Notation::Excerpt, inferred) if inferred != Entry::Text => {
                 inferred
             }
             _ => as_time().map_or(Entry::Text, |time| Entry::Time(time.micros())),
@@ -189,7 +215,7 @@ impl<'a> Interpreter<'a> {
 
 impl TimeTally {
     pub fn warnings(self, reading: &Reading) -> Vec<String> {
-        let Self { untimed, first_unreadable, has_local_times, ambiguous, first_ambiguous_line } = self;
+        let Self { untimed, first_unreadable, has_local_times, ambiguous, first_ambiguous_line, ambiguous_zone } = self;
         let mut warnings = Vec::new();
         if untimed > 0 {
             let cause = match (first_unreadable, &reading.time_field) {
@@ -204,12 +230,17 @@ impl TimeTally {
         if has_local_times && reading.given.zone.is_none() {
             warnings.push("times without a zone were read as UTC. --timezone sets another".into());
         }
+        if let Some((name, minutes)) = ambiguous_zone.filter(|_| reading.zone == "UTC") {
+            let (sign, hours, minutes) = (if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60);
+            warnings.push(format!("the zone {name} has several meanings, and was read as {sign}{hours:02}:{minutes:02}. --timezone names the one that is meant, such as Asia/Shanghai"));
+        }
         if let Some(line) = first_ambiguous_line {
             let times = counted(ambiguous, "time");
             warnings.push(format!("{times} fell in an hour that daylight saving repeats or skips, first on line {line}; the offset before the change was used"));
         }
         warnings
     }
+
     fn add(&mut self, line: u64, time: Option<ReadTime>, text: Option<&str>) {
         let Some(time) = time else {
             self.untimed += 1;
@@ -217,6 +248,7 @@ impl TimeTally {
             return;
         };
         self.has_local_times |= time.is_local;
+        self.ambiguous_zone = self.ambiguous_zone.or(time.ambiguous_zone);
         if time.is_ambiguous {
             self.ambiguous += 1;
             self.first_ambiguous_line.get_or_insert(line);

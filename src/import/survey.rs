@@ -49,12 +49,17 @@ pub(crate) fn survey(
         encoding: options.encoding.as_deref(),
         sheet: options.sheet.as_deref(),
         year: options.year,
+        zone: options.zone.as_ref(),
         keeps_guards: options.raw,
         text_formats,
     };
-    let detected = detect(source, hints, progress)?;
+    let mut detected = detect(source, hints, progress)?;
+    let mut runs = chunks(detected.open(progress, "Examining")?, SAMPLE_RECORDS).peekable();
+    if runs.peek().is_some_and(|run| run.as_ref().is_ok_and(|records| detected.recognise_layout(records))) {
+        runs = chunks(detected.open(progress, "Examining")?, SAMPLE_RECORDS).peekable();
+    }
     let (mut profile, mut first, mut remark) = (Profile::default(), None, None);
-    for records in chunks(detected.open(progress, "Examining")?, SAMPLE_RECORDS) {
+    for records in runs {
         progress.check()?;
         let records = match records {
             Ok(records) => records,
@@ -82,10 +87,12 @@ pub(crate) fn survey(
         ));
     };
 
+    let filled: Vec<&str> = profile.iter().filter(|(_, field)| field.values > 0).map(|(name, _)| name).collect();
     let mut reading = Reading {
         format: detected.format_name().to_owned(),
         encoding: detected.encoding.map_or("", |encoding| encoding.name()).to_owned(),
-        standard: detected.standard(),
+        standard: detected.standard(&filled),
+        level_case: earlier.iter().find_map(|row| row.reading.level_case),
         given: options.given(),
         signature,
         ..Reading::default()

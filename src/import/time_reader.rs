@@ -5,6 +5,7 @@ use jiff::fmt::strtime;
 use crate::error::Result;
 use crate::event::{
     DateOrder, MICROS_PER_DAY, MICROS_PER_SECOND, Reading, Time, TimeNotation, WrittenTime, Zone, parse_clock,
+    parse_digit_clock,
 };
 
 /// Days from the spreadsheets' day 0 to 1970-01-01.
@@ -25,7 +26,7 @@ pub(super) fn notation_named(format: &str) -> TimeNotation {
 /// A `strftime` layout for dates like `example`, which is in figures, in the given order.
 pub(super) fn layout_of(example: &str, order: DateOrder) -> String {
     let date = example.split([' ', 'T']).next().unwrap_or(example);
-    let mark = date.chars().find(|c| !c.is_ascii_digit()).unwrap_or('/');
+    let mark = date.chars().find(char::is_ascii_punctuation).unwrap_or('/');
     let (first, second) = if order == DateOrder::DayFirst { ('d', 'm') } else { ('m', 'd') };
     let year = if date.rsplit(mark).next().is_some_and(|year| year.len() == 2) { 'y' } else { 'Y' };
     format!("%{first}{mark}%{second}{mark}%{year}")
@@ -38,6 +39,8 @@ pub(super) struct ReadTime {
     pub is_local: bool,
     /// Whether daylight saving skipped or repeated that hour.
     pub is_ambiguous: bool,
+    /// An abbreviation with several meanings, and the commonest one in minutes east of Greenwich.
+    pub ambiguous_zone: Option<(&'static str, i32)>,
 }
 
 pub(super) struct TimeReader {
@@ -56,7 +59,8 @@ impl TimeReader {
         let text = text.trim();
         let mut written = match &self.notation {
             TimeNotation::Unix(places) if let Some(micros) = unix_micros(text, *places) => {
-                return Some(ReadTime { time: Time::from_micros(micros)?, is_local: false, is_ambiguous: false });
+                let time = Time::from_micros(micros)?;
+                return Some(ReadTime { time, is_local: false, is_ambiguous: false, ambiguous_zone: None });
             }
             TimeNotation::Serial if let Ok(days) = text.replace(',', ".").parse::<f64>() => from_serial(days)?,
             TimeNotation::Strftime(layout) => {
@@ -68,14 +72,14 @@ impl TimeReader {
             _ => WrittenTime::scan(text).or_else(|| WrittenTime::scan_digits(text))?,
         };
         if let Some(clock) = clock {
-            written.clock = Some(parse_clock(clock)?);
+            written.clock = Some(parse_clock(clock).or_else(|| parse_digit_clock(clock))?);
         }
         self.resolve(written)
     }
 
     fn resolve(&self, written: WrittenTime) -> Option<ReadTime> {
         let (time, is_ambiguous) = written.resolve(self.order, &self.zone)?;
-        Some(ReadTime { time, is_local: written.offset_seconds.is_none(), is_ambiguous })
+        Some(ReadTime { time, is_local: written.is_local(), is_ambiguous, ambiguous_zone: written.ambiguous_zone() })
     }
 }
 

@@ -1,41 +1,53 @@
 //! Text log formats. They are data: a pattern, and sample lines that prove it.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{CaptureLocations, Regex};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::ModelFile;
 use crate::error::Result;
+use crate::event::{FoundTime, WrittenTime};
 use crate::wording::regex_problem;
 
 /// What `{level}` stands for in a pattern.
 pub(crate) const LEVEL_PATTERN: &str = "(?:TRACE|DEBUG|INFO|NOTICE|WARNING|WARN|ERROR|SEVERE|CRITICAL|FATAL)";
 
-/// What `{time}` stands for: a date with a time of day in any common spelling, or a Unix time that opens the line.
-fn time_pattern() -> String {
-    let month = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)";
-    let clock =
-        r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?(?: ?(?:Z|UTC|GMT|CES?T|[EP][SD]T)\b| ?[+-]\d\d:?\d\d\b)?";
-    let dates = format!(
-        r"\d{{4}}[-/.]\d\d?[-/.]\d\d?[T ]|\d{{8}}[T ]|\d\d?[-/.]\d\d?[-/.]\d{{2,4}},? |\d\d?[ /-]{month}[ /-]\d{{4}}[ :]|{month} \d\d?,? \d{{4}},? "
-    );
-    format!(r"(?:\b(?:{dates}){clock}|\b{month} +\d\d? {clock}(?: (?:19|20)\d\d\b)?|^1\d{{9}}(?:\d{{3}}|\.\d+)?\b)")
-}
+/// No pattern knows every way to write a time. So the reader of written times finds it, and the pattern is shown
+/// the line with this character in place of each of its bytes. That is what `{time}` matches.
+const TIME_MASK: char = '\x1a';
+/// `{time}` may be any of the first few times in a line.
+const MOST_TIMES_TRIED: usize = 3;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FormatDeclaration {
     name: Spanned<String>,
     pattern: Spanned<String>,
+    #[serde(default)]
+    details: Vec<Spanned<String>>,
+    #[serde(default)]
+    program: Vec<String>,
     #[serde(rename = "type")]
     type_field: Option<String>,
+    #[serde(default)]
+    type_names: BTreeMap<String, String>,
     time_format: Option<String>,
+    #[serde(default)]
+    keys: Vec<String>,
     multiline: Option<bool>,
+    #[serde(default)]
+    blocks: bool,
     find_ids: Option<bool>,
     #[serde(default)]
+    pairs_follow: bool,
+    #[serde(default)]
     pairs_are_fields: bool,
+    #[serde(default)]
+    groups_are_fields: bool,
     samples: Spanned<Vec<Spanned<String>>>,
 }
 
@@ -43,61 +55,176 @@ pub(super) struct FormatDeclaration {
 pub(crate) struct TextFormat {
     pub name: String,
     /// Matches the first line of an event. Its named groups become attributes.
-    pub pattern: Regex,
+    pattern: Regex,
+    /// The number of each named group, and its attribute.
+    attributes: Vec<(usize, String)>,
+    /// How often the pattern has `{time}`.
+    times: usize,
+    /// Patterns that may match anywhere in an event, for more attributes.
+    details: Vec<Regex>,
+    /// The programs whose messages in a syslog have this format, by how their names begin.
+    pub programs: Vec<String>,
     pub type_field: Option<String>,
+    /// What codes in the type field stand for.
+    pub type_names: BTreeMap<String, String>,
     pub time_format: Option<String>,
+    /// The attributes that link events, the case's first.
+    pub keys: Vec<String>,
     /// Whether a line that does not match continues the event before it.
     pub is_multiline: bool,
+    /// Whether every event has several lines, and only the pattern opens one.
+    pub has_blocks: bool,
     /// Whether ids and `key=value` pairs in the text become attributes.
     pub finds_ids: bool,
+    /// Whether pairs after the end of the match do, though `finds_ids` is off.
+    pub pairs_follow: bool,
     /// Whether the line is all `key=value` pairs, among which are its type and time.
     pub pairs_are_fields: bool,
-    #[cfg(test)]
-    pub samples: Vec<String>,
+    /// Whether the line only wraps its groups, and is not kept itself.
+    pub groups_are_fields: bool,
+    pub is_built_in: bool,
 }
+
+/// Where a format's groups matched, and room for the masked line. Both are reused from line to line.
+type Groups = (CaptureLocations, String);
 
 impl TextFormat {
     /// The last one is the general format, which takes any line with a time in it.
     pub fn built_in() -> &'static [Self] {
         static FORMATS: LazyLock<Vec<TextFormat>> = LazyLock::new(|| {
-            let file = ModelFile::new("text-formats.toml", include_str!("../../assets/text-formats.toml"));
-            file.text_formats().expect("the built-in formats are checked by a test")
+            // Unicode's class of word characters would make up most of the time that compiling the patterns takes.
+            let text = include_str!("../../assets/text-formats.toml").replace(r"\w", "[[:word:]]");
+            let formats = ModelFile::new("text-formats.toml", text).text_formats();
+            let formats = formats.expect("the built-in formats are checked by a test");
+            formats.into_iter().map(|format| TextFormat { is_built_in: true, ..format }).collect()
         });
         &FORMATS
     }
 
     pub(super) fn check(declared: &FormatDeclaration, file: &ModelFile) -> Result<Self> {
-        let expanded = declared.pattern.get_ref().replace("{time}", &time_pattern()).replace("{level}", LEVEL_PATTERN);
-        // ASCII classes and word boundaries keep the regex on its fast engines, and logs' structure is ASCII.
-        let expanded = expanded.replace(r"\\", r"\x5c").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)");
-        let pattern = Regex::new(&expanded)
-            .map_err(|error| file.error_at(declared.pattern.span().start, regex_problem(&error)))?;
-        if declared.samples.get_ref().is_empty() {
-            return Err(
-                file.error_at(declared.samples.span().start, "a format needs a sample line. Copy one from the log")
-            );
-        }
-        if let Some(sample) = declared.samples.get_ref().iter().find(|sample| !pattern.is_match(sample.get_ref())) {
-            return Err(file.error_at(
-                sample.span().start,
-                format!(
-                    "the pattern of format `{}` does not match this sample. Mend one of them",
-                    declared.name.get_ref()
-                ),
-            ));
-        }
-        Ok(Self {
+        let pattern = compiled(&declared.pattern, file)?;
+        let format = Self {
             name: declared.name.get_ref().clone(),
+            attributes: attributes(&pattern),
             pattern,
+            times: declared.pattern.get_ref().matches("{time}").count(),
+            details: declared.details.iter().map(|detail| compiled(detail, file)).collect::<Result<_>>()?,
+            programs: declared.program.clone(),
             type_field: declared.type_field.clone(),
+            type_names: declared.type_names.clone(),
             time_format: declared.time_format.clone(),
+            keys: declared.keys.clone(),
             is_multiline: declared.multiline.unwrap_or(true),
+            has_blocks: declared.blocks,
             finds_ids: declared.find_ids.unwrap_or(true),
+            pairs_follow: declared.pairs_follow,
             pairs_are_fields: declared.pairs_are_fields,
-            #[cfg(test)]
-            samples: declared.samples.get_ref().iter().map(|sample| sample.get_ref().clone()).collect(),
+            groups_are_fields: declared.groups_are_fields,
+            is_built_in: false,
+        };
+        let samples = &declared.samples;
+        if samples.get_ref().is_empty() {
+            return Err(file.error_at(samples.span().start, "a format needs a sample line. Copy one from the log"));
+        }
+        let fits = |sample: &str| format.is_match(sample.lines().next().unwrap_or_default(), &mut String::new());
+        if let Some(sample) = samples.get_ref().iter().find(|sample| !fits(sample.get_ref())) {
+            let problem =
+                format!("the pattern of format `{}` does not match this sample. Mend one of them", format.name);
+            return Err(file.error_at(sample.span().start, problem));
+        }
+        Ok(format)
+    }
+
+    pub fn has_group(&self, name: &str) -> bool {
+        self.attributes.iter().any(|(_, own)| own == name)
+    }
+
+    /// Whether it can be the format of a file, and not only of what a program says in a syslog.
+    pub fn stands_alone(&self) -> bool {
+        self.programs.is_empty() || self.has_group("time")
+    }
+
+    pub fn groups(&self) -> Groups {
+        (self.pattern.capture_locations(), String::new())
+    }
+
+    pub fn is_match(&self, line: &str, scratch: &mut String) -> bool {
+        self.with_times_masked(line, scratch, |line| self.pattern.is_match(line).then_some(())).is_some()
+    }
+
+    /// Fills `groups`, and returns where the match ends.
+    pub fn capture(&self, line: &str, (places, masked): &mut Groups) -> Option<usize> {
+        let end = self.with_times_masked(line, masked, |line| Some(self.pattern.captures_read(places, line)?.end()))?;
+        Some(line.floor_char_boundary(end))
+    }
+
+    /// The attributes and their texts, after [`capture`](Self::capture) has matched `line`.
+    pub fn found<'l>(&self, line: &'l str, (places, _): &Groups) -> impl Iterator<Item = (&str, &'l str)> {
+        self.attributes.iter().filter_map(|(number, name)| {
+            let (start, end) = places.get(*number)?;
+            Some((name.as_str(), line.get(start..end)?))
         })
     }
+
+    /// The text of one attribute in `line`.
+    pub fn group<'l>(&self, line: &'l str, wanted: &str) -> Option<&'l str> {
+        let mut groups = self.groups();
+        self.capture(line, &mut groups)?;
+        self.found(line, &groups).find(|(name, _)| *name == wanted).map(|(_, text)| text)
+    }
+
+    pub fn details_in<'t>(&self, text: &'t str) -> impl Iterator<Item = (&str, &'t str)> {
+        let matches = self.details.iter().filter_map(|detail| Some((detail, detail.captures(text)?)));
+        matches.flat_map(|(detail, found)| {
+            detail.capture_names().flatten().filter_map(move |name| Some((name, found.name(name)?.as_str())))
+        })
+    }
+
+    /// Runs `attempt` on the line with each of its times masked in turn, until it succeeds.
+    fn with_times_masked<T>(
+        &self,
+        line: &str,
+        masked: &mut String,
+        mut attempt: impl FnMut(&str) -> Option<T>,
+    ) -> Option<T> {
+        for FoundTime { span, clock_end } in times(line, 0).take(MOST_TIMES_TRIED * self.times.min(1)) {
+            // A pattern may spell out the zone itself.
+            for end in [span.end].into_iter().chain((clock_end < span.end).then_some(clock_end)) {
+                masked.clear();
+                push_masked(masked, line, span.start..end);
+                times(line, span.end).take(self.times - 1).for_each(|later| push_masked(masked, line, later.span));
+                masked.push_str(&line[masked.len()..]);
+                if let found @ Some(_) = attempt(masked) {
+                    return found;
+                }
+            }
+        }
+        attempt(line)
+    }
+}
+
+fn times(line: &str, mut from: usize) -> impl Iterator<Item = FoundTime> {
+    std::iter::from_fn(move || WrittenTime::find(line, from).inspect(|time| from = time.span.end))
+}
+
+/// Copies `line` up to the end of `time`.
+fn push_masked(masked: &mut String, line: &str, time: Range<usize>) {
+    masked.push_str(&line[masked.len()..time.start]);
+    masked.extend(std::iter::repeat_n(TIME_MASK, time.len()));
+}
+
+fn compiled(pattern: &Spanned<String>, file: &ModelFile) -> Result<Regex> {
+    let expanded = pattern.get_ref().replace("{time}", &format!("(?:{TIME_MASK}+)")).replace("{level}", LEVEL_PATTERN);
+    // ASCII classes and word boundaries keep the regex on its fast engines, and logs' structure is ASCII.
+    let expanded = expanded.replace(r"\\", r"\x5c").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)");
+    Regex::new(&expanded).map_err(|error| file.error_at(pattern.span().start, regex_problem(&error)))
+}
+
+/// A pattern cannot use a name twice, so `thread2` and `thread3` are other places for `thread`.
+fn attributes(pattern: &Regex) -> Vec<(usize, String)> {
+    let is_group = |name: &&str| pattern.capture_names().flatten().any(|other| other == *name);
+    let attribute = |name: &str| name.strip_suffix(['2', '3', '4']).filter(is_group).unwrap_or(name).to_owned();
+    pattern.capture_names().enumerate().filter_map(|(number, name)| Some((number, attribute(name?)))).collect()
 }
 
 impl ModelFile {

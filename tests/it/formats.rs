@@ -1,5 +1,13 @@
 //! Files as people really save them read like clean ones.
 
+mod containers;
+mod damaged;
+mod known_layouts;
+mod process_logs;
+mod servers;
+mod tables;
+mod workbooks;
+
 use serde_json::{Value, json};
 
 use crate::support::{ARCHIVE, Folder, assert_says, counts, each, gzip, imported};
@@ -48,10 +56,23 @@ fn text_in_any_encoding() {
         &["windows-1252", "--encoding"],
     );
 
-    let stray = Folder::new();
-    let report = stray.import("a.csv", [CLEAN.as_bytes(), b"X,2024-03-03T00:00:00Z,caf\xe9,1\n"].concat(), &[]);
-    assert_says(&report["warnings"].to_string(), &["1 byte"]);
-    assert_eq!(each(&stray.events(), "/2/City"), json!(["Köln", "Wien", "café"]));
+    let mixed = [CLEAN.as_bytes(), b"X,2024-03-03T00:00:00Z,caf\xe9,1\n"].concat();
+    let report = Folder::new().import("a.csv", mixed, &[]);
+    assert_eq!(counts(&report), [3, 0, 0]);
+    assert_says(&report["warnings"].to_string(), &["--encoding"]);
+}
+
+#[test]
+fn a_legacy_encoding_is_told_from_a_word_wherever_that_stands() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    let western = ["£5", "naïve", "µs", "São Paulo"].map(|word| (WINDOWS_1252, word, 0));
+    let others = [(WINDOWS_1251, "Заказ доставлен в Москву", 0), (SHIFT_JIS, "東京に配達しました", 0)];
+    for (encoding, word, padding) in western.into_iter().chain(others).chain([(WINDOWS_1252, "Köln", 600_000)]) {
+        let text = format!("time,note\n2024-03-01,a{}\n2024-03-02,{word}\n", " ".repeat(padding));
+        let folder = Folder::new();
+        assert_says(&folder.import("a.csv", encoding.encode(&text).0, &[])["warnings"].to_string(), &[encoding.name()]);
+        assert_eq!(each(&folder.events(), "/2/note"), json!(["a", word]));
+    }
 }
 
 #[test]
@@ -129,12 +150,37 @@ fn json_in_any_layout() {
         &["line 1", "not a JSON object"],
     );
     reads_like_clean("a.json", json!(objects).to_string());
+    reads_like_clean("a.json", format!("{}{}", objects[0], objects[1]));
+    reads_like_clean("a.jsonl", format!("{} {}\n", objects[0], objects[1]));
     reads_like_clean("a.json", format!("{:#}", json!(objects)));
     reads_like_clean("a.json", format!("{:#}\n{:#}", objects[0], objects[1]));
     assert_says(
         &reads_like_clean("a.json", json!({"count": 2, "result": {"items": objects}, "next": null}).to_string()),
         &["`count`", "skipped"],
     );
+}
+
+#[test]
+fn events_may_stand_under_their_ids() {
+    let keyed = json!({"e1": {"type": "A", "time": "2024-03-01T08:00:00Z", "items": [{"n": 1}]}, "e2": {"type": "B", "id": 7, "time": "2024-03-02T08:00:00Z"}});
+    for document in [keyed.to_string(), format!("{:#}", json!({"version": 2, "events": keyed}))] {
+        let expected = json!([{"items.n": [1], "id": "e1"}, {"id": 7, "_id": "e2"}]);
+        assert_eq!(each(&imported("a.json", document, &[]).events(), "/2"), expected);
+    }
+    let sections = json!({"request": {"time": "2024-03-01T08:00:00Z", "path": "/"}, "response": {"time": "2024-03-01T08:00:01Z", "status": 200}});
+    assert_eq!(each(&imported("a.json", sections.to_string(), &[]).events(), "/2/response.status"), json!([200]));
+}
+
+#[test]
+fn one_event_with_a_list_of_objects_is_no_wrapper() {
+    let items = json!([{"sku": "pen"}, {"sku": "ink"}]);
+    for event in [
+        json!({"type": "Sold", "ts": 1_711_353_600, "items": items}),
+        json!({"type": "Sold", "time": "2024-03-25T08:00:00Z", "data": items}),
+    ] {
+        let events = imported("a.json", event.to_string(), &[]).events();
+        assert_eq!((each(&events, "/0"), each(&events, "/1")), (json!(["Sold"]), json!(["2024-03-25T08:00:00Z"])));
+    }
 }
 
 #[test]

@@ -134,3 +134,48 @@ fn an_excerpt_begins_shortly_before_the_match() {
     let words: Vec<&str> = results.matched_words("message", line).into_iter().map(|word| &line[word]).collect();
     assert_eq!(words, ["nightly", "Köln"]);
 }
+
+#[test]
+fn a_level_is_one_type_in_any_case() {
+    let lines =
+        |levels: &[&str]| String::from_iter(levels.iter().map(|level| format!("{}\n", json!({"level": level}))));
+    let folder = imported("a.jsonl", lines(&["error", "ERROR", "Info", "custom"]), &[]);
+    folder.import("b.jsonl", lines(&["info", "warn"]), &[]);
+    assert_eq!(folder.ask("info", &[])["types"], json!({"ERROR": 2, "INFO": 2, "WARN": 1, "custom": 1}));
+}
+
+#[test]
+fn blank_lines_before_a_log_do_not_make_it_empty() {
+    let folder = imported("a.log", " \r\n".repeat(200_000) + "2024-03-01 10:00:00 INFO at last\n", &[]);
+    assert_eq!((each(&folder.events(), "/0"), &folder.ask("show", &["1"])["line"]), (json!(["INFO"]), &json!(200_001)));
+}
+
+#[test]
+fn a_traceback_continues_a_logfmt_line() {
+    let log = "ts=2024-03-25T08:00:00Z level=error order=7\nTraceback:\n  order=9\nKeyError\nts=2024-03-25T09:00:00Z level=info order=8\n";
+    let folder = imported("app.log", log, &[]);
+    assert_eq!(
+        (each(&folder.events(), "/2/order"), folder.totals("KeyError order=7", &[])),
+        (json!([7, 8]), [1, 0, 0])
+    );
+}
+
+#[test]
+fn json_after_a_prefix_gives_attributes() {
+    let line = r#"[pod/shop/till] 2024-03-25T14:05:00Z {"level": "error", "message": "jam", "order": {"id": "A-17"}}"#;
+    assert_eq!(
+        imported("pods.log", line, &[]).events(),
+        json!([["ERROR", "2024-03-25T14:05:00Z", {"message": line, "payload.message": "jam", "order.id": "A-17"}]])
+    );
+}
+
+#[test]
+fn an_own_pattern_may_skip_a_time_and_spell_out_the_zone() {
+    let line = "sent 2024-03-24 10:00:00 got 2024-03-25 14:05:00 JST";
+    let model = format!(
+        "[[format]]\nname = 'relay'\npattern = 'got (?<time>{{time}}) (?<zone>[A-Z]+)'\nsamples = ['{line}']\n"
+    );
+    let folder = Folder::new();
+    folder.write("m.toml", model).import("a.log", line, &["--model", "m.toml"]);
+    assert_eq!(folder.events(), json!([["Event", "2024-03-25T14:05:00Z", {"message": line, "zone": "JST"}]]));
+}

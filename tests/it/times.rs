@@ -114,3 +114,56 @@ fn records_may_name_their_time_differently() {
             .events();
     assert_eq!(each(&events, "/1"), json!(["2024-03-01T00:00:00Z", "2024-03-02T00:00:00Z"]));
 }
+
+#[test]
+fn a_log_and_a_table_read_the_same_times() {
+    let spellings = [
+        "Mar 25, 2024 2:05:00\u{202f}PM",
+        "2024-03-25 2:05:00 pm",
+        "2024-03-25 14:05:00:000",
+        "2024-03-25 16:05:00 GMT+02:00",
+        "2024-03-25 17:05:00+03",
+        "2024-03-25 16:05:00 EET",
+        "2024-03-25 23:05:00 JST",
+        "2024-03-25 15:05:00 Europe/Vienna",
+        "2024-03-25 15:05:00 +0100 CET",
+        "2024-W13-1T14:05:00Z",
+        "2024-085T14:05:00Z",
+        "20240325T140500Z",
+        "25 mars 2024 14:05:00",
+        "25-Mar-2024 14:05:00.000",
+        "2024年3月25日 14:05:00",
+    ];
+    let expected = json!(spellings.map(|_| "2024-03-25T14:05:00Z"));
+    assert_eq!(read(&spellings, &[]).0, expected);
+    let log = spellings.map(|time| format!("{time} INFO the job began\n")).concat();
+    assert_eq!(each(&imported("app.log", log, &[]).events(), "/1"), expected);
+}
+
+#[test]
+fn an_abbreviation_with_several_meanings_is_settled_by_the_zone() {
+    let (times, warnings) = read(&["2024-01-25 14:05:00 CST"], &[]);
+    assert_eq!(times, json!(["2024-01-25T20:05:00Z"]));
+    assert_says(&warnings, &["CST has several meanings", "-06:00", "--timezone"]);
+    assert_eq!(
+        read(&["2024-01-25 14:05:00 CST"], &["--timezone", "Asia/Shanghai"]),
+        (json!(["2024-01-25T06:05:00Z"]), "[]".into())
+    );
+    // The abbreviation tells the second half past one from the first.
+    assert_eq!(read(&["2024-11-03 01:30 CST"], &["--timezone", "America/Chicago"]).0, json!(["2024-11-03T07:30:00Z"]));
+    assert_says(
+        &Folder::new().import("a.log", "2024-07-01 10:00:00 IST up", &[])["warnings"].to_string(),
+        &["IST has several"],
+    );
+}
+
+#[test]
+fn a_short_year_comes_first_where_only_that_keeps_the_times_together() {
+    let (times, warnings) = read(&["24/03/25 23:59", "24/03/26 00:01"], &[]);
+    assert_eq!(times, json!(["2024-03-25T23:59:00Z", "2024-03-26T00:01:00Z"]));
+    assert_says(&warnings, &["year first", "--time-format '%d/%m/%y'"]);
+    assert_says(&read(&["24/03/25 23:59"], &[]).1, &["year last", "--time-format '%y/%m/%d'"]);
+
+    let like_spark = "25/03/24 23:59:00 INFO shop.Till: shut\n26/03/24 00:01:00 INFO shop.Till: open\n";
+    assert_eq!(each(&imported("a.log", like_spark, &[]).events(), "/1"), times);
+}

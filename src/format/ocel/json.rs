@@ -4,19 +4,24 @@ use std::io::BufRead;
 
 use serde_json::Value;
 
-use super::{Attribute, Event, Object, Sink, instant};
+use super::{Attribute, Event, Link, Object, Sink};
 use crate::error::Result;
+use crate::event::WrittenTime;
 use crate::format::Notation;
 use crate::format::tape::Tape;
 
-/// Calls `take` with the id, if it is a key, of each entry of a section. The tape holds the entry.
-fn each_entry(tape: &mut Tape, section: &str, mut take: impl FnMut(Option<String>, &Tape) -> Result<()>) -> Result<()> {
+/// Calls `take` with the id, if it is a key, of each entry of these sections. The tape holds the entry.
+fn each_entry(
+    tape: &mut Tape,
+    sections: &[&str],
+    mut take: impl FnMut(Option<String>, &Tape) -> Result<()>,
+) -> Result<()> {
     if tape.next_json()? != Some(b'{') {
         return Err(tape.fault("an OCEL file is one JSON object, and this is not. Name another format with --format"));
     }
     tape.consume(1);
     while let Some((name, bracket)) = tape.next_json_member()? {
-        if name.trim_start_matches("ocel:") != section || !matches!(bracket, b'{' | b'[') {
+        if !sections.contains(&name.trim_start_matches("ocel:")) || !matches!(bracket, b'{' | b'[') {
             tape.skip_json_value()?;
             continue;
         }
@@ -56,57 +61,59 @@ fn member<'a>(entry: &'a Value, names: [&str; 2]) -> &'a Value {
     names.iter().find_map(|name| entry.get(name)).unwrap_or(&Value::Null)
 }
 
-fn attributes(entry: &Value, map: &str) -> Vec<Attribute> {
-    let listed = entry["attributes"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|attribute| (text(&attribute["name"]), &attribute["value"], instant(&text(&attribute["time"]))));
-    let mapped = entry[map].as_object().into_iter().flatten().map(|(name, value)| (name.clone(), value, None));
-    let values = listed.chain(mapped).flat_map(|(name, value, since)| {
-        value
-            .as_array()
-            .map_or(std::slice::from_ref(value), Vec::as_slice)
-            .iter()
-            .map(move |value| (name.clone(), value, since))
-    });
-    let attribute = |(name, value, since): (String, &Value, _)| Attribute {
-        name,
-        text: text(value),
-        notation: if value.is_string() { Notation::Text } else { Notation::Literal },
-        since,
+/// One attribute for a plain value, and one for each element of a list.
+fn values(name: String, value: &Value, since: &Value) -> Vec<Attribute> {
+    let (since, is_element) = (since.as_str().and_then(WrittenTime::scan), value.is_array());
+    let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let attribute = |value: &Value| {
+        let notation = if value.is_string() { Notation::Text } else { Notation::Literal };
+        Attribute { name: name.clone(), text: text(value), notation, is_element, since }
     };
-    values.filter(|(_, value, _)| !value.is_null()).map(attribute).collect()
+    elements.iter().filter(|value| !value.is_null()).map(attribute).collect()
+}
+
+fn attributes(entry: &Value, map: &str) -> Vec<Attribute> {
+    let listed = entry["attributes"].as_array().into_iter().flatten();
+    let listed = listed.flat_map(|attribute| values(text(&attribute["name"]), &attribute["value"], &attribute["time"]));
+    let mapped = entry[map].as_object().into_iter().flatten();
+    listed.chain(mapped.flat_map(|(name, value)| values(name.clone(), value, &Value::Null))).collect()
+}
+
+fn links(entry: &Value, list: &str) -> Vec<Link> {
+    let link = |link: &Value| match link {
+        Value::Object(_) => {
+            let id = link.get("objectId").unwrap_or_else(|| member(link, ["ocel:oid_2", "ocel:oid"]));
+            (text(id), text(member(link, ["qualifier", "ocel:qualifier"])))
+        }
+        id => (text(id), String::new()),
+    };
+    member(entry, ["relationships", list]).as_array().into_iter().flatten().map(link).collect()
 }
 
 pub(super) fn read_objects(mut tape: Tape, add: &mut dyn FnMut(Object)) -> Result<()> {
-    each_entry(&mut tape, "objects", |id, tape| {
+    each_entry(&mut tape, &["objects", "objectChanges"], |id, tape| {
         // An object that cannot be read shows up later, as the broken links of its events.
-        if let Ok(entry) = parse(tape) {
-            let links = member(&entry, ["relationships", "ocel:o2o"]).as_array().map_or(0, Vec::len) as u64;
-            add(Object {
-                id: id.unwrap_or_else(|| text(&entry["id"])),
-                object_type: text(member(&entry, ["type", "ocel:type"])),
-                attributes: attributes(&entry, "ocel:ovmap"),
-                links,
-            });
+        let Ok(entry) = parse(tape) else { return Ok(()) };
+        let mut attributes = attributes(&entry, "ocel:ovmap");
+        // PM4Py adds changes to version 1.0, each as a row that names its column.
+        if let Some(name) = entry["ocel:field"].as_str() {
+            attributes.extend(values(name.to_owned(), &entry[name], &entry["ocel:timestamp"]));
         }
+        add(Object {
+            id: id.unwrap_or_else(|| text(member(&entry, ["id", "ocel:oid"]))),
+            object_type: text(member(&entry, ["type", "ocel:type"])),
+            attributes,
+            links: links(&entry, "ocel:o2o"),
+        });
         Ok(())
     })
 }
 
 pub(super) fn read_events(mut tape: Tape, sink: &mut Sink<'_>) -> Result<()> {
-    each_entry(&mut tape, "events", |id, tape| {
+    each_entry(&mut tape, &["events"], |id, tape| {
         let Some(entry) = parse(tape).ok().filter(Value::is_object) else {
             tape.reject(sink.records(), "this event is cut off or not valid JSON. Get a sound copy of the whole file");
             return Ok(());
-        };
-        let link = |link: &Value| {
-            if link.is_object() {
-                (text(&link["objectId"]), text(&link["qualifier"]))
-            } else {
-                (text(link), String::new())
-            }
         };
         sink.add(&Event {
             line: tape.line(),
@@ -114,12 +121,7 @@ pub(super) fn read_events(mut tape: Tape, sink: &mut Sink<'_>) -> Result<()> {
             activity: text(member(&entry, ["type", "ocel:activity"])),
             time: text(member(&entry, ["time", "ocel:timestamp"])),
             attributes: attributes(&entry, "ocel:vmap"),
-            objects: member(&entry, ["relationships", "ocel:omap"])
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(link)
-                .collect(),
+            objects: links(&entry, "ocel:omap"),
         })
     })?;
     if tape.recorded_bytes().is_empty() {

@@ -4,21 +4,22 @@
 //! may follow the events. The events then stream by, each with a list of ids for each object type.
 
 mod json;
+mod sink;
 mod sqlite;
 mod xml;
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 pub(super) use sqlite::is_ocel_database;
 
-use super::pump::{Outlet, Pump};
+use self::sink::Sink;
+use super::pump::Pump;
 use super::tape::Tape;
-use super::{Notation, Records, Source};
+use super::{Notation, Source};
 use crate::error::Result;
 use crate::event::{DateOrder, Interner, Time, WrittenTime, Zone};
-use crate::wording::counted;
 
 pub(super) const TYPE_FIELD: &str = "ocel:activity";
 pub(super) const TIME_FIELD: &str = "ocel:timestamp";
@@ -36,8 +37,16 @@ pub(super) fn is_json_ocel(head: &str) -> bool {
         && (has("ocel:events")
             || has("ocel:objects")
             || has("ocel:global-log")
-            || has("objectTypes")
+            || (has("objectTypes") && ["eventTypes", "objects", "events"].into_iter().any(has) && is_one_object(head))
             || (has("events") && has("relationships") && has("objectId")))
+}
+
+fn is_one_object(head: &str) -> bool {
+    let mut tape = Tape::over(head);
+    tape.next_json()
+        .and_then(|_| tape.skip_json_value())
+        .and_then(|_| tape.next_json())
+        .is_ok_and(|next| next.is_none())
 }
 
 pub(super) fn is_xml_ocel(head: &str) -> bool {
@@ -51,15 +60,20 @@ struct Attribute {
     name: String,
     text: String,
     notation: Notation,
-    since: Option<Time>,
+    /// Whether it is one of a list.
+    is_element: bool,
+    since: Option<WrittenTime>,
 }
+
+/// To an object: its id, and a qualifier.
+type Link = (String, String);
 
 #[derive(Default)]
 struct Object {
     id: String,
     object_type: String,
     attributes: Vec<Attribute>,
-    links: u64,
+    links: Vec<Link>,
 }
 
 #[derive(Default)]
@@ -69,42 +83,50 @@ struct Event {
     activity: String,
     time: String,
     attributes: Vec<Attribute>,
-    /// Object ids with their qualifiers.
-    objects: Vec<(String, String)>,
+    objects: Vec<Link>,
 }
 
-/// Only for ordering an object's values against its events, so the zone does not matter.
-fn instant(text: &str) -> Option<Time> {
-    Some(WrittenTime::scan(text)?.resolve(DateOrder::DayFirst, &Zone::UTC)?.0)
+/// An object with all that the file says of it.
+struct KnownObject {
+    object_type: u32,
+    /// By name, and then by the time from which they hold.
+    values: Vec<(Option<Time>, Attribute)>,
+    links: Vec<Link>,
 }
 
-#[derive(Default)]
 pub(super) struct Objects {
     types: Interner,
-    /// Each object's type, and its values by name and time.
-    by_id: HashMap<String, (u32, Vec<Attribute>)>,
-    links: u64,
+    by_id: HashMap<String, KnownObject>,
+    /// For times that carry no offset.
+    zone: Zone,
 }
 
 impl Objects {
-    pub fn read(input: Input) -> Result<Self> {
-        let mut objects = Self::default();
+    pub fn read(input: Input, zone: Zone) -> Result<Self> {
+        let mut objects = Self { types: Interner::default(), by_id: HashMap::default(), zone };
+        // An object may be given in parts. Its type is that of the first.
         let mut add = |Object { id, object_type, attributes, links }| {
-            let object_type =
-                objects.types.intern(Some(object_type.as_str()).filter(|name| !name.is_empty()).unwrap_or("object"));
-            objects.by_id.entry(id).or_insert((object_type, Vec::new())).1.extend(attributes);
-            objects.links += links;
+            let values = Vec::from_iter(attributes.into_iter().map(|value| (objects.instant(value.since), value)));
+            let known = objects.by_id.entry(id).or_insert_with(|| {
+                let object_type = objects.types.intern(if object_type.is_empty() { "object" } else { &object_type });
+                KnownObject { object_type, values: Vec::new(), links: Vec::new() }
+            });
+            known.values.extend(values);
+            known.links.extend(links);
         };
         match input {
             Input::Json(tape) => json::read_objects(tape, &mut add)?,
             Input::Xml(tape) => xml::read_objects(tape, &mut add)?,
             Input::Sqlite(source) => sqlite::read_objects(&source, &mut add)?,
         }
-        objects
-            .by_id
-            .values_mut()
-            .for_each(|(_, attributes)| attributes.sort_by(|a, b| (&a.name, a.since).cmp(&(&b.name, b.since))));
+        for object in objects.by_id.values_mut() {
+            object.values.sort_by(|(a_since, a), (b_since, b)| (&a.name, a_since).cmp(&(&b.name, b_since)));
+        }
         Ok(objects)
+    }
+
+    fn instant(&self, time: Option<WrittenTime>) -> Option<Time> {
+        Some(time?.resolve(DateOrder::DayFirst, &self.zone)?.0)
     }
 
     pub fn types(&self) -> impl Iterator<Item = &str> {
@@ -114,8 +136,7 @@ impl Objects {
     pub fn reader(self: &Arc<Self>, name: &str, input: Input) -> Pump {
         let objects = self.clone();
         Pump::start(name, move |outlet| {
-            let mut sink =
-                Sink { objects: &objects, outlet, used: HashSet::default(), broken_links: 0, first_broken: None };
+            let mut sink = Sink::new(&objects, outlet);
             match input {
                 Input::Json(tape) => json::read_events(tape, &mut sink)?,
                 Input::Xml(tape) => xml::read_events(tape, &mut sink)?,
@@ -124,80 +145,5 @@ impl Objects {
             sink.finish();
             Ok(())
         })
-    }
-}
-
-/// Turns events into records.
-struct Sink<'a> {
-    objects: &'a Objects,
-    outlet: &'a mut Outlet,
-    used: HashSet<&'a str>,
-    broken_links: u64,
-    first_broken: Option<String>,
-}
-
-impl Sink<'_> {
-    fn records(&mut self) -> &mut Records {
-        &mut self.outlet.records
-    }
-
-    fn add(&mut self, event: &Event) -> Result<()> {
-        let (records, time) = (&mut self.outlet.records, instant(&event.time));
-        for (name, text) in
-            [(TYPE_FIELD, &event.activity), (TIME_FIELD, &event.time)].into_iter().filter(|(_, text)| !text.is_empty())
-        {
-            records.push(name, text, Notation::Text, false);
-        }
-        event
-            .attributes
-            .iter()
-            .for_each(|attribute| records.push(&attribute.name, &attribute.text, attribute.notation, false));
-        let (mut seen, mut values) = (HashSet::default(), Vec::new());
-        for (id, _) in event.objects.iter().filter(|(id, _)| seen.insert(id)) {
-            let Some((id, (object_type, attributes))) = self.objects.by_id.get_key_value(id) else {
-                records.push("ocel:undeclared", id, Notation::Text, true);
-                self.broken_links += 1;
-                self.first_broken.get_or_insert_with(|| id.clone());
-                continue;
-            };
-            let object_type = self.objects.types.get(*object_type);
-            records.push(object_type, id, Notation::Text, true);
-            self.used.insert(id);
-            // The value that holds at the event's time, or the first if none does yet.
-            let histories = attributes.chunk_by(|a, b| a.name == b.name);
-            values.extend(histories.map(|history| {
-                (object_type, &history[history.partition_point(|value| value.since <= time).saturating_sub(1)])
-            }));
-        }
-        for (object_type, value) in values {
-            records.push(&format!("{object_type}:{}", value.name), &value.text, value.notation, false);
-        }
-        let mut seen = HashSet::default();
-        for (_, qualifier) in
-            event.objects.iter().filter(|(_, qualifier)| !qualifier.is_empty() && seen.insert(qualifier))
-        {
-            records.push("ocel:qualifier", qualifier, Notation::Text, true);
-        }
-        if !event.id.is_empty() {
-            records.push("ocel:eid", &event.id, Notation::Text, false);
-        }
-        records.accept(event.line);
-        self.outlet.flow()
-    }
-
-    fn finish(self) {
-        let records = &mut self.outlet.records;
-        if let Some(first) = self.first_broken {
-            records.warn(format!("{} named an undeclared object, such as `{first}`. Those ids are kept in `ocel:undeclared`, and link nothing", counted(self.broken_links, "link")));
-        }
-        if let unused @ 1.. = self.objects.by_id.len() - self.used.len() {
-            records.warn(format!("{} took part in no event, and was left out", counted(unused as u64, "object")));
-        }
-        if self.objects.links > 0 {
-            records.warn(format!(
-                "{} between objects left out: only events link objects here",
-                counted(self.objects.links, "link")
-            ));
-        }
     }
 }

@@ -3,8 +3,9 @@
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row};
 
-use super::{Attribute, Event, Object, Sink, instant};
+use super::{Attribute, Event, Object, Sink};
 use crate::error::{Error, Result};
+use crate::event::WrittenTime;
 use crate::format::{Notation, Source, sqlite};
 
 /// Whether the database is an OCEL log rather than plain tables.
@@ -48,7 +49,7 @@ fn type_tables(database: &Connection, kind: &str) -> rusqlite::Result<Vec<(Strin
 }
 
 fn attributes(row: &Row<'_>) -> Vec<Attribute> {
-    let (since, changed) = (instant(&cell(row, "ocel_time")), cell(row, "ocel_changed_field"));
+    let (since, changed) = (WrittenTime::scan(&cell(row, "ocel_time")), cell(row, "ocel_changed_field"));
     let names = row
         .as_ref()
         .column_names()
@@ -57,6 +58,7 @@ fn attributes(row: &Row<'_>) -> Vec<Attribute> {
         name: name.to_owned(),
         text: cell(row, name),
         notation: Notation::Literal,
+        is_element: false,
         since,
     });
     values.filter(|attribute| !attribute.text.is_empty()).collect()
@@ -64,18 +66,20 @@ fn attributes(row: &Row<'_>) -> Vec<Attribute> {
 
 pub(super) fn read_objects(source: &Source, add: &mut dyn FnMut(Object)) -> Result<()> {
     with_database(source, |database| {
-        let mut links = database
-            .query_row("SELECT count(*) FROM object_object", [], |row| row.get::<_, i64>(0))
-            .unwrap_or(0) as u64;
         let mut statement = database.prepare("SELECT * FROM object")?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
-            add(Object {
-                id: cell(row, "ocel_id"),
-                object_type: cell(row, "ocel_type"),
-                links: std::mem::take(&mut links),
-                ..Object::default()
-            });
+            add(Object { id: cell(row, "ocel_id"), object_type: cell(row, "ocel_type"), ..Object::default() });
+        }
+        // A log without links between its objects may leave their table out.
+        if let Ok(mut statement) =
+            database.prepare("SELECT * FROM object_object WHERE ocel_source_id IN (SELECT ocel_id FROM object)")
+        {
+            let mut rows = statement.query([])?;
+            while let Some(row) = rows.next()? {
+                let links = vec![(cell(row, "ocel_target_id"), cell(row, "ocel_qualifier"))];
+                add(Object { id: cell(row, "ocel_source_id"), links, ..Object::default() });
+            }
         }
         for (object_type, table) in type_tables(database, "object")? {
             let mut statement =
@@ -86,7 +90,7 @@ pub(super) fn read_objects(source: &Source, add: &mut dyn FnMut(Object)) -> Resu
                     id: cell(row, "ocel_id"),
                     object_type: object_type.clone(),
                     attributes: attributes(row),
-                    links: 0,
+                    links: Vec::new(),
                 });
             }
         }

@@ -1,9 +1,11 @@
 //! OCEL in XML. Version 1.0 spells fields as XES does; version 2.0 uses attributes.
 
-use super::{Attribute, Event, Object, Sink, instant};
+use super::{Attribute, Event, Link, Object, Sink};
 use crate::error::Result;
+use crate::event::WrittenTime;
 use crate::format::tape::Tape;
-use crate::format::xml_tree::{Element, Step, XmlStream};
+use crate::format::xml_element::Element;
+use crate::format::xml_stream::{Step, XmlStream};
 use crate::format::{Notation, Records};
 
 /// Goes on to the next sound element called `wanted` in the section of that name. False at the end.
@@ -52,10 +54,19 @@ fn attributes(entry: Element<'_>, key: &str) -> Vec<Attribute> {
             name: name.to_owned(),
             text: text.to_owned(),
             notation: Notation::Literal,
-            since: element.attribute("time").and_then(instant),
+            is_element: false,
+            since: element.attribute("time").and_then(WrittenTime::scan),
         })
     };
     entries(entry, "attributes", key).filter_map(attribute).collect()
+}
+
+fn links(entry: Element<'_>, key: &str) -> Vec<Link> {
+    let link = |link: Element<'_>| {
+        let id = link.attribute("object-id").or(link.attribute("value"))?;
+        Some((id.to_owned(), link.attribute("qualifier").unwrap_or_default().to_owned()))
+    };
+    entries(entry, "objects", key).filter_map(link).collect()
 }
 
 pub(super) fn read_objects(tape: Tape, add: &mut dyn FnMut(Object)) -> Result<()> {
@@ -66,7 +77,7 @@ pub(super) fn read_objects(tape: Tape, add: &mut dyn FnMut(Object)) -> Result<()
             id: field(entry, "id", "id"),
             object_type: field(entry, "type", "type"),
             attributes: attributes(entry, "ovmap"),
-            links: entries(entry, "objects", "").count() as u64,
+            links: links(entry, "o2o"),
         });
     }
     Ok(())
@@ -76,19 +87,13 @@ pub(super) fn read_events(tape: Tape, sink: &mut Sink<'_>) -> Result<()> {
     let mut stream = XmlStream::new(tape);
     while next_entry(&mut stream, "event", sink.records())? {
         let entry = stream.element();
-        let link = |link: Element<'_>| {
-            Some((
-                link.attribute("object-id").or(link.attribute("value"))?.to_owned(),
-                link.attribute("qualifier").unwrap_or_default().to_owned(),
-            ))
-        };
         sink.add(&Event {
             line: stream.tape().line(),
             id: field(entry, "id", "id"),
             activity: field(entry, "type", "activity"),
             time: field(entry, "time", "timestamp"),
             attributes: attributes(entry, "vmap"),
-            objects: entries(entry, "objects", "omap").filter_map(link).collect(),
+            objects: links(entry, "omap"),
         })?;
     }
     Ok(())

@@ -11,20 +11,25 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::{MAX_NESTING, Notation, Records};
+use crate::format::{MAX_NESTING, Notation, Records};
 
 /// Borrows from the input unless it has escapes.
 #[derive(Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// Adds the members of the object in `json` to the open record, their names following `path`.
-pub(super) fn push_object(records: &mut Records, path: &mut String, json: &str) -> Result<(), String> {
+pub(in crate::format) fn push_object(records: &mut Records, path: &mut String, json: &str) -> Result<(), String> {
     if !json.starts_with('{') {
         return Err("this is not a JSON object. Each event is one {…}".into());
     }
-    Flattener { records, path, in_list: false, depth: 0 }.nested(&without_bare_words(json)).map_err(|error| match error
-        .classify()
-    {
+    Flattener { records, path, in_list: false, depth: 0 }
+        .nested(&without_bare_words(json))
+        .map_err(|error| problem(&error))
+}
+
+/// The reason to reject a record.
+pub(super) fn problem(error: &serde_json::Error) -> String {
+    match error.classify() {
         serde_json::error::Category::Eof => {
             "this JSON object is cut off. Import the whole file again to add the rest".into()
         }
@@ -32,7 +37,7 @@ pub(super) fn push_object(records: &mut Records, path: &mut String, json: &str) 
             "this is not valid JSON: {}. Mend the record, and import again with --skip-duplicates",
             error.to_string().replace("line 1 column", "column")
         ),
-    })
+    }
 }
 
 /// Python writes `NaN` for a missing number, and `Infinity`. JSON has neither.
@@ -50,11 +55,29 @@ fn without_bare_words(json: &str) -> Cow<'_, str> {
 }
 
 /// Adds a table cell such as `[1, 2]` as a list. False, and nothing added, unless it is an array of plain values.
-pub(super) fn push_list(records: &mut Records, name: &str, cell: &str) -> bool {
+pub(in crate::format) fn push_list(records: &mut Records, name: &str, cell: &str) -> bool {
     let is_plain = |element: &&RawValue| !element.get().starts_with(['[', '{', 'n']);
     serde_json::from_str::<Vec<&RawValue>>(cell)
         .is_ok_and(|elements| !elements.is_empty() && elements.iter().all(is_plain))
         && Flattener { records, path: &mut name.to_owned(), in_list: true, depth: 0 }.nested(cell).is_ok()
+}
+
+/// The same for `['a', 'b']`, as pandas writes a list. An empty one is no value.
+pub(in crate::format) fn push_python_list(records: &mut Records, name: &str, cell: &str) -> bool {
+    const ELEMENT: &str = r#"'([^'\\]*)'|"([^"\\]*)"|(-?[0-9.]+)"#;
+    static ELEMENTS: LazyLock<Regex> = LazyLock::new(|| Regex::new(ELEMENT).expect("a valid pattern"));
+    static LIST: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!(r"^\[(?:(?:{ELEMENT})(?:, ?| |\]$))+$")).expect("a valid pattern"));
+    if cell == "[]" {
+        records.push(name, "", Notation::Blank, false);
+        return true;
+    }
+    let is_list = cell.contains('\'') && cell.ends_with(']') && LIST.is_match(cell);
+    for element in ELEMENTS.captures_iter(if is_list { cell } else { "" }) {
+        let notation = if element.get(3).is_some() { Notation::Literal } else { Notation::Text };
+        records.push(name, element.extract::<1>().1[0], notation, true);
+    }
+    is_list
 }
 
 struct Flattener<'a> {

@@ -1,11 +1,16 @@
-//! Finds what in a log message could be an attribute: `key=value` pairs, and ids.
+//! Finds what in a log message could be an attribute: its level, `key=value` pairs, JSON members and ids.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Notation, Records};
-use crate::event::Interner;
+use super::{MESSAGE, TIME};
+use crate::event::{Interner, is_level};
+use crate::format::json::push_object;
+use crate::format::{Notation, Records};
+use crate::model::LEVEL_PATTERN;
+
+pub(super) const LEVEL: &str = "level";
 
 /// A log whose messages invent names without end gets only this many; the rest stay in the text.
 const MOST_NAMES: usize = 200;
@@ -19,8 +24,10 @@ static ID: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub(super) struct Pieces {
+pub(in crate::format) struct Pieces {
     names: Interner,
+    /// The members of the JSON in the current event.
+    members: Records,
     /// The names that the format has given the current event. A pair may not take one.
     taken: Vec<u32>,
     /// Hashes of the names and values that the current event has, so that none is listed twice.
@@ -35,8 +42,69 @@ impl Pieces {
 
     /// Adds a piece that the format names.
     pub fn push(&mut self, records: &mut Records, name: &str, text: &str) {
-        self.taken.push(self.names.intern(name));
+        self.reserve(name);
         records.push(name, text, Notation::Excerpt, false);
+    }
+
+    /// Keeps what is found in the current event from taking this name.
+    pub fn reserve(&mut self, name: &str) {
+        self.taken.push(self.names.intern(name));
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names.find(name).is_some_and(|number| self.taken.contains(&number))
+    }
+
+    /// Adds all that can be found in another program's output.
+    pub fn push_payload(&mut self, records: &mut Records, text: &str) {
+        let line = text.split('\n').next().unwrap_or_default();
+        let has_json = self.push_json(records, line);
+        self.push_level(records, line);
+        if !has_json {
+            self.push_pairs(records, text, false);
+        }
+        self.push_ids(records, text);
+    }
+
+    /// Adds the first level in the line, unless the event has one: `ERROR`, `[error]`, `level=error` or klog's `E0325`.
+    pub fn push_level(&mut self, records: &mut Records, line: &str) {
+        static SPELLINGS: LazyLock<Regex> = LazyLock::new(|| {
+            let any_case = format!("(?i:{LEVEL_PATTERN})");
+            let klog = r"[IWEF]\d{4} \d\d:";
+            Regex::new(&format!(r"(?-u)\b(?:{LEVEL_PATTERN}\b|level={any_case}\b|{klog})|\[{any_case}\]"))
+                .expect("a valid pattern")
+        });
+        let Some(found) = SPELLINGS.find(line).filter(|_| !self.has(LEVEL)) else { return };
+        let level = match found.as_str().as_bytes() {
+            [b'I', b'0'..=b'9', ..] => "INFO",
+            [b'W', b'0'..=b'9', ..] => "WARN",
+            [b'E', b'0'..=b'9', ..] => "ERROR",
+            [b'F', b'0'..=b'9', ..] => "FATAL",
+            _ => found.as_str().trim_start_matches("level=").trim_matches(['[', ']']),
+        };
+        self.push(records, LEVEL, &level.to_uppercase());
+    }
+
+    /// Adds the members of a JSON object that ends the line. One whose name is taken becomes `payload.NAME`.
+    pub fn push_json(&mut self, records: &mut Records, line: &str) -> bool {
+        let Some(start) = line.ends_with('}').then(|| line.find("{\"")).flatten() else { return false };
+        let mut members = std::mem::take(&mut self.members);
+        let is_json = push_object(&mut members, &mut String::new(), &line[start..]).is_ok();
+        members.accept(0);
+        for (name, member) in members.iter().filter(|_| is_json).flat_map(|record| record.named_fields()) {
+            if [LEVEL, "severity", "lvl"].contains(&name) && is_level(member.text) && !self.has(LEVEL) {
+                self.push(records, LEVEL, &member.text.to_uppercase());
+            } else if self.has(name) || [TIME, MESSAGE, LEVEL].contains(&name) {
+                self.push_found(records, &format!("payload.{name}"), member.text);
+            } else {
+                self.push_found(records, name, member.text);
+            }
+        }
+        members.clear();
+        if members.names.len() < MOST_NAMES {
+            self.members = members;
+        }
+        is_json
     }
 
     fn push_found(&mut self, records: &mut Records, name: &str, text: &str) {
@@ -65,11 +133,7 @@ impl Pieces {
             let (value, length) = pair_value(&text[sign + 1..], is_strict);
             done = sign + 1 + length;
             // In a free message, `time=0.2` is not the event's time, nor `message=` its whole text.
-            let is_reserved = if is_strict {
-                name == "line"
-            } else {
-                [super::text::TIME, super::text::MESSAGE, "level"].contains(&name)
-            };
+            let is_reserved = if is_strict { name == "line" } else { [TIME, MESSAGE, LEVEL].contains(&name) };
             if !is_reserved {
                 self.push_found(records, name, &value);
             }
@@ -95,12 +159,23 @@ impl Pieces {
     }
 }
 
+/// Syslog's structured data escapes a closing bracket too, which JSON does not allow.
+fn structured_data_value(rest: &str) -> Option<(std::borrow::Cow<'_, str>, usize)> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"^"(?:[^"\\]|\\.)*""#).expect("a valid pattern"));
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"\\(["\\\]])"#).expect("a valid pattern"));
+    let quoted = QUOTED.find(rest).map(|found| found.as_str()).filter(|quoted| quoted.contains(r"\]"))?;
+    Some((ESCAPE.replace_all(&quoted[1..quoted.len() - 1], "$1"), quoted.len()))
+}
+
 /// The value at the start of `rest`, and how many bytes it takes.
 fn pair_value(rest: &str, is_strict: bool) -> (std::borrow::Cow<'_, str>, usize) {
     if rest.starts_with('"') {
         let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
         if let Some(Ok(value)) = strings.next() {
             return (value.into(), strings.byte_offset());
+        }
+        if let Some(found) = structured_data_value(rest) {
+            return found;
         }
     }
     if let Some((value, _)) = ['"', '\''].into_iter().find_map(|quote| rest.strip_prefix(quote)?.split_once(quote)) {

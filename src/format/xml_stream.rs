@@ -1,106 +1,19 @@
 //! Streams through XML, and holds one element at a time as a tree.
 
-use std::ops::Range;
+use std::io::BufRead;
 
 use foldhash::HashSet;
+use quick_xml::Reader;
+use quick_xml::errors::SyntaxError;
 use quick_xml::escape::{resolve_predefined_entity, unescape};
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
+use quick_xml::events::Event;
 
 use super::tape::Tape;
+use super::xml_element::{Element, Tree};
 use super::{MAX_NESTING, Records};
-use crate::error::Result;
-use crate::event::TextPool;
+use crate::error::{Error, Result};
 
 const CUT_OFF: &str = "the file ends inside this element. Import the whole file again to add the rest";
-
-/// One element and all inside it, in flat buffers that are reused.
-#[derive(Default)]
-pub(super) struct Tree {
-    strings: TextPool,
-    /// In document order.
-    nodes: Vec<Node>,
-}
-
-struct Node {
-    name: u32,
-    /// Names and values in turn.
-    attributes: Range<u32>,
-    text: Option<u32>,
-    /// The node after this one's last descendant.
-    end: usize,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Element<'a> {
-    tree: &'a Tree,
-    index: usize,
-}
-
-impl<'a> Element<'a> {
-    fn node(self) -> &'a Node {
-        &self.tree.nodes[self.index]
-    }
-
-    /// Without its namespace prefix.
-    pub fn name(self) -> &'a str {
-        self.tree.strings.get(self.node().name)
-    }
-
-    pub fn text(self) -> &'a str {
-        self.node().text.map_or("", |text| self.tree.strings.get(text))
-    }
-
-    pub fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let strings = &self.tree.strings;
-        self.node().attributes.clone().step_by(2).map(|name| (strings.get(name), strings.get(name + 1)))
-    }
-
-    pub fn attribute(self, name: &str) -> Option<&'a str> {
-        self.attributes().find(|(known, _)| *known == name).map(|(_, value)| value)
-    }
-
-    pub fn children(self) -> impl Iterator<Item = Self> + Clone {
-        let Self { tree, index } = self;
-        let end = self.node().end.min(tree.nodes.len());
-        let siblings = std::iter::successors(Some(index + 1), move |&child| tree.nodes.get(child).map(|node| node.end));
-        siblings.take_while(move |&child| child < end).map(move |index| Self { tree, index })
-    }
-
-    /// This element and its descendants.
-    pub fn size(self) -> usize {
-        self.node().end.min(self.tree.nodes.len()) - self.index
-    }
-}
-
-impl Tree {
-    /// Adds an element without an end. An error tells what is wrong with its attributes.
-    fn open(&mut self, tag: &BytesStart<'_>) -> Result<(), String> {
-        let name = self.strings.push(tag.local_name().into_inner());
-        let mut outcome = Ok(());
-        for attribute in tag.attributes().with_checks(false) {
-            let Ok(attribute) = attribute else {
-                outcome = Err(format!("an attribute of <{}> is malformed. Write each as name=\"value\"", tag.name().0));
-                break;
-            };
-            if attribute.key.as_namespace_binding().is_none() && !attribute.key.0.starts_with("xsi:") {
-                self.strings.push(attribute.key.local_name().into_inner());
-                // An entity that XML does not define stays as it was written. None is ever fetched.
-                match attribute.normalized_value(XmlVersion::Implicit1_0) {
-                    Ok(value) => self.strings.push(&value),
-                    Err(_) => self.strings.push(&attribute.value),
-                };
-            }
-        }
-        self.nodes.push(Node { name, attributes: name + 1..self.strings.len() as u32, text: None, end: usize::MAX });
-        outcome
-    }
-
-    fn close(&mut self, index: usize, text: &str) {
-        self.nodes[index].end = self.nodes.len();
-        self.nodes[index].text = Some(text.trim()).filter(|text| !text.is_empty()).map(|text| self.strings.push(text));
-    }
-}
 
 /// What lies ahead at the current depth.
 #[derive(PartialEq, Eq)]
@@ -126,6 +39,37 @@ pub(super) struct XmlStream {
     /// The text so far of the open elements, outermost first.
     texts: String,
     has_rejected_tail: bool,
+    /// Markup that was looked for up to the end of the input, and is never closed.
+    unclosed: Vec<(&'static [u8], SyntaxError)>,
+    /// How many elements in a row were nested too deep.
+    too_deep: usize,
+}
+
+/// The next event. Markup that is known never to close fails at once, and not after another search to the end.
+fn next_event<'b>(
+    reader: &mut Reader<Tape>,
+    buffer: &'b mut Vec<u8>,
+    unclosed: &mut Vec<(&'static [u8], SyntaxError)>,
+) -> quick_xml::Result<Event<'b>> {
+    buffer.clear();
+    let tape = reader.get_mut();
+    let ahead = &tape.arrived()[tape.recorded_bytes().len()..];
+    if let Some((opener, error)) = unclosed.iter().find(|(opener, _)| ahead.starts_with(opener)) {
+        tape.consume(opener.len());
+        return Err((*error).into());
+    }
+    reader.read_event_into(buffer).inspect_err(|error| {
+        let quick_xml::Error::Syntax(error) = error else { return };
+        let opener: &[u8] = match error {
+            SyntaxError::UnclosedComment => b"<!--",
+            SyntaxError::UnclosedCData => b"<![CDATA[",
+            SyntaxError::UnclosedPI => b"<?",
+            _ => return,
+        };
+        if reader.get_mut().ahead().is_ok_and(<[u8]>::is_empty) {
+            unclosed.push((opener, *error));
+        }
+    })
 }
 
 fn reader(tape: Tape) -> Reader<Tape> {
@@ -148,6 +92,8 @@ impl XmlStream {
             record_names: HashSet::default(),
             texts: String::new(),
             has_rejected_tail: false,
+            unclosed: Vec::new(),
+            too_deep: 0,
         }
     }
 
@@ -161,7 +107,7 @@ impl XmlStream {
 
     /// The element that has just opened or been read.
     pub fn element(&self) -> Element<'_> {
-        Element { tree: &self.tree, index: 0 }
+        self.tree.element(0)
     }
 
     /// Goes back to `kept` bytes after the mark, with a parser that has forgotten its trouble.
@@ -178,13 +124,11 @@ impl XmlStream {
         }
         loop {
             self.reader.get_mut().mark();
-            self.buffer.clear();
-            let event = self.reader.read_event_into(&mut self.buffer);
+            let event = next_event(&mut self.reader, &mut self.buffer, &mut self.unclosed);
             self.is_empty_element = matches!(event, Ok(Event::Empty(_)));
             match event {
                 Ok(Event::Start(tag) | Event::Empty(tag)) => {
-                    self.tree.strings.truncate(0);
-                    self.tree.nodes.clear();
+                    self.tree.clear();
                     self.fault = self.tree.open(&tag).err();
                     return Ok(Step::Open);
                 }
@@ -222,12 +166,16 @@ impl XmlStream {
     /// Goes inside the element that has just opened.
     pub fn enter(&mut self) -> Result<()> {
         if self.depth() == MAX_NESTING {
-            return Err(self.tape().fault(format!(
-                "elements are nested more than {MAX_NESTING} deep here. Look for one that is never closed"
-            )));
+            return Err(self.nesting_fault());
         }
         self.entered.push(self.element().name().to_owned());
         Ok(())
+    }
+
+    fn nesting_fault(&self) -> Error {
+        let problem =
+            format!("elements are nested more than {MAX_NESTING} deep here. Look for one that is never closed");
+        self.tape().fault(problem)
     }
 
     /// Reads the element that has just opened to its end. If it is malformed, it is rejected and the result is false.
@@ -239,9 +187,12 @@ impl XmlStream {
             self.read_content()?
         };
         match (outcome, self.fault.take()) {
+            // Each would be read to the full depth again, only to be rejected.
+            (Err(_), _) if self.too_deep > MAX_NESTING => return Err(self.nesting_fault()),
             (Err(reason), _) => self.give_up(reason, records),
             (Ok(()), Some(reason)) => self.tape().reject(records, reason),
             (Ok(()), None) => {
+                self.too_deep = 0;
                 if !self.record_names.contains(self.element().name()) {
                     self.record_names.insert(self.element().name().to_owned());
                 }
@@ -253,25 +204,25 @@ impl XmlStream {
 
     /// The inner error tells why the element's end could not be found.
     fn read_content(&mut self) -> Result<Result<(), String>> {
-        let Self { reader, buffer, tree, texts, fault, entered, .. } = self;
+        let Self { reader, buffer, tree, texts, fault, entered, unclosed, too_deep, .. } = self;
         texts.clear();
         // Each open element, and where its text begins.
         let mut open = vec![(0, 0)];
         while let Some(&(index, _)) = open.last() {
-            buffer.clear();
-            let event = match reader.read_event_into(buffer) {
+            let event = match next_event(reader, buffer, unclosed) {
                 Ok(event) => event,
                 Err(error) => return self.explain(error).map(Err),
             };
-            let innermost = || Element { tree, index }.name().to_owned();
+            let innermost = || tree.element(index).name().to_owned();
             match event {
                 Event::Start(_) if open.len() == MAX_NESTING => {
+                    *too_deep += 1;
                     return Ok(Err(format!(
                         "this element is never closed, or nested more than {MAX_NESTING} deep. Check its tags"
                     )));
                 }
                 Event::Start(ref tag) | Event::Empty(ref tag) => {
-                    let index = tree.nodes.len();
+                    let index = tree.len();
                     *fault = fault.take().or(tree.open(tag).err());
                     if matches!(event, Event::Start(_)) {
                         open.push((index, texts.len()))
@@ -281,7 +232,7 @@ impl XmlStream {
                 }
                 Event::End(tag) => {
                     let name = tag.local_name().into_inner();
-                    let depth = open.iter().rposition(|&(index, _)| Element { tree, index }.name() == name);
+                    let depth = open.iter().rposition(|&(index, _)| tree.element(index).name() == name);
                     if depth != Some(open.len() - 1) {
                         let problem = format!(
                             "</{name}> stands where </{}> should. Mend the tags, and import again with --skip-duplicates",

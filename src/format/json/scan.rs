@@ -2,8 +2,8 @@
 
 use std::io::BufRead;
 
-use super::tape::Tape;
 use crate::error::Result;
+use crate::format::tape::Tape;
 
 impl Tape {
     /// Skips to the next value or closing bracket, marks it, and returns its first byte.

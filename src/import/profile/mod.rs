@@ -1,13 +1,20 @@
 //! What the values of each field look like.
 
-use foldhash::HashSet;
+mod evidence;
 
-use crate::event::{DateOrder, Entry, Interner, NumberStyle, WrittenTime, parse_clock};
+use std::cmp::Ordering;
+
+use foldhash::{HashMap, HashSet};
+
+use self::evidence::{MarkEvidence, OrderEvidence};
+use crate::event::{DateOrder, Interner, WrittenTime, parse_clock};
 use crate::format::{Notation, Records};
 
 /// So many values of a field tell what it is. Later ones are only checked for how dates and numbers are written.
 const SAMPLE_VALUES: u64 = 2000;
 const MOST_DISTINCT: usize = 500;
+/// SAP's way to write no date.
+const NO_DATE: &str = "00000000";
 
 #[derive(Default)]
 pub(super) struct FieldProfile {
@@ -27,35 +34,6 @@ pub(super) struct FieldProfile {
     pub marks: MarkEvidence,
 }
 
-/// Over the whole column: dates such as `03/04/2024`, by which order they allow.
-#[derive(Default)]
-pub(super) struct OrderEvidence {
-    pub day_first_only: u64,
-    pub month_first_only: u64,
-    /// A date that is valid, and different, in both orders.
-    pub ambiguous: Option<String>,
-    /// Whether some date could not be a version number such as `1.2.10`.
-    pub is_surely_dates: bool,
-    /// The first dates such as `2019-19-12`, and whether another rules that order out.
-    pub year_day_month: Vec<String>,
-    pub has_year_month_day: bool,
-}
-
-/// Over the whole column: numbers with commas and points, by which style they allow.
-#[derive(Default)]
-pub(super) struct MarkEvidence {
-    /// `2,5` or `2.697,75`.
-    pub decimal_comma: bool,
-    /// `2.5`, or a list such as `1,2,3`.
-    pub against_comma: bool,
-    /// `2,697.75`.
-    pub grouped: bool,
-    /// `1,234`.
-    pub ambiguous_comma: Option<String>,
-    /// `1.234`.
-    pub ambiguous_point: Option<String>,
-}
-
 /// The fields of one source, in order of appearance.
 #[derive(Default)]
 pub(super) struct Profile {
@@ -64,8 +42,8 @@ pub(super) struct Profile {
     pub records: u64,
     /// Records whose element gives them a type.
     pub labelled: u64,
-    /// Pairs of fields that held a date on the same record, the lower number first.
-    pub dated_together: HashSet<(u32, u32)>,
+    /// For two fields that held a date on the same record: how often the first was the earlier, and the later.
+    sequences: HashMap<(u32, u32), [u64; 2]>,
 }
 
 impl Profile {
@@ -80,14 +58,26 @@ impl Profile {
                 let number = numbers[field.name as usize];
                 if field.notation == Notation::Label {
                     self.labelled += 1;
-                } else if self.fields[number as usize].add(field.text, field.notation, field.in_list)
+                } else if let Some(time) = self.fields[number as usize].add(field.text, field.notation, field.in_list)
                     && dated.len() < 32
                 {
-                    self.dated_together.extend(dated.iter().map(|&other: &u32| (other.min(number), other.max(number))));
-                    dated.push(number);
+                    for (other, earlier) in &dated {
+                        let [before, after] = self.sequences.entry((*other, number)).or_default();
+                        let order = compare(earlier, &time);
+                        *before += u64::from(order == Ordering::Less);
+                        *after += u64::from(order == Ordering::Greater);
+                    }
+                    dated.push((number, time));
                 }
             }
         }
+    }
+
+    /// How often the date in `first` was before the one in `second`, and after it. `None` if no record had both.
+    pub fn sequence(&self, first: &str, second: &str) -> Option<[u64; 2]> {
+        let (first, second) = (self.names.find(first)?, self.names.find(second)?);
+        let reversed = || self.sequences.get(&(second, first)).map(|&[after, before]| [before, after]);
+        self.sequences.get(&(first, second)).copied().or_else(reversed)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &FieldProfile)> + Clone {
@@ -98,13 +88,48 @@ impl Profile {
     }
 }
 
+/// Equal where the order cannot be told, as for `03/04/2024`, or for a date and a time on that day.
+fn compare(first: &WrittenTime, second: &WrittenTime) -> Ordering {
+    let by_order = [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| first.date(order).zip(second.date(order)));
+    let by_date = match by_order.map(|dates| dates.map(|(first, second)| first.cmp(&second))) {
+        [Some(one), Some(other)] if one != other => return Ordering::Equal,
+        [one, other] => one.or(other).unwrap_or(Ordering::Equal),
+    };
+    by_date.then(first.clock.zip(second.clock).map_or(Ordering::Equal, |(first, second)| first.cmp(&second)))
+}
+
 impl FieldProfile {
     pub fn sampled(&self) -> u64 {
         self.values.min(SAMPLE_VALUES)
     }
 
-    /// Returns whether the value is a date, as far as it was looked at.
-    fn add(&mut self, text: &str, notation: Notation, in_list: bool) -> bool {
+    /// Whether `count` is more than half of the sample.
+    pub fn is_mostly(&self, count: u64) -> bool {
+        count * 2 > self.sampled()
+    }
+
+    /// Of the numbers' sizes.
+    pub fn median(&self) -> f64 {
+        let mut sizes: Vec<f64> = self.numbers.iter().map(|number| number.abs()).collect();
+        sizes.sort_by(f64::total_cmp);
+        sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
+    }
+
+    /// Days as a spreadsheet counts them, from 1954 to 2119.
+    pub fn is_serial(&self) -> bool {
+        self.numbers.iter().filter(|days| (20_000.0..80_000.0).contains(*days)).count() * 10 > self.numbers.len() * 9
+    }
+
+    pub fn has_only_digit_dates(&self) -> bool {
+        let is_date = |text: &String| WrittenTime::scan_digits(text).is_some_and(|date| date.is_valid());
+        self.is_mostly(self.digit_dates) && self.distinct.iter().all(is_date)
+    }
+
+    /// Returns the date that the value spells, as far as it was looked at.
+    fn add(&mut self, text: &str, notation: Notation, in_list: bool) -> Option<WrittenTime> {
+        if text == NO_DATE {
+            return None;
+        }
         self.values += 1;
         let is_sampled = self.values <= SAMPLE_VALUES;
         let has_early_mark =
@@ -125,7 +150,7 @@ impl FieldProfile {
             self.marks.add(text);
         }
         if !is_sampled {
-            return false;
+            return None;
         }
         if self.distinct.len() < MOST_DISTINCT && text.len() < 200 && !self.distinct.contains(text) {
             self.distinct.insert(text.to_owned());
@@ -137,53 +162,6 @@ impl FieldProfile {
         self.numbers.extend(text.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite()));
         let digit_date = WrittenTime::scan_digits(text).and_then(|date| date.date(DateOrder::DayFirst));
         self.digit_dates += u64::from(digit_date.is_some_and(|date| (1900..2200).contains(&date.year())));
-        date.is_some()
-    }
-}
-
-impl OrderEvidence {
-    fn add(&mut self, date: WrittenTime, text: &str) {
-        self.is_surely_dates |= !date.has_short_year || date.clock.is_some() || text.contains('/');
-        match (date.date(DateOrder::DayFirst), date.date(DateOrder::MonthFirst)) {
-            (Some(_), None) => self.day_first_only += 1,
-            (None, Some(_)) => self.month_first_only += 1,
-            (Some(a), Some(b)) if a != b && self.ambiguous.is_none() => self.ambiguous = Some(text.to_owned()),
-            _ => {}
-        }
-    }
-
-    /// The order that the values prove.
-    pub fn proven(&self) -> Option<DateOrder> {
-        match (self.day_first_only, self.month_first_only) {
-            (0, 0) => None,
-            (days, months) => Some(if days >= months { DateOrder::DayFirst } else { DateOrder::MonthFirst }),
-        }
-    }
-}
-
-impl MarkEvidence {
-    fn add(&mut self, text: &str) {
-        let is_numeric = |c: char| c.is_ascii_digit() || ",.-−'’\u{a0}\u{202f}".contains(c);
-        if !text.starts_with(is_numeric)
-            || text.bytes().all(|byte| byte.is_ascii_digit())
-            || !text.chars().all(is_numeric)
-        {
-            return;
-        }
-        let (has_comma, is_plain) = (text.contains(','), Entry::infer(text) == Entry::Decimal);
-        // The common case, and it needs no copies: a plain decimal whose fraction is no group of three.
-        if is_plain && text.rsplit('.').next().is_some_and(|fraction| fraction.len() != 3) {
-            self.against_comma = true;
-            return;
-        }
-        let remember = |example: &mut Option<String>| *example = example.take().or_else(|| Some(text.to_owned()));
-        match (NumberStyle::DecimalComma.to_plain(text), NumberStyle::Grouped.to_plain(text)) {
-            (Some(_), Some(_)) if has_comma => remember(&mut self.ambiguous_comma),
-            (Some(_), Some(_)) if is_plain => remember(&mut self.ambiguous_point),
-            (Some(_), None) if has_comma => self.decimal_comma = true,
-            (_, Some(plain)) if plain != text => self.grouped = true,
-            (None, _) if has_comma || is_plain => self.against_comma = true,
-            _ => {}
-        }
+        date
     }
 }
