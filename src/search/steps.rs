@@ -69,6 +69,8 @@ pub(crate) struct Steps<'a> {
     /// Each event's transition, and the role of each transition.
     transitions: Option<(Labels, Vec<Role>)>,
     runs: Option<Labels>,
+    /// The types that the model hides.
+    hidden: Vec<u32>,
 }
 
 /// The attribute in which the archive's events carry a lifecycle transition.
@@ -83,7 +85,7 @@ impl<'a> Steps<'a> {
             (rule.lifecycle != Lifecycle::All).then(|| transitions(store, &rule.lifecycle)).transpose()?;
         let has_runs = rule.lifecycle == Lifecycle::Pair && store.catalog.attribute(RUN_NAME).is_some();
         let runs = has_runs.then(|| Labels::named(store, Some(RUN_NAME), None)).transpose()?;
-        Ok(Self { store, labels, transitions, runs })
+        Ok(Self { store, labels, transitions, runs, hidden: store.catalog.hidden() })
     }
 
     /// Replaces `steps` by those of an instance, whose `members` are in event order.
@@ -91,7 +93,7 @@ impl<'a> Steps<'a> {
         steps.clear();
         // For each activity, its steps that have started and not ended, with their runs, the earliest first.
         let mut open: HashMap<u32, VecDeque<(usize, Option<u32>)>> = HashMap::default();
-        for &event in members {
+        for &event in members.iter().filter(|event| !self.hidden.contains(&self.store.types[**event as usize])) {
             let role = self.transitions.as_ref().and_then(|(labels, roles)| Some(roles[labels.first(event)? as usize]));
             let Some(label) = self.labels.first(event).filter(|_| role != Some(Role::Skipped)) else { continue };
             let time = self.store.time(event);
