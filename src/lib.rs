@@ -45,6 +45,7 @@ mod compression;
 mod error;
 mod files;
 mod progress;
+mod warning;
 mod wording;
 
 mod event;

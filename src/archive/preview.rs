@@ -10,6 +10,7 @@ use crate::import::{ImportOptions, ImportPlan, sample_store};
 use crate::model::{Model, ModelFile};
 use crate::progress::Progress;
 use crate::suggest::{Choices, Proposed, Tables};
+use crate::warning::Warning;
 
 /// How dates and numbers are written is judged from so many records. The import itself looks at all.
 const SURVEYED_RECORDS: usize = 1 << 15;
@@ -68,9 +69,9 @@ impl Preview {
     }
 
     /// What the import would warn of, each thing once, with the files that it is about.
-    pub fn warnings(&self, proposed: &Proposed) -> Vec<(Vec<&str>, String)> {
+    pub fn warnings(&self, proposed: &Proposed) -> Vec<(Vec<&str>, Warning)> {
         let mut warnings =
-            Vec::from_iter(self.plan.iter().flat_map(|plan| &plan.errors).map(|own| (Vec::new(), own.clone())));
+            Vec::from_iter(self.plan.iter().flat_map(|plan| &plan.errors).map(|own| (Vec::new(), own.clone().into())));
         for (number, (sampled, of_shaping)) in self.tables.sources.iter().zip(&proposed.outcome.warnings).enumerate() {
             let (name, surveyed) = (&sampled.source.name, self.plan.as_ref().and_then(|plan| plan.sources.get(number)));
             let of_reading = surveyed.map(|own| sampled.warnings(own, proposed.model.shaping.shape_for(name)));

@@ -9,6 +9,7 @@ use crate::import::{EventService, ImportOptions, ImportPlan, ImportReport, Model
 use crate::model::ModelFile;
 use crate::progress::Progress;
 use crate::store::{SourceRow, Store};
+use crate::warning::texts;
 
 /// Changes an archive. There is one at a time, across processes; readers are not held up.
 pub struct Writer {
@@ -71,7 +72,7 @@ impl Writer {
     pub fn apply_model(&mut self, model: &ModelFile, progress: &Progress) -> Result<Vec<String>> {
         let change = ModelChange { file: Some(model.clone()), ..ModelChange::default() };
         self.change(|pipeline| {
-            Ok([pipeline.change_model(&change, progress)?, pipeline.update(progress)?.warnings].concat())
+            Ok(texts([pipeline.change_model(&change, progress)?, pipeline.update(progress)?.warnings].concat()))
         })
     }
 
@@ -80,7 +81,7 @@ impl Writer {
     /// `source` is its number or its name. Its events keep their ids.
     pub fn reread(&mut self, source: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<String>> {
         self.change(|pipeline| {
-            Ok([pipeline.reread(source, options, progress)?, pipeline.update(progress)?.warnings].concat())
+            Ok(texts([pipeline.reread(source, options, progress)?, pipeline.update(progress)?.warnings].concat()))
         })
     }
 

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::format::{Records, Source};
 use crate::import::{Admission, ImportOptions, ImportPlan, ImportReport, LiveSource, Surveyed};
 use crate::progress::Progress;
+use crate::warning::Warning;
 
 /// After so many events, the pages that they filled are dropped from memory.
 const SHED_EVERY: u64 = 250_000;
@@ -56,7 +57,7 @@ impl Intake {
         let mut writer = Writer::open(archive)?;
         let mut report = writer.import(&model_only, progress)?;
         // Whether the model fits is better said when there are events.
-        report.warnings.retain(|warning| warning.contains("is gone"));
+        report.retain_warnings(|warning| matches!(warning, Warning::CorrelationGone(_)));
         let receipts = writer.change(|pipeline| {
             pipeline.is_following = true;
             Receipts::load(pipeline.shelves())
@@ -263,7 +264,7 @@ impl Intake {
                 let remarks = if is_last { pipeline.update(&progress) } else { pipeline.commit(&progress) }?;
                 if sheds { pipeline.shed_memory().map(|()| remarks) } else { Ok(remarks) }
             })?;
-            self.report.warnings.extend(remarks.warnings.into_iter().filter(|_| is_last));
+            self.report.warn_of(remarks.warnings.into_iter().filter(|_| is_last));
             self.report.alerts.extend(remarks.alerts);
             self.schedule.clear();
             (self.committed_at, self.unshed) = (Instant::now(), if sheds { 0 } else { self.unshed });
@@ -275,9 +276,8 @@ impl Intake {
         if self.told.len() > MOST_REMEMBERED {
             self.told.clear();
         }
-        [&mut report.warnings, &mut report.errors]
-            .into_iter()
-            .for_each(|said| said.retain(|text| self.told.insert(text.clone())));
+        report.retain_warnings(|warning| self.told.insert(warning.to_string()));
+        report.errors.retain(|error| self.told.insert(error.clone()));
         let remarks = report.warnings.len() + report.errors.len() + report.sources.len() + report.first_rejected.len();
         Ok((report.counts.read > 0 || remarks + report.alerts.len() > 0).then_some(report))
     }

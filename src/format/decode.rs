@@ -7,6 +7,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::source::Bytes;
+use crate::warning::Warning;
 
 const CHUNK_BYTES: u64 = 1 << 18;
 /// encoding_rs_io looks at so many at once for a byte-order mark, and must not run dry among them.
@@ -41,8 +42,8 @@ pub(super) fn guessed_encoding(bytes: &[u8]) -> &'static Encoding {
     }
 }
 
-pub(super) fn guess_warning(encoding: &'static Encoding) -> Option<String> {
-    (encoding != UTF_8).then(|| format!("the encoding was guessed to be {}. --encoding sets another", encoding.name()))
+pub(super) fn guess_warning(encoding: &'static Encoding) -> Option<Warning> {
+    (encoding != UTF_8).then(|| Warning::GuessedEncoding(encoding.name()))
 }
 
 pub(super) struct Decoder {

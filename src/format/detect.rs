@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::event::Zone;
 use crate::model::TextFormat;
 use crate::progress::Progress;
+use crate::warning::Warning;
 use crate::wording::unknown;
 
 const STRUCTURED_FORMATS: [&str; 12] =
@@ -103,7 +104,7 @@ fn detect_binary(source: Source, signature: Signature, hints: Hints<'_>, progres
         Signature::Zip | Signature::Compound => match workbook::examine(&source, hints.sheet, &mut warnings)? {
             Workbook::Sheets(sheets) => Layout::Workbook(sheets),
             Workbook::Text(text) => {
-                warnings.push("the sheet holds delimited text in one column, and was split".into());
+                warnings.push("the sheet holds delimited text in one column, and was split".to_owned().into());
                 let hints = Hints { format: Some("csv"), encoding: Some("utf-8"), ..hints };
                 return Ok(Detected { warnings, ..detect(&text, hints, progress)? });
             }
@@ -169,8 +170,7 @@ impl Detected {
         let head = text::undecorated(&self.head).into_owned();
         let mut layout = TextLayout::new(format, &head, hints.text_formats);
         if layout.is_last_resort() && hints.format.is_none() {
-            let advice = "If it is something else, use --format text";
-            self.warnings.push(format!("its lines have no dates, so a long number was read as a Unix time. {advice}"));
+            self.warnings.push(Warning::NumberAsTime);
         }
         let Some(mut years) = Years::needed_by(&layout, &head) else { return Ok(layout) };
         years.year = match hints.year.or_else(|| years.clone().shown_in(&layout, &head)) {
@@ -184,9 +184,7 @@ impl Detected {
     fn assume_year(&mut self, years: Years, layout: &TextLayout, progress: &Progress) -> Result<i16> {
         let year =
             years.latest_before(self.source.written_on(), self.tape(progress, "Examining")?, layout, progress)?;
-        self.warnings.push(format!(
-            "its times have no year; from the file's date, the first was assumed to be in {year}. --year sets another"
-        ));
+        self.warnings.push(Warning::AssumedYear(year));
         Ok(year)
     }
 }

@@ -27,6 +27,7 @@ use super::{RecordReader, Records, Source, evtx, parquet, sqlite, traces};
 use crate::error::Result;
 use crate::event::{ImpliedSet, Standard};
 use crate::progress::Progress;
+use crate::warning::Warning;
 
 pub(super) enum Layout {
     Csv { keeps_guards: bool },
@@ -50,7 +51,7 @@ pub(crate) struct Detected {
     /// `None` for a binary format.
     pub encoding: Option<&'static Encoding>,
     /// What was guessed or left out.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// Whether the head is plain ASCII, so that what follows decides the encoding.
     pub(super) is_ascii_so_far: bool,
     pub(super) layout: Layout,

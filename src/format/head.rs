@@ -9,6 +9,7 @@ use super::decode::{guess_warning, guessed_encoding, stated_encoding};
 use super::zeros::ZeroRuns;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
+use crate::warning::Warning;
 
 const HEAD_BYTES: usize = 1 << 18;
 
@@ -41,7 +42,7 @@ pub(super) struct Head {
     pub text: String,
     /// `None` if it is plain ASCII, after which any encoding may follow.
     pub encoding: Option<&'static Encoding>,
-    pub warning: Option<String>,
+    pub warning: Option<Warning>,
 }
 
 impl Head {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::event::{Interner, TextPool};
+use crate::warning::Warning;
 use crate::wording::grouped;
 
 /// In bytes. A nested name is repeated for each value below it, so without a limit a small file could fill the memory.
@@ -61,7 +62,7 @@ pub(crate) struct Records {
     /// Of the record that is being read.
     has_overlong_name: bool,
     /// What the reader has to say about the file.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Copy)]
@@ -161,8 +162,8 @@ impl Records {
         });
     }
 
-    pub fn warn(&mut self, warning: String) {
-        self.warnings.push(warning);
+    pub fn warn(&mut self, warning: impl Into<Warning>) {
+        self.warnings.push(warning.into());
     }
 
     /// Forgets the records but keeps the memory.

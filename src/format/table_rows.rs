@@ -124,11 +124,11 @@ impl TableRows {
                 return Ok(());
             }
             self.names = distinct_names(std::iter::repeat_n("", self.shape.width));
-            records.warn("the table has no header, so its columns are called column1, column2 and so on".into());
+            records.warn("the table has no header, so its columns are called column1, column2 and so on".to_owned());
         }
         // Files that were joined end to end repeat their header, perhaps behind a byte-order mark.
         if cells.clone().map(|cell| cell.trim_start_matches('\u{feff}')).eq(self.header.iter().map(String::as_str)) {
-            records.warn("lines that repeat the header were skipped".into());
+            records.warn("lines that repeat the header were skipped".to_owned());
             return Ok(());
         }
         let (count, width) = (cells.clone().count(), self.names.len());

@@ -8,6 +8,7 @@ use super::Records;
 use super::decode::{Decoder, guess_warning};
 use super::zeros::ZeroRuns;
 use crate::error::{Error, Result};
+use crate::warning::Warning;
 use crate::wording::counted;
 
 pub(super) const MAX_RECORD_MEGABYTES: usize = 64;
@@ -177,17 +178,11 @@ impl Tape {
     /// Notes what was wrong with the bytes. Returns false, as a reader does at the end.
     pub fn finish(&self, records: &mut Records) -> bool {
         if self.is_cut() {
-            records.warn(format!(
-                "the compressed data is cut off at line {}. Import the whole file again to add the rest",
-                self.line()
-            ));
+            records.warn(Warning::CutOff { line: self.line(), is_compressed: true, inside: None });
         }
         records.warnings.extend(self.decoder.late_guess.and_then(guess_warning));
         if self.decoder.replaced > 0 {
-            let characters = counted(self.decoder.replaced, "character");
-            records.warn(format!(
-                "some text ({characters}) did not fit the encoding, and shows as \u{fffd}. --encoding sets another"
-            ));
+            records.warn(Warning::MisfitCharacters(self.decoder.replaced));
         }
         if let Some(zeros) = self.zeros.as_ref().filter(|zeros| zeros.dropped > 0) {
             let bytes = counted(zeros.dropped, "NUL byte");

@@ -12,6 +12,7 @@ use super::tape::Tape;
 use super::xml_element::{Element, Tree};
 use super::{MAX_NESTING, Records};
 use crate::error::{Error, Result};
+use crate::warning::Warning;
 
 const CUT_OFF: &str = "the file ends inside this element. Import the whole file again to add the rest";
 
@@ -141,12 +142,16 @@ impl XmlStream {
                 Ok(Event::Text(text))
                     if !text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').is_empty() =>
                 {
-                    records.warn("text that stands between the events was skipped".into());
+                    records.warn("text that stands between the events was skipped".to_owned());
                 }
                 Ok(Event::Eof) => {
                     if let Some(name) = self.entered.last().filter(|_| !self.has_rejected_tail && !self.tape().is_cut())
                     {
-                        records.warn(format!("the file is cut off at line {}, before </{name}>. Import the whole file again to add the rest", self.tape().line()));
+                        records.warn(Warning::CutOff {
+                            line: self.tape().line(),
+                            is_compressed: false,
+                            inside: Some(name.to_string()),
+                        });
                     }
                     self.entered.clear();
                     self.tape().finish(records);

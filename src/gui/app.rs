@@ -15,6 +15,7 @@ use super::toasts::Toasts;
 use super::welcome::{drop_overlay_ui, welcome_ui};
 use super::workspace::{Opened, Workspace};
 use crate::simulate::{Scenario, open_sample, sample_folder, write_shop_sample};
+use crate::warning::Warning;
 use crate::wording::counted;
 use crate::{Archive, Error, ImportOptions, Progress, Result};
 
@@ -159,6 +160,7 @@ impl App {
                 self.show_workspace(context, None);
             }
             Command::Show(dialog) => self.dialog = Some(dialog),
+            Command::ShowSource(name) => self.dialog = self.workspace.as_ref().and_then(|own| own.source_dialog(&name)),
             Command::CloseDialog => self.dialog = None,
             Command::OpenShopSample => {
                 let folder = self.places.samples.join("Shop");
@@ -177,9 +179,9 @@ impl App {
                     ..request.options()?
                 };
                 let (archive, report) = Archive::import(&request.archive, &request.sources()?, &options, progress)?;
-                let is_news = |warning: &String| !seen.iter().any(|seen| warning.contains(seen));
+                let is_news = |warning: &Warning| !seen.contains(warning.without_file());
                 let needs_a_look = !report.is_success()
-                    || report.warnings.iter().any(is_news)
+                    || report.diagnostics.iter().any(is_news)
                     || report.counts.duplicates + report.counts.replaced > 0;
                 let alerts: String = report.alerts.iter().map(|change| format!("; {change}")).collect();
                 let status = Status::Done(format!("Imported {}{alerts}", counted(report.counts.events, "event")));

@@ -9,6 +9,7 @@ use super::status_bar::Status;
 use super::workspace::Opened;
 use crate::simulate::Scenario;
 use crate::suggest::Choices;
+use crate::warning::Warning;
 use crate::wording::counted;
 use crate::{Archive, Chart, ImportOptions, ImportReport, ModelFile, Progress, Result, Results, Table, Writer, Zone};
 
@@ -24,13 +25,15 @@ pub(super) enum Command {
     Forget(PathBuf),
     CloseArchive,
     Show(Dialog),
+    /// The dialog of the newest source with this name.
+    ShowSource(String),
     CloseDialog,
     /// `choices` are the user's corrections of what is proposed.
     Import {
         request: Box<ImportRequest>,
         choices: Box<Choices>,
         /// The warnings that the dialog has shown, and that need no second look.
-        seen: Vec<String>,
+        seen: Vec<Warning>,
         skips_duplicates: bool,
     },
     AskToFollow,

@@ -65,6 +65,17 @@ pub(super) fn warning_ui(ui: &mut Ui, message: &str) {
     notice_ui(ui, icons::WARNING, palette(ui).warning, message);
 }
 
+/// A warning, and the button that mends its cause. Returns whether that was clicked.
+pub(super) fn remedy_ui(ui: &mut Ui, message: &str, button: Option<&str>) -> bool {
+    let row = ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 5.0;
+        ui.colored_label(palette(ui).warning, icons::WARNING);
+        ui.colored_label(palette(ui).warning, sentence(&shortened(message, 2000)));
+        button.is_some_and(|button| ui.small_button(button).clicked())
+    });
+    row.inner
+}
+
 pub(super) fn notice_ui(ui: &mut Ui, icon: &str, colour: Color32, message: &str) {
     ui.horizontal_top(|ui| {
         ui.spacing_mut().item_spacing.x = 5.0;
@@ -97,6 +108,7 @@ pub(super) fn icon_button(ui: &mut Ui, icon: &str, name: &str, is_enabled: bool)
 /// A drop-down list that screen readers know by `name`.
 pub(super) fn drop_down(ui: &mut Ui, name: &str, current: &str, choices: impl FnOnce(&mut Ui)) {
     let opener = ui.add(Button::new(one_line(current, 32)).right_text(icons::DOWN)).accessible_name(name);
+    take_focus(&opener, name);
     egui::Popup::menu(&opener).show(|ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
         egui::ScrollArea::vertical().max_height(380.0).show(ui, choices);
@@ -119,7 +131,21 @@ pub(super) fn input(ui: &mut Ui, text: &mut String, name: &str, hint: &str, widt
         .hint_text(hint.to_owned())
         .margin(Margin::symmetric(6, 4))
         .desired_width(width);
-    ui.add(edit).accessible_name(name)
+    let response = ui.add(edit).accessible_name(name);
+    take_focus(&response, name);
+    response
+}
+
+/// The input or drop-down of this name gets the keyboard when it is next drawn.
+pub(super) fn ask_focus(ui: &Ui, name: &str) {
+    ui.data_mut(|data| _ = data.insert_temp(egui::Id::unique(("focus", name)), true));
+}
+
+fn take_focus(response: &Response, name: &str) {
+    if response.ctx.data_mut(|data| data.remove_temp::<bool>(egui::Id::unique(("focus", name)))).is_some() {
+        response.request_focus();
+        response.scroll_to_me(None);
+    }
 }
 
 /// A label in a column of its own, and a field beside it.

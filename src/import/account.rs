@@ -8,6 +8,7 @@ use super::survey::Surveyed;
 use super::{ImportReport, SourceReport};
 use crate::model::{Output, Shape};
 use crate::store::{RecordCounts, RejectedRecord};
+use crate::warning::Warning;
 use crate::wording::counted;
 
 pub(super) const REPORTED_REJECTIONS: usize = 20;
@@ -17,7 +18,7 @@ const REPORTED_WARNINGS: usize = 12;
 #[derive(Default)]
 pub(super) struct Account {
     pub counts: RecordCounts,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub first_rejected: Vec<RejectedRecord>,
     times: TimeTally,
     shaping: ShapeTally,
@@ -27,7 +28,7 @@ pub(super) struct Account {
 }
 
 /// What is to be said of a source's times, where a shape may have settled them or taken others.
-pub(super) fn time_warnings(mut times: TimeTally, source: &Surveyed, shape: Option<&Shape>) -> Vec<String> {
+pub(super) fn time_warnings(mut times: TimeTally, source: &Surveyed, shape: Option<&Shape>) -> Vec<Warning> {
     if let Some(shape) = shape {
         times.has_local_times &= shape.zone.is_none() && !shape.is_lookup();
         if !matches!(shape.output, Output::Events { time: None, .. }) {
@@ -49,7 +50,7 @@ impl Account {
         for warning in prepared.warnings {
             match self.warnings.contains(&warning) {
                 true => {}
-                false if self.warnings.len() < REPORTED_WARNINGS || warning.contains("cut off") => {
+                false if self.warnings.len() < REPORTED_WARNINGS || matches!(warning, Warning::CutOff { .. }) => {
                     self.warnings.push(warning)
                 }
                 false => self.unreported_warnings += 1,
@@ -62,20 +63,19 @@ impl Account {
         let mut warnings = source.warnings.clone();
         warnings.append(&mut self.warnings);
         if self.unreported_warnings > 0 {
-            warnings.push(format!("{} of this kind left out", counted(self.unreported_warnings, "more remark")));
+            warnings.push(format!("{} of this kind left out", counted(self.unreported_warnings, "more remark")).into());
         }
         warnings.extend(time_warnings(self.times, source, shape));
         warnings.extend(self.shaping.warnings(shape));
-        warnings.extend(self.currencies.warnings());
+        warnings.extend(self.currencies.warnings().map(Warning::from));
         if self.overlapping > 0 {
-            let events = counted(self.overlapping, "event");
-            warnings.push(format!("{events} or more equal ones from earlier imports, and were kept. To leave them out, remove this source and import it with --skip-duplicates"));
+            warnings.push(Warning::Overlap(self.overlapping));
         }
         if let Some(RejectedRecord { line, reason, .. }) = self.first_rejected.first() {
             let records = counted(self.counts.rejected, "record");
-            warnings.push(format!("{records} rejected, first on line {line}: {reason}"));
+            warnings.push(format!("{records} rejected, first on line {line}: {reason}").into());
         }
-        warnings.into_iter().for_each(|warning| report.warn(format!("{name}: {warning}")));
+        warnings.into_iter().for_each(|warning| report.warn(warning.in_file(name)));
         report.counts += self.counts;
         report
             .first_rejected

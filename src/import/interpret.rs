@@ -13,6 +13,7 @@ use crate::event::{
 };
 use crate::format::{Notation, Record, Records};
 use crate::store::Provenance;
+use crate::warning::Warning;
 use crate::wording::{counted, shortened};
 
 /// What was noticed about the times of a source.
@@ -214,29 +215,32 @@ impl<'a> Interpreter<'a> {
 }
 
 impl TimeTally {
-    pub fn warnings(self, reading: &Reading) -> Vec<String> {
+    pub fn warnings(self, reading: &Reading) -> Vec<Warning> {
         let Self { untimed, first_unreadable, has_local_times, ambiguous, first_ambiguous_line, ambiguous_zone } = self;
         let mut warnings = Vec::new();
         if untimed > 0 {
-            let cause = match (first_unreadable, &reading.time_field) {
-                (Some((line, text)), _) => {
-                    format!("`{}` on line {line} is not a time. --time-format sets a layout", shortened(&text, 60))
+            warnings.push(match (first_unreadable, &reading.time_field) {
+                (Some((line, text)), _) => Warning::UnreadableTimes {
+                    count: untimed,
+                    noun: "event",
+                    text: shortened(&text, 60).to_string(),
+                    place: format!("on line {line}"),
+                },
+                (None, Some(field)) => {
+                    format!("{} kept as untimed: `{field}` is missing or empty there", counted(untimed, "event")).into()
                 }
-                (None, Some(field)) => format!("`{field}` is missing or empty there"),
-                (None, None) => "no time field was found. --time-field names one".into(),
-            };
-            warnings.push(format!("{} kept as untimed: {cause}", counted(untimed, "event")));
+                (None, None) => Warning::NoTimeField(untimed),
+            });
         }
         if has_local_times && reading.given.zone.is_none() {
-            warnings.push("times without a zone were read as UTC. --timezone sets another".into());
+            warnings.push(Warning::LocalTimes);
         }
         if let Some((name, minutes)) = ambiguous_zone.filter(|_| reading.zone == "UTC") {
-            let (sign, hours, minutes) = (if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60);
-            warnings.push(format!("the zone {name} has several meanings, and was read as {sign}{hours:02}:{minutes:02}. --timezone names the one that is meant, such as Asia/Shanghai"));
+            warnings.push(Warning::AmbiguousZone { name: name.to_string(), minutes: minutes.into() });
         }
         if let Some(line) = first_ambiguous_line {
             let times = counted(ambiguous, "time");
-            warnings.push(format!("{times} fell in an hour that daylight saving repeats or skips, first on line {line}; the offset before the change was used"));
+            warnings.push(format!("{times} fell in an hour that daylight saving repeats or skips, first on line {line}; the offset before the change was used").into());
         }
         warnings
     }

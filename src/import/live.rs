@@ -63,7 +63,7 @@ impl Pipeline {
     /// Finds where the plan's first source left off.
     pub fn admit(&mut self, plan: &ImportPlan, report: &mut ImportReport, progress: &Progress) -> Result<Admission> {
         let source = &plan.sources[0];
-        report.warnings.extend(self.change_model(&plan.model, progress)?);
+        report.warn_of(self.change_model(&plan.model, progress)?);
         self.catch_up(progress)?;
         let beginning = known_beginning(source, &self.store.sources, progress)?;
         if let Some(longer) = beginning.longer {
@@ -109,7 +109,7 @@ impl Pipeline {
         skips_overlap: bool,
         report: &mut ImportReport,
     ) -> Result<LiveSource> {
-        source.warnings.iter().for_each(|warning| report.warn(format!("{}: {warning}", row.name)));
+        report.warn_of(source.warnings.iter().map(|warning| warning.clone().in_file(&row.name)));
         report.sources.push(SourceReport {
             name: row.name.clone(),
             reading: row.reading.to_string(),
@@ -148,14 +148,15 @@ impl Pipeline {
         head.type_names.iter().zip(counts).for_each(|(name, events)| count(name, events));
         let of_times = Some(prepared.tally.warnings(&row.reading)).filter(|warnings| warnings.len() > told);
         let of_overlap = (*leaves_marks && prepared.overlapping * 2 > prepared.counts.added).then(|| {
-            "events equal earlier ones, and were kept. To leave them out, remove this source and follow it with --skip-duplicates".to_owned()
+            "events equal earlier ones, and were kept. To leave them out, remove this source and follow it with --skip-duplicates".to_owned().into()
         });
         let warnings = prepared.warnings.into_iter().chain(of_times.into_iter().flatten()).chain(of_overlap);
-        Ok(ImportReport {
+        let mut report = ImportReport {
             counts: prepared.counts,
-            warnings: warnings.map(|warning| format!("{}: {warning}", row.name)).collect(),
             first_rejected: prepared.addition.rejected,
             ..ImportReport::default()
-        })
+        };
+        report.warn_of(warnings.map(|warning| warning.in_file(&row.name)));
+        Ok(report)
     }
 }

@@ -16,6 +16,7 @@ use crate::metric::Remarks;
 use crate::model::{Model, ModelFile};
 use crate::progress::Progress;
 use crate::store::{Store, StoredBatch};
+use crate::warning::Warning;
 
 const BUILT_IN_SERVICES: usize = 4;
 
@@ -114,20 +115,23 @@ impl Pipeline {
         let settled = self.settle(progress)?;
         self.update_indexes(progress)?;
         let mut remarks = self.commit(progress)?;
-        remarks.warnings.splice(..0, settled.into_iter().chain(model_warnings(&self.store, &self.instances)));
+        remarks.warnings.splice(
+            ..0,
+            settled.into_iter().chain(model_warnings(&self.store, &self.instances).into_iter().map(Warning::from)),
+        );
         Ok(remarks)
     }
 
     pub fn import(&mut self, plan: &ImportPlan, progress: &Progress) -> Result<ImportReport> {
-        let warnings = [plan.warnings.clone(), self.change_model(&plan.model, progress)?].concat();
         let (errors, taken) = (plan.errors.clone(), plan.taken.clone());
-        let mut report = ImportReport { errors, warnings, taken, ..ImportReport::default() };
+        let mut report = ImportReport { errors, taken, ..ImportReport::default() };
+        report.warn_of([plan.warnings.clone(), self.change_model(&plan.model, progress)?].concat());
         match &plan.replaces {
             Some(outdated) => self.replace(outdated, plan, &mut report, progress)?,
             None => self.transfer_all(plan, &[], &mut report, progress)?,
         }
         let Remarks { warnings, alerts } = self.update(progress)?;
-        warnings.into_iter().for_each(|warning| report.warn(warning));
+        report.warn_of(warnings);
         report.fold_warnings();
         Ok(ImportReport { alerts, ..report })
     }

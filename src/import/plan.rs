@@ -13,6 +13,7 @@ use crate::model::{Model, ModelFile, Shaping};
 use crate::progress::Progress;
 use crate::store::Store;
 use crate::suggest::{Choices, Tables};
+use crate::warning::Warning;
 
 /// Sources whose format, type and time have been settled, ready to be imported.
 pub struct ImportPlan {
@@ -24,7 +25,7 @@ pub struct ImportPlan {
     pub(super) replaces: Option<String>,
     /// The proposals that were taken, and what could not be decided about them.
     pub(super) taken: Vec<String>,
-    pub(super) warnings: Vec<String>,
+    pub(super) warnings: Vec<Warning>,
 }
 
 impl ImportPlan {
@@ -43,7 +44,7 @@ impl ImportPlan {
             let tables = Tables::new(plan.sample(store.as_ref(), progress)?)?;
             let proposed = tables.propose(&model, &Choices::of(options, &tables)?, false, progress)?;
             plan.taken = proposed.taken(&tables);
-            plan.warnings = proposed.questions.iter().map(ToString::to_string).collect();
+            plan.warnings = proposed.questions.iter().map(Warning::from).collect();
             (plan.model.file, model, order) = (Some(proposed.model_file), proposed.model, proposed.import_order);
         }
         // Look-ups go first, so that events are made once. Then steps on one day keep the order of the process.

@@ -16,6 +16,7 @@ use crate::event::Interner;
 use crate::format::{Record, Records};
 use crate::model::Model;
 use crate::store::{Addition, Mark, RecordCounts, RejectedRecord, RowBatch, SourceRow};
+use crate::warning::Warning;
 use crate::wording::grouped;
 
 const MOST_ATTRIBUTES: usize = 20_000;
@@ -28,7 +29,7 @@ pub(super) struct Prepared {
     pub marks: Vec<Mark>,
     pub tally: TimeTally,
     pub shaping: ShapeTally,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 pub(super) struct Preparer {

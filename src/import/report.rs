@@ -1,12 +1,12 @@
 //! What an import did.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::account::REPORTED_REJECTIONS;
 use crate::metric::AlertChange;
 use crate::store::{RecordCounts, RejectedRecord};
-use crate::wording::counted;
+use crate::warning::Warning;
 
 /// The account of one import.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,6 +29,9 @@ pub struct ImportReport {
     pub taken: Vec<String>,
     /// The first few rejected records. The archive keeps them all.
     pub first_rejected: Vec<RejectedRecord>,
+    /// What `warnings` has as texts.
+    #[serde(skip)]
+    pub(crate) diagnostics: Vec<Warning>,
 }
 
 /// The account of one source.
@@ -53,7 +56,7 @@ impl ImportReport {
     /// Adds what another part of the same work has to tell.
     pub(crate) fn absorb(&mut self, other: Self) {
         self.counts += other.counts;
-        other.warnings.into_iter().for_each(|warning| self.warn(warning));
+        self.warn_of(other.diagnostics);
         self.errors.extend(other.errors);
         self.alerts.extend(other.alerts);
         self.sources.extend(other.sources);
@@ -63,30 +66,35 @@ impl ImportReport {
 
     /// Says once what many sources have in common.
     pub(super) fn fold_warnings(&mut self) {
-        const MOST_REPEATS: usize = 3;
-        let names: HashSet<&str> = self.sources.iter().map(|source| source.name.as_str()).collect();
-        let remark = |warning: &str| {
-            let mut colons = warning.match_indices(": ").map(|(colon, _)| colon);
-            colons.find(|&colon| names.contains(&warning[..colon])).map(|colon| (colon, warning[colon..].to_owned()))
-        };
-        let mut repeats: HashMap<String, usize> = HashMap::default();
-        self.warnings.iter().filter_map(|own| remark(own)).for_each(|(_, text)| *repeats.entry(text).or_default() += 1);
-        self.warnings.retain_mut(|warning| {
-            let Some((colon, text)) = remark(warning) else { return true };
-            let Some(count) = repeats.get_mut(&text).filter(|count| !(1..=MOST_REPEATS).contains(*count)) else {
+        const MOST_REPEATS: u64 = 3;
+        let mut repeats: HashMap<Warning, u64> = HashMap::default();
+        for warning in self.diagnostics.iter().filter(|warning| warning.file().is_some()) {
+            *repeats.entry(warning.without_file().clone()).or_default() += 1;
+        }
+        self.retain_warnings(|warning| {
+            let Warning::InFile { others, warning, .. } = warning else { return true };
+            let Some(count) = repeats.get_mut(warning).filter(|count| !(1..=MOST_REPEATS).contains(*count)) else {
                 return true;
             };
-            let others = std::mem::take(count).checked_sub(1);
-            others
-                .inspect(|&others| warning.insert_str(colon, &format!(" and {}", counted(others as u64, "more file"))))
-                .is_some()
+            std::mem::take(count).checked_sub(1).map(|count| *others = count).is_some()
         });
     }
 
+    pub(crate) fn retain_warnings(&mut self, keep: impl FnMut(&mut Warning) -> bool) {
+        self.diagnostics.retain_mut(keep);
+        self.warnings = self.diagnostics.iter().map(Warning::to_string).collect();
+    }
+
     /// Adds a warning unless it is there already.
-    pub(crate) fn warn(&mut self, warning: String) {
-        if !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
+    pub(crate) fn warn(&mut self, warning: impl Into<Warning>) {
+        let warning = warning.into();
+        if !self.diagnostics.contains(&warning) {
+            self.warnings.push(warning.to_string());
+            self.diagnostics.push(warning);
         }
+    }
+
+    pub(crate) fn warn_of(&mut self, warnings: impl IntoIterator<Item = impl Into<Warning>>) {
+        warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 }

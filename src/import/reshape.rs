@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::model::{Model, Shape};
 use crate::progress::Progress;
 use crate::store::{Addition, Due, RecordCounts, Rewrite, RowBatch, RowKind, SourceRow, Store};
+use crate::warning::Warning;
 
 /// A shaper with the look-ups that `sources` are.
 fn load_shaper(store: &Store, model: &Model, sources: &[SourceRow]) -> Result<Shaper> {
@@ -67,10 +68,10 @@ impl Pipeline {
     }
 
     /// Does what earlier changes have made due. Returns warnings.
-    pub fn settle(&mut self, progress: &Progress) -> Result<Vec<String>> {
+    pub fn settle(&mut self, progress: &Progress) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
         if self.store.is_due(Due::Restoring)? {
-            warnings.extend(self.restore_skipped(progress)?);
+            warnings.extend(self.restore_skipped(progress)?.into_iter().map(Warning::from));
         }
         if self.store.is_due(Due::Shaping)?
             || (self.store.is_due(Due::Replacing)? && !self.withdraw_replaced(progress)?)
@@ -81,7 +82,7 @@ impl Pipeline {
     }
 
     /// Stores `model` and the events that it gives, in one transaction. Returns warnings.
-    pub(super) fn reshape(&mut self, model: &Model, progress: &Progress) -> Result<Vec<String>> {
+    pub(super) fn reshape(&mut self, model: &Model, progress: &Progress) -> Result<Vec<Warning>> {
         let is_shaped = |source: &SourceRow| source.has_rows() || model.shaping.shape_for(source.known_as()).is_some();
         self.separate(&Vec::from_iter(self.store.sources.iter().filter(|source| is_shaped(source)).cloned()))?;
         let (store, mut sources) = (&self.store, self.store.sources.clone());
@@ -176,12 +177,12 @@ impl Reshaping<'_> {
     }
 
     /// Saves the sources' new counts. Returns warnings.
-    fn account_for(mut self, sources: &mut [SourceRow]) -> Result<Vec<String>> {
+    fn account_for(mut self, sources: &mut [SourceRow]) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
         for source in sources {
             let tally = self.tallies.remove(&source.id).unwrap_or_default();
             let said = tally.warnings(self.shaper.shape_of(source));
-            warnings.extend(said.iter().map(|warning| format!("{}: {warning}", source.name)));
+            warnings.extend(said.into_iter().map(|warning| warning.in_file(&source.name)));
             if source.has_rows() {
                 let RecordCounts { read, added, duplicates, rejected, .. } = source.counts;
                 source.counts = RecordCounts { read, added, duplicates, rejected, ..tally.counts };

@@ -14,6 +14,7 @@ use crate::event::ImpliedSet;
 use crate::model::{Model, ModelEdit, ModelFile};
 use crate::progress::Progress;
 use crate::store::{Addition, Due, SourceRow};
+use crate::warning::Warning;
 use crate::wording::counted;
 
 /// What an import or a command asks of the model.
@@ -47,15 +48,14 @@ impl ModelChange {
 
 impl Pipeline {
     /// Returns warnings. The indexes catch up later.
-    pub fn change_model(&mut self, change: &ModelChange, progress: &Progress) -> Result<Vec<String>> {
+    pub fn change_model(&mut self, change: &ModelChange, progress: &Progress) -> Result<Vec<Warning>> {
         let current = &self.instances.model;
         let model = change.apply_to(&current.text, &self.store.sources)?;
         if model.text == current.text {
             return Ok(Vec::new());
         }
         let gone = current.correlation_names().filter(|name| model.correlation_names().all(|kept| kept != *name));
-        let mut warnings: Vec<String> =
-            gone.map(|name| format!("the new model has no `{name}`, so that correlation is gone")).collect();
+        let mut warnings = Vec::from_iter(gone.map(|name| Warning::CorrelationGone(name.to_owned())));
         let has_new_types = model.types.specs != current.types.specs;
         if self.makes_other_events(&model) {
             warnings.extend(self.reshape(&model, progress)?);
@@ -64,7 +64,7 @@ impl Pipeline {
             self.adopt(model);
         }
         if has_new_types {
-            warnings.extend(self.check_stored_events()?);
+            warnings.extend(self.check_stored_events()?.map(Warning::from));
         }
         Ok(warnings)
     }
@@ -89,7 +89,7 @@ impl Pipeline {
     }
 
     /// Interprets a source's stored records again. Its events keep their ids.
-    pub fn reread(&mut self, name: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<String>> {
+    pub fn reread(&mut self, name: &str, options: &ImportOptions, progress: &Progress) -> Result<Vec<Warning>> {
         // A file that has grown is several sources.
         let mut sources = sources_named(&self.store, name, false)?;
         self.separate(&sources)?;
@@ -102,7 +102,7 @@ impl Pipeline {
             }
             source.reading.given = options.given().or(&source.reading.given);
             let said = choose_reading(&source.name, &profile, &mut source.reading)?;
-            warnings.extend(said.iter().map(|warning| format!("{}: {warning}", source.name)));
+            warnings.extend(said.into_iter().map(|warning| warning.in_file(&source.name)));
             source.reading = for_stored(&source.reading);
         }
         progress.begin("Revising the stored events", 0);
@@ -128,7 +128,7 @@ impl Pipeline {
                     (source.counts.untimed, source.state.unmatched) = (times.untimed, tally.unmatched);
                 }
                 let said = times.warnings(&source.reading);
-                warnings.extend(said.iter().map(|warning| format!("{}: {warning}", source.name)));
+                warnings.extend(said.into_iter().map(|warning| warning.in_file(&source.name)));
                 rewrite.save_source(source)?;
             }
             Ok(())

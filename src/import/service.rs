@@ -12,6 +12,7 @@ use crate::event::{Batch, Event, Position};
 use crate::index::{BatchWords, InstanceIndex, TextWriter};
 use crate::metric::{AlertChange, Remarks};
 use crate::store::Store;
+use crate::warning::Warning;
 
 /// A step of the pipeline. The index, correlation and metrics are built in; others run after them.
 ///
@@ -107,7 +108,7 @@ pub struct Commit<'a> {
 impl Commit<'_> {
     /// Adds a warning to the import's report.
     pub fn warn(&mut self, warning: impl Into<String>) {
-        self.remarks.warnings.push(warning.into());
+        self.remarks.warnings.push(Warning::Remark(warning.into()));
     }
 
     /// The alerts that the import has raised or cleared.

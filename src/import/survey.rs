@@ -9,6 +9,7 @@ use crate::format::{Detected, Hints, Notation, Record, Records, Source, detect};
 use crate::model::TextFormat;
 use crate::progress::Progress;
 use crate::store::SourceRow;
+use crate::warning::Warning;
 
 const SAMPLE_RECORDS: usize = 4096;
 
@@ -18,7 +19,7 @@ pub(crate) struct Surveyed {
     pub reading: Reading,
     /// The names of its fields, in order of appearance.
     pub fields: Vec<String>,
-    pub(super) warnings: Vec<String>,
+    pub(super) warnings: Vec<Warning>,
     pub first_digest: u64,
     pub is_first_accepted: bool,
 }

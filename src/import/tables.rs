@@ -12,6 +12,7 @@ use crate::event::Reading;
 use crate::model::Shape;
 use crate::progress::Progress;
 use crate::store::{RowBatch, SourceRow, Store};
+use crate::warning::Warning;
 use crate::wording::counted;
 
 /// Keys of two tables meet only if enough of both is seen. A log need only show which ids it has.
@@ -30,7 +31,7 @@ pub(crate) struct SampledSource {
     /// The names of its fields, in the order of the file.
     pub fields: Vec<String>,
     times: TimeTally,
-    remarks: Vec<String>,
+    remarks: Vec<Warning>,
 }
 
 /// Whether its records may be rows of a business table, as opposed to a log that names its own time and type.
@@ -64,7 +65,7 @@ impl SampledSource {
     }
 
     /// What an import would say about these records.
-    pub fn warnings(&self, surveyed: &Surveyed, shape: Option<&Shape>) -> Vec<String> {
+    pub fn warnings(&self, surveyed: &Surveyed, shape: Option<&Shape>) -> Vec<Warning> {
         [surveyed.warnings.clone(), self.remarks.clone(), time_warnings(self.times.clone(), surveyed, shape)].concat()
     }
 }
@@ -99,7 +100,7 @@ fn sample_file(surveyed: &Surveyed, id: i64, most: usize, progress: &Progress) -
     }
     remarks.dedup();
     remarks.extend(rejected.first().map(|(line, reason)| {
-        format!("{} would be rejected, first on line {line}: {reason}", counted(rejected.len() as u64, "record"))
+        format!("{} would be rejected, first on line {line}: {reason}", counted(rejected.len() as u64, "record")).into()
     }));
     let source = SourceRow { id, name, lineage: id, reading, ..SourceRow::default() };
     let (fields, times) = (surveyed.fields.clone(), interpreter.tally);

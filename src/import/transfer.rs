@@ -123,7 +123,7 @@ impl Pipeline {
             account.warnings.push(format!(
                 "the records that were already present keep their first reading ({}). `eventcloud reread` changes it",
                 version.reading
-            ));
+            ).into());
         }
         let mut row = self.row_for(source, version, |earlier| !earlier.is_complete)?;
         let shaping = &self.instances.model.shaping;

@@ -67,7 +67,7 @@ impl Metrics {
             let mut binder = Binder::new(&store.catalog, &names);
             let expression =
                 binder.bind(&alert.when, if alert.is_overall { Level::InstanceGroup } else { Level::Instance })?;
-            remarks.warnings.extend(lacking_input("alert", &alert.name, &binder));
+            remarks.warnings.extend(lacking_input("alert", &alert.name, &binder).map(Into::into));
             let inputs: Vec<u64> = declared_inputs(&binder).map(|declared| self.metrics[declared].meaning).collect();
             let definition = Definition::new(expression, binder.fields, &inputs);
 

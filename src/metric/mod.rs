@@ -18,6 +18,7 @@ use crate::expr::{Binder, Instance};
 use crate::model::{BUILT_IN_METRICS, CorrelationSpec};
 use crate::paged::Pages;
 use crate::store::Store;
+use crate::warning::Warning;
 use crate::wording::counted;
 
 /// The declared metrics and the alerts of one correlation, each in the model's order.
@@ -32,7 +33,7 @@ pub(crate) struct Metrics {
 #[derive(Default)]
 pub(crate) struct Remarks {
     /// About names and values that could not be used.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     pub alerts: Vec<AlertChange>,
 }
 
@@ -124,7 +125,7 @@ impl Metrics {
                 let (name, values) = (&spec.metrics[declared].name, counted(passed_over, "value"));
                 remarks
                     .warnings
-                    .push(format!("metric `{name}` passed over {values} that held text instead of a number"));
+                    .push(format!("metric `{name}` passed over {values} that held text instead of a number").into());
             }
         }
         self.update_alerts(spec, store, membership, remarks)
@@ -135,13 +136,13 @@ impl Metrics {
 fn definitions_in_order(
     spec: &CorrelationSpec,
     store: &Store,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Warning>,
 ) -> Result<Vec<(usize, Definition)>> {
     let (names, mut pending) = (spec.metric_names(), Vec::new());
     for (declared, metric) in spec.metrics.iter().enumerate() {
         let mut binder = Binder::new(&store.catalog, &names);
         let expression = binder.bind_metric(&metric.value, BUILT_IN_METRICS.len() + declared)?;
-        warnings.extend(lacking_input("metric", &metric.name, &binder));
+        warnings.extend(lacking_input("metric", &metric.name, &binder).map(Warning::from));
         pending.push((declared, expression, binder));
     }
     let mut order: Vec<(usize, Definition)> = Vec::new();

@@ -18,6 +18,7 @@ pub(super) use self::shape::is_json;
 use super::tape::Tape;
 use super::{Notation, RecordReader, Records};
 use crate::error::Result;
+use crate::warning::Warning;
 
 pub(super) struct JsonReader {
     tape: Tape,
@@ -150,7 +151,7 @@ impl JsonReader {
         }
         if !std::mem::take(&mut self.open).is_empty() {
             let line = self.tape.line();
-            records.warn(format!("the file is cut off at line {line}. Import the whole file again to add the rest"));
+            records.warn(Warning::CutOff { line, is_compressed: false, inside: None });
         }
         Ok(false)
     }

@@ -13,6 +13,7 @@ use super::pump::Pump;
 use super::table_rows::{TableRows, TableShape};
 use super::{Records, Source};
 use crate::error::{Error, Result};
+use crate::warning::Warning;
 use crate::wording::{counted, first_few, unknown};
 
 const SAMPLE_ROWS: usize = 200;
@@ -92,7 +93,7 @@ pub(super) fn layouts(source: &Source) -> Result<Vec<Vec<String>>> {
 }
 
 /// Takes the sheets that `source` stands for, or the `wanted` one, or the first with times and all with its header.
-pub(super) fn examine(source: &Source, wanted: Option<&str>, warnings: &mut Vec<String>) -> Result<Workbook> {
+pub(super) fn examine(source: &Source, wanted: Option<&str>, warnings: &mut Vec<Warning>) -> Result<Workbook> {
     let mut book = Book::open(source)?;
     let names = book.sheet_names();
     let names = match wanted {
@@ -111,12 +112,8 @@ pub(super) fn examine(source: &Source, wanted: Option<&str>, warnings: &mut Vec<
     let is_like_main = |sheet: &&Sheet| sheet.name == main.name || (!is_one_column && sheet.has_header_of(main));
     let (read, skipped): (Vec<_>, Vec<_>) = sheets.iter().partition(is_like_main);
     if !skipped.is_empty() {
-        let skipped: Vec<&str> = skipped.iter().map(|sheet| sheet.name.as_str()).collect();
-        warnings.push(format!(
-            "sheet `{}` was read, and sheets with other columns were not: {}. --sheet chooses one",
-            main.name,
-            first_few(&skipped, 8)
-        ));
+        let unread = skipped.iter().map(|sheet| sheet.name.clone()).collect();
+        warnings.push(Warning::UnreadSheets { read: main.name.clone(), unread });
     }
     if is_one_column {
         return as_text(source, &mut book, &main.name).map(Workbook::Text);

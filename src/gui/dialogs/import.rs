@@ -204,7 +204,12 @@ impl ImportDialog {
         labelled(ui, "Read as", |ui| self.reading.ui(ui, preview, &mut self.shows_reading));
         self.preview.error.iter().for_each(|error| error_ui(ui, error));
         match (&self.preview.value, &self.preview.error) {
-            (Some(preview), None) => self.panel.ui(ui, jobs, preview, self.preview.is_pending()),
+            (Some(preview), None) => {
+                let clicked = self.panel.ui(ui, jobs, preview, self.preview.is_pending());
+                if let Some(remedy) = clicked.as_ref().and_then(|warning| warning.remedy()) {
+                    self.reading.apply(ui, &remedy, &mut self.shows_reading);
+                }
+            }
             (None, None) => _ = ui.horizontal(|ui| (ui.spinner(), weak(ui, "Reading the first records"))),
             (_, Some(_)) => self.shows_reading = true,
         }

@@ -64,8 +64,9 @@ impl Dialog {
         Self::Rejected(RejectedDialog::new(archive, count).into())
     }
 
-    /// `attributes` are the archive's, any of which could become the type or the time.
-    pub fn source(archive: Archive, source: crate::SourceInfo, attributes: Vec<String>) -> Self {
+    pub fn source(archive: Archive, source: crate::SourceInfo, info: &crate::Info) -> Self {
+        // Any attribute could become the type or the time.
+        let attributes = info.attributes.iter().map(|(name, _)| name.clone()).collect();
         Self::Source(SourceDialog::new(archive, source, attributes).into())
     }
 

@@ -2,7 +2,8 @@
 
 use egui::Ui;
 
-use crate::gui::widgets::{drop_down, input, one_line, weak};
+use crate::gui::widgets::{ask_focus, drop_down, input, one_line, sentence, weak};
+use crate::warning::{Remedy, Setting};
 use crate::{DecimalMark, Error, ImportOptions, Preview, Result};
 
 const ENCODINGS: [&str; 8] =
@@ -54,6 +55,20 @@ impl ReadingForm {
             raw: self.keeps_apostrophes,
             ..ImportOptions::default()
         })
+    }
+
+    /// Takes the other reading, or leads to the setting's control.
+    pub fn apply(&mut self, ui: &Ui, remedy: &Remedy<'_>, shows_all: &mut bool) {
+        match *remedy {
+            Remedy::Set { setting: Setting::Format, value, .. } => self.format = Some(value.into()),
+            Remedy::Set { setting: Setting::TimeFormat, value, .. } => self.time_format = value.into(),
+            Remedy::Set { setting: Setting::DecimalMark, value, .. } => self.decimal_mark = Some(value.into()),
+            Remedy::Choose(setting) => {
+                *shows_all |= matches!(setting, Setting::Encoding | Setting::Sheet | Setting::Year);
+                ask_focus(ui, control_name(setting));
+            }
+            _ => {}
+        }
     }
 
     /// The settings that are seldom needed show only while `shows_all`.
@@ -109,6 +124,28 @@ impl ReadingForm {
         weak(ui, "Time format");
         input(ui, &mut self.time_format, "Time format", notation, 170.0)
             .on_hover_text("Such as %m/%d/%Y %H:%M, or unix, unix-ms or serial");
+    }
+}
+
+fn control_name(setting: Setting) -> &'static str {
+    match setting {
+        Setting::Format => "Format",
+        Setting::Encoding => "Encoding",
+        Setting::Sheet => "Sheet",
+        Setting::Year => "Year",
+        Setting::TimeField => "Time",
+        Setting::TimeFormat => "Time format",
+        Setting::Zone => "Time zone",
+        Setting::DecimalMark => "Decimals",
+    }
+}
+
+/// The button for a remedy that this form can apply.
+pub(super) fn label_of(remedy: &Remedy<'_>) -> Option<String> {
+    match remedy {
+        Remedy::Set { outcome, .. } => Some(sentence(outcome)),
+        Remedy::Choose(setting) => Some(format!("Set the {}…", control_name(*setting).to_lowercase())),
+        _ => None,
     }
 }
 

@@ -7,7 +7,8 @@ use crate::gui::command::Command;
 use crate::gui::icons;
 use crate::gui::jobs::{Jobs, Latest};
 use crate::gui::theme::{mono, palette};
-use crate::gui::widgets::{error_ui, notice_ui, pager_ui, section, sentence, title, warning_ui, weak};
+use crate::gui::widgets::{error_ui, notice_ui, pager_ui, remedy_ui, section, sentence, title, warning_ui, weak};
+use crate::warning::{Remedy, Setting};
 use crate::wording::{grouped, shortened};
 use crate::{Archive, ImportReport, RejectedRecord};
 
@@ -48,7 +49,19 @@ pub(super) fn report_ui(ui: &mut Ui, report: &ImportReport, commands: &mut Vec<C
             );
         }
         report.errors.iter().for_each(|error| notice_ui(ui, icons::ERROR, palette(ui).error, error));
-        report.warnings.iter().take(PAGE).for_each(|warning| warning_ui(ui, warning));
+        for warning in report.diagnostics.iter().take(PAGE) {
+            let button = match warning.remedy().filter(|_| warning.file().is_some()) {
+                Some(Remedy::SkipDuplicates) => Some("Remove this source…"),
+                Some(Remedy::Set { setting, .. } | Remedy::Choose(setting)) => {
+                    matches!(setting, Setting::TimeField | Setting::TimeFormat | Setting::Zone)
+                        .then_some("Read it otherwise…")
+                }
+                _ => None,
+            };
+            if remedy_ui(ui, &warning.fact(), button) {
+                commands.extend(warning.file().map(|file| Command::ShowSource(file.to_owned())));
+            }
+        }
         if !report.first_rejected.is_empty() {
             section(ui, "The first rejected records");
             report.first_rejected.iter().for_each(|record| record_ui(ui, record));

@@ -29,7 +29,7 @@ impl ShapingDialog {
         weak(ui, "The stored rows stay as they are, so every change can be taken back");
         self.preview.error.iter().for_each(|error| error_ui(ui, error));
         tall_area(ui, 200.0).show(ui, |ui| match &self.preview.value {
-            Some(preview) => self.panel.ui(ui, jobs, preview, false),
+            Some(preview) => _ = self.panel.ui(ui, jobs, preview, false),
             None => _ = self.preview.is_pending().then(|| ui.spinner()),
         });
         let changed = self.panel.current().filter(|proposed| proposed.model.text != self.archive.model());

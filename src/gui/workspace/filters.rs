@@ -259,8 +259,7 @@ fn sources_ui(ui: &mut Ui, scene: &Scene<'_>, commands: &mut Vec<Command>) {
         let response = row(ui, ROW_HEIGHT, &format!("Source {name}"), false);
         let rect = response.rect;
         if response.clicked() {
-            let attributes = scene.info.attributes.iter().map(|(name, _)| name.clone()).collect();
-            commands.push(Command::Show(Dialog::source(scene.archive.clone(), source.clone(), attributes)));
+            commands.push(Command::Show(Dialog::source(scene.archive.clone(), source.clone(), scene.info)));
         }
         let size = if source.counts.lookup_rows > 0 { "look-up".into() } else { grouped(source.counts.events) };
         let rect =

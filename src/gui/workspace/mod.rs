@@ -138,6 +138,12 @@ impl Workspace {
         }
     }
 
+    /// For the newest source of this name.
+    pub fn source_dialog(&self, name: &str) -> Option<super::dialogs::Dialog> {
+        let source = self.info.sources.iter().rfind(|source| source.name == name)?;
+        Some(super::dialogs::Dialog::source(self.archive.clone(), source.clone(), &self.info))
+    }
+
     /// Changes over to the same archive with more events. What is on show stays until its successor is ready.
     pub fn refresh(&mut self, Opened { archive, info, .. }: Opened, jobs: &Jobs) {
         let here = &mut self.history.here;

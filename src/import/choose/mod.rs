@@ -10,10 +10,11 @@ use super::profile::{FieldProfile, Profile};
 use super::time_reader::notation_named;
 use crate::error::{Error, Result};
 use crate::event::{Given, LetterCase, Reading, Standard, is_level, names_matching};
+use crate::warning::Warning;
 use crate::wording::unknown;
 
 /// Completes `reading`, of which the format and what was given are known. Returns the guesses that could be wrong.
-pub(super) fn choose_reading(name: &str, profile: &Profile, reading: &mut Reading) -> Result<Vec<String>> {
+pub(super) fn choose_reading(name: &str, profile: &Profile, reading: &mut Reading) -> Result<Vec<Warning>> {
     let Reading { format, encoding, standard, given, signature, level_case, .. } = std::mem::take(reading);
     let mut chooser = Chooser { name, profile, standard: &standard, given: &given, warnings: Vec::new() };
     let (chosen, warnings) = (chooser.reading()?, chooser.warnings);
@@ -30,7 +31,7 @@ struct Chooser<'a> {
     name: &'a str,
     standard: &'a Standard,
     given: &'a Given,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 impl<'a> Chooser<'a> {

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::event::{DateOrder, Reading, TimeNotation};
 use crate::import::profile::FieldProfile;
 use crate::import::time_reader::{TimeReader, layout_of, notation_named};
+use crate::warning::Warning;
 
 impl<'a> Chooser<'a> {
     pub(super) fn choose_time_notation(&mut self, (name, field): Named<'a>, reading: &mut Reading) -> Result<()> {
@@ -47,10 +48,8 @@ impl<'a> Chooser<'a> {
                 _ => TimeNotation::Unix(9),
             };
             if field.median() < 1e8 {
-                self.warnings.push(format!(
-                    "the numbers in `{name}` were read as {}. --time-format or --time-field changes that",
-                    reading.time_notation
-                ));
+                let notation = reading.time_notation.to_string();
+                self.warnings.push(Warning::SmallUnixTimes { field: name.into(), notation });
             }
         } else if let Some(example) = field.order.ambiguous.as_ref().filter(|_| proven.is_none()) {
             // Only in the United States is the clock read with AM and PM beside dates in figures.
@@ -61,10 +60,15 @@ impl<'a> Chooser<'a> {
                 (DateOrder::DayFirst, "day", DateOrder::MonthFirst)
             };
             reading.date_order = order;
-            let layout = layout_of(example, other);
-            self.warnings.push(format!("dates in `{name}` such as {example} are ambiguous, and were read {taken} first. For the other order, use --time-format '{layout}'"));
+            let (field, other_layout) = (name.into(), layout_of(example, other));
+            self.warnings.push(Warning::AmbiguousDates {
+                field,
+                example: example.to_string(),
+                first: taken,
+                other_layout,
+            });
         } else if field.order.day_first_only > 0 && field.order.month_first_only > 0 {
-            self.warnings.push(format!("`{name}` has both day-first and month-first dates; the commoner order was taken for all. --time-format sets one"));
+            self.warnings.push(Warning::MixedDateOrders { field: name.into() });
         }
         Ok(())
     }
@@ -75,17 +79,19 @@ impl<'a> Chooser<'a> {
         let usual = layout_of(example, reading.date_order);
         let mark = &usual[2..3];
         let layout = format!("%y{mark}%m{mark}%d");
+        let warning = |is_first, other_layout| Warning::ShortYear {
+            field: name.into(),
+            example: example.to_string(),
+            is_first,
+            other_layout,
+        };
         match (field.order.year_first(), field.instants > 0) {
             (Some(true), true) => {
-                self.warnings.push(format!(
-                    "dates in `{name}` such as {example} were read year first, since only then are they close together. For the other order, use --time-format '{usual}'"
-                ));
+                self.warnings.push(warning(true, usual));
                 reading.time_notation = notation_named(&layout);
                 return true;
             }
-            (Some(true), false) | (None, true) if mark != "." => self.warnings.push(format!(
-                "dates in `{name}` such as {example} were read with the year last. If it comes first, use --time-format '{layout}'"
-            )),
+            (Some(true), false) | (None, true) if mark != "." => self.warnings.push(warning(false, layout)),
             _ => {}
         }
         false

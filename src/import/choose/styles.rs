@@ -4,6 +4,7 @@ use super::Chooser;
 use super::names::{NAMES, hints_at_time};
 use crate::event::{NumberStyle, Reading, TimeNotation, ValueStyle};
 use crate::import::profile::FieldProfile;
+use crate::warning::Warning;
 
 impl Chooser<'_> {
     pub(super) fn choose_styles(&mut self, reading: &mut Reading) {
@@ -28,7 +29,7 @@ impl Chooser<'_> {
                 (Some(false), _) => NumberStyle::Grouped,
                 _ if proves_comma(field) => NumberStyle::DecimalComma,
                 _ if marks.decimal_comma => {
-                    self.warnings.push(format!("`{name}` mixes numbers with a decimal comma and others; those with a comma were kept as text. --decimal comma reads them"));
+                    self.warnings.push(Warning::MixedDecimalMarks { field: name.into() });
                     NumberStyle::Plain
                 }
                 _ if marks.grouped || (marks.against_comma && doubtful.is_some()) => NumberStyle::Grouped,
@@ -38,8 +39,13 @@ impl Chooser<'_> {
                     } else {
                         (NumberStyle::Grouped, "comma")
                     };
-                    let plain = style.to_plain(example).unwrap_or_default();
-                    self.warnings.push(format!("numbers in `{name}` are ambiguous: {example} was read as {plain}. For the other reading, use --decimal {other}"));
+                    let read_as = style.to_plain(example).unwrap_or_default().to_string();
+                    self.warnings.push(Warning::AmbiguousNumbers {
+                        field: name.into(),
+                        example: example.to_string(),
+                        read_as,
+                        other_mark: other,
+                    });
                     style
                 }
                 (None, None) => NumberStyle::Plain,

@@ -9,6 +9,7 @@ use crate::event::{DateOrder, Reading, TimeNotation, WrittenTime};
 use crate::format::Records;
 use crate::import::{Pipeline, Surveyed};
 use crate::store::Shelf;
+use crate::warning::Warning;
 
 const DATE_ORDERS: Shelf = Shelf("order of day and month");
 const MOST_FIELDS: u32 = 200;
@@ -45,7 +46,9 @@ impl Pipeline {
             let settled = earlier.filter(|_| !is_proven).cloned().unwrap_or(own);
             *order = settled.order;
             // What the survey said of that date took this request by itself.
-            surveyed.warnings.retain(|warning| is_proven || ambiguous.is_none_or(|date| !warning.contains(date)));
+            let is_doubt =
+                |warning: &Warning| matches!(warning, Warning::AmbiguousDates { field: own, .. } if own == field);
+            surveyed.warnings.retain(|warning| is_proven || !is_doubt(warning));
             let (name, first) = (surveyed.detected.source.name(), first_part(settled.order));
             match earlier {
                 Some(earlier) if earlier.order != settled.order => warnings.push(format!(

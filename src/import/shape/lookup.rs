@@ -11,6 +11,7 @@ use crate::event::{Batch, Column, ColumnBuilder, ColumnOrigin, Interner, is_name
 use crate::index::words::name_words;
 use crate::model::{DEFAULT_PLACEHOLDERS, Output, Shape, table_name, table_stem};
 use crate::store::Provenance;
+use crate::warning::Warning;
 use crate::wording::{counted, shortened, singular};
 
 /// A batch of the table, and a row in it.
@@ -29,7 +30,7 @@ pub(crate) struct Lookup {
     /// Whether its values are lists even where a key has one row.
     is_lines: bool,
     /// Said where a key has several rows, but should have one.
-    pub warning: Option<String>,
+    pub warning: Option<Warning>,
 }
 
 /// The text by which a key is looked up. A column of numbers with gaps comes out of pandas as `12.0`.
@@ -87,12 +88,11 @@ impl Lookup {
         let mut repeated = (0..).zip(&rows_of_key).filter(|(_, rows)| rows.len() > 1).map(|(key, _)| keys.get(key));
         let first_repeated = repeated.next();
         let is_lines = lines.unwrap_or(first_repeated.is_some() && !is_own_key(&name, &pairs.first()?.0));
-        let warning = first_repeated.filter(|_| !is_lines).map(|key| {
-            let (column, count) = (&pairs[0].0, counted(repeated.count() as u64 + 1, "key"));
-            format!(
-                "the look-up key `{name}.{column}` is not unique: {count} with several rows, such as `{}`, got lists of values. --identity {name}.{column} takes the last row, and --lines {name} keeps all",
-                shortened(key, 60)
-            )
+        let warning = first_repeated.filter(|_| !is_lines).map(|key| Warning::RepeatedLookupKey {
+            table: name.clone(),
+            column: pairs[0].0.to_string(),
+            keys: repeated.count() as u64 + 1,
+            example: shortened(key, 60).to_string(),
         });
         Some(Self {
             attributes: pairs.iter().map(|(_, attribute)| attribute.clone()).collect(),

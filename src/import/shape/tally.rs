@@ -8,6 +8,7 @@ use super::table::DATE_AND_CLOCK;
 use crate::event::{Batch, Interner, OptionalTime, is_named};
 use crate::model::Shape;
 use crate::store::{RecordCounts, RowBatch, SourceRow};
+use crate::warning::Warning;
 use crate::wording::{counted, shortened, unknown};
 
 #[derive(Clone, Default)]
@@ -65,29 +66,27 @@ impl ShapeTally {
         add_unmatched(&mut source.state.unmatched, self.unmatched.clone());
     }
 
-    pub fn warnings(&self, shape: Option<&Shape>) -> Vec<String> {
-        let mut warnings = Vec::from_iter(shape.into_iter().flat_map(|shape| self.missing_columns(shape)));
-        if let Some((line, column, text)) = &self.first_unreadable {
-            let (events, text) =
-                (counted(self.counts.untimed.saturating_sub(self.stepless), "step"), shortened(text, 60));
-            warnings.push(format!(
-                "{events} kept as untimed: `{text}` in `{column}` on line {line} is not a time. --time-format sets a layout"
-            ));
-        }
+    pub fn warnings(&self, shape: Option<&Shape>) -> Vec<Warning> {
+        let mut remarks = Vec::from_iter(shape.into_iter().flat_map(|shape| self.missing_columns(shape)));
         if self.stepless > 0 {
-            warnings
-                .push(format!("{} had no time of a step, and became untimed events", counted(self.stepless, "row")));
+            remarks.push(format!("{} had no time of a step, and became untimed events", counted(self.stepless, "row")));
         }
-        warnings.extend(self.unmatched.iter().map(|(lookup, (count, first))| {
+        remarks.extend(self.unmatched.iter().map(|(lookup, (count, first))| {
             format!("{} found no row in `{lookup}`, such as `{first}`", counted(*count, "key"))
         }));
-        warnings.extend(self.passed_over.iter().map(|(name, count)| {
+        remarks.extend(self.passed_over.iter().map(|(name, count)| {
             format!("attribute `{name}` passed over {} that held text instead of a number", counted(*count, "value"))
         }));
-        warnings.extend(self.uneven.iter().map(|(name, count)| {
+        remarks.extend(self.uneven.iter().map(|(name, count)| {
             format!("attribute `{name}` is missing on {} whose lists differ in length", counted(*count, "event"))
         }));
-        warnings
+        let unreadable = self.first_unreadable.as_ref().map(|(line, column, text)| Warning::UnreadableTimes {
+            count: self.counts.untimed.saturating_sub(self.stepless),
+            noun: "step",
+            text: shortened(text, 60).to_string(),
+            place: format!("in `{column}` on line {line}"),
+        });
+        unreadable.into_iter().chain(remarks.into_iter().map(Warning::from)).collect()
     }
 
     fn missing_columns(&self, shape: &Shape) -> Vec<String> {

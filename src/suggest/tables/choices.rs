@@ -1,11 +1,11 @@
 //! What the user has decided, where a proposal was wrong or could not be made.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use super::Tables;
 use crate::error::{Error, Result};
 use crate::import::ImportOptions;
+use crate::warning::Warning;
 use crate::wording::unknown;
 
 /// A table's name and a column's.
@@ -63,19 +63,19 @@ pub(crate) struct Question {
     pub answers: Vec<(String, Choice)>,
 }
 
-/// As a warning on the command line.
-impl fmt::Display for Question {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.text)?;
-        self.answers.iter().enumerate().try_for_each(|(number, (label, choice))| {
+impl From<&Question> for Warning {
+    fn from(question: &Question) -> Self {
+        let worded = |(number, (label, choice)): (usize, &(String, Choice))| {
             let flag = match choice {
                 Choice::Case(key) => format!("--case {key}"),
                 Choice::Table(table, TableRole::Lines) => format!("--lines {table}"),
                 Choice::Column((table, column), ColumnRole::Identity) => format!("--identity {table}.{column}"),
-                Choice::Table(..) | Choice::Column(..) => return write!(f, ". Taken: {label}"),
+                Choice::Table(..) | Choice::Column(..) => return format!("Taken: {label}"),
             };
-            write!(f, ". {} {label} ({flag})", if number == 0 { "Taken:" } else { "Or:" })
-        })
+            format!("{} {label} ({flag})", if number == 0 { "Taken:" } else { "Or:" })
+        };
+        let flags = Vec::from_iter(question.answers.iter().enumerate().map(worded)).join(". ");
+        Self::Question { text: question.text.clone(), flags }
     }
 }
 

@@ -13,6 +13,7 @@ use crate::progress::Progress;
 use crate::store::{RowBatch, SourceRow};
 use crate::suggest::Proposal;
 use crate::suggest::trial::{Sample, reach};
+use crate::warning::Warning;
 
 const SAMPLED_EVENTS: usize = 1 << 17;
 const SHOWN_EVENTS: usize = 40;
@@ -30,7 +31,7 @@ pub(crate) struct Outcome {
     /// One whole case in event order, or without cases the first events.
     pub example: Vec<Event>,
     /// What shaping has to say, by source.
-    pub warnings: Vec<Vec<String>>,
+    pub warnings: Vec<Vec<Warning>>,
 }
 
 pub(super) struct Trial<'a> {

@@ -7,10 +7,12 @@ mod grid;
 
 use egui::{Frame, Ui, UiBuilder, vec2};
 
+use super::reading_form::label_of;
 use crate::gui::jobs::{Jobs, Latest, Shared};
 use crate::gui::theme::palette;
-use crate::gui::widgets::{error_ui, section, sentence, warning_ui, weak};
+use crate::gui::widgets::{error_ui, remedy_ui, section, sentence, weak};
 use crate::suggest::{Choices, Proposed};
+use crate::warning::Warning;
 use crate::wording::first_few;
 use crate::{Preview, Progress};
 
@@ -36,13 +38,14 @@ impl TablesPanel {
     }
 
     /// What it has warned of and asked.
-    pub fn shown_warnings(&self) -> Vec<String> {
+    pub fn shown_warnings(&self) -> Vec<Warning> {
         let Some((preview, proposed)) = &self.answer.value else { return Vec::new() };
         let warnings = preview.warnings(proposed).into_iter().take(MOST_WARNINGS).map(|(_, warning)| warning);
-        warnings.chain(proposed.questions.iter().map(|question| question.text.clone())).collect()
+        warnings.chain(proposed.questions.iter().map(Warning::from)).collect()
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, jobs: &Jobs, preview: &Shared<Preview>, is_outdated: bool) {
+    /// Returns the warning whose remedy was clicked.
+    pub fn ui(&mut self, ui: &mut Ui, jobs: &Jobs, preview: &Shared<Preview>, is_outdated: bool) -> Option<Warning> {
         self.answer.ask(jobs, &(preview.clone(), self.choices.clone()), || {
             |(preview, choices): (Shared<Preview>, Choices), progress: &Progress| {
                 preview.propose(&choices, progress).map(|proposed| (preview, proposed))
@@ -51,7 +54,7 @@ impl TablesPanel {
         self.answer.error.iter().for_each(|error| error_ui(ui, error));
         let Some((preview, proposed)) = &self.answer.value else {
             ui.horizontal(|ui| (ui.spinner(), weak(ui, "Looking for steps and keys")));
-            return;
+            return None;
         };
         ui.multiply_opacity(if is_outdated || self.answer.is_pending() { 0.6 } else { 1.0 });
         let before = self.choices.clone();
@@ -78,14 +81,22 @@ impl TablesPanel {
             example::example_ui(ui, proposed, example::height(proposed));
         }
         ui.add_space(4.0);
-        for (files, warning) in preview.warnings(proposed).iter().take(MOST_WARNINGS) {
+        let mut clicked = None;
+        for (files, warning) in preview.warnings(proposed).into_iter().take(MOST_WARNINGS) {
             let is_plain = files.is_empty() || files.len() == preview.tables.sources.len();
-            warning_ui(ui, &if is_plain { warning.clone() } else { format!("{}: {warning}", first_few(files, 3)) });
+            let text = if is_plain { warning.fact() } else { format!("{}: {}", first_few(&files, 3), warning.fact()) };
+            // Stored sources are read otherwise in their own dialog.
+            let label =
+                warning.remedy().filter(|_| !preview.tables.sources[0].is_stored).and_then(|own| label_of(&own));
+            if remedy_ui(ui, &text, label.as_deref()) {
+                clicked = Some(warning);
+            }
         }
         correlations::correlations_ui(ui, preview, proposed, &mut self.choices);
         if self.choices != before {
             ui.ctx().request_repaint();
         }
+        clicked
     }
 }
 
