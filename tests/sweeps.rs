@@ -130,7 +130,7 @@ fn sweep(name: &str, before: &Folder, change: &[&str], stages: &[&[&str]]) {
             assert_eq!(folder.state(), done, "{context}");
         }
     };
-    let chosen = std::env::var("SWEEP_FAULTS").unwrap_or("kill,error,full".into());
+    let chosen = std::env::var("SWEEP_FAULTS").unwrap_or("kill,error,full,power".into());
     let count = |fault: &str| {
         let is_struck = |step: &usize| {
             let (folder, disk, context) = (before.copy(), Folder::new(), format!("{name}, {fault} at step {step}"));

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tantivy::merge_policy::LogMergePolicy;
 use tantivy::schema::{FAST, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::store::Compressor;
-use tantivy::{Index, IndexSettings, IndexWriter, TantivyDocument};
+use tantivy::{Directory, Index, IndexSettings, IndexWriter, TantivyDocument, TantivyError};
 
 use super::text::{Coverage, EVENT_FIELD, TextIndex, WORDS_FIELD, text_folder};
 use super::tokenizer::PreparedWords;
@@ -100,7 +100,9 @@ impl TextWriter {
         let Some(writer) = &mut self.writer else { return Ok(()) };
         let mut commit = writer.prepare_commit()?;
         commit.set_payload(&serde_json::json!(self.coverage).to_string());
-        Ok(commit.commit().map(drop)?)
+        commit.commit()?;
+        // tantivy renames its list of segments into place, and leaves that name unsynced.
+        Ok(self.index.directory().sync_directory().map_err(TantivyError::from)?)
     }
 
     /// Commits, and waits for the merges that this sets off.
