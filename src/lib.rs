@@ -88,7 +88,7 @@ pub mod gui;
 pub use archive::{Archive, CheckReport, Note, Results, Saved, Totals, Writer};
 pub use chart::{Chart, ChartKind, ChartRequest};
 pub use error::{Error, Result, SyntaxError};
-pub use event::{Decimal, Event, EventId, Period, Time, Value, Zone};
+pub use event::{Date, Decimal, Event, EventId, Period, Time, Value, Zone};
 pub use explore::{Finding, Flow, FlowEdge, FlowNode, Variant};
 pub use export::{EventFormat, ExportReport, TableFormat};
 pub use follow::{CommitRule, FollowOptions, Follower, Listen};

@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use super::{TextPool, Time, Value};
+use super::{Date, TextPool, Time, Value};
 
 /// What a dictionary entry is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,7 +87,8 @@ impl Entry {
             Self::Integer => text.parse().map_or(text.into(), Value::Integer),
             Self::Decimal => text.parse().map_or(text.into(), |number| Value::spelled_decimal(number, text)),
             Self::Boolean => text.eq_ignore_ascii_case("true").into(),
-            Self::Time(micros) => Time::from_micros(micros).into(),
+            Self::Time(micros) => Time::from_micros(micros)
+                .map_or(Value::Null, |time| Date::written(text, time).map_or(Value::Time(time), Value::Date)),
             Self::Text | Self::List { .. } => text.into(),
         }
     }

@@ -29,7 +29,7 @@ pub(crate) use reading::{DurationField, Given, ImpliedSet, NumberStyle, Reading,
 pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime};
 pub use time::{Time, Zone};
 pub(crate) use value::readable_span;
-pub use value::{Decimal, Value};
+pub use value::{Date, Decimal, Value};
 pub(crate) use written_time::{DateOrder, FoundTime, WrittenTime, parse_clock, parse_digit_clock};
 
 use crate::error::Error;

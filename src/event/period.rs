@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use jiff::{Span, ToSpan};
 
-use super::{DateOrder, Time, WrittenTime, Zone};
+use super::{DateOrder, Time, Value, WrittenTime, Zone};
 use crate::error::{Error, Result};
 
 /// What a typed time stands for: a whole year, month or day, or one instant.
@@ -60,6 +60,14 @@ impl Period {
 
     pub(crate) fn is_instant(self) -> bool {
         self.end.is_none()
+    }
+
+    /// Like [`place`](Self::place), for a period that was read in `zone`. Beside whole days, a date counts by its own day.
+    pub(crate) fn place_value(self, value: &Value<'_>, zone: &Zone) -> Option<std::cmp::Ordering> {
+        Some(self.place(match value {
+            Value::Date(date) if !self.is_instant() => Time::saturating(zone.micros_at(date.midnight()).0),
+            other => other.as_time()?,
+        }))
     }
 
     /// Whether `time` lies before, within or after this period.

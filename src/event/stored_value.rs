@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Time, Value};
+use super::{Date, Time, Value};
 
 #[derive(Serialize, Deserialize)]
 enum Stored {
@@ -14,6 +14,7 @@ enum Stored {
     Time(i64),
     Text(String),
     List(Vec<Stored>),
+    Date(i64),
 }
 
 fn stored(value: &Value<'_>) -> Stored {
@@ -24,6 +25,7 @@ fn stored(value: &Value<'_>) -> Stored {
         Value::Decimal(decimal) => Stored::Decimal(decimal.number()),
         Value::Span(seconds) => Stored::Span(*seconds),
         Value::Time(time) => Stored::Time(time.micros()),
+        Value::Date(date) => Stored::Date(date.to_bits()),
         Value::Text(text) => Stored::Text(text.to_string()),
         Value::List(elements) => Stored::List(elements.iter().map(stored).collect()),
     }
@@ -37,6 +39,7 @@ fn restored(stored: Stored) -> Value<'static> {
         Stored::Decimal(number) => number.into(),
         Stored::Span(seconds) => Value::Span(seconds),
         Stored::Time(micros) => Time::from_micros(micros).into(),
+        Stored::Date(bits) => Value::Date(Date::from_bits(bits)),
         Stored::Text(text) => text.into(),
         Stored::List(elements) => Value::List(elements.into_iter().map(restored).collect()),
     }

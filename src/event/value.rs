@@ -1,15 +1,18 @@
 //! The values of attributes, metrics and table cells.
 
 mod amount;
+mod date;
 mod order;
 
 use std::borrow::Cow;
 use std::fmt;
 
+use jiff::civil::DateTime;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use self::amount::Amount;
+pub use self::date::Date;
 use super::{Time, Zone};
 use crate::wording::grouped;
 
@@ -33,6 +36,8 @@ pub enum Value<'a> {
     Span(f64),
     /// An instant.
     Time(Time),
+    /// A day without a time of day. Its exact form is the instant of its [start](Date::start).
+    Date(Date),
     /// Anything else.
     Text(Cow<'a, str>),
     /// Several values that are not lists themselves.
@@ -89,7 +94,7 @@ impl<'a> Value<'a> {
                 Ok(number) => number.is_finite().then_some(number),
                 Err(_) => Some(Amount::parse(text)?.number),
             },
-            Self::Null | Self::Time(_) | Self::List(_) => None,
+            Self::Null | Self::Time(_) | Self::Date(_) | Self::List(_) => None,
         }
     }
 
@@ -136,9 +141,19 @@ impl<'a> Value<'a> {
         self.amount()?.currency
     }
 
-    /// The instant, if this is one.
+    /// The instant, if this is one, or the start of a date.
+    #[inline]
     pub fn as_time(&self) -> Option<Time> {
-        if let Self::Time(time) = self { Some(*time) } else { None }
+        match self {
+            Self::Time(time) => Some(*time),
+            Self::Date(date) => Some(date.start()),
+            _ => None,
+        }
+    }
+
+    /// What a clock in `zone` showed at this time. A date is at its midnight everywhere.
+    pub(crate) fn clock_in(&self, zone: &Zone) -> Option<DateTime> {
+        if let Self::Date(date) = self { Some(date.midnight()) } else { Some(zone.clock_at(self.as_time()?)) }
     }
 
     /// The elements of a list, nothing for null, and otherwise the value itself.
@@ -161,6 +176,7 @@ impl<'a> Value<'a> {
             }
             Self::Span(seconds) => Value::Span(seconds),
             Self::Time(time) => Value::Time(time),
+            Self::Date(date) => Value::Date(date),
             Self::Text(text) => Value::Text(text.into_owned().into()),
             Self::List(elements) => Value::List(elements.into_iter().map(Value::into_owned).collect()),
         }
@@ -181,6 +197,7 @@ impl<'a> Value<'a> {
             Self::Decimal(decimal) if decimal.spelling.is_empty() => readable_number(decimal.number),
             Self::Span(seconds) => readable_span(*seconds),
             Self::Time(time) => time.readable(zone),
+            Self::Date(date) => date.midnight().date().to_string(),
             Self::List(elements) => {
                 elements.iter().map(|element| element.readable(zone)).collect::<Vec<_>>().join(", ")
             }
@@ -234,6 +251,7 @@ impl fmt::Display for Value<'_> {
             Self::Decimal(Decimal { spelling: text, .. }) | Self::Text(text) => f.write_str(text),
             Self::Span(seconds) => seconds.fmt(f),
             Self::Time(time) => time.fmt(f),
+            Self::Date(date) => date.start().fmt(f),
             Self::List(_) => f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?),
         }
     }
@@ -251,6 +269,7 @@ impl Serialize for Value<'_> {
             },
             Self::Span(seconds) => seconds.serialize(serializer),
             Self::Time(time) => time.serialize(serializer),
+            Self::Date(date) => date.start().serialize(serializer),
             Self::Text(text) => text.serialize(serializer),
             Self::List(elements) => elements.serialize(serializer),
         }

@@ -32,7 +32,7 @@ impl Scalar {
             Value::Boolean(_) => Self::Boolean,
             Value::Integer(_) => Self::Integer,
             Value::Decimal(_) | Value::Span(_) => Self::Number,
-            Value::Time(_) => Self::Time,
+            Value::Time(_) | Value::Date(_) => Self::Time,
             _ => Self::Text,
         }
     }

@@ -6,7 +6,7 @@ use jiff::civil::datetime;
 use rust_xlsxwriter::{Format, FormatAlign, FormatBorder, Workbook, Worksheet, XlsxError};
 
 use super::{Out, Rows};
-use crate::event::{MICROS_PER_DAY, Time, Value, Zone};
+use crate::event::{MICROS_PER_DAY, Value, Zone};
 use crate::progress::Progress;
 use crate::report::{Scale, Table};
 use crate::wording::grouped;
@@ -107,7 +107,7 @@ fn typed(value: &Value<'_>, scale: &Scale, zone: &Zone) -> Cell {
     match (value, value.as_number()) {
         (Value::Null, _) => Cell::Blank,
         (Value::Boolean(truth), _) => Cell::Boolean(*truth),
-        (Value::Time(time), _) => date(*time, zone).unwrap_or_else(|| Cell::Text(time.readable(zone))),
+        (Value::Time(_) | Value::Date(_), _) => date(value, zone).unwrap_or_else(|| Cell::Text(value.readable(zone))),
         (Value::Integer(integer), _) if integer.unsigned_abs() > LARGEST_WHOLE => Cell::Text(integer.to_string()),
         (Value::Integer(_) | Value::Decimal(_) | Value::Span(_), Some(number)) => {
             // As many places as the window shows.
@@ -143,9 +143,13 @@ fn typed(value: &Value<'_>, scale: &Scale, zone: &Zone) -> Cell {
 }
 
 /// `None` for a time that is earlier or finer than a spreadsheet's dates.
-fn date(time: Time, zone: &Zone) -> Option<Cell> {
-    let clock = zone.clock_at(time);
+fn date(value: &Value<'_>, zone: &Zone) -> Option<Cell> {
+    let clock = value.clock_in(zone)?;
     let days = clock.duration_since(datetime(1899, 12, 30, 0, 0, 0, 0)).as_micros() as f64 / MICROS_PER_DAY as f64;
-    let layout = if clock.subsec_nanosecond() == 0 { "yyyy-mm-dd hh:mm:ss" } else { "yyyy-mm-dd hh:mm:ss.000" };
-    (clock.year() > 1900 && time.micros() % 1000 == 0).then(|| Cell::Number(days, layout.into()))
+    let layout = match (value, clock.subsec_nanosecond()) {
+        (Value::Date(_), _) => "yyyy-mm-dd",
+        (_, 0) => "yyyy-mm-dd hh:mm:ss",
+        _ => "yyyy-mm-dd hh:mm:ss.000",
+    };
+    (clock.year() > 1900 && clock.microsecond() == 0).then(|| Cell::Number(days, layout.into()))
 }

@@ -183,16 +183,22 @@ impl Operator {
     }
 
     fn calculate<'a>(self, left: &Value<'_>, right: &Value<'_>, setting: &Setting) -> Option<Value<'a>> {
-        let shifted = |time: Time, seconds: f64| {
-            Time::from_micros(time.micros().checked_add((seconds * MICROS_PER_SECOND as f64).round() as i64)?)
-                .map(Value::Time)
-        };
-        match (left, self, right) {
-            (Value::Time(a), Self::Subtract, Value::Time(b)) => return Some(Value::Span(a.seconds_since(*b))),
-            (Value::Time(time), Self::Add, span) | (span, Self::Add, Value::Time(time)) => {
-                return shifted(*time, span.as_number()?);
+        let shifted = |time: &Value<'_>, seconds: f64| match time {
+            Value::Date(date) if let Some(later) = date.later(seconds) => Some(Value::Date(later)),
+            _ => {
+                let micros =
+                    time.as_time()?.micros().checked_add((seconds * MICROS_PER_SECOND as f64).round() as i64)?;
+                Time::from_micros(micros).map(Value::Time)
             }
-            (Value::Time(time), Self::Subtract, span) => return shifted(*time, -span.as_number()?),
+        };
+        match (left.as_time(), self, right.as_time()) {
+            (_, Self::Subtract, _) if let (Value::Date(a), Value::Date(b)) = (left, right) => {
+                return Some(Value::Span(a.seconds_since(*b)));
+            }
+            (Some(a), Self::Subtract, Some(b)) => return Some(Value::Span(a.seconds_since(b))),
+            (Some(_), Self::Add, _) => return shifted(left, right.as_number()?),
+            (_, Self::Add, Some(_)) => return shifted(right, left.as_number()?),
+            (Some(_), Self::Subtract, _) => return shifted(left, -right.as_number()?),
             _ => {}
         }
         let wholes = left.as_wide_integer().zip(right.as_wide_integer());
@@ -226,7 +232,7 @@ impl Operator {
 /// Like `Value::compare`, but text beside a time is read as one: `start >= "2006-08-01"`.
 fn compare(left: &Value<'_>, right: &Value<'_>, zone: &Zone) -> Option<Ordering> {
     match (left.as_time(), right) {
-        (Some(time), Value::Text(text)) => Some(Period::parse(text, zone).ok()?.place(time)),
+        (Some(_), Value::Text(text)) => Period::parse(text, zone).ok()?.place_value(left, zone),
         _ if matches!(left, Value::Text(_)) && right.as_time().is_some() => {
             compare(right, left, zone).map(Ordering::reverse)
         }

@@ -55,7 +55,7 @@ impl Function {
 
     fn try_apply<'a>(self, mut arguments: impl Iterator<Item = Value<'a>>, setting: &Setting) -> Option<Value<'a>> {
         let first = arguments.next()?;
-        let clock = || Some(setting.zone.clock_at(first.as_time()?));
+        let clock = || first.clock_in(&setting.zone);
         Some(match self {
             // As in SQL, an unknown condition takes the second branch.
             Self::If => arguments.nth(usize::from(truth(&first) != Some(true)))?,

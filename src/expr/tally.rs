@@ -129,7 +129,7 @@ impl<'a> Tally<'a> {
 impl Measurements {
     /// Where there are times, nothing else counts.
     fn number_of(&mut self, value: &Value<'_>, setting: &Setting) -> Option<f64> {
-        if let Value::Time(time) = value {
+        if let Some(time) = value.as_time() {
             if self.origin.is_none() {
                 *self = Self { origin: Some(time.micros()), ..Self::default() };
             }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Interner, Time, Value};
+use crate::event::{Date, Interner, Time, Value};
 use crate::paged::{Page, Paged, Pages};
 
 const NULL: u8 = 0;
@@ -12,6 +12,7 @@ const DECIMAL: u8 = 3;
 const SPAN: u8 = 4;
 const TIME: u8 = 5;
 const TEXT: u8 = 6;
+const DATE: u8 = 7;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MetricColumn {
@@ -35,6 +36,7 @@ impl MetricColumn {
             DECIMAL => f64::from_bits(bits as u64).into(),
             SPAN => Value::Span(f64::from_bits(bits as u64)),
             TIME => Time::from_micros(bits).into(),
+            DATE => Value::Date(Date::from_bits(bits)),
             TEXT => self.texts.get().get(bits as u32).into(),
             _ => Value::Null,
         }
@@ -61,6 +63,7 @@ impl MetricColumn {
             Value::Decimal(decimal) => (DECIMAL, decimal.number().to_bits() as i64),
             Value::Span(seconds) => (SPAN, seconds.to_bits() as i64),
             Value::Time(time) => (TIME, time.micros()),
+            Value::Date(date) => (DATE, date.to_bits()),
             Value::Text(_) | Value::List(_) => (TEXT, i64::from(self.texts.get_mut().intern(&value.to_text()))),
         };
     }

@@ -32,6 +32,7 @@ pub(super) struct Literal {
     number: Option<Value<'static>>,
     seconds: Option<f64>,
     period: Option<Period>,
+    zone: Zone,
     wildcard: Option<Box<Regex>>,
 }
 
@@ -53,6 +54,7 @@ impl Literal {
             number,
             seconds: parse_span(text),
             period: Period::parse(text, zone).ok(),
+            zone: zone.clone(),
             wildcard: wildcard.and_then(|pattern| {
                 RegexBuilder::new(&pattern).case_insensitive(true).dot_matches_new_line(true).build().ok().map(Box::new)
             }),
@@ -82,7 +84,7 @@ impl Literal {
     /// Where `value` lies in relation to this. A number counts `unit` seconds, when it meets a span.
     fn place(&self, value: &Value<'_>, unit: f64) -> Option<Ordering> {
         match (value, self.seconds) {
-            _ if let Some(time) = value.as_time() => Some(self.period?.place(time)),
+            (Value::Time(_) | Value::Date(_), _) => self.period?.place_value(value, &self.zone),
             (Value::Span(seconds), Some(wanted)) => seconds.partial_cmp(&wanted),
             (_, Some(wanted)) => (value.as_number()? * unit).partial_cmp(&wanted),
             (_, None) => match &self.number {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
-use crate::event::{Column, Entry, Time, Value};
+use crate::event::{Column, Date, Entry, Time, Value};
 
 /// Whole numbers up to here are exact as `f64`.
 const MOST_EXACT: f64 = (1_u64 << 53) as f64;
@@ -23,6 +23,8 @@ pub(crate) enum Cell {
     Number(f64),
     Span(f64),
     Time(Time),
+    /// As its bits.
+    Date(i64),
     Short(ShortText),
     /// Too long to be `Short`.
     Long(Arc<str>),
@@ -80,6 +82,7 @@ impl Cell {
             Self::Number(number) => (*number).into(),
             Self::Span(seconds) => Value::Span(*seconds),
             Self::Time(time) => Value::Time(*time),
+            Self::Date(bits) => Value::Date(Date::from_bits(*bits)),
             Self::Short(text) => text.as_str().into(),
             Self::Long(text) => text.as_ref().into(),
             Self::Spelled(text) => Entry::Decimal.value(text),
@@ -123,6 +126,7 @@ impl Cell {
             Self::Number(number) => tagged(3, number.to_bits()),
             Self::Span(seconds) => tagged(4, seconds.to_bits()),
             Self::Time(time) => tagged(5, time.micros() as u64),
+            Self::Date(bits) => tagged(6, *bits as u64),
             Self::Short(text) => u128::from_le_bytes(text.0) | 1 << 127,
             Self::Long(text) => xxh3_128(text.as_bytes()),
             Self::Spelled(text) => xxh3_128_with_seed(text.as_bytes(), 1),
@@ -143,6 +147,7 @@ impl Cell {
                 self.text().and_then(integer_in).map_or_else(|| self.key(), |integer| Self::Integer(integer).key()),
             ),
             Self::List(elements) if elements.len() == 1 => elements[0].linking_key(),
+            Self::Date(bits) => Some(Self::Time(Date::from_bits(*bits).start()).key()),
             Self::Spelled(_) => Some(self.value().as_number().map_or(Self::Null, Self::of_number).key()),
             _ => Some(self.key()),
         }
@@ -179,6 +184,7 @@ impl From<Value<'_>> for Cell {
             },
             Value::Span(seconds) => Self::Span(seconds + 0.0),
             Value::Time(time) => Self::Time(time),
+            Value::Date(date) => Self::Date(date.to_bits()),
             Value::Text(text) => text.as_ref().into(),
             Value::List(elements) => Self::List(elements.into_iter().map(Self::from).collect()),
         }

@@ -121,9 +121,9 @@ impl Answer {
         let column = measure.and_then(|name| self.listing.columns.iter().position(|known| known == name));
         let value = |row: usize| column.map_or(Some(0.0), |column| number_in(&rows.payload(row)[column]));
         let naming = match self.groups() {
-            [] if column.is_none() => {
-                (0..rows.width).filter(|&own| !matches!(self.first_value(own), Some(Cell::Time(_)))).collect()
-            }
+            [] if column.is_none() => (0..rows.width)
+                .filter(|&own| !matches!(self.first_value(own), Some(Cell::Time(_) | Cell::Date(_))))
+                .collect(),
             groups => groups.to_vec(),
         };
         let mut groups = self.rows_by(&naming, |row| {

@@ -13,6 +13,7 @@ impl Value<'_> {
     pub(crate) fn compare(&self, other: &Value<'_>) -> Option<Ordering> {
         match (self, other) {
             (Self::Integer(a), Value::Integer(b)) => Some(a.cmp(b)),
+            (Self::Date(a), Value::Date(b)) => a.seconds_since(*b).partial_cmp(&0.0),
             (Self::Text(_), Value::Text(_)) if !self.is_amount() && !other.is_amount() => Some(self.sort_order(other)),
             _ => match (self.as_time(), other.as_time()) {
                 (Some(a), Some(b)) => Some(a.cmp(&b)),

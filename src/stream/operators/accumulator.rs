@@ -179,7 +179,8 @@ impl Numbers {
         let (whole, number) = match cell {
             Cell::Integer(integer) => (Some(i128::from(*integer)), *integer as f64),
             Cell::Number(number) => (None, *number),
-            Cell::Time(time) => {
+            Cell::Time(_) | Cell::Date(_) => {
+                let Some(time) = cell.value().as_time() else { return };
                 self.times += weight;
                 (Some(time.micros().into()), time.micros() as f64)
             }

@@ -70,6 +70,36 @@ fn a_code_is_not_its_number() {
 }
 
 #[test]
+fn a_bare_date_is_on_its_day_in_every_zone() {
+    let rows = "time,type,n,sent,due\n2024-03-01T10:00:00Z,Bill,0,25.03.2024,2024-04-01\n";
+    let model = "[[correlation]]\nname = 'bill'\nkeys = { '*' = 'n' }\n[[metric]]\nname = 'Last'\non = 'bill'\nvalue = 'max(due)'\n";
+    for imported_in in ["UTC", "Europe/Vienna", "Pacific/Kiritimati", "Pacific/Honolulu"] {
+        let folder = Folder::new();
+        folder.write("model.toml", model).import(
+            "bills.csv",
+            rows,
+            &["--timezone", imported_in, "--model", "model.toml"],
+        );
+        for zone in ["--timezone=America/New_York", "--timezone=Pacific/Auckland"] {
+            let columns = ["day(due)", "month(Last)", "weekday(due + 1d)", "days(due - sent)", "due = '2024-04-01'"];
+            let columns = columns.map(|column| format!("--column={column}"));
+            let arguments: Vec<&str> = columns.iter().map(String::as_str).chain([zone, "due=2024-04-01"]).collect();
+            assert_eq!(
+                folder.ask("table", &arguments)["rows"],
+                json!([["2024-04-01", "2024-04", "Tuesday", 7.0, true]]),
+                "{imported_in}, {zone}"
+            );
+            assert_eq!(folder.totals("due<2024-04 OR due>2024-04-01", &[zone]), [0, 0, 0]);
+            assert_eq!(
+                folder.ask("query", &["from Bill | select on_day = day(due)", zone])["rows"][0][2],
+                "2024-04-01"
+            );
+            assert_says(&folder.text(&["show", ARCHIVE, "1", zone]), &["2024-04-01\n"]);
+        }
+    }
+}
+
+#[test]
 fn integers_of_twenty_digits_are_exact() {
     let serial = |end: u32| format!("89440000000000000{end}");
     let folder = sales(&[105, 101, 109, 103].map(|end| json!(serial(end))));
