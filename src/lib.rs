@@ -45,6 +45,8 @@ mod compression;
 mod error;
 mod files;
 mod progress;
+#[doc(hidden)]
+pub mod tuning;
 mod wording;
 
 mod event;

@@ -9,10 +9,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Membership;
 use crate::event::{OptionalTime, Position};
-use crate::paged::{PAGE_SIZE, Paged};
+use crate::paged::Paged;
+use crate::tuning::PAGE_SIZE;
 
 /// How many instances make a section.
-pub(super) const SECTION: usize = PAGE_SIZE / 4;
+#[inline]
+pub(super) fn section_size() -> usize {
+    PAGE_SIZE.get() / 4
+}
+
 /// Sections are built one by one until they have read each page this often.
 const MOST_PASSES: usize = 4;
 
@@ -31,13 +36,13 @@ struct Members {
 
 impl Inverse {
     pub fn new(membership: &Membership) -> Self {
-        let sections = (0..membership.number_count().div_ceil(SECTION)).map(|_| OnceLock::new()).collect();
+        let sections = (0..membership.number_count().div_ceil(section_size())).map(|_| OnceLock::new()).collect();
         Self { sections, whole: OnceLock::new(), pages_read: AtomicUsize::new(0) }
     }
 
     #[inline]
     pub fn events(&self, membership: &Membership, instance: u32, times: &Paged<OptionalTime>) -> &[Position] {
-        let section = instance as usize / SECTION;
+        let section = instance as usize / section_size();
         let built = self.sections[section].get().or_else(|| self.whole.get());
         let Members { first, offsets, events } = built.unwrap_or_else(|| self.build(membership, section, times));
         &events[offsets[instance as usize - first]..offsets[instance as usize - first + 1]]
@@ -46,14 +51,19 @@ impl Inverse {
     // Sequential on purpose: a rayon task that waited on a `OnceLock` from inside it would deadlock.
     #[cold]
     fn build(&self, membership: &Membership, section: usize, times: &Paged<OptionalTime>) -> &Members {
-        let (instances, all_pages) = (membership.number_count(), membership.event_count().div_ceil(PAGE_SIZE));
+        let (instances, all_pages) = (membership.number_count(), membership.event_count().div_ceil(PAGE_SIZE.get()));
         if self.pages_read.load(Relaxed) > all_pages * MOST_PASSES {
             return self.whole.get_or_init(|| Members::new(membership, 0..instances, 0..all_pages, times));
         }
         self.sections[section].get_or_init(|| {
             let pages = membership.event_pages(section);
             self.pages_read.fetch_add(pages.count_ones(..), Relaxed);
-            Members::new(membership, section * SECTION..instances.min((section + 1) * SECTION), pages.ones(), times)
+            Members::new(
+                membership,
+                section * section_size()..instances.min((section + 1) * section_size()),
+                pages.ones(),
+                times,
+            )
         })
     }
 }

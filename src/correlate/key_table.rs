@@ -6,7 +6,8 @@ use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 use crate::event::TextPool;
-use crate::paged::{PAGE_SIZE, Page, Pages};
+use crate::paged::{Page, Pages};
+use crate::tuning::PAGE_SIZE;
 
 /// A search in a page's hashes costs about as much as putting this many keys into the table.
 const SEARCH_COST: usize = 3;
@@ -52,7 +53,7 @@ impl KeyTable {
     }
 
     pub fn get(&self, number: u32) -> &str {
-        self.texts[number as usize / PAGE_SIZE].get().get(number % PAGE_SIZE as u32)
+        self.texts[number as usize / PAGE_SIZE.get()].get().get(number % PAGE_SIZE.get() as u32)
     }
 
     pub fn find(&self, text: &str) -> Option<u32> {
@@ -64,13 +65,13 @@ impl KeyTable {
         let may_hold =
             |page: &usize| self.hashes.get(*page).is_none_or(|known| known.get().binary_search(&hash).is_ok());
         (0..end_page).rev().filter(may_hold).find_map(|page| {
-            Some((page * PAGE_SIZE + self.texts[page].get().iter().position(|known| known == text)?) as u32)
+            Some((page * PAGE_SIZE.get() + self.texts[page].get().iter().position(|known| known == text)?) as u32)
         })
     }
 
     pub fn intern(&mut self, text: &str) -> u32 {
         let mut recent = match self.recent.take() {
-            Some(recent) if recent.spent <= recent.first_page * PAGE_SIZE => recent,
+            Some(recent) if recent.spent <= recent.first_page * PAGE_SIZE.get() => recent,
             Some(_) => self.recent_from(0),
             None => self.recent_from(self.hashes.len()),
         };
@@ -79,7 +80,7 @@ impl KeyTable {
         let mut number = recent.table.find(widened(hash), is_same).map(|(_, number)| *number);
         if number.is_none() && recent.first_page > 0 {
             number = self.find_before(recent.first_page, text);
-            recent.spent += recent.first_page * SEARCH_COST + number.map_or(0, |_| PAGE_SIZE / 8);
+            recent.spent += recent.first_page * SEARCH_COST + number.map_or(0, |_| PAGE_SIZE.get() / 8);
         }
         let number = number.unwrap_or_else(|| {
             recent.insert(hash, self.len as u32);
@@ -90,17 +91,17 @@ impl KeyTable {
     }
 
     fn recent_from(&self, first_page: usize) -> Recent {
-        let numbers = (first_page * PAGE_SIZE) as u32..self.len as u32;
+        let numbers = (first_page * PAGE_SIZE.get()) as u32..self.len as u32;
         let mut recent = Recent { first_page, table: HashTable::with_capacity(numbers.len()), spent: 0 };
         numbers.for_each(|number| recent.insert(hash_of(self.get(number)), number));
         recent
     }
 
     fn push(&mut self, text: &str) -> u32 {
-        self.texts.resize_with(self.len / PAGE_SIZE + 1, Page::default);
-        let texts = self.texts[self.len / PAGE_SIZE].get_mut();
+        self.texts.resize_with(self.len / PAGE_SIZE.get() + 1, Page::default);
+        let texts = self.texts[self.len / PAGE_SIZE.get()].get_mut();
         texts.push(text);
-        if texts.len() == PAGE_SIZE {
+        if texts.len() == PAGE_SIZE.get() {
             let mut page = Page::<Vec<u32>>::default();
             page.get_mut().extend(texts.iter().map(hash_of));
             page.get_mut().sort_unstable();

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use super::inverse::{Inverse, SECTION};
+use super::inverse::{Inverse, section_size};
 use crate::event::{OptionalTime, Position};
-use crate::paged::{PAGE_SIZE, Page, Paged, Pages};
+use crate::paged::{Page, Paged, Pages};
+use crate::tuning::PAGE_SIZE;
 
 const NO_INSTANCE: u32 = u32::MAX;
 /// Marks an entry of `by_event` that points into `several`.
@@ -69,7 +70,7 @@ impl Membership {
         self.starts.push(OptionalTime::NONE);
         self.ends.push(OptionalTime::NONE);
         self.words.push(0);
-        self.sections.resize_with(instance as usize / SECTION + 1, Section::default);
+        self.sections.resize_with(instance as usize / section_size() + 1, Section::default);
         self.totals.instances += 1;
         instance
     }
@@ -77,7 +78,7 @@ impl Membership {
     /// Adds the next event to these distinct, unretired instances.
     pub(super) fn push_event(&mut self, instances: &[u32], time: OptionalTime, finish: OptionalTime) {
         self.forget_inverse();
-        let page = self.by_event.len() / PAGE_SIZE;
+        let page = self.by_event.len() / PAGE_SIZE.get();
         self.by_event.push(match instances {
             [] => NO_INSTANCE,
             [only] => *only,
@@ -90,7 +91,7 @@ impl Membership {
         });
         self.totals.linked_events += u64::from(!instances.is_empty());
         for &instance in instances {
-            self.sections[instance as usize / SECTION].event_pages.grow_and_insert(page);
+            self.sections[instance as usize / section_size()].event_pages.grow_and_insert(page);
             self.grow(instance as usize, 1, time, time, finish);
         }
     }
@@ -110,7 +111,7 @@ impl Membership {
 
     fn mark_changed(&mut self, instance: usize) {
         // One more, since a merge comes before the event that causes it is added.
-        self.sections[instance / SECTION].changed_at = self.by_event.len() + 1;
+        self.sections[instance / section_size()].changed_at = self.by_event.len() + 1;
     }
 
     /// Takes events out of their instances, each of which keeps some other. All is settled.
@@ -186,7 +187,7 @@ impl Membership {
                 [&mut self.sizes, &mut self.words].map(|all| std::mem::take(&mut all[retired as usize]));
             self.grow(kept as usize, size, self.start(retired), self.end(retired), self.finish(retired));
             self.words[kept as usize] = self.words[kept as usize].saturating_add(words);
-            self.unsettled.union_with(&self.sections[retired as usize / SECTION].event_pages);
+            self.unsettled.union_with(&self.sections[retired as usize / section_size()].event_pages);
             self.mark_changed(retired as usize);
             self.totals.instances -= 1;
             self.retired.take();
@@ -197,7 +198,7 @@ impl Membership {
     /// Points every event at its instances after merges. Done once at the end, not once a merge.
     pub fn settle(&mut self) {
         for page in std::mem::take(&mut self.unsettled).ones() {
-            for event in page * PAGE_SIZE..self.event_count().min((page + 1) * PAGE_SIZE) {
+            for event in page * PAGE_SIZE.get()..self.event_count().min((page + 1) * PAGE_SIZE.get()) {
                 for index in 0..self.instances_of(event as Position).len() {
                     let named = self.instances_of(event as Position)[index];
                     let current = self.find(named);
@@ -206,7 +207,7 @@ impl Membership {
                         ..SEVERAL => self.by_event[event] = current,
                         entry => self.several.get_mut()[(entry - SEVERAL) as usize + 1 + index] = current,
                     }
-                    self.sections[current as usize / SECTION].event_pages.grow_and_insert(page);
+                    self.sections[current as usize / section_size()].event_pages.grow_and_insert(page);
                 }
             }
         }
@@ -254,7 +255,7 @@ impl Membership {
     /// The instances in sections, each with whether any may have changed since there were `events`.
     pub fn sections(&self, events: usize) -> impl Iterator<Item = (bool, impl Iterator<Item = u32> + Send)> {
         self.sections.iter().enumerate().map(move |(index, section)| {
-            let numbers = (index * SECTION) as u32..self.number_count().min((index + 1) * SECTION) as u32;
+            let numbers = (index * section_size()) as u32..self.number_count().min((index + 1) * section_size()) as u32;
             (section.changed_at > events, numbers.filter(|&number| self.size(number) > 0))
         })
     }
@@ -287,7 +288,7 @@ impl Membership {
 
     #[inline]
     pub(super) fn visit_page(&self, page: usize, mut visit: impl FnMut(Position, u32)) {
-        for (event, entry) in ((page * PAGE_SIZE) as Position..).zip(self.by_event.page(page)) {
+        for (event, entry) in ((page * PAGE_SIZE.get()) as Position..).zip(self.by_event.page(page)) {
             self.named_by(entry).iter().for_each(|&instance| visit(event, instance));
         }
     }

@@ -10,11 +10,14 @@ use crate::error::Result;
 use crate::files::replace_file;
 use crate::metric::Metrics;
 use crate::model::{Linking, Model, ModelFile};
-use crate::paged::{PAGE_SIZE, PageFile, Paged, Pages};
+use crate::paged::{PageFile, Paged, Pages};
 use crate::store::{Origin, Outline, Store, codec};
+use crate::tuning::PAGE_SIZE;
 
-/// Begins the file. A build with another size of pages cannot read it either.
-const VERSION_MARK: [u8; 2] = [DERIVED_VERSION as u8, PAGE_SIZE.ilog2() as u8];
+/// Begins the file. A run with another size of pages cannot read it either.
+fn version_mark() -> [u8; 2] {
+    [DERIVED_VERSION as u8, PAGE_SIZE.get().ilog2() as u8]
+}
 
 /// The instances and metrics that one model gives for the first `events` events of one store.
 pub(crate) struct InstanceIndex {
@@ -71,14 +74,14 @@ impl InstanceIndex {
     /// Whether there is a file of this version, readable or not.
     pub fn is_saved(archive: &Path) -> bool {
         fs::read(instances_file(archive))
-            .is_ok_and(|bytes| bytes.starts_with(&VERSION_MARK) || bytes.get(2..6) != Some(ZSTD_MAGIC))
+            .is_ok_and(|bytes| bytes.starts_with(&version_mark()) || bytes.get(2..6) != Some(ZSTD_MAGIC))
     }
 
     /// With the outline of its store. `None` if a file is missing, damaged or of another version; the caller rebuilds then.
     pub fn load(archive: &Path) -> Option<(Self, Outline)> {
         let attempt = || {
             let bytes = fs::read(instances_file(archive)).ok()?;
-            let block = bytes.strip_prefix(&VERSION_MARK)?;
+            let block = bytes.strip_prefix(&version_mark())?;
             let (origin, events, model, correlations, metrics, words, word_total, page_file, mut outline) =
                 codec::decode::<(_, _, String, _, _, _, _, PageFile, Outline)>(block).ok()?;
             let model = Model::parse(&ModelFile::new("", model), &[]).ok()?;
@@ -112,7 +115,7 @@ impl InstanceIndex {
             store.outline(),
         ))?;
         replace_file(&instances_file(archive), |out| {
-            out.write_all(&VERSION_MARK).and_then(|()| out.write_all(&block))
+            out.write_all(&version_mark()).and_then(|()| out.write_all(&block))
         })?;
         page_file.remove_earlier_files(&folder);
         Ok(())

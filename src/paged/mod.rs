@@ -6,5 +6,5 @@ mod packing;
 mod page;
 
 pub(crate) use file::PageFile;
-pub(crate) use numbers::{PAGE_SIZE, Paged};
+pub(crate) use numbers::Paged;
 pub(crate) use page::{Page, Pages};

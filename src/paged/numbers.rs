@@ -6,20 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use super::{Page, Pages};
 use crate::event::deltas::Number;
-
-/// Tests have small pages, so that a few events fill many.
-pub(crate) const PAGE_SIZE: usize = if cfg!(debug_assertions) { 1 << 6 } else { 1 << 14 };
+use crate::tuning::PAGE_SIZE;
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub(crate) struct Paged<N> {
     pages: Vec<Page<Vec<N>>>,
     len: usize,
+    /// A page holds 2 to this power. Each list has a copy, which is quicker to read than the setting.
+    #[serde(skip, default = "page_shift")]
+    shift: u32,
+}
+
+fn page_shift() -> u32 {
+    PAGE_SIZE.get().ilog2()
 }
 
 impl<N> Default for Paged<N> {
     fn default() -> Self {
-        Self { pages: Vec::new(), len: 0 }
+        Self { pages: Vec::new(), len: 0, shift: page_shift() }
     }
 }
 
@@ -52,11 +57,18 @@ impl<N: Number> Paged<N> {
 
     #[inline]
     pub fn push(&mut self, number: N) {
-        if self.len.is_multiple_of(PAGE_SIZE) {
+        let (page, place) = self.locate(self.len);
+        if place == 0 {
             self.pages.push(Page::default());
         }
-        self.pages[self.len / PAGE_SIZE].get_mut().push(number);
+        self.pages[page].get_mut().push(number);
         self.len += 1;
+    }
+
+    /// The page of an index, and its place there.
+    #[inline]
+    fn locate(&self, index: usize) -> (usize, usize) {
+        (index >> self.shift, index & ((1 << self.shift) - 1))
     }
 
     pub fn extend(&mut self, numbers: impl IntoIterator<Item = N>) {
@@ -78,7 +90,8 @@ impl<N: Number> Index<usize> for Paged<N> {
 
     #[inline]
     fn index(&self, index: usize) -> &N {
-        &self.page(index / PAGE_SIZE)[index % PAGE_SIZE]
+        let (page, place) = self.locate(index);
+        &self.page(page)[place]
     }
 }
 
@@ -86,6 +99,7 @@ impl<N: Number> Index<usize> for Paged<N> {
 impl<N: Number> IndexMut<usize> for Paged<N> {
     #[inline]
     fn index_mut(&mut self, index: usize) -> &mut N {
-        &mut self.pages[index / PAGE_SIZE].get_mut()[index % PAGE_SIZE]
+        let (page, place) = self.locate(index);
+        &mut self.pages[page].get_mut()[place]
     }
 }

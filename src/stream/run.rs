@@ -15,9 +15,8 @@ use crate::event::{Position, Time, Zone};
 use crate::index::Snapshot;
 use crate::progress::Progress;
 use crate::store::Store;
+use crate::tuning::STEP_EVENTS;
 
-/// What one step makes of so many events still fits the processor's cache. Tests take many small steps.
-const STEP_EVENTS: usize = if cfg!(debug_assertions) { 1 << 3 } else { 1 << 16 };
 const STATISTICS_EVERY: Duration = Duration::from_secs(1);
 /// More late events than this in one step are counted, but not listed.
 const MOST_LISTED: usize = 100_000;
@@ -132,7 +131,7 @@ impl Run {
             progress.check()?;
             // Steps grow with the state, which each step may visit, so that the whole stays near linear.
             let (wanted, mut taken) =
-                (STEP_EVENTS.max(self.engine.held() + early.iter().map(Vec::len).sum::<usize>()), 0);
+                (STEP_EVENTS.get().max(self.engine.held() + early.iter().map(Vec::len).sum::<usize>()), 0);
             let mut fresh = Vec::new();
             while let Some((earliest, positions)) = batches.pop_if(|_| taken < wanted) {
                 (taken, self.clock) = (taken + positions.len(), self.clock.max(earliest));

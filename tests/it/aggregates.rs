@@ -7,6 +7,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
+use crate::support::temporary_folder;
+
 /// The engine continues the tallies of an instance from about this size on, instead of starting again.
 const LARGE: usize = 1024;
 
@@ -145,7 +147,7 @@ fn instances(events: &[Event]) -> Vec<Vec<&Event>> {
 }
 
 fn check(imports: &[Vec<Event>]) -> Result<(), TestCaseError> {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = temporary_folder();
     let metrics: String = (0..)
         .zip(METRICS)
         .map(|(number, (value, _))| format!("[[metric]]\nname = 'M{number}'\non = 'all'\nvalue = '{value}'\n"))

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
+use crate::support::temporary_folder;
 use crate::twin::{self, CORRELATIONS, Event, MODEL, Query, TYPES, WORDS};
 
 fn any_event(keys: u16) -> impl Strategy<Value = Event> {
@@ -155,7 +156,7 @@ proptest! {
 
     #[test]
     fn instances_and_metrics_equal_the_twin((events, cuts) in any_arrival()) {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = temporary_folder();
         let archive = import(folder.path(), &events, &cuts);
         for unit in units() {
             prop_assert_eq!(sorted(found_groups(&archive, unit, Search::new("*"))), sorted(twin_groups(unit, &events)), "{:?}", unit);
@@ -180,7 +181,7 @@ proptest! {
 
     #[test]
     fn hits_equal_the_twin((events, cuts) in any_arrival(), searches in vec((any_query(), any_filters()), 8)) {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = temporary_folder();
         let archive = import(folder.path(), &events, &cuts);
         for (query, (kind, range, scope)) in searches {
             let mut search = Search::new(query.text());
@@ -204,7 +205,7 @@ proptest! {
 
     #[test]
     fn flows_equal_the_twin_and_lead_to_their_hits((events, cuts) in any_arrival()) {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = temporary_folder();
         let archive = import(folder.path(), &events, &cuts);
         let flow = archive.search(&Search::new("*")).unwrap().flow("either", &Default::default(), &Progress::default()).unwrap();
         let traces: Vec<Vec<&str>> = twin::instances("either", &events).iter().map(|group| group.iter().map(|&index| TYPES[events[index].kind]).collect()).collect();
@@ -228,7 +229,7 @@ proptest! {
 
     #[test]
     fn orders_equal_the_twin((events, cuts) in any_arrival(), words in vec(0..WORDS.len(), 1..3), last in 0..6_usize) {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = temporary_folder();
         let archive = import(folder.path(), &events, &cuts);
         let start = |group: &Vec<usize>| events[group[0]].minute;
         for unit in units() {
@@ -256,10 +257,10 @@ proptest! {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3, rng_seed: RngSeed::Fixed(2006), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
 
-    /// Pages hold 64 numbers in a debug build, so these events fill several, and each import leaves some unchanged.
+    /// Pages hold 64 numbers in the tests, so these events fill several, and each import leaves some unchanged.
     #[test]
     fn indexes_of_many_pages_equal_the_twin(events in vec(any_event(600), 400), cuts in vec(1..400_usize, 6), late in 390..400_usize) {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = temporary_folder();
         let archive = import(folder.path(), &events, &[cuts, vec![late]].concat());
         for unit in units() {
             let groups = twin_groups(unit, &events);

@@ -2,6 +2,8 @@
 
 use eventcloud::{Archive, Error, Hit, ImportOptions, ModelFile, Progress, Rank, Search, Source};
 
+use crate::support::temporary_folder;
+
 const EVENTS: &str = r#"
 {"type": "TransportStart", "time": "2006-08-07T23:30:00Z", "T": 1, "Location": "Zürich", "Carrier": "MegaTrans", "Costs": 900, "duration": 5}
 {"type": "TransportEnd", "time": "2006-08-10T08:00:00Z", "T": 1, "Location": "New York", "Acceptor": "Jane Smith", "Status": "OK"}
@@ -32,7 +34,7 @@ struct Searcher {
 
 impl Searcher {
     fn new() -> Self {
-        let (folder, mut options) = (tempfile::tempdir().unwrap(), ImportOptions::default());
+        let (folder, mut options) = (temporary_folder(), ImportOptions::default());
         options.model = Some(ModelFile::new("model", MODEL));
         let (archive, _) = Archive::import(
             folder.path().join("a"),

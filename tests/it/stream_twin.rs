@@ -6,6 +6,8 @@ use std::time::Duration;
 use eventcloud::{Archive, Consistency, ImportOptions, Progress, Query, Source, Value};
 use fastrand::Rng;
 
+use crate::support::temporary_folder;
+
 const FOREVER: i64 = i64::MAX;
 /// Times are microseconds, so that ties and touching lifetimes are common.
 const ORIGIN: i64 = 1_700_000_000_000_000;
@@ -255,7 +257,7 @@ fn random_archive(random: &mut Rng, folder: &std::path::Path) -> (Archive, Vec<(
 fn any_tree_ends_in_the_naive_history_under_any_order_and_any_wait() {
     let seeds = std::env::var("STREAM_SEEDS").map_or(10, |count| count.parse().unwrap());
     for seed in 0..seeds {
-        let (mut random, folder) = (Rng::with_seed(seed), tempfile::tempdir().unwrap());
+        let (mut random, folder) = (Rng::with_seed(seed), temporary_folder());
         let (archive, events) = random_archive(&mut random, folder.path());
         for _ in 0..40 {
             let depth = random.u8(1..5);

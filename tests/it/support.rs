@@ -3,10 +3,30 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
+use eventcloud::tuning::{PAGE_SIZE, STEP_EVENTS};
 use serde_json::Value;
 
 pub const ARCHIVE: &str = "a.ecloud";
+
+/// Small pages and steps, as the program's variables, so that a few events fill many. `SHIPPED_SIZES` leaves them out.
+static SIZES: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
+    let small =
+        [(&PAGE_SIZE, 64), (&STEP_EVENTS, 8)].into_iter().filter(|_| std::env::var_os("SHIPPED_SIZES").is_none());
+    let fixed = small.map(|(size, small)| {
+        let is_as_asked = size.get_or(small) == small || std::env::var_os(size.variable).is_some();
+        assert!(is_as_asked, "a test has used the library before it made its folder");
+        (size.variable, size.get().to_string())
+    });
+    fixed.collect()
+});
+
+/// Every test begins with one, which also gives the library in this process its sizes.
+pub fn temporary_folder() -> tempfile::TempDir {
+    LazyLock::force(&SIZES);
+    tempfile::tempdir().unwrap()
+}
 
 pub struct Folder(tempfile::TempDir);
 
@@ -54,7 +74,7 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 
 impl Folder {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(temporary_folder())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -85,6 +105,7 @@ impl Folder {
         command
             .args(arguments)
             .current_dir(self.0.path())
+            .envs(SIZES.iter().cloned())
             .env("TZ", "Pacific/Auckland")
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY");
@@ -166,7 +187,7 @@ pub fn each(array: &Value, pointer: &str) -> Value {
 
 /// A folder whose archive is a copy of the sample. That is imported once, since it takes a debug build seconds.
 pub fn sample() -> Folder {
-    static FILES: std::sync::LazyLock<Vec<(String, Vec<u8>)>> = std::sync::LazyLock::new(|| {
+    static FILES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
         let folder = Folder::new();
         folder.text(&["demo", ARCHIVE, "--json"]);
         let (mut files, mut pending) = (Vec::new(), vec![ARCHIVE.to_owned()]);
