@@ -15,9 +15,10 @@ use crate::expr::EventData;
 pub(crate) struct FieldColumns(pub Vec<Arc<Column>>);
 
 impl FieldColumns {
-    /// Which column answers for `row`, and with which code.
+    /// Which column answers for `row`, and with which code. An empty cell of `t` is not answered by a `T` beside it.
     pub fn cell(&self, row: usize) -> Option<(usize, u32)> {
-        self.0.iter().enumerate().find_map(|(index, column)| Some((index, column.code(row)?)))
+        let answering = self.0.iter().position(|column| column.code(row).is_some() || column.is_blank(row))?;
+        Some((answering, self.0[answering].code(row)?))
     }
 }
 

@@ -52,10 +52,12 @@ impl Labels {
                 run.par_iter().map(|&batch| store.field_columns(batch, attributes)).collect::<Result<Vec<_>>>()?;
             for (&batch, columns) in run.iter().zip(loaded) {
                 let first = store.batches[batch].positions.start as usize;
-                // The best match goes last, and so has the last word.
-                for column in columns.0.iter().rev() {
+                for (index, column) in columns.0.iter().enumerate() {
+                    let answers = |row: usize| index == 0 || columns.cell(row).is_some_and(|(own, _)| own == index);
                     let mut known = vec![NONE; column.code_count() as usize];
-                    for (row, code) in column.cells().filter(|(row, _)| field.applies_to(store.types[first + row])) {
+                    for (row, code) in
+                        column.cells().filter(|&(row, _)| answers(row) && field.applies_to(store.types[first + row]))
+                    {
                         let mut label = |code: u32| {
                             if known[code as usize] == NONE {
                                 known[code as usize] = labels.names.intern(column.text(code));

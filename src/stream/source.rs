@@ -79,16 +79,18 @@ impl Source {
                 Field::Type => cells.for_each(|(change, cell)| {
                     cell.clone_from(&self.type_names[store.types[change.event as usize] as usize])
                 }),
-                // The best match goes last, and so has the last word.
                 Field::Attribute(attributes) => {
-                    for column in store.field_columns(batch, attributes)?.0.iter().rev() {
+                    let columns = store.field_columns(batch, attributes)?;
+                    for (index, column) in columns.0.iter().enumerate() {
+                        let answers = |row: usize| index == 0 || columns.cell(row).is_some_and(|(own, _)| own == index);
                         let decode = |code| Cell::of_entry(column, code, *reads_integers);
                         let repeats = (column.code_count() as usize) < events.len() / 4;
                         let known: Vec<Cell> = (0..column.code_count()).take_while(|_| repeats).map(decode).collect();
                         for (change, cell) in
                             rows.changes.iter().zip(rows.cells[number..].iter_mut().step_by(rows.width))
                         {
-                            if let Some(code) = column.code((change.event - first) as usize) {
+                            let row = (change.event - first) as usize;
+                            if let Some(code) = column.code(row).filter(|_| answers(row)) {
                                 *cell = known.get(code as usize).map_or_else(|| decode(code), Cell::clone);
                             }
                         }

@@ -147,6 +147,14 @@ fn columns_that_differ_only_in_case_stay_apart() {
     assert_eq!(folder.payloads("from Reading | select elapsed = t, heat = T"), json!([[1, 180], [2, 220]]));
     let united = "from Reading | where t = 1 | select t | union (from Reading | where t = 2 | select t, T)";
     assert_eq!(folder.payloads(united), json!([[1, null], [2, 220]]));
+    folder.import(
+        "later.csv",
+        "time,type,t,T\n2024-03-01T00:03:00Z,Reading,,300\n2024-03-01T00:04:00Z,Reading,4,\n",
+        &[],
+    );
+    assert_eq!([folder.measured("sum(t)"), folder.measured("sum(T)")], [7, 700]);
+    assert_eq!(folder.payloads("from Reading | window tumbling 1d | aggregate total = sum(t)"), json!([[7]]));
+    assert_eq!(folder.totals("t>100", &[]), [0, 0, 0]);
 }
 
 #[test]
