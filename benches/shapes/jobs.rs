@@ -91,9 +91,9 @@ fn findings_with_ids_as_names(folder: &Path, events: u64) -> Result<f64> {
 
 /// Through the library, since an argument of a command has at most 128 kB.
 fn pasted_ids(folder: &Path, ids: u64, field: &str) -> Result<f64> {
-    let rows = lines(40 * ids, |n| format!("{},Sale,A{n:06}", at(n)));
+    let rows = lines(40 * ids, |n| format!("{},Sale,A-{n:06}", at(n)));
     import(folder, "orders.csv", format!("time,type,order\n{rows}"), &[])?;
-    let search = Search::new((0..ids).map(|id| format!("{field}A{:06}", 40 * id)).collect::<Vec<_>>().join(" OR "));
+    let search = Search::new((0..ids).map(|id| format!("{field}A-{:06}", 40 * id)).collect::<Vec<_>>().join(" OR "));
     let (found, millis) = timed(|| Archive::open(folder.join(ARCHIVE), &Progress::default())?.search(&search))?;
     ensure!(found.totals().rank1 as u64 == ids, "{:?}", found.totals());
     Ok(millis)

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::ColumnValues;
@@ -212,12 +211,13 @@ impl Segment {
         words.sort_by_key(|(_, terms)| terms.iter().map(|term| u64::from(term.doc_freq)).sum::<u64>());
         let mut starts: Option<Vec<(DocId, u32)>> = None;
         for (offset, terms) in &words {
-            let candidates: Option<FixedBitSet> =
-                starts.as_ref().map(|starts| starts.iter().map(|(document, _)| *document as usize).collect());
-            if candidates.as_ref().is_some_and(FixedBitSet::is_clear) {
+            let mut candidates: Option<Vec<DocId>> =
+                starts.as_ref().map(|starts| starts.iter().map(|(document, _)| *document).collect());
+            candidates.iter_mut().for_each(Vec::dedup);
+            if candidates.as_ref().is_some_and(Vec::is_empty) {
                 break;
             }
-            let mut here = self.phrase_starts(terms, *offset, candidates.as_ref())?;
+            let mut here = self.phrase_starts(terms, *offset, candidates.as_deref())?;
             here.retain(|start| starts.as_ref().is_none_or(|starts| starts.binary_search(start).is_ok()));
             starts = Some(here);
         }
@@ -229,21 +229,31 @@ impl Segment {
         &self,
         terms: &[TermInfo],
         offset: u32,
-        candidates: Option<&FixedBitSet>,
+        candidates: Option<&[DocId]>,
     ) -> tantivy::Result<Vec<(DocId, u32)>> {
         let (mut starts, mut positions) = (Vec::new(), Vec::new());
         for term in terms {
             let mut postings =
                 self.words.read_postings_from_terminfo(term, IndexRecordOption::WithFreqsAndPositions)?;
+            let mut ahead = candidates;
             while postings.doc() != TERMINATED {
                 let document = postings.doc();
-                if candidates.is_none_or(|candidates| candidates.contains(document as usize)) {
-                    postings.positions(&mut positions);
-                    starts.extend(
-                        positions.iter().filter_map(|position| Some((document, position.checked_sub(offset)?))),
-                    );
+                // Seeking skips most of a common word, such as the `inv` of `INV-1042`.
+                match ahead {
+                    Some([]) => break,
+                    Some([next, ..]) if *next > document => _ = postings.seek(*next),
+                    Some(all @ [next, ..]) if *next < document => {
+                        ahead = Some(&all[all.partition_point(|candidate| *candidate < document)..]);
+                    }
+                    _ => {
+                        postings.positions(&mut positions);
+                        starts.extend(
+                            positions.iter().filter_map(|position| Some((document, position.checked_sub(offset)?))),
+                        );
+                        ahead = ahead.map(|all| &all[1..]);
+                        postings.advance();
+                    }
                 }
-                postings.advance();
             }
         }
         starts.sort_unstable();
