@@ -2,26 +2,28 @@
 
 use std::io::BufRead;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
-use super::{Attribute, Event, Link, Object, Sink};
+use super::{Attribute, Event, Link, Literals, Object, Sink};
 use crate::error::Result;
 use crate::event::WrittenTime;
 use crate::format::Notation;
 use crate::format::tape::Tape;
 
-/// Calls `take` with the id, if it is a key, of each entry of these sections. The tape holds the entry.
+/// Calls `take` with the section and the id, if it is a key, of each entry of these sections. The tape holds the entry.
 fn each_entry(
     tape: &mut Tape,
     sections: &[&str],
-    mut take: impl FnMut(Option<String>, &Tape) -> Result<()>,
+    mut take: impl FnMut(&str, Option<String>, &Tape) -> Result<()>,
 ) -> Result<()> {
     if tape.next_json()? != Some(b'{') {
         return Err(tape.fault("an OCEL file is one JSON object, and this is not. Name another format with --format"));
     }
     tape.consume(1);
     while let Some((name, bracket)) = tape.next_json_member()? {
-        if !sections.contains(&name.trim_start_matches("ocel:")) || !matches!(bracket, b'{' | b'[') {
+        let section = name.trim_start_matches("ocel:");
+        if !sections.contains(&section) || !matches!(bracket, b'{' | b'[') {
             tape.skip_json_value()?;
             continue;
         }
@@ -38,7 +40,7 @@ fn each_entry(
                 }
             };
             tape.read_json_value()?;
-            take(id, tape)?;
+            take(section, id, tape)?;
         }
     }
     Ok(())
@@ -90,10 +92,22 @@ fn links(entry: &Value, list: &str) -> Vec<Link> {
     member(entry, ["relationships", list]).as_array().into_iter().flatten().map(link).collect()
 }
 
-pub(super) fn read_objects(mut tape: Tape, add: &mut dyn FnMut(Object)) -> Result<()> {
-    each_entry(&mut tape, &["objects", "objectChanges"], |id, tape| {
+/// The attributes that the entry of an event type declares to be numbers or booleans.
+fn declared_literals(entry: &Value) -> HashSet<String> {
+    let declared = entry["attributes"].as_array().into_iter().flatten();
+    let literals = declared.filter(|own| matches!(own["type"].as_str(), Some("integer" | "float" | "boolean")));
+    literals.map(|own| text(&own["name"])).collect()
+}
+
+/// Also fills `literals` from the event types, which may follow the events.
+pub(super) fn read_objects(mut tape: Tape, add: &mut dyn FnMut(Object), literals: &mut Literals) -> Result<()> {
+    each_entry(&mut tape, &["objects", "objectChanges", "eventTypes"], |section, id, tape| {
         // An object that cannot be read shows up later, as the broken links of its events.
         let Ok(entry) = parse(tape) else { return Ok(()) };
+        if section == "eventTypes" {
+            literals.insert(text(&entry["name"]), declared_literals(&entry));
+            return Ok(());
+        }
         let mut attributes = attributes(&entry, "ocel:ovmap");
         // PM4Py adds changes to version 1.0, each as a row that names its column.
         if let Some(name) = entry["ocel:field"].as_str() {
@@ -110,7 +124,7 @@ pub(super) fn read_objects(mut tape: Tape, add: &mut dyn FnMut(Object)) -> Resul
 }
 
 pub(super) fn read_events(mut tape: Tape, sink: &mut Sink<'_>) -> Result<()> {
-    each_entry(&mut tape, &["events"], |id, tape| {
+    each_entry(&mut tape, &["events"], |_, id, tape| {
         let Some(entry) = parse(tape).ok().filter(Value::is_object) else {
             tape.reject(sink.records(), "this event is cut off or not valid JSON. Get a sound copy of the whole file");
             return Ok(());

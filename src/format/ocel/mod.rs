@@ -99,11 +99,17 @@ pub(super) struct Objects {
     by_id: HashMap<String, KnownObject>,
     /// For times that carry no offset.
     zone: Zone,
+    literals: Literals,
 }
+
+/// For each event type, the attributes whose strings spell numbers or booleans.
+type Literals = HashMap<String, foldhash::HashSet<String>>;
 
 impl Objects {
     pub fn read(input: Input, zone: Zone) -> Result<Self> {
-        let mut objects = Self { types: Interner::default(), by_id: HashMap::default(), zone };
+        let mut objects =
+            Self { types: Interner::default(), by_id: HashMap::default(), zone, literals: Literals::default() };
+        let mut literals = Literals::default();
         // An object may be given in parts. Its type is that of the first.
         let mut add = |Object { id, object_type, attributes, links }| {
             let values = Vec::from_iter(attributes.into_iter().map(|value| (objects.instant(value.since), value)));
@@ -115,14 +121,14 @@ impl Objects {
             known.links.extend(links);
         };
         match input {
-            Input::Json(tape) => json::read_objects(tape, &mut add)?,
+            Input::Json(tape) => json::read_objects(tape, &mut add, &mut literals)?,
             Input::Xml(tape) => xml::read_objects(tape, &mut add)?,
             Input::Sqlite(source) => sqlite::read_objects(&source, &mut add)?,
         }
         for object in objects.by_id.values_mut() {
             object.values.sort_by(|(a_since, a), (b_since, b)| (&a.name, a_since).cmp(&(&b.name, b_since)));
         }
-        Ok(objects)
+        Ok(Self { literals, ..objects })
     }
 
     fn instant(&self, time: Option<WrittenTime>) -> Option<Time> {

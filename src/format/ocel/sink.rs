@@ -36,10 +36,12 @@ impl<'a> Sink<'a> {
                 self.records().push(name, text, Notation::Text, false);
             }
         }
+        let literals = objects.literals.get(&event.activity);
         for Attribute { name, text, notation, .. } in &event.attributes {
+            let notation = if literals.is_some_and(|own| own.contains(name)) { Notation::Literal } else { *notation };
             // Under the name of an object type, its value would be taken for an object.
             let renamed = objects.types.find(name).map(|_| format!("event:{name}"));
-            self.records().push(renamed.as_ref().unwrap_or(name), text, *notation, false);
+            self.records().push(renamed.as_ref().unwrap_or(name), text, notation, false);
         }
         let (mut seen, mut own) = (HashSet::default(), Vec::new());
         for (id, _) in event.objects.iter().filter(|(id, _)| seen.insert(id)) {

@@ -64,6 +64,8 @@ fn ocel_has_values_as_strings_and_imports_back_with_the_same_instances() {
         json!([{"name": "paid", "type": "boolean"}, {"name": "pieces", "type": "integer"}])
     );
     let again = imported("out.jsonocel", folder.read("out.jsonocel"), &[]);
+    let attributes = &again.events()[1][2];
+    assert_eq!([&attributes["pieces"], &attributes["paid"]], [&json!(3), &json!(true)]);
     let correlations = again.ask("info", &[])["correlations"].take();
     assert_eq!([&correlations["order"]["instances"], &correlations["invoice"]["instances"]], [1, 1]);
 }
