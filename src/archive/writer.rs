@@ -95,7 +95,7 @@ impl Writer {
         self.change(|pipeline| {
             let removed = pipeline.remove(source)?;
             let settled = pipeline.settle(progress);
-            settled.and_then(|told| pipeline.update(progress).map(|_| (removed, told))).map_err(|error| match error {
+            settled.and_then(|told| pipeline.update(progress).map(|_| (removed, texts(told)))).map_err(|error| match error {
                 Error::Damaged(damage) => {
                     Error::Damaged(format!("source {source} is removed, but in another {damage}"))
                 }

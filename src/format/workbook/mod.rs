@@ -14,7 +14,7 @@ use super::table_rows::{TableRows, TableShape};
 use super::{Records, Source};
 use crate::error::{Error, Result};
 use crate::warning::Warning;
-use crate::wording::{counted, first_few, unknown};
+use crate::wording::{counted, unknown};
 
 const SAMPLE_ROWS: usize = 200;
 

@@ -12,7 +12,7 @@ use crate::index::words::name_words;
 use crate::model::{DEFAULT_PLACEHOLDERS, Output, Shape, table_name, table_stem};
 use crate::store::Provenance;
 use crate::warning::Warning;
-use crate::wording::{counted, shortened, singular};
+use crate::wording::{shortened, singular};
 
 /// A batch of the table, and a row in it.
 type RowPlace = (u32, u32);
