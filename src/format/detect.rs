@@ -127,9 +127,9 @@ fn ocel_layout(input: ocel::Input, hints: Hints<'_>) -> Result<Layout> {
 impl Detected {
     fn guess_format(&self, own: &[TextFormat]) -> Option<String> {
         let head = &text::undecorated(&self.head);
-        // Syslog opens with `<34>`.
+        // Syslog opens with `<34>`, and some logs with a time in such brackets.
         let is_markup =
-            head.trim_start().strip_prefix('<').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
+            head.trim_start().strip_prefix('<').is_some_and(|rest| !rest.trim_start().starts_with(char::is_numeric));
         let name = match is_markup {
             true if head.contains("<WorkflowLog") => "mxml",
             true if ocel::is_xml_ocel(head) => "ocel",
@@ -168,7 +168,7 @@ impl Detected {
         })?;
         let head = text::undecorated(&self.head).into_owned();
         let mut layout = TextLayout::new(format, &head, hints.text_formats);
-        if layout.is_last_resort() && hints.format.is_none() {
+        if layout.guesses_time() && hints.format.is_none() {
             let advice = "If it is something else, use --format text";
             self.warnings.push(format!("its lines have no dates, so a long number was read as a Unix time. {advice}"));
         }

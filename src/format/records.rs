@@ -28,6 +28,9 @@ pub(crate) enum Notation {
     Label,
     /// A number that is unique only within this file.
     Serial,
+    /// Not a value, but how the input spelled the fields of this name after it. Only the record's digest sees it, so
+    /// that a file is known again by what it holds, however that is read.
+    Original,
 }
 
 #[derive(Clone, Copy)]
@@ -84,9 +87,17 @@ impl Records {
         self.push(name, text, if text.is_empty() { Notation::Blank } else { Notation::Untyped }, false);
     }
 
+    /// Adds a text that stands for no value, such as `\N`.
+    pub fn push_null(&mut self, name: &str, spelled: &str) {
+        self.push(name, spelled, Notation::Original, false);
+        self.push(name, "", Notation::Blank, false);
+    }
+
     /// Adds all fields of another record.
     pub fn push_all(&mut self, record: Record<'_>) {
-        record.named_fields().for_each(|(name, field)| self.push(name, field.text, field.notation, field.in_list));
+        for field in record.all_fields() {
+            self.push(record.records.names.get(field.name), field.text, field.notation, field.in_list);
+        }
     }
 
     fn open_fields(&self) -> Range<u32> {
@@ -197,6 +208,10 @@ impl<'a> Record<'a> {
     }
 
     pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
+        self.all_fields().filter(|field| !matches!(field.notation, Notation::Original))
+    }
+
+    fn all_fields(self) -> impl Iterator<Item = Field<'a>> {
         self.entry.fields.clone().map(|index| {
             let (name, notation, in_list) = self.records.fields[index as usize];
             Field { name, text: self.records.texts.get(index), notation, in_list }
@@ -223,7 +238,15 @@ impl<'a> Record<'a> {
 
     /// The fields that the input holds as such.
     fn content(self) -> impl Iterator<Item = Field<'a>> {
-        self.fields().filter(|field| !matches!(field.notation, Notation::Blank | Notation::Excerpt))
+        let mut original = None;
+        self.all_fields().filter(move |field| match field.notation {
+            Notation::Blank | Notation::Excerpt => false,
+            Notation::Original => {
+                original = Some(field.name);
+                true
+            }
+            _ => original != Some(field.name),
+        })
     }
 
     /// The record's values end to end. Those of an unfinished record are the start of the finished one's.

@@ -17,6 +17,8 @@ pub(super) struct TableShape {
     pub title_rows: usize,
     pub has_header: bool,
     width: usize,
+    /// Whether the last column has no heading, as in what Event Viewer saves.
+    has_unnamed_last: bool,
     /// Whether the first row of data holds a time, so that a row without one stands out.
     pub has_times: bool,
 }
@@ -36,7 +38,8 @@ fn is_number(cell: &str) -> bool {
 
 impl TableShape {
     /// A header in the first row, and events with times below it.
-    pub const HEADED: Self = Self { title_rows: 0, has_header: true, width: 0, has_times: true };
+    pub const HEADED: Self =
+        Self { title_rows: 0, has_header: true, width: 0, has_unnamed_last: false, has_times: true };
 
     /// `rows` are the first ones that are not empty.
     pub fn of(rows: &[Vec<String>]) -> Self {
@@ -75,8 +78,21 @@ impl TableShape {
         let has_times =
             rows.get(title_rows + usize::from(has_header)).is_some_and(|row| row.iter().any(|cell| is_time(cell)));
         let width = rows.iter().skip(title_rows).map(Vec::len).max().unwrap_or(0);
-        Self { title_rows, has_header, width, has_times }
+        let has_unnamed_last = has_header && has_unnamed_last(rows.get(title_rows..).unwrap_or_default());
+        Self { title_rows, has_header, width, has_unnamed_last, has_times }
     }
+}
+
+/// Whether every row has one cell more than the header, and its time shows that the headings are not shifted.
+fn has_unnamed_last(table: &[Vec<String>]) -> bool {
+    let [header, rows @ ..] = table else { return false };
+    let is_of_times = |heading: &String| ["time", "date"].iter().any(|word| heading.to_lowercase().contains(word));
+    let Some(time) = header.iter().position(is_of_times) else { return false };
+    // The last row of a sample may be cut off.
+    let whole = &rows[..rows.len().saturating_sub(1).max(1).min(rows.len())];
+    let is_prose = |cell: &String| !cell.trim().is_empty() && !is_number(cell);
+    whole.iter().all(|row| row.len() == header.len() + 1 && is_time(&row[time]))
+        && whole.iter().any(|row| row.last().is_some_and(is_prose))
 }
 
 /// Receives the rows of one table in order.
@@ -120,7 +136,14 @@ impl TableRows {
         if self.names.is_empty() {
             if self.shape.has_header {
                 self.header = cells.map(str::to_owned).collect();
-                self.names = distinct_names(self.header.iter().map(|cell| self.unguarded(cell).unwrap_or(cell)));
+                let headings = self.header.iter().map(|cell| self.unguarded(cell).unwrap_or(cell));
+                self.names = distinct_names(headings.chain(self.shape.has_unnamed_last.then_some("")));
+                if self.shape.has_unnamed_last {
+                    records.warn(format!(
+                        "the rows have one cell more than the header; it is called column{}",
+                        self.names.len()
+                    ));
+                }
                 return Ok(());
             }
             self.names = distinct_names(std::iter::repeat_n("", self.shape.width));
@@ -156,7 +179,7 @@ impl TableRows {
                 None if cell.starts_with('[')
                     && (push_list(records, name, cell) || push_python_list(records, name, cell)) => {}
                 // A database's way to write no value.
-                None if cell == r"\N" => records.push(name, "", Notation::Blank, false),
+                None if cell == r"\N" => records.push_null(name, cell),
                 None => records.push_untyped(name, cell),
             }
         }

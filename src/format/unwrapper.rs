@@ -91,15 +91,21 @@ impl Unwrapper {
     /// Adds the fields of `record` with another message, and what that holds.
     fn push(&mut self, record: Record<'_>, message: &str, records: &mut Records) {
         let KnownLayout { message: names, partial, .. } = self.layout;
-        let mut message = Some(if partial.is_some() { message.trim_end_matches(['\r', '\n']) } else { message });
-        let text = message.unwrap_or_default();
+        let text = if partial.is_some() { message.trim_end_matches(['\r', '\n']) } else { message };
+        let mut is_due = true;
         self.pieces.begin();
         for (name, field) in record.named_fields() {
             self.pieces.reserve(name);
             match partial {
                 Some(Partial::Marked { field: mark, .. }) if mark == name => {}
                 _ if name != names[0] => records.push(name, field.text, field.notation, field.in_list),
-                _ => message.take().into_iter().for_each(|text| records.push(name, text, Notation::Text, false)),
+                _ if std::mem::take(&mut is_due) => {
+                    if text.len() < message.len() {
+                        records.push(name, message, Notation::Original, false);
+                    }
+                    records.push(name, text, Notation::Text, false);
+                }
+                _ => {}
             }
         }
         self.pieces.push_payload(records, text);

@@ -107,7 +107,7 @@ fn push_attribute(records: &mut Records, attribute: Element<'_>, separator: &str
         path.extend([separator, key]);
     }
     if let Some(value) = attribute.attribute("value") {
-        let (value, notation) = match (attribute.name(), value) {
+        let (meant, notation) = match (attribute.name(), value) {
             // PM4Py writes this for an empty cell.
             ("int" | "float", "nan" | "NaN") | ("date", "NaT") => ("", Notation::Blank),
             ("boolean", "1") => ("true", Notation::Literal),
@@ -115,7 +115,10 @@ fn push_attribute(records: &mut Records, attribute: Element<'_>, separator: &str
             ("int" | "float" | "boolean", _) => (value, Notation::Literal),
             _ => (value, Notation::Text),
         };
-        records.push(path, value, notation, in_list);
+        if meant != value {
+            records.push(path, value, Notation::Original, false);
+        }
+        records.push(path, meant, notation, in_list);
     }
     for child in attribute.children() {
         push_attribute(records, child, ".", path, in_list || attribute.name() == "list");

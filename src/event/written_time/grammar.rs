@@ -48,7 +48,7 @@ impl Cursor<'_> {
         // In `Dec 31 12:00:00` the 12 is an hour, not a year.
         let mark = self.one_of(if written.has_short_year { b"Tt,_-" } else { b"Tt,_-:" });
         (self.skip_spaces() || mark.is_some()).then_some(())?;
-        // In a line, `2024-03-25 10.20.30` may be a version and `20240325 1405` two numbers.
+        // In a line, `1.2.10 10.20.30.40` may be a version and an address, and `20240325 1405` two numbers.
         let is_joined = matches!(mark, Some(b'T' | b'-' | b'_'));
         written.clock = Some(self.clock().or_else(|| match digits {
             _ if CLOCK_WORDS.iter().any(|word| self.literal(word)) => self.clock(),
@@ -56,7 +56,8 @@ impl Cursor<'_> {
                 self.dotted_clock().or_else(|| self.compact_clock())
             }
             4 if mark == Some(b'T') && self.digits_ahead() == 6 => self.compact_clock(),
-            _ => self.dotted_clock().filter(|_| !self.is_in_line || is_joined || !self.rest.starts_with('.')),
+            _ if self.is_in_line && written.has_short_year && written.depends_on_order => None,
+            _ => self.dotted_clock(),
         })?);
         let left_after_clock = self.rest.len();
         self.zone(&mut written);

@@ -65,6 +65,9 @@ impl WrittenTime {
         if !(6..=96).contains(&text.len()) {
             return None;
         }
+        if let Some(inner) = text.strip_prefix("/Date(") {
+            return Self::from_dot_net(inner.strip_suffix(")/")?);
+        }
         let whole = |mut cursor: Cursor<'_>| {
             let written = cursor.time()?.written;
             if written.offset_seconds.is_some() && !cursor.rest.is_empty() {
@@ -75,6 +78,13 @@ impl WrittenTime {
         // `mar` is March, and also Tuesday in Spanish, so a weekday is tried second.
         let mut cursor = Cursor::new(text);
         whole(cursor).or_else(|| cursor.weekday().and_then(|()| whole(cursor)))
+    }
+
+    /// Milliseconds since 1970, as .NET and SAP write them in JSON. An offset after them changes nothing.
+    fn from_dot_net(text: &str) -> Option<Self> {
+        let millis = &text[..text.rfind(['+', '-']).filter(|sign| *sign > 0).unwrap_or(text.len())];
+        let time = Time::from_micros(millis.parse::<i64>().ok()?.checked_mul(1000)?)?;
+        Some(Self::from_clock(Zone::UTC.clock_at(time), Some(0)))
     }
 
     /// `20060811`, `200608111430` or `20060811143000`, which [`scan`](Self::scan) leaves to be numbers.

@@ -69,15 +69,18 @@ pub(in crate::format) fn push_python_list(records: &mut Records, name: &str, cel
     static LIST: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!(r"^\[(?:(?:{ELEMENT})(?:, ?| |\]$))+$")).expect("a valid pattern"));
     if cell == "[]" {
-        records.push(name, "", Notation::Blank, false);
+        records.push_null(name, cell);
         return true;
     }
-    let is_list = cell.contains('\'') && cell.ends_with(']') && LIST.is_match(cell);
-    for element in ELEMENTS.captures_iter(if is_list { cell } else { "" }) {
+    if !(cell.contains('\'') && cell.ends_with(']') && LIST.is_match(cell)) {
+        return false;
+    }
+    records.push(name, cell, Notation::Original, false);
+    for element in ELEMENTS.captures_iter(cell) {
         let notation = if element.get(3).is_some() { Notation::Literal } else { Notation::Text };
         records.push(name, element.extract::<1>().1[0], notation, true);
     }
-    is_list
+    true
 }
 
 struct Flattener<'a> {

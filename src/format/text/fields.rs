@@ -6,7 +6,7 @@ use super::layout::{Opening, TextLayout};
 use super::pieces::{LEVEL, Pieces};
 use super::years::Years;
 use super::{MESSAGE, TIME};
-use crate::event::WrittenTime;
+use crate::event::{WrittenTime, is_level};
 use crate::format::{Notation, Records};
 use crate::model::TextFormat;
 
@@ -48,7 +48,12 @@ impl TextFields {
         self.pieces.begin();
         let time = match end {
             Some(end) => self.push_groups(records, layout, text, line, end),
-            None => WrittenTime::find(line, 0).map(|time| &line[time.span]),
+            None => WrittenTime::find(line, 0).map(|time| {
+                if let Some(level) = opening_level(&line[time.span.end..]) {
+                    self.pieces.push(records, LEVEL, &level.to_uppercase());
+                }
+                &line[time.span]
+            }),
         };
         self.push_time(records, format, time);
         if is_all_pairs {
@@ -116,4 +121,12 @@ impl TextFields {
         let completed = self.years.as_mut().and_then(|years| years.complete(time));
         self.pieces.push(records, TIME, completed.as_deref().unwrap_or(time));
     }
+}
+
+/// A level in any spelling right after the time, if it is set apart from the message: `<Error>`, `warn:` or `ERR`.
+fn opening_level(rest: &str) -> Option<&str> {
+    let rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (word, after) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len()));
+    let is_set_apart = after.starts_with([':', ']', '>', '|', '\t']) || after.starts_with("  ");
+    (is_level(word) && (is_set_apart || !word.contains(char::is_lowercase))).then_some(word)
 }

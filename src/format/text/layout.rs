@@ -9,8 +9,10 @@ use super::{MESSAGE, TIME};
 const SAMPLE_LINES: usize = 400;
 /// A time that begins within this many bytes opens its line.
 const LINE_START: usize = 6;
-/// The format that takes a number for the time. It is tried only where no other fits.
-const LAST_RESORT: &str = "epoch";
+/// The format that takes a number for the time.
+const EPOCH: &str = "epoch";
+/// These are tried only where no other fits.
+const LAST_RESORTS: [&str; 2] = [EPOCH, "clock"];
 
 /// How one file is read.
 #[derive(Clone)]
@@ -38,6 +40,10 @@ pub(super) enum Opening {
 fn general() -> &'static TextFormat {
     let formats = TextFormat::built_in();
     &formats[formats.len() - 1]
+}
+
+fn is_last_resort(format: &TextFormat) -> bool {
+    format.is_built_in && LAST_RESORTS.contains(&format.name.as_str())
 }
 
 pub(super) fn sample_lines(head: &str) -> Vec<&str> {
@@ -68,9 +74,9 @@ impl TextLayout {
         };
         let built_in = || TextFormat::built_in().iter().filter(|format| format.name != general().name);
         best(&mut own.iter())
-            .or_else(|| best(&mut built_in().filter(|format| format.name != LAST_RESORT)))
+            .or_else(|| best(&mut built_in().filter(|format| !is_last_resort(format))))
             .or_else(|| is_enough(dated).then(|| Self::new(general(), head, own)))
-            .or_else(|| best(&mut built_in().filter(|format| format.name == LAST_RESORT)))
+            .or_else(|| best(&mut built_in().filter(|format| is_last_resort(format))))
     }
 
     pub fn new(format: &TextFormat, head: &str, own: &[TextFormat]) -> Self {
@@ -88,9 +94,13 @@ impl TextLayout {
         }
     }
 
-    /// Whether it rests on a number that might be something else than a time.
     pub fn is_last_resort(&self) -> bool {
-        self.format.name == LAST_RESORT
+        is_last_resort(&self.format)
+    }
+
+    /// Whether it rests on a number that might be something else than a time.
+    pub fn guesses_time(&self) -> bool {
+        self.format.name == EPOCH
     }
 
     /// What the format says about its fields. `fields` are those that the file has.

@@ -16,7 +16,10 @@ fn import_sample(text: &str) -> (Folder, String) {
     let folder = Folder::new();
     let report = folder.import("sample", text, &["--year", "2024"]);
     assert_eq!(counts(&report)[2], 0, "{report}");
-    assert_says(&folder.events()[0][1].to_string(), &[SAMPLE_TIME]);
+    match folder.events()[0][1].as_str() {
+        Some(time) => assert_says(time, &[SAMPLE_TIME]),
+        None => assert!(text.starts_with("14:05:00"), "only a time without a date stays untimed: {text}"),
+    }
     (folder, report["sources"][0]["reading"].as_str().unwrap().to_owned())
 }
 

@@ -89,7 +89,11 @@ fn each_block_of_a_slow_query_log_is_an_event() {
 }
 
 #[test]
-fn letters_stand_for_levels() {
+fn levels_in_other_spellings() {
+    let log = ["<Error> a", "warn: b", "Info     c", "Alert sent to Ann"]
+        .map(|said| format!("2024-03-25 14:05:00 {said}\n"))
+        .concat();
+    assert_eq!(each(&fields(&log), "/0"), json!(["ERROR", "WARN", "INFO", "Event"]));
     assert_eq!(
         fields("03-17 16:13:38.811  1702  2395 E Till    : jam"),
         json!([["ERROR", {"pid": 1702, "thread": 2395, "tag": "Till"}]])

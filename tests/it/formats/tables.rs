@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, counts, each, imported};
+use crate::support::{Folder, assert_says, counts, each, imported};
 
 /// The time of the first event.
 #[track_caller]
@@ -70,4 +70,19 @@ fn a_heading_may_be_repeated_thousands_of_times() {
         (attributes.as_object().unwrap().len(), &attributes["a_3"], &attributes["a_5001"]),
         (5001, &json!(0), &json!(1))
     );
+}
+
+#[test]
+fn a_file_is_known_again_by_its_spelling() {
+    let docker = r#"{"log":"sold\n","stream":"stdout","time":"2024-03-25T14:05:00Z"}"#;
+    // The digests are those that version 0.1 stored for these files.
+    for (content, digest) in
+        [("time,a,b,c\n2024-03-25,[],\\N,['x']\n", "9393620818885744177"), (docker, "10070993934411330096")]
+    {
+        let marks: String = imported("a", content, &[])
+            .database()
+            .query_row("SELECT marks FROM sources", [], |row| row.get(0))
+            .unwrap();
+        assert_says(&marks, &[digest]);
+    }
 }
