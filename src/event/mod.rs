@@ -19,7 +19,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 pub(crate) use batch::{Batch, BatchHead, ColumnOrigin, ColumnSummary};
-pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_named, names_matching};
+pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_bare_name, is_named, names_matching};
 pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
 pub(crate) use level::{LetterCase, is_level};
 pub use period::Period;

@@ -1,5 +1,7 @@
 //! Takes in the records of a source that is still being written, a few at a time.
 
+mod date_order;
+
 use super::duplicates::known_beginning;
 use super::overlap::Overlap;
 use super::prepare::Preparer;
@@ -9,7 +11,7 @@ use crate::error::Result;
 use crate::event::Reading;
 use crate::format::Records;
 use crate::progress::Progress;
-use crate::store::{RecordCounts, SourceRow};
+use crate::store::{RecordCounts, SourceRow, Store};
 
 /// A source whose records keep coming.
 pub(crate) struct LiveSource {
@@ -38,15 +40,24 @@ impl LiveSource {
     }
 }
 
-/// Records with the same fields are read as the first of them were, whatever a few alone would suggest.
+/// Records with the same fields are read as the first of them were, whatever a few alone would suggest. Only the order
+/// of day and month must agree, since a few dates can prove it.
 fn is_alike(known: &Reading, new: &Reading) -> bool {
-    (known.signature == new.signature && known.given == new.given)
+    let dates_in = |reading: &Reading, field: &str| reading.styles.get(field).and_then(|style| style.dates);
+    let orders_dates_alike = known.date_order == new.date_order
+        && new.styles.iter().all(|(field, style)| style.dates.is_none() || style.dates == dates_in(known, field));
+    (known.signature == new.signature && known.given == new.given && orders_dates_alike)
         || *known == Reading { signature: known.signature, ..new.clone() }
 }
 
 impl Pipeline {
     pub fn sources(&self) -> &[SourceRow] {
         &self.store.sources
+    }
+
+    /// The store, for what a follower keeps on its shelves.
+    pub fn shelves(&self) -> &Store {
+        &self.store
     }
 
     /// Finds where the plan's first source left off.
@@ -67,7 +78,7 @@ impl Pipeline {
                 row.name
             ));
         }
-        Ok(Admission::Live(self.live_source(source, row, known, plan.skips_duplicates || is_edited, report).into()))
+        Ok(Admission::Live(self.live_source(source, row, known, plan.skips_duplicates || is_edited, report)?.into()))
     }
 
     /// A source for records that are sent once, and cannot be read again.
@@ -87,7 +98,7 @@ impl Pipeline {
             .cloned()
             .map_or_else(|| self.row_for(source, None, |_| false), Ok)?;
         let passed = row.counts.read;
-        Ok(LiveSource { passed, leaves_marks: false, ..self.live_source(source, row, 0, skips_duplicates, report) })
+        Ok(LiveSource { passed, leaves_marks: false, ..self.live_source(source, row, 0, skips_duplicates, report)? })
     }
 
     fn live_source(
@@ -97,7 +108,7 @@ impl Pipeline {
         known: u64,
         skips_overlap: bool,
         report: &mut ImportReport,
-    ) -> LiveSource {
+    ) -> Result<LiveSource> {
         source.warnings.iter().for_each(|warning| report.warn(format!("{}: {warning}", row.name)));
         report.sources.push(SourceReport {
             name: row.name.clone(),
@@ -105,19 +116,21 @@ impl Pipeline {
             counts: RecordCounts::default(),
         });
         self.promised_id = self.promised_id.max(row.id);
-        let mut preparer = self.preparer(&row, known, skips_overlap);
+        let mut preparer = self.preparer(&row, known, skips_overlap)?;
         // Only a source that seems new may repeat another, which is worth a warning.
-        if !skips_overlap && (known > 0 || row.counts.read > 0) {
-            preparer.overlap = Overlap::default();
+        if skips_overlap || (known == 0 && row.counts.read == 0) {
+            preparer.overlap = Overlap::new(&self.archive, &self.store, skips_overlap)?;
         }
-        LiveSource { row: SourceRow { is_complete: true, ..row }, preparer, passed: 0, leaves_marks: true }
+        Ok(LiveSource { row: SourceRow { is_complete: true, ..row }, preparer, passed: 0, leaves_marks: true })
     }
 
     /// Makes the records durable, and tells `count` how many events of each type they became.
+    /// `announce` is first told what is about to be added to which source.
     pub fn ingest(
         &mut self,
         source: &mut LiveSource,
         records: Records,
+        announce: impl FnOnce(&Store, &SourceRow, RecordCounts) -> Result<()>,
         mut count: impl FnMut(&str, u64),
     ) -> Result<ImportReport> {
         let LiveSource { row, preparer, passed, leaves_marks } = source;
@@ -125,7 +138,8 @@ impl Pipeline {
         let told = preparer.tally.clone().warnings(&row.reading).len();
         let mut prepared = preparer.prepare(records)?;
         prepared.marks.retain(|_| *leaves_marks);
-        self.store_prepared(row, &prepared, *passed)?;
+        announce(&self.store, row, prepared.counts)?;
+        self.store_prepared(row, &prepared, *passed, true)?;
         *passed += prepared.counts.read;
 
         let head = &prepared.addition.batch.head;

@@ -3,6 +3,7 @@
 //! Each leaf of a query is evaluated once, over events. For ranks 2 and 3 its hits are lifted to
 //! instances, and the boolean logic runs there.
 
+mod caveats;
 pub(crate) mod complete;
 mod condition;
 mod correct;
@@ -18,6 +19,7 @@ mod scan;
 mod steps;
 mod term;
 mod unit;
+mod value_list;
 mod values;
 
 use std::ops::Range;
@@ -25,6 +27,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
+pub(crate) use self::caveats::{last_value_caveats, repeated_row_caveat};
 pub use self::complete::{Completion, CompletionKind, Completions};
 pub(crate) use self::complete::{complete_expression, complete_query};
 pub(crate) use self::correct::corrected;
@@ -37,7 +40,7 @@ pub use self::request::{Favour, Rank, Search, Sort};
 pub(crate) use self::steps::{FlowStep, Steps, lifecycle_attribute};
 pub use self::steps::{Lifecycle, StepRule};
 pub(crate) use self::unit::Unit;
-pub(crate) use self::values::{HitValues, last_value_caveats};
+pub(crate) use self::values::HitValues;
 use crate::error::Result;
 use crate::event::{Event, Value};
 use crate::index::Snapshot;
@@ -54,6 +57,16 @@ pub(crate) struct Hits {
 impl Hits {
     pub fn iter(&self) -> impl Iterator<Item = u32> {
         self.numbers.ones().map(|number| number as u32)
+    }
+
+    /// The same hits for a chart, if it leaves some out: the events of hidden types, unless those are all.
+    pub fn without_hidden(&self, snapshot: &Snapshot) -> Option<Self> {
+        let (store, hidden) = (&snapshot.store, snapshot.store.catalog.hidden());
+        let events = (self.unit == Unit::Event && !hidden.is_empty()).then_some(&self.numbers)?;
+        let numbers =
+            scan::events_where(store, |event| events.contains(event) && !hidden.contains(&store.types[event]));
+        let count = numbers.count_ones(..);
+        (count > 0).then_some(Self { unit: self.unit, numbers, count, sort_keys: Vec::new() })
     }
 
     /// The events that are hits, or that a hit holds.
@@ -165,6 +178,9 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
     let scope = scope.transpose()?;
     let of_unit = |&unit: &Unit| {
         let mut numbers = plan.hits(snapshot, unit);
+        if unit == Unit::Event {
+            numbers.difference_with(&snapshot.store.withdrawn.events);
+        }
         match scope.as_ref().map(|scope| scope.hits_of(unit)) {
             Some(Some(scope)) => numbers.intersect_with(&scope.numbers),
             Some(None) => numbers.clear(),
