@@ -173,7 +173,7 @@ fn times() {
     });
 }
 
-const FILES: [&str; 11] = [
+const FILES: [&str; 16] = [
     EVENTS,
     "{\"meta\":1,\"events\":[\n{\"ts\":1700000000000,\"a\":{\"b\":[{\"c\":null},NaN]}},\n{\"ts\":1700000001000,\"s\":\"\\u00e9\\\"\"}]}",
     "sep=;\nActivity;Date;Time;End;Cost\nA;01.03.2024;10:00;02.03.2024 10:00;\"2.697,75\"\n\"B\nb\";13.03.2024;11:00;;[1, 2]\nTotal;;;;5\n",
@@ -185,6 +185,11 @@ const FILES: [&str; 11] = [
     "2024-03-01 10:00:00,000 \u{1b}[31mERROR [main] a.B - id=\"x y\" req-12345678-1234-1234-1234-123456789abc 10.0.0.1\r\n\tat a.b\r\n",
     "Dec 31 23:59:59 host sshd[1]: user=root\nJan  1 00:00:00 host cron[2]: blk_-1234567\n",
     "10.0.0.1 - - [01/Mar/2024:10:00:00 +0000] \"GET / HTTP/1.1\" 200 512 \"-\" \"curl\"\ntime=2024-03-01T10:00:00Z level=info msg=\"a\"\n",
+    r#"{"data":[{"traceID":"a","spans":[{"operationName":"b","startTime":1,"duration":2,"tags":[{"key":"c","value":{"intValue":"1"}}],"processID":"p"}],"processes":{"p":{"d":1}}}]}"#,
+    "2024-03-01T10:00:00Z stdout P {\"level\":\n2024-03-01T10:00:01Z stdout F \"info\"}\n",
+    "#Fields: date time cs-method sc-status\n2024-03-01 10:00:00 \"GET\" 200\n",
+    "__REALTIME_TIMESTAMP=1700000000000000\nMESSAGE\n\u{1}\0\0\0\0\0\0\0a\nPRIORITY=3\n\n",
+    "1\t24/03/01 10:00 CST\t\\N\ta\\\nb\n2\t24/03/02 10:00 Europe/Vienna\t['x']\tc\n",
 ];
 
 fn batches_of(bytes: &[u8]) -> crate::Result<Vec<Batch>> {
