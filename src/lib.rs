@@ -45,9 +45,9 @@ mod compression;
 mod error;
 mod files;
 mod progress;
-mod warning;
 #[doc(hidden)]
 pub mod tuning;
+mod warning;
 mod wording;
 
 mod event;
