@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::blocks::read_whole;
 use super::seal::Seal;
-use super::{Store, database, rows};
+use super::{Store, database, rows, withdrawn};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 
@@ -79,6 +79,8 @@ fn list_damage(folder: &Path, found: &mut Vec<String>, progress: &Progress) -> R
         progress.advance(1);
     }
     list_damaged_rows(&connection, found, progress)?;
+    let withdrawn = damage_in(withdrawn::read(&connection, i64::MAX))?;
+    found.extend(withdrawn.map(|damage| format!("in the list of replaced events, {damage}")));
     let is_ahead = database::setting::<i64>(&connection, "next_event")? >= next_id;
     found.extend((!is_ahead).then(|| "the id for the next event is one that is taken".into()));
     Ok(())

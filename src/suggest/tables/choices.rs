@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Tables;
+use super::roles::settled_plan;
 use crate::error::{Error, Result};
 use crate::import::ImportOptions;
+use crate::model::{EventType, Model, Output};
 use crate::warning::Warning;
 use crate::wording::unknown;
 
@@ -124,6 +126,48 @@ impl Choices {
             }
             Choice::Case(key) => (self.case, self.ticks) = (Some(key), BTreeMap::new()),
         }
+    }
+
+    /// One correction of a table that the model has shaped leaves the rest of that shape as it is.
+    pub(super) fn upon(&self, tables: &Tables, model: &Model) -> Self {
+        let mut all = self.clone();
+        for (table, profile) in tables.tables.iter().enumerate().filter(|(_, own)| self.touch(&own.name)) {
+            let Some(shape) = tables.known_shape(table, model) else { continue };
+            let plan = settled_plan(profile, tables.reading(table), shape.clone());
+            let has_chosen =
+                |role| self.columns.iter().any(|((own, _), chosen)| *own == profile.name && *chosen == role);
+            let keeps_steps =
+                plan.has_events() && shape.output != Output::default() && !self.tables.contains_key(&profile.name);
+            for (number, column) in profile.columns.iter().enumerate() {
+                let (name, step) =
+                    ((profile.name.clone(), column.name.clone()), plan.steps.iter().position(|own| *own == number));
+                let role = match step {
+                    _ if shape.identity.contains(&column.name) && !has_chosen(ColumnRole::Identity) => {
+                        Some(ColumnRole::Identity)
+                    }
+                    _ if !keeps_steps => None,
+                    _ if plan.type_column == Some(number) => {
+                        (!has_chosen(ColumnRole::StepName)).then_some(ColumnRole::StepName)
+                    }
+                    // A log has one time, and a chosen one takes its place.
+                    Some(_) => (plan.role == TableRole::Steps || !has_chosen(ColumnRole::StepTime))
+                        .then_some(ColumnRole::StepTime),
+                    None => column.is_time().then_some(ColumnRole::Attribute),
+                };
+                if let Some(role) = role {
+                    all.columns.entry(name.clone()).or_insert(role);
+                }
+                let step_name = step.and_then(|step| match &shape.output {
+                    Output::Steps(steps) => steps.get(step).map(|(_, own)| own),
+                    Output::Events { event_type: EventType::Named(own), .. } => Some(own),
+                    _ => None,
+                });
+                if let Some(own) = step_name {
+                    all.step_names.entry(name).or_insert(own.clone());
+                }
+            }
+        }
+        all
     }
 
     /// Whether anything was said about this table.

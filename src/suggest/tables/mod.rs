@@ -150,6 +150,7 @@ impl Tables {
 
     /// Adds to `model`. With `tries_out`, the rows are shaped and linked, for figures and for an example.
     pub fn propose(&self, model: &Model, choices: &Choices, tries_out: bool, progress: &Progress) -> Result<Proposed> {
+        let choices = &choices.upon(self, model);
         let joins = self.chosen_joins(choices);
         let plans = self.plans(model, choices, &joins);
         let (keys, mut questions) = (Keys::new(&self.tables, &plans, &joins), Vec::new());

@@ -260,7 +260,7 @@ impl Roles<'_> {
     }
 }
 
-fn settled_plan(profile: &TableProfile, reading: &Reading, shape: Shape) -> TablePlan {
+pub(super) fn settled_plan(profile: &TableProfile, reading: &Reading, shape: Shape) -> TablePlan {
     let column = |name: &String| profile.column(name).or_else(|| profile.column(name.split(DATE_AND_CLOCK).next()?));
     let (role, steps, type_column) = match &shape.output {
         Output::Steps(steps) => (TableRole::Steps, steps.iter().filter_map(|(name, _)| column(name)).collect(), None),

@@ -18,6 +18,11 @@ fn numbers(folder: &Folder) -> Vec<u32> {
     serde_json::from_value(each(&folder.events(), "/2/n")).unwrap()
 }
 
+fn assert_keeps_note(folder: &Folder) {
+    let notes = folder.text(&["notes", ARCHIVE]);
+    assert!(notes.contains("ask the customer") && !notes.contains("no longer"), "{notes}");
+}
+
 #[test]
 fn a_later_row_replaces_the_earlier_until_its_file_is_removed() {
     let folder = shop();
@@ -30,7 +35,8 @@ fn a_later_row_replaces_the_earlier_until_its_file_is_removed() {
     // The events of the other rows keep their ids, and the case keeps its note.
     assert_eq!((&ids(&folder)[0], &ids(&folder)[2]), (&ids_before[0], &ids_before[2]));
     assert_says(&folder.error(&["show", ARCHIVE, ids_before[1].as_str().unwrap()]), &["there is no event"]);
-    assert_says(&folder.text(&["show", ARCHIVE, "order=2"]), &["ask the customer", "Shipped"]);
+    assert_says(&folder.text(&["show", ARCHIVE, "order=2"]), &["Shipped"]);
+    assert_keeps_note(&folder);
     assert_eq!(folder.ask("check", &[])["ok"], true);
 
     folder.ask("remove", &["orders_april.csv"]);
@@ -44,7 +50,8 @@ fn replace_swaps_a_source_whatever_the_new_file_is_called() {
     let report = folder.import("download (3).csv", UPDATE, &["--replace", "orders.csv"]);
     assert_eq!((counts(&report), &report["replaced"], &report["events"]), ([2, 0, 0], &json!(3), &json!(3)));
     assert_eq!(folder.ask("info", &[])["types"], json!({"Ordered": 2, "Shipped": 1, "Paid": 2}));
-    assert_says(&folder.text(&["show", ARCHIVE, "order=2"]), &["ask the customer", "Wholesale"]);
+    assert_says(&folder.text(&["show", ARCHIVE, "order=2"]), &["Wholesale"]);
+    assert_keeps_note(&folder);
     folder.import("customers 2.csv", "id,segment,region_id\n8,Public,N\n", &["--replace", "customers"]);
     assert_eq!(folder.totals("Public North", &[]), [2, 1, 0]);
 }

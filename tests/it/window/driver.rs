@@ -81,6 +81,13 @@ impl Window {
     }
 
     #[track_caller]
+    pub fn scroll_to(&mut self, label: &str) -> &mut Self {
+        self.last(label).scroll_to_me();
+        self.settle();
+        self
+    }
+
+    #[track_caller]
     pub fn right_click(&mut self, label: &str) -> &mut Self {
         self.last(label).hover();
         self.settle();

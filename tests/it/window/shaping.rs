@@ -63,15 +63,34 @@ fn attributes_are_computed_clocks_moved_sources_replaced_and_the_archive_backed_
     window.click("Add the attribute").click("Apply").shows("Applied the model");
     assert!(folder.totals("Tax>0", &[])[0] > 0);
 
-    window.click("Source invoices.csv").fill("Clock offset", "-90s").click("Move");
+    window.scroll_to("Source invoices.csv").click("Source invoices.csv").fill("Clock offset", "-90s").click("Move");
     assert_says(&folder.text(&["model", ARCHIVE]), &["clock = \"-90s\""]);
 
     folder.write("newer.csv", "id,name,segment,country,signup_date\n1,A,Charity,Italy,2020-01-01\n");
-    window.click("Source customers.csv").click("Replace with a newer export…").drop_files([folder.path("newer.csv")]);
+    window
+        .scroll_to("Source customers.csv")
+        .click("Source customers.csv")
+        .click("Replace with a newer export…")
+        .drop_files([folder.path("newer.csv")]);
     window.click("Replace").shows("Import report").click("Close");
     assert_eq!(folder.totals("Retail", &[]), [0; 3]);
 
     window.command("back up").fill("Backup path", &folder.path("b.ecloud").display().to_string()).click("Back up");
     window.shows("Backed up to");
     assert_says(&folder.text(&["model", "b.ecloud"]), &["Tax"]);
+}
+
+#[test]
+fn a_warning_has_its_remedy_as_a_button() {
+    let folder = Folder::new();
+    folder.write("log.csv", "time,type\n01/02/2024 10:00,A\n03/02/2024 10:00,B\n");
+    let mut window = Window::open(&folder, &["log.csv"]);
+    window
+        .shows("were read day first")
+        .lacks("--time-format")
+        .click("Read the month first")
+        .lacks("were read day first");
+    window.click("Set the time zone…").type_text("+02:00").lacks("were read as UTC");
+    window.fill("Archive path", &folder.path(ARCHIVE).display().to_string()).click("Import").shows("Imported");
+    assert_says(&folder.ask("search", &["B"]).to_string(), &["2024-03-02T08:00:00"]);
 }
