@@ -201,6 +201,35 @@ fn removal() {
 }
 
 #[test]
+fn replacement() {
+    sweep("replaced source", &prepared(2), &["import", ARCHIVE, "2.csv", "--replace", "0.csv"], &[]);
+}
+
+/// With a table of two steps whose rows have an identity.
+fn shaped() -> Folder {
+    let folder = Folder::new();
+    let row =
+        |id: usize, n: usize| format!("{id},{},{n},2024-03-01T10:{id:02}:00Z,2024-03-02T10:{id:02}:00Z\n", id % 2);
+    let table = |rows: String| format!("id,k,n,begun,ended\n{rows}");
+    folder.write("jobs.csv", table((0..10).map(|id| row(id, 1)).collect())).write("jobs_2.csv", table(row(3, 5)));
+    let shape = "[[source]]\nmatch = 'jobs*'\nsteps = { begun = 'Begun', ended = 'Ended' }\nidentity = 'id'\n";
+    folder.write("model.toml", format!("{MODEL}{shape}")).ask("import", &["jobs.csv", "--model", "model.toml"]);
+    folder
+}
+
+#[test]
+fn new_shape() {
+    let folder = shaped();
+    folder.write("model.toml", folder.read("model.toml").replace(", ended = 'Ended'", ""));
+    sweep("new shape", &folder, &["model", ARCHIVE, "--apply", "model.toml"], &[]);
+}
+
+#[test]
+fn newer_row() {
+    sweep("newer row", &shaped(), &["import", ARCHIVE, "jobs_2.csv"], &[]);
+}
+
+#[test]
 fn note() {
     sweep("note", &prepared(1), &["notes", ARCHIVE, "k=1", "--text", "And this"], &[]);
 }

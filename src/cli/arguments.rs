@@ -155,7 +155,7 @@ pub(super) struct Reading {
     /// Make attributes of a pattern's named groups, such as `order (?<order>\d+)` (repeatable)
     #[arg(long = "extract", value_name = "REGEX", allow_hyphen_values = true)]
     pub extractions: Vec<String>,
-    /// csv, json, xml, xes, mxml, ocel, access, syslog, log4j, logfmt, text, or one from the model [default: detected]
+    /// Such as csv, json, xml, xes, ocel, w3c, access, syslog, log4j, logfmt, text, or one from the model [default: detected]
     #[arg(long, value_name = "NAME")]
     pub format: Option<String>,
     /// Such as utf-8 or windows-1252 [default: detected]
