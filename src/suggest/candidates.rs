@@ -14,6 +14,7 @@ use crate::wording::counted;
 
 const KEY_WORDS: &str = "id ids key no nr number ref guid uuid case session trace order ticket client customer user login ip req request instance blk hex";
 const MEASURE_WORDS: &str = "amount cost costs price total bytes size length len count quantity qty age status code port duration index line row version score";
+const CLASSIFIER_WORDS: &str = "type variant template url severity level priority flag flags flg";
 /// What goes through a system once, and so is a log's case.
 const REQUEST_WORDS: &str = "req request queue correlation transaction txn job";
 /// Below this many values there are no statistics, and names and shapes must do.
@@ -174,8 +175,7 @@ impl<'a> Attribute<'a> {
     fn may_hold_keys(&self) -> bool {
         let last = self.words.last().map_or("", String::as_str);
         let is_in = |list: &str| list.split(' ').any(|word| word == last);
-        let is_classifier =
-            self.words.iter().any(|word| ["type", "variant", "template", "url"].contains(&word.as_str()));
+        let is_classifier = self.words.iter().any(|word| CLASSIFIER_WORDS.split(' ').any(|known| known == word));
         // Numbers with points between them, unless there are four, as in an address.
         let is_version = |text: &&str| {
             let parts = text.trim_start_matches('v').split('.');

@@ -44,9 +44,12 @@ pub(super) fn from_events(
     let sets = Vec::from_iter(declared.chain(fit.iter().filter(is_link).map(|own| own.name.as_str())));
     let has_bridge = model.correlations.iter().any(|spec| spec.rank() == 3);
     let (bridged, whole) = if has_bridge { Default::default() } else { chain(sample, &file, &sets)? };
-    let is_marginal = |own: &Proposal| own.reach.instances < 3 && own.reach.coverage < 0.5;
-    let first =
-        fit.first().filter(|own| model.correlations.is_empty() && !is_marginal(own)).map(|own| own.name.clone());
+    // A layout that names its keys has said that the address is none.
+    let is_bystander = |own: &Proposal| !hints.is_empty() && !is_hinted(own) && is_party(own);
+    let first = fit
+        .first()
+        .filter(|own| model.correlations.is_empty() && !is_marginal(own, is_hinted(own)) && !is_bystander(own));
+    let first = first.map(|own| own.name.clone());
     if let [best, second, ..] = fit.as_slice()
         && first.is_some()
         && !is_hinted(best)
@@ -86,7 +89,18 @@ fn may_be_case(proposal: &Proposal, is_hinted: bool) -> bool {
     let is_trace = is_hinted && proposal.name.to_lowercase().contains("trace");
     let is_constant = *instances == 1 && proposal.keys.len() == 1 && (*coverage > 0.5 || *events >= FEW_EVENTS);
     let is_hub = !hubs.is_empty() || (*events >= FEW_EVENTS && largest * 2 > *events);
-    is_trace || (!is_constant && !is_hub && *largest > 1)
+    // An `EventId` that repeats names a kind of event.
+    let is_kind = proposal.attributes().all(|name| Name::of_column(name).0 == ["event", "id"]);
+    is_trace || (!is_constant && !is_hub && !is_kind && *largest > 1)
+}
+
+/// Whether it links too little to be taken for the case unasked.
+fn is_marginal(proposal: &Proposal, is_hinted: bool) -> bool {
+    let Reach { events, instances, coverage, .. } = proposal.reach;
+    let is_named = is_hinted || proposal.attributes().map(Name::of_column).any(|name| name.is_key() || name.is_case());
+    (instances < 3 && coverage < 0.5)
+        || (is_party(proposal) && events < instances * 2)
+        || (!is_named && coverage < 0.25 && events < instances * 2)
 }
 
 /// Whether two keys are on the same events, and neither's name or size makes it the likelier case.

@@ -5,7 +5,7 @@ use crate::wording::singular;
 
 const KEY_WORDS: &str = "id ids key no nr num number ref reference guid uuid code pk fk sk nummer sysid";
 /// Things that take part in many cases, and are none themselves.
-const PARTIES: &str = "customer client user buyer account member contact person people employee staff agent rep vendor supplier seller merchant carrier partner company organization organisation org product article material sku category brand store shop branch site plant warehouse location region country city address department team group project tenant driver vehicle doctor provider kunde kunden lieferant lieferanten artikel mitarbeiter";
+const PARTIES: &str = "customer client user buyer account member contact person people employee staff agent rep vendor supplier seller merchant carrier partner company organization organisation org product article material sku category brand store shop branch site plant warehouse location region country city address department team group project tenant driver vehicle doctor provider assignee requester submitter reporter owner author resource kunde kunden lieferant lieferanten artikel mitarbeiter";
 const SYNONYMS: [&str; 5] = [
     "customer client user buyer",
     "vendor supplier",

@@ -158,3 +158,11 @@ fn a_log_gets_its_request_and_never_a_constant_a_version_or_an_address() {
     assert_says(&report["taken"].to_string(), &["the case is `request_id`"]);
     assert_eq!(folder.ask("info", &[])["correlations"].as_object().unwrap().len(), 1);
 }
+
+#[test]
+fn a_kind_of_event_a_severity_and_a_rarely_seen_person_are_no_case() {
+    let row = |n: u32| format!("{},INFO,E{},{},{}\n", day(n, 8), n % 9, 10_000 + n % 6, 70_000 + n * 2 / 3);
+    let table = format!("time,level,EventId,severityNumber,assignee_id\n{}", (0..90).map(row).collect::<String>());
+    let (folder, _) = auto(&[("log.csv", table)], &[]);
+    assert_eq!(folder.ask("info", &[])["correlations"], json!({}));
+}
