@@ -9,7 +9,7 @@ program=$(realpath "${CARGO_TARGET_DIR:-target}/release/eventcloud")
 pictures=$PWD/screenshots
 scratch=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$scratch"' EXIT
-cp sample-data/medicare.xml "$scratch"
+cp -r sample-data/shop "$scratch"
 cd "$scratch"
 
 # The server picks a free display, and the window finds no earlier settings.
@@ -36,7 +36,7 @@ take() {
     import -window root -strip -colors 255 "PNG8:$pictures/$1.png"
 }
 
-start medicare.xml
+start shop
 take import
 stop
 
@@ -79,11 +79,11 @@ click 700 310
 take model
 run "switch theme"
 
-run "close archive"; click 700 500; sleep 3
+run "close archive"; click 800 485; sleep 3
 take query
 click 452 310; click 900 273; sleep 1; click 353 570; click 600 676
 take replay
-run "close archive"; click 940 500; sleep 3; run "run query segments"; click 388 213
+run "close archive"; click 1010 485; sleep 3; run "run query segments"; click 388 213
 take lifetimes
 stop
 

@@ -67,7 +67,7 @@ impl Syntax {
         let mut parser = Parser::new(text);
         let root = parser.expression(0)?;
         if !parser.rest().is_empty() {
-            return Err(parser.error_here("expected an operator here. A name with spaces or colons goes in backticks"));
+            return Err(parser.error_here("expected an operator here. A name with spaces goes in backticks"));
         }
         Ok(Self { text: text.to_owned(), root })
     }
@@ -226,9 +226,7 @@ impl<'a> Parser<'a> {
             false if self.rest().is_empty() => {
                 Err(SyntaxError::new(self.text, opened_at..opened_at + 1, "this bracket is never closed. Add `)`"))
             }
-            false => {
-                Err(self.error_here("expected an operator or `)` here. A name with spaces or colons goes in backticks"))
-            }
+            false => Err(self.error_here("expected an operator or `)` here. A name with spaces goes in backticks")),
         }
     }
 
@@ -287,11 +285,13 @@ impl<'a> Parser<'a> {
             } else {
                 name += self.take_while(is_name_character);
             }
-            if !self.text[self.position..].starts_with('.') {
+            let rest = &self.text[self.position..];
+            let goes_on = |after: &str| !name.is_empty() && after.starts_with(char::is_alphabetic);
+            if !rest.starts_with('.') && !rest.strip_prefix(':').is_some_and(goes_on) {
                 return Ok(name);
             }
+            name += &rest[..1];
             self.position += 1;
-            name.push('.');
         }
     }
 

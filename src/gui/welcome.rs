@@ -77,12 +77,7 @@ fn samples() -> [Card; 4] {
     [
         (None, "Shop tables", "Turn five database tables into one process", Command::OpenShopSample),
         (None, "Medicare sample", "Find whole cases in a year of shipments", Command::OpenSample(Scenario::Medicare)),
-        (
-            None,
-            "Orders sample",
-            "See which store is slowing down, minute by minute",
-            Command::OpenSample(Scenario::Orders),
-        ),
+        (None, "Orders sample", "See which store is slowing down", Command::OpenSample(Scenario::Orders)),
         (
             None,
             "Clicks sample",

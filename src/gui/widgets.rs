@@ -107,7 +107,7 @@ pub(super) fn icon_button(ui: &mut Ui, icon: &str, name: &str, is_enabled: bool)
 
 /// A drop-down list that screen readers know by `name`.
 pub(super) fn drop_down(ui: &mut Ui, name: &str, current: &str, choices: impl FnOnce(&mut Ui)) {
-    let opener = ui.add(Button::new(one_line(current, 32)).right_text(icons::DOWN)).accessible_name(name);
+    let opener = ui.add(Button::new(one_line(current, 36)).right_text(icons::DOWN)).accessible_name(name);
     take_focus(&opener, name);
     egui::Popup::menu(&opener).show(|ui| {
         ui.spacing_mut().item_spacing.y = 1.0;

@@ -11,6 +11,7 @@ use super::reshape::replaced_rows;
 use super::shape::ShapeTally;
 use crate::correlate::Correlation;
 use crate::error::Result;
+use crate::event::MICROS_PER_DAY;
 use crate::event::Position;
 use crate::model::Linking;
 use crate::progress::Progress;
@@ -27,7 +28,10 @@ impl Pipeline {
         let (store, mut of_type) = (&self.store, HashMap::<u32, u64>::default());
         events.iter().for_each(|&event| *of_type.entry(store.types[event as usize]).or_default() += 1);
         let ends_a_type = of_type.iter().any(|(own, count)| store.catalog.type_counts[*own as usize] == *count);
-        if ends_a_type || (store.len() - store.event_count() + events.len()) * EVENTS_PER_WITHDRAWN > store.len() {
+        if ends_a_type
+            || self.are_bare_dates(&events, &sources)
+            || (store.len() - store.event_count() + events.len()) * EVENTS_PER_WITHDRAWN > store.len()
+        {
             return Ok(false);
         }
         self.update_indexes(progress)?;
@@ -42,6 +46,20 @@ impl Pipeline {
             batches.iter().for_each(|(batch, rows)| correlation.forget_ignored(&spec.linking, batch, rows));
         });
         Ok(true)
+    }
+
+    /// Steps of different tables then often tie, so the newer rows must take the place of the older in import order.
+    fn are_bare_dates(&self, events: &[Position], sources: &[SourceRow]) -> bool {
+        let shaping = &self.instances.model.shaping;
+        let is_local = |own: &SourceRow| {
+            own.reading.zone != "UTC" || shaping.shape_for(own.known_as()).is_some_and(|shape| shape.zone.is_some())
+        };
+        // Midnight in any zone is a whole quarter of an hour.
+        let unit = if sources.iter().any(is_local) { MICROS_PER_DAY / 96 } else { MICROS_PER_DAY };
+        let is_midnight =
+            |&event: &Position| self.store.time(event).get().is_some_and(|time| time.micros() % unit == 0);
+        shaping.shapes.iter().filter(|shape| !shape.is_lookup()).count() > 1
+            && events.iter().filter(|event| is_midnight(event)).count() * 2 > events.len()
     }
 
     /// The events of replaced rows that are still there, and their sources with the counts that remain.

@@ -25,12 +25,15 @@ fn load_shaper(store: &Store, model: &Model, sources: &[SourceRow]) -> Result<Sh
     })
 }
 
+/// The digest of each row's identity, if it has one.
+type BatchIdentities = Vec<Option<u128>>;
+
 /// The batches of rows that have this shape, in import order, each with the identities of its rows.
 pub(super) fn stored_identities(
     store: &Store,
     (shape, model): (&Shape, &Model),
     sources: &[SourceRow],
-) -> Result<(Vec<i64>, Vec<Vec<Option<u128>>>)> {
+) -> Result<(Vec<i64>, Vec<BatchIdentities>)> {
     let own = sources_with(shape, &model.shaping, sources).map(|source| store.row_batches(source.id, RowKind::Shaped));
     let ids = own.collect::<Result<Vec<_>>>()?.concat();
     let read = |&id: &i64| store.read_rows(id).map(|rows| Identities::of(&rows.batch, &rows.provenance, shape));
@@ -91,6 +94,7 @@ impl Pipeline {
             for source in sources.iter_mut().filter(|source| is_shaped(source)) {
                 set_rows_apart(store, rewrite, source, model)?;
             }
+            share_places(model, &mut sources);
             let shaper = load_shaper(store, model, &sources)?;
             let mut work = Reshaping { store, rewrite, model, shaper, tallies: HashMap::default(), progress };
             work.enrich_events(&sources)?;
@@ -98,7 +102,7 @@ impl Pipeline {
             sources.iter().filter(|source| source.has_rows()).try_for_each(|own| work.make_events(own, &replaced))?;
             rewrite.set_model_text(&model.text)?;
             rewrite.mark_reshaped()?;
-            work.account_for(&mut sources)
+            work.account_for(&mut sources, &self.instances.model)
         })?;
         self.reopen().map(|()| warnings)
     }
@@ -114,6 +118,19 @@ fn set_rows_apart(store: &Store, rewrite: &Rewrite<'_>, source: &mut SourceRow, 
     source.state.place = rewrite.place_of(source)?;
     source.state.shaped = Some(used_columns(source, model.shaping.shape_for(source.known_as())));
     rewrite.remove_events(source.id)
+}
+
+/// A newer export stands where the first one stood in import order, which decides between steps of the same day.
+fn share_places(model: &Model, sources: &mut [SourceRow]) {
+    let mut firsts: HashMap<&str, Option<i64>> = HashMap::default();
+    for source in sources {
+        let Some(shape) = model.shaping.shape_for(source.known_as()).filter(|own| !own.identity.is_empty()) else {
+            continue;
+        };
+        let first = firsts.entry(&shape.pattern).or_default();
+        *first = first.or(source.state.place);
+        source.state.place = *first;
+    }
 }
 
 struct Reshaping<'a> {
@@ -176,12 +193,18 @@ impl Reshaping<'_> {
         Ok(())
     }
 
-    /// Saves the sources' new counts. Returns warnings.
-    fn account_for(mut self, sources: &mut [SourceRow]) -> Result<Vec<Warning>> {
+    /// Saves the sources' new counts. Returns the warnings that the `earlier` model has not given already.
+    fn account_for(mut self, sources: &mut [SourceRow], earlier: &Model) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
         for source in sources {
             let tally = self.tallies.remove(&source.id).unwrap_or_default();
-            let said = tally.warnings(self.shaper.shape_of(source));
+            let shape = self.shaper.shape_of(source);
+            let is_alike = earlier.shaping.shape_for(source.known_as()) == shape
+                && earlier.shaping.attributes == self.model.shaping.attributes
+                && tally.unmatched.iter().all(|(table, (keys, _))| {
+                    source.state.unmatched.get(table).is_some_and(|(known, _)| keys <= known)
+                });
+            let said = if is_alike { Vec::new() } else { tally.warnings(shape) };
             warnings.extend(said.into_iter().map(|warning| warning.in_file(&source.name)));
             if source.has_rows() {
                 let RecordCounts { read, added, duplicates, rejected, .. } = source.counts;

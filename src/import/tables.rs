@@ -121,7 +121,10 @@ pub(crate) fn sample_store(store: &Store, progress: &Progress) -> Result<Vec<Sam
         let rows: Vec<RowBatch> = read.collect::<Result<_>>()?;
         let Some(RowBatch { batch, provenance }) = rows.first() else { continue };
         let consumed = provenance.consumed.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty());
-        let fields: crate::event::Interner = batch.column_names().chain(consumed).collect();
+        let fields: crate::event::Interner = {
+            // The store forgets where the time and the type stood. After the first column is the likeliest place.
+            batch.column_names().take(1).chain(consumed).chain(batch.column_names()).collect()
+        };
         sampled.push(SampledSource {
             source: (*source).clone(),
             is_whole: rows.len() == stored.len(),

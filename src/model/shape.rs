@@ -27,6 +27,8 @@ pub struct Shape {
     pub rename: Pairs,
     /// The attribute that gets a number for each row, where no column tells the rows apart.
     pub row_number: Option<String>,
+    /// Columns of keys in which `12.0` stands for `12`.
+    pub whole_numbers: Vec<String>,
     pub zone: Option<Zone>,
     /// Added to every time.
     pub clock_micros: i64,
@@ -71,6 +73,8 @@ pub(super) struct SourceDeclaration {
     identity: Option<Spanned<toml::Value>>,
     rename: Option<Spanned<Mapping>>,
     row_number: Option<String>,
+    #[serde(default)]
+    whole_numbers: Vec<String>,
     timezone: Option<Spanned<String>>,
     clock: Option<Spanned<String>>,
 }
@@ -145,6 +149,7 @@ impl SourceDeclaration {
             identity: identity.transpose()?.unwrap_or_default(),
             rename,
             row_number: self.row_number.clone(),
+            whole_numbers: self.whole_numbers.clone(),
             zone: zone.transpose()?,
             clock_micros: clock.transpose()?.unwrap_or(0),
         })
@@ -219,6 +224,9 @@ impl Shape {
             set("rename", inline(&self.rename).into());
         }
         self.row_number.iter().for_each(|name| set("row_number", name.into()));
+        if !self.whole_numbers.is_empty() {
+            set("whole_numbers", Array::from_iter(&self.whole_numbers).into());
+        }
         self.zone.iter().for_each(|zone| set("timezone", zone.to_string().into()));
         if self.clock_micros != 0 {
             set("clock", format!("{}s", self.clock_micros as f64 / MICROS_PER_SECOND as f64).into());

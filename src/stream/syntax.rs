@@ -106,9 +106,7 @@ pub(super) fn parse(text: &str) -> Parsed<Pipeline> {
     let pipeline = reader.pipeline()?;
     match reader.parser.rest() {
         "" => Ok(pipeline),
-        _ => Err(reader
-            .parser
-            .error_here("expected `|` and a stage here. A name with spaces or colons goes in backticks")),
+        _ => Err(reader.parser.error_here("expected `|` and a stage here. A name with spaces goes in backticks")),
     }
 }
 

@@ -148,9 +148,14 @@ impl ImportDialog {
                 egui::Checkbox::new(&mut self.skips_duplicates, "Leave out events that the archive has already");
             ui.add_enabled(self.replaces.is_none(), skips);
             let file = |name: &str| one_line(name.rsplit(['/', '\\']).next().unwrap_or(name), 60);
-            let current = self.replaces.as_ref().map_or("nothing".into(), |(_, name)| file(name));
-            drop_down(ui, "Source to replace", &format!("Replaces: {current}"), |ui| {
-                ui.selectable_value(&mut self.replaces, None, "Nothing");
+            let has_identity = |own: &crate::suggest::Proposed| {
+                own.model.shaping.shapes.iter().any(|shape| !shape.identity.is_empty())
+            };
+            let by_identity =
+                if self.panel.current().is_some_and(has_identity) { "rows of the same identity" } else { "nothing" };
+            let current = self.replaces.as_ref().map_or(by_identity.into(), |(_, name)| file(name));
+            drop_down(ui, "Source to replace", &format!("Replaces {current}"), |ui| {
+                ui.selectable_value(&mut self.replaces, None, "No whole source");
                 for source in preview.stored_sources.iter().rev().take(1000) {
                     ui.selectable_value(&mut self.replaces, Some(source.clone()), file(&source.1));
                 }

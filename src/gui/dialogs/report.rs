@@ -33,13 +33,16 @@ pub(super) fn report_ui(ui: &mut Ui, report: &ImportReport, commands: &mut Vec<C
             .filter(|(count, _)| *count > 0),
     );
     figures.push((counts.untimed, "untimed"));
-    ui.columns(figures.len(), |columns| {
-        for (ui, (figure, name)) in columns.iter_mut().zip(figures) {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            title(ui, grouped(figure), 20.0);
-            weak(ui, name);
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing = egui::vec2(26.0, 0.0);
+        for (figure, name) in figures {
+            ui.vertical(|ui| (title(ui, grouped(figure), 20.0), weak(ui, name)));
         }
     });
+    if counts.replaced > 0 {
+        let new = grouped(counts.added.saturating_sub(counts.replaced));
+        weak(ui, format!("The replaced rows have left the process, so it has {new} rows more than before"));
+    }
     ui.add_space(6.0);
     scroll_area(ui).show(ui, |ui| {
         if report.cancelled {

@@ -39,15 +39,11 @@ impl SourceDialog {
     pub fn ui(&mut self, ui: &mut Ui, commands: &mut Vec<Command>) {
         let SourceInfo { id, name, reading, counts, .. } = &self.source;
         title(ui, name, 13.0);
-        weak(
-            ui,
-            format!(
-                "{}, {} untimed, {} rejected. Read as {reading}",
-                counted(counts.events, "event"),
-                grouped(counts.untimed),
-                grouped(counts.rejected)
-            ),
-        );
+        let content = match counts.lookup_rows {
+            0 => format!("{}, {} untimed", counted(counts.events, "event"), grouped(counts.untimed)),
+            rows => counted(rows, "look-up row"),
+        };
+        weak(ui, format!("{content}, {} rejected. Read as {}", grouped(counts.rejected), reading.replace('`', "")));
         for (table, keys) in &self.source.unmatched {
             warning_ui(ui, &format!("{} found no row in `{table}`", counted(*keys, "key")));
         }

@@ -166,9 +166,16 @@ fn types_ui(ui: &mut Ui, scene: &Scene<'_>, form: &mut SearchForm) {
     few.dedup();
     visible_rows(ui, ROW_HEIGHT, if shows_all { types.len() } else { few.len() }, |ui, index| {
         let (name, events) = &types[if shows_all { index } else { few[index] }];
-        let count = count_of(name);
-        let response = toggle_ui(ui, &mut form.types, name, name, count, |ui, rect| scene.lead_type(ui, rect, name));
-        let hidden = if scene.info.hidden_types.contains(name) { ", hidden from flows and charts" } else { "" };
+        let (count, is_hidden) = (count_of(name), scene.info.hidden_types.contains(name));
+        let response = toggle_ui(ui, &mut form.types, name, name, count, |ui, rect| {
+            let rest = scene.lead_type(ui, rect, name);
+            if is_hidden {
+                Line::of("hidden · ", regular(12.0), palette(ui).subdued).paint(ui, rest, Align::Min)
+            } else {
+                rest
+            }
+        });
+        let hidden = if is_hidden { ", hidden from flows and charts" } else { "" };
         let events = counted(*events, "event");
         let response = response.on_hover_text(format!(
             "{}\n{events} in the archive{hidden}\nRight-click to rename, merge or hide",

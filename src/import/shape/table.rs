@@ -18,6 +18,8 @@ const NO_TIME: [&str; 11] = ["-", "--", "null", "none", "nil", "n/a", "na", "nan
 /// The days that databases and spreadsheets use for "not yet" and "never".
 const PLACEHOLDER_DAYS: [&str; 7] =
     ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "9999-12-31", "4712-12-31"];
+/// From 1990 to 2100.
+const SERIAL_DAYS: std::ops::Range<f64> = 32_874.0..73_051.0;
 /// Joins the names of a date's column and its clock's.
 pub(crate) const DATE_AND_CLOCK: &str = " + ";
 
@@ -61,6 +63,7 @@ impl<'a> Table<'a> {
             }
         }
         table.rename();
+        shape.whole_numbers.iter().for_each(|name| table.drop_points(name));
         shape.row_number.iter().for_each(|name| table.number_rows(name));
         Ok(table)
     }
@@ -102,6 +105,24 @@ impl<'a> Table<'a> {
         }
     }
 
+    fn drop_points(&mut self, name: &str) {
+        let Some(number) = self.find(name) else { return };
+        let (column, mut builder) = (&self.batch.columns[number], ColumnBuilder::default());
+        for (row, code) in column.cells() {
+            let is_decimal = column.entry(code) == Entry::Decimal;
+            match is_decimal.then(|| column.text(code).strip_suffix(".0")).flatten() {
+                Some(whole) => {
+                    let code = builder.intern(whole, Entry::Integer.kind() as u8, || Entry::Integer);
+                    builder.push(row, code, false);
+                }
+                None => copy_cell(&mut builder, row, column, code, false),
+            }
+        }
+        let column = builder.finish();
+        self.batch.head.columns[number] = ColumnSummary::new(&self.batch.head.columns[number].name, &column);
+        self.batch.columns[number] = column;
+    }
+
     fn number_rows(&mut self, name: &str) {
         let mut builder = ColumnBuilder::default();
         for (row, line) in self.lines.iter().enumerate() {
@@ -140,6 +161,11 @@ impl<'a> Table<'a> {
         let Some(&dates) = columns.first() else { return Ok(vec![TimeCell::Empty; self.batch.len()]) };
         let own = TimeReader::new(&self.reading)?;
         let any = TimeReader::new(&Reading { time_notation: TimeNotation::Calendar, ..(*self.reading).clone() })?;
+        let serial = TimeReader::new(&Reading { time_notation: TimeNotation::Serial, ..(*self.reading).clone() })?;
+        // A spreadsheet's count of days, unless the name may be that of a duration.
+        let may_be_serial = |text: &str| {
+            !name.to_lowercase().contains("time") && text.parse().is_ok_and(|days: f64| SERIAL_DAYS.contains(&days))
+        };
         let is_time_field = self.is_time_field(name);
         let read = |row: usize| {
             let Some(code) = dates.code(row) else { return TimeCell::Empty };
@@ -149,6 +175,7 @@ impl<'a> Table<'a> {
             let time = match dates.entry(code) {
                 _ if is_time_field => self.batch.head.times[row].get(),
                 Entry::Time(micros) if clock.is_none() => Time::from_micros(micros),
+                Entry::Integer | Entry::Decimal if may_be_serial(text) => read_by(&serial),
                 _ => read_by(&own).or_else(|| read_by(&any)),
             };
             match time {

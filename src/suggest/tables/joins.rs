@@ -21,6 +21,8 @@ pub(crate) struct Join {
     pub share: f64,
     /// Whether the rows of `from` mostly come before those that they find.
     pub(super) precedes: bool,
+    /// How many microseconds later they are on average.
+    pub(super) delay: f64,
     /// Whether `to` is its table's own key, and not merely the same key in a third table's absence.
     pub(super) is_reference: bool,
     agreement: u8,
@@ -29,11 +31,14 @@ pub(crate) struct Join {
 impl Join {
     pub(super) fn measure(tables: &[TableProfile], from: ColumnPlace, to: ColumnPlace) -> Self {
         let (own, other) = (&tables[from.0].columns[from.1], &tables[to.0].columns[to.1]);
-        let (mut found, mut balance) = (0, 0_i64);
+        let (mut found, mut balance, mut delays, mut timed) = (0, 0_i64, 0.0, 0.0_f64);
         for (key, seen) in own.keys.iter().flatten() {
             let Some(theirs) = other.keys.as_ref().and_then(|keys| keys.get(key)) else { continue };
             found += seen.rows as usize;
-            balance += seen.first.zip(theirs.first).map_or(0, |(own, theirs)| own.cmp(&theirs) as i64);
+            if let Some((own, theirs)) = seen.first.zip(theirs.first) {
+                balance += own.cmp(&theirs) as i64;
+                (delays, timed) = (delays + (own.micros() - theirs.micros()) as f64, timed + 1.0);
+            }
         }
         let share = found as f64 / own.filled.max(1) as f64;
         Self {
@@ -41,6 +46,7 @@ impl Join {
             to,
             share,
             precedes: balance < 0,
+            delay: delays / timed.max(1.0),
             is_reference: tables[to.0].is_nearly_unique(other),
             agreement: 0,
         }

@@ -110,10 +110,14 @@ impl<'a> Keys<'a> {
         self.all.push(Key { name, columns, owner });
     }
 
+    pub fn has_events(&self, table: usize) -> bool {
+        self.plans[table].has_events()
+    }
+
     /// The tables whose events have the key: in a column of their own, or through their lines or a look-up.
     pub fn holdings(&self, key: usize) -> Vec<Holding> {
         let mut holdings: Vec<Holding> = Vec::new();
-        let columns = self.all[key].columns.iter().copied().filter(|&own| !self.column(own).has_points);
+        let columns = self.all[key].columns.iter().copied();
         let (direct, attached): (Vec<_>, Vec<_>) = columns.partition(|own| self.plans[own.0].has_events());
         for own in direct.into_iter().chain(attached) {
             let (attribute, rows_per_key) = (self.attribute(own), self.column(own).rows_per_key());

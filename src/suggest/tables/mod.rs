@@ -25,7 +25,7 @@ use crate::event::Reading;
 use crate::import::SampledSource;
 use crate::model::{KeyChoice, Model, ModelEdit, ModelFile, Output, Shape, table_name, table_stem};
 use crate::progress::Progress;
-use crate::wording::first_few;
+use crate::wording::{counted, first_few};
 
 /// With more tables than this, the sources are taken for the files of one log, and are not compared.
 const MOST_TABLES: usize = 200;
@@ -275,6 +275,21 @@ impl Tables {
         case.shared.into_iter().for_each(|key| {
             say(format!("several `{unit}` can share one `{}`, and are then one case", keys.all[key].name), Vec::new())
         });
+        let is_of_case = |join: &&Join| case.keys.iter().any(|&key| keys.all[key].columns.contains(&join.from));
+        for join in joins.iter().filter(is_of_case).filter(|join| join.is_reference && keys.has_events(join.from.0)) {
+            let (own, other) = (&self.tables[join.from.0], &self.tables[join.to.0]);
+            let orphans = (own.columns[join.from.1].filled as f64 * (1.0 - join.share)).round() as u64;
+            if orphans > 0 && own.is_whole && other.is_whole {
+                let rows = counted(orphans, "row");
+                say(
+                    format!(
+                        "`{}` has {rows} whose key is not in `{}`. Their steps make cases without a beginning",
+                        own.name, other.name
+                    ),
+                    Vec::new(),
+                );
+            }
+        }
         if !case.left_out.is_empty() {
             let tables =
                 first_few(&Vec::from_iter(case.left_out.iter().map(|&own| format!("`{}`", self.tables[own].name))), 6);
@@ -288,11 +303,20 @@ impl Tables {
 fn process_order(plans: &[TablePlan], joins: &[Join]) -> Vec<usize> {
     let (mut pending, others): (Vec<usize>, Vec<usize>) = (0..plans.len()).partition(|&own| plans[own].has_events());
     let sequence = |join: &Join| if join.precedes { (join.from.0, join.to.0) } else { (join.to.0, join.from.0) };
-    let mut order = Vec::new();
+    let (mut order, mut starts) = (Vec::new(), vec![0.0; plans.len()]);
     while !pending.is_empty() {
         let waits =
             |own: usize| joins.iter().map(sequence).any(|(before, after)| after == own && pending.contains(&before));
-        order.push(pending.remove(pending.iter().position(|&own| !waits(own)).unwrap_or(0)));
+        // Of two tables that follow the same one, the sooner is first.
+        let start = |own: usize| {
+            let after = joins.iter().filter(|join| sequence(join).1 == own);
+            after.map(|join| starts[sequence(join).0] + join.delay.abs()).fold(0.0, f64::max)
+        };
+        let ready = (0..pending.len()).filter(|&place| !waits(pending[place]));
+        let next = ready.min_by(|&a, &b| start(pending[a]).total_cmp(&start(pending[b]))).unwrap_or(0);
+        let (table, its_start) = (pending[next], start(pending[next]));
+        starts[table] = its_start;
+        order.push(pending.remove(next));
     }
     [order, others].concat()
 }

@@ -37,7 +37,7 @@ pub(crate) struct ColumnProfile {
     distinct: usize,
     /// Values that could hardly be in two columns by chance, as counters are.
     distinctive: usize,
-    /// Whether some whole number is written `12.0`, which a look-up forgives and a set does not.
+    /// Whether some whole number is written `12.0`.
     pub(super) has_points: bool,
     pub(super) times: usize,
     time_range: Option<[Time; 2]>,

@@ -51,8 +51,11 @@ impl Shapes<'_> {
         let shape = plan.settled.clone().unwrap_or_else(|| {
             let renamed = self.keys.renamed.iter().filter(|((own, _), _)| *own == table);
             let needs_key = plan.role == TableRole::Steps && plan.steps.len() > 1 && self.keys.all.is_empty();
+            let keys = self.keys.all.iter().flat_map(|key| &key.columns).filter(|(own, _)| *own == table);
+            let with_points = keys.map(|&(_, column)| &profile.columns[column]).filter(|own| own.has_points);
             Shape {
                 output: self.output(table),
+                whole_numbers: with_points.map(|own| own.name.clone()).collect(),
                 identity: self.identity(table, questions),
                 rename: renamed
                     .map(|((_, column), new)| (profile.columns[*column].name.clone(), new.clone()))
@@ -230,7 +233,7 @@ impl Shapes<'_> {
             (TableRole::Log, _) => plan.type_column.map(|own| format!("{} names the step of each row", quoted(own))),
             (TableRole::Steps, _) => {
                 let times = plan.steps.iter().map(|&own| profile.columns[own].times as u64).sum();
-                Some(format!("{} filled in {rows}", counted(times, "time")))
+                Some(format!("{rows} give {}", counted(times, "step")))
             }
             (_, Some(join)) => Some(join.evidence(&self.tables.tables)),
             (_, None) => Some("it has no time of a step, and no key that a table with one holds".into()),

@@ -166,3 +166,44 @@ fn a_kind_of_event_a_severity_and_a_rarely_seen_person_are_no_case() {
     let (folder, _) = auto(&[("log.csv", table)], &[]);
     assert_eq!(folder.ask("info", &[])["correlations"], json!({}));
 }
+
+#[test]
+fn keys_with_a_point_join_and_a_spreadsheets_days_are_steps() {
+    let orders: String = (1..=20).map(|n| format!("{n},{}.5,{}.25\n", 45_300 + n, 45_302 + n)).collect();
+    let payments: String = (1..=20).map(|n| format!("{},{n}.0,2024-03-{n:02}T10:00:00Z\n", 100 + n)).collect();
+    let tables = [
+        ("orders.csv", format!("id,ordered_at,shipped_at\n{orders}")),
+        ("payments.csv", format!("id,order_id,paid_at\n{payments}")),
+    ];
+    let (folder, _) = auto(&tables, &[]);
+    let variants = &folder.ask("flow", &["--in", "case"])["variants"];
+    assert_eq!((&variants[0]["count"], &variants[0]["types"]), (&json!(20), &json!(["Ordered", "Shipped", "Payment"])));
+    assert_says(&folder.text(&["show", ARCHIVE, "order_id=1"]), &["2024-01-10 12:00:00", "2024-01-12 06:00:00"]);
+}
+
+#[test]
+fn steps_of_the_same_day_keep_the_order_of_the_process_also_after_a_newer_export() {
+    // The first order is sent, received and invoiced on one day.
+    let rows = |row: &dyn Fn(u32, u32) -> String| (1..=9).map(|n| row(n, u32::from(n > 1)) + "\n").collect::<String>();
+    let orders = |rows: &str| format!("po_no,requested_date,sent_date,buyer\n{rows}");
+    let tables = [
+        (
+            "a_invoices.csv",
+            format!("inv_no,po_no,inv_date\n{}", rows(&|n, late| format!("I{n},450{n},2025-03-{}", 10 + n + 5 * late))),
+        ),
+        (
+            "b_receipts.csv",
+            format!(
+                "gr_no,po_no,gr_date\n{}G0,4500,2025-03-20\n",
+                rows(&|n, late| format!("G{n},450{n},2025-03-{}", 10 + n + 2 * late))
+            ),
+        ),
+        ("po_header.csv", orders(&rows(&|n, _| format!("450{n},2025-03-0{n},2025-03-1{n},Ann")))),
+    ];
+    let (folder, report) = auto(&tables, &[]);
+    assert_says(&report["warnings"].to_string(), &["`b_receipts` has 1 row whose key is not in `po_header`"]);
+    let commonest = || folder.ask("flow", &["--in", "case"])["variants"][0]["count"].clone();
+    assert_eq!(commonest(), 9);
+    folder.import("po_header_2.csv", orders("4501,2025-03-01,2025-03-11,Bob\n"), &[]);
+    assert_eq!((commonest(), folder.totals("Bob", &[])[0]), (json!(9), 2));
+}

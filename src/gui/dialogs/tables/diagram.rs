@@ -97,7 +97,12 @@ pub(super) fn diagram_ui(ui: &mut Ui, preview: &Preview, proposed: &Proposed, se
             let (top, bottom) = rect.shrink2(vec2(10.0, 4.0)).split_top_bottom_at_fraction(0.55);
             let colour = if role == TableRole::Unused { palette.subdued } else { palette.strong };
             Line::of(&table.name, bold(BODY), colour).paint(ui, top, Align::Min);
-            let rows = format!("{}{}", if table.is_whole { "" } else { "over " }, counted(table.rows as u64, "row"));
+            let rows = match (table.sources.len(), table.is_whole) {
+                // Their rows may replace each other, so a sum would mislead.
+                (files @ 2.., _) => counted(files as u64, "file"),
+                (_, true) => counted(table.rows as u64, "row"),
+                (_, false) => format!("over {}", counted(table.rows as u64, "row")),
+            };
             Line::of(&format!("{} · {rows}", role_name(role)), regular(SMALL), palette.subdued).paint(
                 ui,
                 bottom,

@@ -18,7 +18,7 @@ pub(super) struct ShapingForm {
 /// True when its button is pressed.
 fn entry_ui(ui: &mut Ui, name: &str, detail: &str) -> bool {
     let row = ui.horizontal(|ui| {
-        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - 34.0, 34.0), egui::Sense::hover());
+        let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - 46.0, 34.0), egui::Sense::hover());
         let (top, bottom) = rect.split_top_bottom_at_fraction(0.5);
         Line::of(name, bold(BODY), palette(ui).strong).paint(ui, top, Align::Min);
         Line::of(detail, regular(11.5), palette(ui).subdued).paint(ui, bottom, Align::Min);
@@ -33,7 +33,9 @@ impl ShapingForm {
         if !shaping.shapes.is_empty() {
             section(ui, "Tables");
         }
-        for shape in shaping.shapes.iter().filter(|shape| entry_ui(ui, &shape.pattern, &shape.to_string())) {
+        for shape in
+            shaping.shapes.iter().filter(|shape| entry_ui(ui, &shape.pattern, &shape.to_string().replace('`', "")))
+        {
             edits.push(ModelEdit::RemoveShape(shape.pattern.clone()));
         }
         if !shaping.type_names.is_empty() || !shaping.hidden_types.is_empty() {
@@ -52,7 +54,7 @@ impl ShapingForm {
         ui.horizontal(|ui| {
             input(ui, &mut self.name, "Name of the attribute", "Net", 64.0);
             let value =
-                input(ui, &mut self.value, "Value of the attribute", "Amount - Discount", ui.available_width() - 82.0);
+                input(ui, &mut self.value, "Value of the attribute", "Amount - Discount", ui.available_width() - 104.0);
             let is_ready = !self.name.trim().is_empty() && !self.value.trim().is_empty();
             let add =
                 ui.add_enabled_ui(is_ready, |ui| button(ui, icons::ADD, "Add").accessible_name("Add the attribute"));

@@ -55,7 +55,7 @@ impl TimelineView {
             }
             (_, Some(dots)) if place.is_tunnel => tunnel::tunnel_ui(ui, scene, &mut self.canvas, dots, selected, place),
             (_, Some(dots)) => {
-                legend_ui(ui, dots);
+                legend_ui(ui, scene, dots);
                 rows_ui(ui, scene, &mut self.canvas, dots, selected, "Dotted chart", place);
             }
             (None, None) => {}
@@ -92,7 +92,7 @@ fn controls_ui(ui: &mut Ui, scene: &Scene<'_>, place: &mut Place) {
 }
 
 /// As many classes as fit on two lines.
-fn legend_ui(ui: &mut Ui, dots: &Dots) {
+fn legend_ui(ui: &mut Ui, scene: &Scene<'_>, dots: &Dots) {
     let palette = palette(ui);
     let coloured = dots.classes.iter().filter(|class| class.colour.is_some());
     let grey = dots.classes.iter().any(|class| class.colour.is_none()).then_some((None, "other or none"));
@@ -115,11 +115,13 @@ fn legend_ui(ui: &mut Ui, dots: &Dots) {
                 4.0,
                 colour.map_or(palette.subdued, |_| mark.colour(ui)),
             );
+            let whole = rect;
             rect = Line::of(&one_line(name, 30), regular(12.0), palette.text).paint(
                 ui,
                 rect.with_min_x(rect.left() + 13.0),
                 Align::Min,
             );
+            scene.offer_type_menu(ui, whole.with_max_x(rect.left()), name);
         }
         if let (1, more @ 1..) = (line, entries.clone().count()) {
             Line::of(&format!("and {} more", grouped(more as u64)), regular(12.0), palette.subdued).paint(
