@@ -1,7 +1,7 @@
 //! Takes a program's output out of the records in which a container runtime or the journal wrapped it.
 
 use super::known_layout::{KnownLayout, Partial};
-use super::text::Pieces;
+use super::text::{Pieces, undecorated};
 use super::{Notation, Record, RecordReader, Records};
 use crate::error::Result;
 use crate::event::WrittenTime;
@@ -91,7 +91,8 @@ impl Unwrapper {
     /// Adds the fields of `record` with another message, and what that holds.
     fn push(&mut self, record: Record<'_>, message: &str, records: &mut Records) {
         let KnownLayout { message: names, partial, .. } = self.layout;
-        let text = if partial.is_some() { message.trim_end_matches(['\r', '\n']) } else { message };
+        let plain = undecorated(message);
+        let text = if partial.is_some() { plain.trim_end_matches(['\r', '\n']) } else { &plain };
         let mut is_due = true;
         self.pieces.begin();
         for (name, field) in record.named_fields() {
@@ -100,7 +101,7 @@ impl Unwrapper {
                 Some(Partial::Marked { field: mark, .. }) if mark == name => {}
                 _ if name != names[0] => records.push(name, field.text, field.notation, field.in_list),
                 _ if std::mem::take(&mut is_due) => {
-                    if text.len() < message.len() {
+                    if text != message {
                         records.push(name, message, Notation::Original, false);
                     }
                     records.push(name, text, Notation::Text, false);

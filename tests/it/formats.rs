@@ -2,6 +2,7 @@
 
 mod containers;
 mod damaged;
+mod growing;
 mod known_layouts;
 mod process_logs;
 mod servers;

@@ -89,7 +89,7 @@ impl WrittenTime {
 
     /// `20060811`, `200608111430` or `20060811143000`, which [`scan`](Self::scan) leaves to be numbers.
     pub fn scan_digits(text: &str) -> Option<Self> {
-        let (date, clock) = text.split_at_checked(8)?;
+        let (date, clock) = whole_digits(text).split_at_checked(8)?;
         let mut written = Self::from_digits(Cursor::new(date).digits(8, 8)?);
         if !clock.is_empty() {
             let mut cursor = Cursor::new(clock);
@@ -174,8 +174,14 @@ pub(crate) fn parse_clock(text: &str) -> Option<i64> {
 
 /// The same for `140530`, and for `93005` from a spreadsheet that dropped the zero.
 pub(crate) fn parse_digit_clock(text: &str) -> Option<i64> {
+    let text = whole_digits(text);
     let is_digits = (1..=6).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
     is_digits.then(|| Cursor::new(&format!("{text:0>6}")).compact_clock())?
+}
+
+/// pandas adds `.0` to every number in a column that has a gap.
+fn whole_digits(text: &str) -> &str {
+    text.strip_suffix(".0").unwrap_or(text)
 }
 
 /// Seconds east of Greenwich for `+02:00`, `UTC+2` and the like.

@@ -50,7 +50,12 @@ impl Shape {
         let first_line = head.split(['\n', '\r']).next().unwrap_or_default().trim();
         let has_whole_lines =
             head.split(['\n', '\r']).take(40).any(|line| line.starts_with('{') && line.trim_end().ends_with('}'));
-        let survey = Survey::of(head);
+        // Below a banner, each line is read by itself.
+        let has_banner = !head.starts_with('{') && !is_array(head);
+        let first = head.find("\n{").filter(|_| has_banner).map_or(head, |end| &head[end + 1..]);
+        let mut survey = Survey::of(first);
+        survey.is_alone &= !has_banner;
+        survey.is_followed_at_once &= !has_banner;
         let is_document = is_array(head)
             || first_line == "{"
             || survey.is_followed_at_once

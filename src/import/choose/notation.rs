@@ -26,7 +26,8 @@ impl<'a> Chooser<'a> {
             {
                 reading.date_order = DateOrder::MonthFirst;
             }
-            return self.check_time_format(field, reading);
+            let is_layouts = self.given.time_format.is_none() && self.standard.layout.is_some();
+            return if is_layouts { Ok(()) } else { self.check_time_format(field, reading) };
         }
         if let [example, _, ..] = field.order.year_day_month.as_slice()
             && !field.order.has_year_month_day

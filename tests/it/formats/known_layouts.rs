@@ -77,10 +77,14 @@ fn lines_that_a_shipper_has_trimmed_are_not_joined() {
 }
 
 #[test]
-fn other_signals_among_spans_are_rejected_and_not_lost() {
+fn a_banner_and_other_signals_among_spans_are_rejected_and_not_lost() {
     let spans = r#"{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"5b","name":"a","startTimeUnixNano":"1711375500000000000"}]}]}]}"#;
     assert_eq!(
-        counts(&Folder::new().import("a.jsonl", format!("{spans}\n{{\"resourceMetrics\":[]}}\n{spans}\n"), &[])),
-        [2, 0, 1]
+        counts(&Folder::new().import(
+            "a.jsonl",
+            format!("Exporting\n{spans}\n{{\"resourceMetrics\":[]}}\n{spans}\n"),
+            &[]
+        )),
+        [2, 0, 2]
     );
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{ARCHIVE, Folder, assert_says, each, imported};
+use crate::support::{ARCHIVE, Folder, assert_says, each, imported, project_file};
 
 fn xes(head: &str, events: &[(&str, String)]) -> String {
     let event = |(clock, more): &(&str, String)| {
@@ -67,7 +67,8 @@ fn links_between_objects_are_shown_and_can_be_bridged() {
     );
     assert_eq!(folder.ask("flow", &["--in", "item"])["variants"][0]["count"], 3);
 
-    let model = "[[correlation]]\nname = 'held'\nkeys = { '*' = { any = ['item', 'order:links:item'] } }\n[[bridge]]\nname = 'whole'\nsets = ['order', 'held']\n";
+    let manual = std::fs::read_to_string(project_file("docs/formats.md")).unwrap();
+    let model = manual.split("```").find(|block| block.contains("[[bridge]]")).unwrap().trim_start_matches("toml");
     folder.write("m.toml", model).ask("model", &["--apply", "m.toml"]);
     let variants = each(&folder.ask("flow", &["Place", "--in", "whole"])["variants"], "/types");
     assert_eq!(variants, json!([["Place", "Pick", "Pick"]]));

@@ -30,6 +30,7 @@ fn a_date_gets_its_own_clock() {
     for (header, row) in [
         ("BLDAT,AEDAT,CPUDT,CPUTM", "20240301,00000000,20240325,090500"),
         ("vbeln,erdat,ernam,erzet", "7,20240325,ann,90500"),
+        ("vbeln,udate,utime", "7,20240325.0,90500.0"),
         ("ship_time,order_date,order_time,ship_date", "17:00,2024-03-25,09:05,2024-03-26"),
         ("date,duration,begins", "2024-03-25,00:20:00,09:05"),
     ] {
