@@ -2,7 +2,10 @@
 
 #![no_main]
 
-use eventcloud::{ModelFile, Progress};
-use eventcloud_fuzz::{archive, show};
+use eventcloud::{ImportOptions, ImportPlan, ModelFile, Progress};
 
-libfuzzer_sys::fuzz_target!(|text: &str| show(archive().try_model(&ModelFile::new("", text), &Progress::default())));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let mut options = ImportOptions::default();
+    options.model = Some(ModelFile::new("model", text));
+    eventcloud_fuzz::show(ImportPlan::new("none.ecloud", &[], &options, &Progress::default()));
+});

@@ -236,7 +236,7 @@ impl TimeTally {
             warnings.push(Warning::LocalTimes);
         }
         if let Some((name, minutes)) = ambiguous_zone.filter(|_| reading.zone == "UTC") {
-            warnings.push(Warning::AmbiguousZone { name: name.to_string(), minutes: minutes.into() });
+            warnings.push(Warning::AmbiguousZone { name: name.to_string(), minutes });
         }
         if let Some(line) = first_ambiguous_line {
             let times = counted(ambiguous, "time");
