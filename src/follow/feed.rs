@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 const NAP: Duration = Duration::from_millis(20);
 /// Longer than a reader waits before it gives out an event that may go on.
-const QUIET: Duration = Duration::from_millis(500);
+const QUIET: Duration = Duration::from_millis(3500);
 /// A program may write on to a log for a moment after it was rotated away.
 const GRACE: Duration = Duration::from_secs(2);
 /// So many of the bytes last read are compared, to notice a file that was emptied and has grown again.

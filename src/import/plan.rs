@@ -89,6 +89,9 @@ impl ImportPlan {
                 Err(error) => return Err(error),
             }
         }
+        // The files of one import spell their levels alike.
+        let case = surveyed.iter().find_map(|source| source.reading.level_case);
+        surveyed.iter_mut().for_each(|source| source.reading.level_case = source.reading.level_case.and(case));
         if surveyed.is_empty() && !errors.is_empty() {
             let several =
                 |errors: &[Error]| Error::Request(errors.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"));

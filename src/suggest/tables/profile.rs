@@ -208,7 +208,10 @@ impl TableProfile {
             let (Some(column), cells) = (column_of(own), table.times(&own.time_name())?) else { continue };
             own.add_times(column, &cells, table.source.reading.time_field.as_ref() == Some(&own.name));
             own.keys = None;
-            for (start, cell) in starts.iter_mut().zip(cells).filter(|_| !own.words.is_plan()) {
+            if own.words.is_plan() {
+                continue;
+            }
+            for (start, cell) in starts.iter_mut().zip(cells) {
                 if let TimeCell::At(time) = cell {
                     *start = Some(start.map_or(time, |start| start.min(time)));
                 }

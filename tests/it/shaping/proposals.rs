@@ -177,7 +177,10 @@ fn keys_with_a_point_join_and_a_spreadsheets_days_are_steps() {
     ];
     let (folder, _) = auto(&tables, &[]);
     let variants = &folder.ask("flow", &["--in", "case"])["variants"];
-    assert_eq!((&variants[0]["count"], &variants[0]["types"]), (&json!(20), &json!(["Ordered", "Shipped", "Payment"])));
+    assert_eq!(
+        (&variants[0]["count"], &variants[0]["types"]),
+        (&json!(20), &json!(["Ordered", "Shipped", "Payments"]))
+    );
     assert_says(&folder.text(&["show", ARCHIVE, "order_id=1"]), &["2024-01-10 12:00:00", "2024-01-12 06:00:00"]);
 }
 
