@@ -231,6 +231,7 @@ impl Warning {
             Self::LocalTimes | Self::AmbiguousZone { .. } => Remedy::Choose(Setting::Zone),
             Self::Overlap(_) => Remedy::SkipDuplicates,
             Self::RepeatedLookupKey { table, column, .. } => Remedy::IdentityOrLines { table, column },
+            Self::Question { flags, .. } if flags.is_empty() => return None,
             Self::Question { flags, .. } => Remedy::Answer { flags },
         })
     }

@@ -14,9 +14,9 @@ const SYNONYMS: [&str; 5] = [
     "organization organisation org company",
 ];
 /// A date that is planned, or a property of its thing.
-const PLAN_WORDS: &str = "due estimated estimate est expected planned plan scheduled promised promise required desired wanted target deadline limit expiry expires expire expiration valid validity effective until birth birthday dob born eta etd forecast sla next faellig fallig falligkeit geburt geburtsdatum geplant soll wunsch termin frist";
+const PLAN_WORDS: &str = "due estimated estimate est expected planned plan scheduled promised promise required desired wanted target deadline limit expiry expires expire expiration valid validity effective until birth birthday dob born dod death eta etd forecast sla next faellig fallig falligkeit geburt geburtsdatum geplant soll wunsch termin frist";
 /// A date that tells about the row, and not about its thing.
-const UPKEEP_WORDS: &str = "synced sync loaded load extracted extract exported export etl fivetran airbyte ingested imported snapshot modified updated update changed viewed last lastmodified geandert aedat upddt";
+const UPKEEP_WORDS: &str = "synced sync loaded load extracted extract exported export etl fivetran airbyte ingested imported snapshot modified updated update changed viewed last lastmodified modstamp geandert aedat upddt";
 const TIME_WORDS: &str = "at on date time timestamp ts dt dat datetime utc datum zeit zeitpunkt am sys";
 const FILLER_WORDS: &str = "raw stg src tbl dim fact fct dataset data export table dump all";
 const LINE_WORDS: &str = "item line position pos detail row";
@@ -24,6 +24,38 @@ const HISTORY_WORDS: &str =
     "history log event change changelog audit tracking transition status activity trail verlauf";
 const ACTIVITY_NAMES: &str = "activity activityname event eventname eventtype conceptname action operation step stepname ereignis aktivitat vorgangsart level severity";
 const STATE_WORDS: &str = "status state stage phase type milestone task";
+/// What counts the rows of any table.
+const COUNTER_WORDS: &str = "row record entry seq sequence index serial";
+/// SAP's technical names of columns and of tables, with what they stand for.
+const SAP_COLUMNS: [(&str, &str); 7] = [
+    ("kunnr kunag kunwe kunrg", "customer no"),
+    ("lifnr", "vendor no"),
+    ("matnr", "material no"),
+    ("vbeln", "document no"),
+    ("vgbel aubel", "preceding document no"),
+    ("ebeln", "purchase order no"),
+    ("banfn", "requisition no"),
+];
+const SAP_TABLES: [(&str, &str); 13] = [
+    ("kna1", "customers"),
+    ("lfa1", "vendors"),
+    ("mara", "materials"),
+    ("vbak", "sales orders"),
+    ("vbap", "sales order items"),
+    ("likp", "deliveries"),
+    ("lips", "delivery items"),
+    ("vbrk", "invoices"),
+    ("vbrp", "invoice items"),
+    ("eban", "requisitions"),
+    ("ekko", "purchase orders"),
+    ("ekpo", "purchase order items"),
+    ("rbkp", "vendor invoices"),
+];
+
+fn words_of(name: &str, glossary: &[(&str, &str)]) -> Vec<String> {
+    let known = glossary.iter().find(|(names, _)| names.split(' ').any(|known| known.eq_ignore_ascii_case(name)));
+    name_words(known.map_or(name, |(_, meaning)| meaning))
+}
 
 pub(super) fn is_in(list: &str, word: &str) -> bool {
     let word = singular(word);
@@ -37,7 +69,7 @@ pub(super) struct Name(pub Vec<String>);
 impl Name {
     /// `custid` and `o_orderkey` are two words each.
     pub fn of_column(name: &str) -> Self {
-        let mut words = name_words(name);
+        let mut words = words_of(name, &SAP_COLUMNS);
         if words.len() > 1 && words[0].len() == 1 {
             words.remove(0);
         }
@@ -55,7 +87,7 @@ impl Name {
     }
 
     pub fn of_table(name: &str) -> Self {
-        let words = name_words(name);
+        let words = words_of(name, &SAP_TABLES);
         let telling = Vec::from_iter(words.iter().filter(|word| !is_in(FILLER_WORDS, word)).cloned());
         Self(if telling.is_empty() { words } else { telling })
     }
@@ -80,7 +112,12 @@ impl Name {
 
     /// Whether any table might have a column of this name, each for a thing of its own.
     pub fn is_generic(&self) -> bool {
-        self.subject().is_empty() || (self.0.len() == 1 && self.has("name title type status"))
+        self.subject().is_empty() || self.is_counter() || (self.0.len() == 1 && self.has("name title type status"))
+    }
+
+    /// `row_id` or `seq_no`.
+    pub fn is_counter(&self) -> bool {
+        matches!(self.subject(), [word] if is_in(COUNTER_WORDS, word))
     }
 
     pub fn is_party(&self) -> bool {
@@ -96,7 +133,14 @@ impl Name {
     }
 
     pub fn is_plan(&self) -> bool {
-        self.has(PLAN_WORDS) || (self.has("requested") && self.has("delivery ship")) || self.ends_in("from to by")
+        let is_compound = |word: &String| {
+            ["wunsch", "soll", "fällig", "fallig"].iter().any(|start| word.starts_with(start))
+                || ["termin", "frist"].iter().any(|end| word.ends_with(end))
+        };
+        self.has(PLAN_WORDS)
+            || self.0.iter().any(is_compound)
+            || (self.has("requested") && self.has("delivery ship"))
+            || self.ends_in("from to by")
     }
 
     pub fn is_upkeep(&self) -> bool {
@@ -126,7 +170,8 @@ impl Name {
     }
 
     pub fn is_state(&self) -> bool {
-        self.ends_in(STATE_WORDS) && !self.has("old previous prev from before")
+        let last = self.0.iter().rfind(|word| !is_in("name label", word));
+        last.is_some_and(|word| is_in(STATE_WORDS, word)) && !self.has("old previous prev from before")
     }
 
     /// Whether this column is named after that table: `order_id`, `ord_no` or `sales_order` after `orders`.

@@ -230,14 +230,20 @@ impl TableProfile {
 
     /// The column that names each row: `id`, `order_id` in `orders`, or a first one that is named like a key.
     pub(super) fn own_key(&self) -> Option<usize> {
+        // SAP's client, which is the same on every row, may stand before it.
+        let first = self.columns.iter().position(|own| own.key_count() != 1 || self.rows == 1).unwrap_or(0);
+        let is_counted = self.columns.first().is_some_and(|own| own.words.is_counter());
+        let has_course = self.rows >= 20 && self.columns.iter().filter(|own| own.is_time()).count() > 1;
         let fitness = |(number, column): (usize, &ColumnProfile)| {
             let words = &column.words;
             let rank = match () {
                 () if words.is_key() && words.refers_to(&self.words) => 0,
+                () if number == first && words.is_counter() => 6,
                 () if words.is_key() && words.subject().is_empty() => 1,
                 () if words.refers_to(&self.words) && column.repeats() == 0 => 2,
-                () if number == 0 && column.repeats() == 0 && (words.is_key() || column.is_distinctive()) => 3,
+                () if number == first && column.repeats() == 0 && (words.is_key() || column.is_distinctive()) => 3,
                 () if number == 0 && column.repeats() == 0 && !self.columns.iter().any(ColumnProfile::is_time) => 4,
+                () if words.is_key() && !words.is_party() && column.repeats() == 0 && (is_counted || has_course) => 5,
                 () => return None,
             };
             self.is_nearly_unique(column).then_some((rank.max(1), number))

@@ -187,7 +187,10 @@ impl Roles<'_> {
                 join.to.0 != table
                     || plans[join.from.0].steps.len() < steps && self.tables[join.from.0].own_key().is_none()
             });
-        (profile.words.is_party() && !is_subject) || is_lines || self.references().any(serves_many)
+        let is_rare = steps == 1
+            && profile.columns[plans[table].steps[0]].times * 2 < profile.rows
+            && self.references().any(|join| join.to.0 == table && plans[join.from.0].has_events());
+        (profile.words.is_party() && !is_subject) || is_lines || is_rare || self.references().any(serves_many)
     }
 
     /// Joins the tables without events to those that have some, directly or through each other.

@@ -199,7 +199,7 @@ impl Shapes<'_> {
         Vec::from_iter(is_lookup.then(|| column.name.clone()))
     }
 
-    /// The key of lines together with their number, if the two tell the rows apart.
+    /// The key of lines together with their number or their product, if the two tell the rows apart.
     fn line_identity(&self, table: usize) -> Vec<String> {
         let (profile, Some((key, _))) = (self.profile(table), self.plans[table].attachment) else { return Vec::new() };
         let is_number = |own: &usize| {
@@ -217,7 +217,15 @@ impl Shapes<'_> {
                     .all(|own| own.is_some() && seen.insert(own))
             }) && profile.is_whole
         };
-        (0..profile.columns.len()).filter(is_number).take(2).map(with_key).find(is_unique).unwrap_or_default()
+        let is_item = |own: &usize| *own != key && profile.columns[*own].words.is_key();
+        let columns = || 0..profile.columns.len();
+        columns()
+            .filter(is_number)
+            .take(2)
+            .chain(columns().filter(is_item).take(1))
+            .map(with_key)
+            .find(is_unique)
+            .unwrap_or_default()
     }
 
     fn evidence(&self, table: usize) -> Vec<String> {

@@ -7,7 +7,7 @@ use crate::support::{ARCHIVE, Folder, assert_says, counts, project_file};
 
 /// A table of 60 rows, counted from 1.
 fn table(header: &str, row: impl Fn(u32) -> String) -> String {
-    (1..=60).fold(format!("{header}\n"), |text, n| text + &row(n) + "\n")
+    lines(header, 60, row)
 }
 
 fn day(n: u32, hour: u32) -> String {
@@ -209,4 +209,66 @@ fn steps_of_the_same_day_keep_the_order_of_the_process_also_after_a_newer_export
     assert_eq!(commonest(), 9);
     folder.import("po_header_2.csv", orders("4501,2025-03-01,2025-03-11,Bob\n"), &[]);
     assert_eq!((commonest(), folder.totals("Bob", &[])[0]), (json!(9), 2));
+}
+
+fn lines(header: &str, rows: u32, row: impl Fn(u32) -> String) -> String {
+    (1..=rows).fold(format!("{header}\n"), |text, n| text + &row(n) + "\n")
+}
+
+/// Cases and their events, by a looked-up column.
+fn cases_by(folder: &Folder, column: &str) -> Value {
+    rows(folder, &["--in", "case", "--by", column, "--measure", "count()", "--measure", "sum(events)"])
+}
+
+#[test]
+fn row_counters_join_nothing_and_a_rare_date_leaves_a_look_up() {
+    let stay = |n| format!("{n},{},{},{},{}", 100 + n % 20 + 1, 5000 + n, day(n, 8), day(n, 20));
+    let lab = |n: u32| format!("{n},{},{}", 5000 + n.div_ceil(2), day(n.div_ceil(2), 10 + n % 2));
+    let patient = |n| {
+        format!("{n},{},{},{}", 100 + n, ["F", "M"][n as usize % 2], if n == 3 { day(n, 9) } else { String::new() })
+    };
+    let tables = [
+        ("STAYS.csv", lines("ROW_ID,SUBJECT_ID,HADM_ID,ADMITTIME,DISCHTIME", 40, stay)),
+        ("LABS.csv", lines("ROW_ID,HADM_ID,CHARTTIME", 80, lab)),
+        ("PATIENTS.csv", lines("ROW_ID,SUBJECT_ID,GENDER,MOVED_ON", 20, patient)),
+    ];
+    assert_eq!(cases_by(&auto(&tables, &[]).0, "GENDER"), json!([["F", 20, 80], ["M", 20, 80]]));
+}
+
+#[test]
+fn saps_documents_chain_and_its_customers_are_looked_up() {
+    let document = |first: u32, before: u32, month: u32| {
+        move |n: u32| {
+            format!("100,{:010},2024{month:02}{n:02},101500,{:010},{:010}", first + n, 1001 + n % 4, before + n)
+        }
+    };
+    let tables = [
+        (
+            "KNA1.csv",
+            lines("KUNNR,LAND1,ERDAT", 4, |n| format!("{:010},{},201{n}0315", 1000 + n, ["AT", "CH"][n as usize % 2])),
+        ),
+        ("VBAK.csv", lines("MANDT,VBELN,ERDAT,ERZET,KUNNR,BSTNK", 24, document(5000, 700, 1))),
+        ("LIKP.csv", lines("MANDT,VBELN,ERDAT,ERZET,KUNNR,VGBEL", 24, document(80_000, 5000, 2))),
+        ("VBRK.csv", lines("MANDT,VBELN,ERDAT,ERZET,KUNAG,VGBEL", 24, document(90_000, 80_000, 3))),
+    ];
+    assert_eq!(cases_by(&auto(&tables, &[]).0, "LAND1"), json!([["AT", 12, 36], ["CH", 12, 36]]));
+}
+
+#[test]
+fn stages_name_the_steps_of_a_history_and_lines_are_known_by_their_product() {
+    let deal = |n| format!("{n},{},{},{}", day(n, 8), day(n, 22), day(n, 23));
+    let stage = |n: u32| {
+        format!("{n},{},{},{}", n.div_ceil(2), ["Won", "Offered"][n as usize % 2], day(n.div_ceil(2), 12 - n % 2))
+    };
+    let items =
+        |quantity: u32| lines("DealId,ProductId,Quantity", 40, |n| format!("{},{},{quantity}", n.div_ceil(2), n % 7));
+    let tables = [
+        ("Deal.csv", lines("Id,CreatedDate,Wunschtermin,SystemModstamp", 20, deal)),
+        ("DealHistory.csv", lines("Id,DealId,StageName,CreatedDate", 40, stage)),
+        ("DealItems.csv", items(1)),
+    ];
+    let (folder, _) = auto(&tables, &[]);
+    assert_eq!(folder.ask("info", &[])["types"], json!({"Deal": 20, "Offered": 20, "Won": 20}));
+    folder.import("DealItems_2.csv", items(2), &[]);
+    assert_eq!(rows(&folder, &["--in", "case", "--measure", "sum(Quantity)"]), json!([[80]]));
 }

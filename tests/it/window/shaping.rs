@@ -94,3 +94,17 @@ fn a_warning_has_its_remedy_as_a_button() {
     window.fill("Archive path", &folder.path(ARCHIVE).display().to_string()).click("Import").shows("Imported");
     assert_says(&folder.ask("search", &["B"]).to_string(), &["2024-03-02T08:00:00"]);
 }
+
+#[test]
+fn back_and_forward_outlast_a_new_model() {
+    let folder = shop();
+    folder.ask("import", &["shop", "--auto"]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window
+        .click("Filter Cancelled")
+        .shows("1 variant of 3 instances")
+        .click("Filter Cancelled")
+        .shows("of 40 instances");
+    window.right_click("Filter Packed").click("Hide from flows and charts").shows("Applied the model");
+    window.click("Back").shows("1 variant of 3 instances").click("Forward").shows("of 40 instances");
+}

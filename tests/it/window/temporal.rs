@@ -100,3 +100,15 @@ fn following_keeps_the_users_place_raises_alerts_and_gives_way_to_a_change() {
     window.wait_for("The view holds still").wait_for("Following: 2 new").shows("5 rows");
     window.click("Close the events").wait_for("6 rows").click("Stop following").shows("Follow…");
 }
+
+#[test]
+fn a_query_that_has_lost_the_column_of_its_tiles_is_saved_as_another() {
+    let folder = pairs();
+    let model = "[[query]]\nname = 'many'\ntext = 'from A | window tumbling 1h | aggregate n = count()'\ntile = 'n'\n";
+    folder.write("m.toml", model).ask("model", &["--apply", "m.toml"]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.click("Query").click("Open query many").fill("Temporal query", UNTIL).shows("2 rows");
+    window.click("Save…").fill("Name of the query", "open").click("Save").shows("Open query open");
+    let saved = folder.text(&["model", ARCHIVE]);
+    assert_eq!((saved.matches("[[query]]").count(), saved.matches("tile =").count()), (2, 1), "{saved}");
+}
