@@ -2,9 +2,10 @@
 
 use std::io::BufRead;
 
-use csv_core::{ReadRecordResult, ReaderBuilder};
+use csv_core::ReadRecordResult;
 
 use super::csv_dialect::Dialect;
+use super::csv_parser::Parser;
 use super::quoting::{has_stray_quote, has_swallowed_a_row};
 use super::table_rows::TableRows;
 use super::tape::Tape;
@@ -22,7 +23,7 @@ pub(super) enum Ending {
 /// Splits a tape into rows. It uses csv-core, because the `csv` reader hides a row's raw text.
 pub(super) struct RowReader {
     pub tape: Tape,
-    parser: csv_core::Reader,
+    parser: Parser,
     delimiter: u8,
     /// Whether a backslash guards the next character and quotes mean nothing, as in the dumps of MySQL and PostgreSQL.
     pub has_escapes: bool,
@@ -36,7 +37,7 @@ pub(super) struct RowReader {
 
 impl RowReader {
     pub fn new(tape: Tape, delimiter: u8) -> Self {
-        let parser = ReaderBuilder::new().delimiter(delimiter).build();
+        let parser = Parser::new(delimiter);
         Self {
             tape,
             parser,

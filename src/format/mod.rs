@@ -5,6 +5,7 @@
 mod container;
 mod csv;
 mod csv_dialect;
+mod csv_parser;
 mod decode;
 mod detect;
 mod detected;

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{TableColumn, TableRequest};
 use crate::error::Result;
-use crate::event::{Field, FieldRef};
+use crate::event::{Field, FieldRef, Kind};
 use crate::expr::{Binder, Expression, Level, quote_name};
 use crate::index::Snapshot;
 use crate::model::Linking;
@@ -69,6 +69,14 @@ impl<'a> ColumnBinder<'a> {
         let is_type = |text: &String| store.catalog.field(text.trim()).is_some_and(|found| found.field == Field::Type);
         let splits_types =
             self.unit == Unit::Event && !request.totals && request.by.iter().chain(&request.pivot).any(is_type);
+        for name in request.by.iter().chain(&request.pivot).map(|text| text.trim().trim_matches('`')) {
+            let Some(Field::Attribute(attributes)) = store.catalog.field(name).map(|found| found.field) else {
+                continue;
+            };
+            if attributes.iter().any(|&own| Kind::List.is_among(store.catalog.attribute_uses[own as usize].kinds)) {
+                caveats.push(format!("{name} holds lists, and each different list is a group. A search for one value finds all hits that have it"));
+            }
+        }
         // Finding the types takes a pass over the hits, which most tables can spare.
         let types =
             LazyCell::new(|| hits.events(snapshot).ones().map(|event| store.types[event]).collect::<HashSet<_>>());

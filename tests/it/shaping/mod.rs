@@ -251,3 +251,9 @@ fn mixed_currencies_are_warned_of() {
     let report = Folder::new().import("a.csv", "time,price\n2024-03-01,$5.00\n2024-03-02,€7.50\n", &[]);
     assert_says(&report["warnings"].to_string(), &["`price` mixes currencies ($, €)"]);
 }
+
+#[test]
+fn grouping_by_a_column_of_lines_says_that_its_lists_are_the_groups() {
+    let said = shop().command(&["table", ARCHIVE, "--in", "case", "--by", "items:price"]).output().unwrap();
+    assert_says(&String::from_utf8_lossy(&said.stderr), &["items:price holds lists"]);
+}
