@@ -5,6 +5,8 @@ use std::ops::Range;
 use regex::RegexBuilder;
 
 use super::aggregate::{AGGREGATES, Aggregate};
+use super::band::Bands;
+use super::complete::spellings;
 use super::expression::{Aggregation, Expression, Input};
 use super::formula::{Formula, Operator};
 use super::function::{FUNCTIONS, Function};
@@ -24,6 +26,12 @@ pub(crate) enum Level {
     EventGroup,
     /// Many instances: a measure.
     InstanceGroup,
+}
+
+impl Level {
+    fn is_group(self) -> bool {
+        matches!(self, Self::EventGroup | Self::InstanceGroup)
+    }
 }
 
 /// The number of the column with some name, or why there is none.
@@ -111,7 +119,7 @@ impl<'a> Binder<'a> {
     }
 
     fn name(&mut self, name: &str, span: &Range<usize>, level: Level) -> Result<Input, SyntaxError> {
-        if matches!(level, Level::EventGroup | Level::InstanceGroup) {
+        if level.is_group() {
             let typed = &self.text[span.clone()];
             return Err(self.error(
                 span,
@@ -189,34 +197,32 @@ impl<'a> Binder<'a> {
                 format!("`where` belongs in an aggregate such as count or sum, not in {}", call.name),
             ));
         }
-        let usage = match (call.name.as_str(), call.arguments.as_slice()) {
-            ("duration", _) if self.columns.is_some() => "a difference of times, such as max(time) - min(time)",
-            ("duration", [from, to]) => return Ok(read(self.between(from, to, span, level)?, inputs)),
-            ("duration", _) => "duration(FirstType, LastType)",
-            ("missing", [subject]) => return Ok(Formula::IsNull(self.formula(subject, level, inputs)?.into())),
-            ("missing", _) => "missing(x)",
+        match (call.name.as_str(), call.arguments.as_slice()) {
+            ("duration", _) if self.columns.is_some() => {
+                Err(self.error(span, "write this as a difference of times, such as max(time) - min(time)"))
+            }
+            ("duration", [from, to]) => Ok(read(self.between(from, to, span, level)?, inputs)),
+            ("missing", [subject]) => Ok(Formula::IsNull(self.formula(subject, level, inputs)?.into())),
             ("matches", [subject, Node { span, form: Form::Literal(Value::Text(pattern)) }]) => {
                 let regex = RegexBuilder::new(pattern)
                     .build()
                     .map_err(|error| self.error(span, crate::wording::regex_problem(&error)))?;
-                return Ok(Formula::Matches(self.formula(subject, level, inputs)?.into(), regex));
+                Ok(Formula::Matches(self.formula(subject, level, inputs)?.into(), regex))
             }
-            ("matches", _) => "matches(text, \"regular expression\")",
+            ("band", [subject, limits @ ..]) if !limits.is_empty() => {
+                let bands = Bands::between(limits, &self.text)?;
+                Ok(Formula::Band(self.formula(subject, level, inputs)?.into(), bands))
+            }
+            ("share", []) if level.is_group() && self.columns.is_none() => Ok(read(Input::Share, inputs)),
+            ("share", []) => Err(self.error(span, "share() is a group's part of all, so it must be a table's measure")),
             (name, arguments) => match FUNCTIONS.iter().find(|(known, ..)| *known == name) {
                 Some((_, function, arity, _)) if arity.contains(&arguments.len()) => {
                     let arguments = arguments.iter().map(|argument| self.formula(argument, level, inputs));
-                    return Ok(Formula::Call(*function, arguments.collect::<Result<_, _>>()?));
+                    Ok(Formula::Call(*function, arguments.collect::<Result<_, _>>()?))
                 }
-                Some((.., usage)) => usage,
-                None => {
-                    let known = AGGREGATES.iter().map(|entry| entry.0).chain(FUNCTIONS.iter().map(|entry| entry.0));
-                    return Err(
-                        self.error(span, unknown("function", name, known.chain(["duration", "missing", "matches"])))
-                    );
-                }
+                _ => Err(self.error(span, misuse(name))),
             },
-        };
-        Err(self.error(span, format!("write this as {usage}")))
+        }
     }
 
     fn between(&mut self, from: &Node, to: &Node, span: &Range<usize>, level: Level) -> Result<Input, SyntaxError> {
@@ -306,6 +312,14 @@ impl<'a> Binder<'a> {
         let is_value =
             self.columns.map_or(!is_exact && self.catalog.field(name).is_some(), |columns| columns(name).is_ok());
         self.catalog.event_types(name).filter(|_| !is_value)
+    }
+}
+
+/// How to call the function of this name, or that there is none.
+fn misuse(name: &str) -> String {
+    match spellings().find(|known| known.name == name) {
+        Some(known) => format!("write this as {}", known.usage),
+        None => unknown("function", name, spellings().map(|known| known.name)),
     }
 }
 

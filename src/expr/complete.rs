@@ -1,12 +1,19 @@
-//! The functions of the language, for completion.
+//! The functions of the language, for completion and help.
 
 use super::aggregate::{AGGREGATES, Aggregate};
-use super::function::FUNCTIONS;
+use super::function::{FUNCTIONS, SPECIAL_FORMS};
 
 /// A function's name, and how a call is written.
 pub(crate) struct Spelling {
     pub name: &'static str,
     pub usage: String,
+}
+
+impl Spelling {
+    /// What it gives, in one sentence.
+    pub fn help(&self) -> &'static str {
+        HELP.iter().find(|(name, _)| *name == self.name).map_or("", |(_, sentence)| sentence)
+    }
 }
 
 pub(crate) fn spellings() -> impl Iterator<Item = Spelling> {
@@ -19,8 +26,51 @@ pub(crate) fn spellings() -> impl Iterator<Item = Spelling> {
         };
         Spelling { name, usage: format!("{name}({arguments})") }
     });
-    let special =
-        [("duration", "duration(FirstType, LastType)"), ("missing", "missing(x)"), ("matches", "matches(text, regex)")];
-    let functions = FUNCTIONS.into_iter().map(|(name, .., usage)| (name, usage)).chain(special);
+    let functions = FUNCTIONS.into_iter().map(|(name, .., usage)| (name, usage)).chain(SPECIAL_FORMS);
     aggregates.chain(functions.map(|(name, usage)| Spelling { name, usage: usage.to_owned() }))
 }
+
+const HELP: &[(&str, &str)] = &[
+    ("count", "How many there are, of all or of one type"),
+    ("distinct", "How many different values there are"),
+    ("first", "The earliest value"),
+    ("last", "The latest value"),
+    ("min", "The smallest value"),
+    ("max", "The largest value"),
+    ("sum", "The total of the values"),
+    ("avg", "The mean of the values; of a condition, how often it holds"),
+    ("median", "The middle value: half are smaller"),
+    ("percentile", "The value that this percentage of all values stays under"),
+    ("stddev", "How widely the values spread: their standard deviation"),
+    ("deviation", "How far the values lie from a target, on average"),
+    ("forecast", "The next value, if the trend goes on in a straight line"),
+    ("if", "One value where the condition holds, and another where it does not"),
+    ("coalesce", "The first of these that is not missing"),
+    ("greatest", "The largest of these"),
+    ("least", "The smallest of these"),
+    ("abs", "The number without its sign"),
+    ("round", "The nearest whole number, or the nearest with so many decimal places"),
+    ("floor", "Rounded down to a whole number, or to a multiple of the step"),
+    ("ceil", "Rounded up to a whole number, or to a multiple of the step"),
+    ("lower", "The text in small letters"),
+    ("upper", "The text in capitals"),
+    ("concat", "These joined into one text, leaving out what is missing"),
+    ("contains", "Whether the text holds the part, in capitals or not"),
+    ("seconds", "A length of time as a number of seconds"),
+    ("minutes", "A length of time as a number of minutes"),
+    ("hours", "A length of time as a number of hours"),
+    ("days", "A length of time as a number of days"),
+    ("day", "The date, such as 2025-05-01"),
+    ("week", "The calendar week, such as 2025-W18"),
+    ("month", "The month, such as 2025-05"),
+    ("quarter", "The quarter, such as 2025-Q2"),
+    ("year", "The year, such as 2025"),
+    ("weekday", "The day of the week, such as Thursday"),
+    ("hour", "The hour of the day, from 0 to 23"),
+    ("minute", "The minute of the hour, from 0 to 59"),
+    ("duration", "The time from the first event of one type to the last of another"),
+    ("missing", "Whether there is no value"),
+    ("matches", "Whether a regular expression is found in the text"),
+    ("band", "The range that a number or a length of time lies in, such as 100 to 1000"),
+    ("share", "The group's part of all that were found"),
+];

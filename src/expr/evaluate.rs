@@ -135,7 +135,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                     None => Value::Null,
                 }
             }
-            Input::Metric(_) | Input::Unknown => self.of_instance(input, instance),
+            Input::Metric(_) | Input::Share | Input::Unknown => self.of_instance(input, instance),
         };
         let inputs: Vec<_> = expression.inputs.iter().map(of_input).collect();
         kept.events += events.len();
@@ -152,9 +152,24 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         numbers: &[u32],
         view: &impl Fn(u32) -> I,
     ) -> (Value<'a>, u64) {
+        self.on_part(expression, numbers, numbers.len(), view)
+    }
+
+    /// Like `on_group`, for a group that is a part of `all_hits` hits.
+    pub fn on_part<I: Instance<'a>>(
+        &self,
+        expression: &Expression,
+        numbers: &[u32],
+        all_hits: usize,
+        view: &impl Fn(u32) -> I,
+    ) -> (Value<'a>, u64) {
         let mut rests_on = numbers.len() as u64;
         let of_group = |input: &Input| {
-            let Input::Aggregation(aggregation) = input else { return self.of_instance(input, &numbers) };
+            let aggregation = match input {
+                Input::Aggregation(aggregation) => aggregation,
+                Input::Share => return (numbers.len() as f64 / all_hits as f64).into(),
+                _ => return self.of_instance(input, &numbers),
+            };
             let Some(parameter) = self.parameter(aggregation, |parameter| self.on_group(parameter, numbers, view).0)
             else {
                 return Value::Null;
@@ -235,7 +250,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 )
             }
             Input::Aggregation(aggregation) => self.over_events(aggregation, instance),
-            Input::Unknown => Value::Null,
+            Input::Share | Input::Unknown => Value::Null,
         }
     }
 

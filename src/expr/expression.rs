@@ -20,6 +20,8 @@ pub(super) enum Input {
     /// From the first event of one type to the last of another.
     Between(Vec<u32>, Vec<u32>),
     Aggregation(Box<Aggregation>),
+    /// A group's part of all hits.
+    Share,
     /// A name that the archive does not know yet.
     Unknown,
 }
@@ -45,7 +47,7 @@ pub(crate) enum Figure {
         number: usize,
         is_mean: bool,
     },
-    /// The mean of a condition.
+    /// The mean of a condition, or a group's part of all hits.
     Share,
     /// An attribute as it is, which may be an id.
     Attribute,
@@ -71,6 +73,7 @@ impl Expression {
         match (&self.formula, self.inputs.first()) {
             (Formula::Input(_), Some(&Input::Metric(number))) => Figure::Metric { number, is_mean: false },
             (Formula::Input(_), Some(Input::Field(_))) => Figure::Attribute,
+            (Formula::Input(_), Some(Input::Share)) => Figure::Share,
             (Formula::Input(_), Some(Input::Aggregation(inner))) => {
                 let is_mean = inner.aggregate == Aggregate::Average;
                 match (&inner.argument, inner.inputs.first()) {

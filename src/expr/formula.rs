@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use regex::Regex;
 
+use super::band::Bands;
 use super::function::Function;
 use crate::event::{MICROS_PER_SECOND, Period, Time, Value, Zone};
 use crate::wording::shortened;
@@ -38,6 +39,7 @@ pub(super) enum Formula {
     Binary(Operator, Box<Formula>, Box<Formula>),
     Call(Function, Vec<Formula>),
     Matches(Box<Formula>, Regex),
+    Band(Box<Formula>, Bands),
 }
 
 /// What every calculation of one run shares.
@@ -129,6 +131,9 @@ impl Formula {
             Self::Call(function, arguments) => function.apply(arguments.iter().map(evaluate), setting),
             Self::Matches(subject, regex) => {
                 any_element(&evaluate(subject), |element| Some(regex.is_match(&element.to_text())))
+            }
+            Self::Band(subject, bands) => {
+                setting.number(&evaluate(subject)).map(|number| bands.label(number).to_owned()).into()
             }
         }
     }

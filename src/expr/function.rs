@@ -25,16 +25,28 @@ pub(super) enum Function {
     Bucket(&'static str),
     Weekday,
     Hour,
+    Minute,
+    Quarter,
+    Floor,
+    Ceil,
+    Lower,
+    Upper,
+    Concat,
 }
 
 /// Name, function, how many arguments it takes, and how it is written.
-pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 17] = [
+pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 24] = [
     ("if", Function::If, 3..=3, "if(condition, then, otherwise)"),
     ("coalesce", Function::Coalesce, 1..=usize::MAX, "coalesce(a, b, …)"),
     ("greatest", Function::Extreme(Ordering::Greater), 1..=usize::MAX, "greatest(a, b, …)"),
     ("least", Function::Extreme(Ordering::Less), 1..=usize::MAX, "least(a, b, …)"),
     ("abs", Function::Abs, 1..=1, "abs(x)"),
     ("round", Function::Round, 1..=2, "round(x) or round(x, places)"),
+    ("floor", Function::Floor, 1..=2, "floor(x) or floor(x, step)"),
+    ("ceil", Function::Ceil, 1..=2, "ceil(x) or ceil(x, step)"),
+    ("lower", Function::Lower, 1..=1, "lower(text)"),
+    ("upper", Function::Upper, 1..=1, "upper(text)"),
+    ("concat", Function::Concat, 1..=usize::MAX, "concat(a, b, …)"),
     ("contains", Function::Contains, 2..=2, "contains(text, part)"),
     ("seconds", Function::InUnit(1.0), 1..=1, "seconds(span)"),
     ("minutes", Function::InUnit(60.0), 1..=1, "minutes(span)"),
@@ -43,9 +55,20 @@ pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 17] 
     ("day", Function::Bucket("%Y-%m-%d"), 1..=1, "day(time)"),
     ("week", Function::Bucket("%G-W%V"), 1..=1, "week(time)"),
     ("month", Function::Bucket("%Y-%m"), 1..=1, "month(time)"),
+    ("quarter", Function::Quarter, 1..=1, "quarter(time)"),
     ("year", Function::Bucket("%Y"), 1..=1, "year(time)"),
     ("weekday", Function::Weekday, 1..=1, "weekday(time)"),
     ("hour", Function::Hour, 1..=1, "hour(time)"),
+    ("minute", Function::Minute, 1..=1, "minute(time)"),
+];
+
+/// The functions that the binder treats by themselves, and how each is written.
+pub(super) const SPECIAL_FORMS: [(&str, &str); 5] = [
+    ("duration", "duration(FirstType, LastType)"),
+    ("missing", "missing(x)"),
+    ("matches", "matches(text, \"regular expression\")"),
+    ("band", "band(x, 100, 1000)"),
+    ("share", "share()"),
 ];
 
 impl Function {
@@ -85,7 +108,46 @@ impl Function {
             Self::Bucket(layout) => clock()?.strftime(layout).to_string().into(),
             Self::Weekday => WEEKDAY_NAMES[clock()?.weekday().to_monday_zero_offset() as usize].into(),
             Self::Hour => i64::from(clock()?.hour()).into(),
+            Self::Minute => i64::from(clock()?.minute()).into(),
+            Self::Quarter => clock().map(|clock| format!("{:04}-Q{}", clock.year(), (clock.month() + 2) / 3))?.into(),
+            Self::Floor => to_multiple(first, arguments.next(), f64::floor, setting)?,
+            Self::Ceil => to_multiple(first, arguments.next(), f64::ceil, setting)?,
+            Self::Lower => recased(&first, str::to_lowercase),
+            Self::Upper => recased(&first, str::to_uppercase),
+            // As in a spreadsheet, a missing part is empty.
+            Self::Concat => {
+                std::iter::once(first).chain(arguments).map(|part| part.to_string()).collect::<String>().into()
+            }
         })
+    }
+}
+
+/// Rounds to a multiple of `step`, or to a whole number. A span stays a span.
+fn to_multiple<'a>(
+    value: Value<'a>,
+    step: Option<Value<'a>>,
+    round: fn(f64) -> f64,
+    setting: &Setting,
+) -> Option<Value<'a>> {
+    if step.is_none() && matches!(value, Value::Integer(_)) {
+        return Some(value);
+    }
+    let step = step.map_or(Some(1.0), |step| setting.number(&step)).filter(|step| *step > 0.0)?;
+    // In binary, 0.3 / 0.1 is just under 3, and 3 * 0.1 just over 0.3.
+    let tidied = |number: f64| if step.fract() == 0.0 { Some(number) } else { format!("{number:.14e}").parse().ok() };
+    let multiple = tidied(round(tidied(setting.number(&value)? / step)?) * step)?;
+    Some(match value {
+        Value::Span(_) => Value::Span(multiple),
+        _ if multiple.fract() == 0.0 && multiple.abs() < i64::MAX as f64 => (multiple as i64).into(),
+        _ => multiple.into(),
+    })
+}
+
+fn recased<'a>(value: &Value<'a>, change: fn(&str) -> String) -> Value<'a> {
+    match value {
+        Value::Text(text) => change(text).into(),
+        Value::List(elements) => Value::List(elements.iter().map(|element| recased(element, change)).collect()),
+        other => other.clone(),
     }
 }
 

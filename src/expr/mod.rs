@@ -3,23 +3,27 @@
 //! Text is parsed into [`Syntax`], bound to an archive's names as an [`Expression`], and run by an [`Evaluator`].
 
 mod aggregate;
+mod band;
 mod bind;
 mod complete;
 mod evaluate;
 mod expression;
 mod formula;
 mod function;
+mod naming;
 mod row;
 mod syntax;
 mod tally;
 
 pub(crate) use aggregate::Aggregate;
+pub(crate) use band::group_order;
 pub(crate) use bind::{Binder, Level};
 pub(crate) use complete::{Spelling, spellings};
 pub(crate) use evaluate::{Evaluator, EventData, Instance, Tallies};
 pub(crate) use expression::{Expression, Figure};
 pub(crate) use formula::{Setting, passed_over_caveat, truth};
 pub(crate) use function::WEEKDAY_NAMES;
+pub(crate) use naming::split_name;
 pub(crate) use row::{Measure, RowFormula};
 pub(crate) use syntax::{Parser, Syntax, quote_name};
 pub(crate) use tally::{forecast, percentile};

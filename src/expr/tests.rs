@@ -142,6 +142,60 @@ fn times_make_spans_and_buckets() {
 }
 
 #[test]
+fn functions_of_a_spreadsheet() {
+    check(&[
+        ("floor(-2.5)", "-3"),
+        ("ceil(2.01)", "3"),
+        ("floor(1234, 100)", "1200"),
+        ("floor(0.3, 0.1)", "0.3"),
+        ("ceil(duration(Start, End), 1d)", "86400"),
+        ("floor(3, 0)", "null"),
+        ("minute(time + 90s)", "1"),
+        ("quarter(time + 90d)", "1970-Q2"),
+        ("concat(upper(City), Never, '-', lower(Start.City), 7)", "LONDON-vienna7"),
+        ("lower(Never)", "null"),
+    ]);
+}
+
+#[test]
+fn a_band_begins_at_its_limit_and_its_labels_sort() {
+    check(&[
+        ("band(99.9, 100, 1000)", "under 100"),
+        ("band(100, 100, 1000)", "100 to 1000"),
+        ("band(1000, 100, 1000)", "1000 and over"),
+        ("band(-1, -2.5, 0)", "-2.5 to 0"),
+        ("band(duration(Start, End), 90m, 2d)", "90m to 2d"),
+        ("band(Never, 1)", "null"),
+        ("band(1, 5, 5)", "11: each limit of a band must be larger than the one before"),
+        ("band(1)", "0: write this as band(x, 100, 1000)"),
+    ]);
+    let sorted = ["under -5", "-5 to 20", "20 to 100", "100 to 90m", "90m to 2d", "2d and over", "a to z"];
+    assert!(sorted.is_sorted_by(|a, b| group_order(&(*a).into(), &(*b).into()).is_lt()));
+}
+
+#[test]
+fn a_name_follows_the_first_as_outside_quotes_and_brackets() {
+    let mut catalog = Catalog::default();
+    catalog.attributes.intern("Known as");
+    catalog.attributes.intern("Sold as new");
+    for (text, expression, name) in [
+        ("avg(x) AS Cost as planned ", "avg(x)", Some("Cost as planned")),
+        ("concat(a, ' as ') as `Bob's`", "concat(a, ' as ')", Some("Bob's")),
+        ("Customer ID as \"Who\"", "Customer ID", Some("Who")),
+        ("Known as", "Known as", None),
+        ("Sold as new", "Sold as new", None),
+        ("`a as b`", "`a as b`", None),
+    ] {
+        assert_eq!(split_name(text, &catalog), (expression, name));
+    }
+}
+
+#[test]
+fn every_function_has_help() {
+    assert_eq!(spellings().find(|function| function.help().is_empty()).map(|function| function.name), None);
+}
+
+#[test]
 fn mistakes_name_their_place_and_remedy() {
     check(&[
         ("sum(Costs", "3: this bracket is never closed. Add `)`"),

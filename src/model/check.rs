@@ -7,8 +7,8 @@ use super::read::{
     AlertDeclaration, BridgeDeclaration, Declarations, ExtractDeclaration, MetricDeclaration, SetDeclaration,
 };
 use super::{
-    AlertSpec, BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, Extraction, KeyRule, Linking, MetricSpec,
-    Model, ModelFile, SetSpec, Shaping, Threshold, Types,
+    AlertSpec, BUILT_IN_METRICS, CorrelationSpec, DEFAULT_PLACEHOLDERS, Extraction, KeyRule, Label, Linking,
+    MetricSpec, Model, ModelFile, SetSpec, Shaping, Threshold, Types,
 };
 use crate::error::{Error, Result, SyntaxError};
 use crate::event::{Catalog, MICROS_PER_SECOND, parse_span};
@@ -67,10 +67,10 @@ fn extraction(declared: &ExtractDeclaration, file: &ModelFile) -> Result<Extract
 fn correlations(file: &ModelFile, declarations: &Declarations, types: &Types) -> Result<Vec<CorrelationSpec>> {
     let mut checker = Checker { file, types, correlations: Vec::new() };
     for set in &declarations.correlation {
-        checker.add(&set.name, Linking::Set(checker.set(set)?))?;
+        checker.add(&set.name, set.label.as_ref(), Linking::Set(checker.set(set)?))?;
     }
     for bridge in &declarations.bridge {
-        checker.add(&bridge.name, Linking::Bridge(checker.bridged_sets(bridge)?))?;
+        checker.add(&bridge.name, bridge.label.as_ref(), Linking::Bridge(checker.bridged_sets(bridge)?))?;
     }
     for metric in &declarations.metric {
         checker.add_metric(metric)?;
@@ -108,10 +108,11 @@ impl Checker<'_> {
         }
     }
 
-    fn add(&mut self, name: &Spanned<String>, linking: Linking) -> Result<()> {
+    fn add(&mut self, name: &Spanned<String>, label: Option<&Spanned<toml::Value>>, linking: Linking) -> Result<()> {
         self.check_name(name, self.correlations.iter().map(|known| known.name.as_str()))?;
         self.correlations.push(CorrelationSpec {
             name: name.get_ref().clone(),
+            label: label.map(|label| Label::check(label, self.file)).transpose()?,
             linking,
             metrics: Vec::new(),
             alerts: Vec::new(),

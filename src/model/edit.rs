@@ -3,7 +3,8 @@
 use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
-use super::{AlertInfo, DEFAULT_PLACEHOLDERS, MetricInfo, ModelFile, NamedQuery, Shape};
+use super::measures::write_settings;
+use super::{AlertInfo, DEFAULT_PLACEHOLDERS, Label, MetricInfo, ModelFile, NamedQuery, Shape};
 use crate::error::Result;
 
 /// Where events of one type hold a set's key.
@@ -79,6 +80,9 @@ pub enum ModelEdit {
     RemoveAttribute(String),
     /// Marks this correlation as the case, and no other.
     MarkCase(String),
+    /// Says what one instance of a correlation is called, and several. An empty plural is derived, and an empty
+    /// singular takes the label away.
+    SetLabel(String, String, String),
     /// Gives a type another name, which merges it with a type that has that name.
     RenameType(String, String),
     /// Gives the types that were renamed to this their own names back.
@@ -221,6 +225,10 @@ impl Editor {
                     self.section(section).iter_mut().for_each(|table| _ = table.remove("case"));
                     self.named(section, name).map(|table| table.insert("case", true.into()));
                 }
+            }
+            ModelEdit::SetLabel(name, one, many) => {
+                let section = if self.named("bridge", name).is_some() { "bridge" } else { "correlation" };
+                write_settings(self.named(section, name)?, [("label", Label::setting(one, many))]);
             }
             ModelEdit::RenameType(old, new) => self.rename_type(old, new.trim())?,
             ModelEdit::RestoreTypes(name) => self.restore_types(name)?,

@@ -2,6 +2,7 @@
 
 mod check;
 mod edit;
+mod label;
 mod measures;
 mod queries;
 mod read;
@@ -16,6 +17,7 @@ mod types;
 use std::path::Path;
 
 pub use self::edit::{KeyChoice, ModelEdit};
+pub(crate) use self::label::Label;
 pub use self::measures::{AlertInfo, MetricInfo};
 pub use self::queries::NamedQuery;
 pub(crate) use self::shape::parse_clock_offset;
@@ -100,6 +102,8 @@ impl PartialEq for Extraction {
 #[derive(Clone, Debug)]
 pub(crate) struct CorrelationSpec {
     pub name: String,
+    /// What the user calls one instance, and several.
+    pub label: Option<Label>,
     pub linking: Linking,
     /// As declared. Metric number `BUILT_IN_METRICS.len() + i` is `metrics[i]`.
     pub metrics: Vec<MetricSpec>,

@@ -55,6 +55,7 @@ pub(super) struct SetDeclaration {
     pub keys: Spanned<BTreeMap<String, toml::Value>>,
     pub ignore: Option<Vec<String>>,
     pub gap: Option<Spanned<String>>,
+    pub label: Option<Spanned<toml::Value>>,
     #[serde(default)]
     pub case: bool,
 }
@@ -64,6 +65,7 @@ pub(super) struct SetDeclaration {
 pub(super) struct BridgeDeclaration {
     pub name: Spanned<String>,
     pub sets: Spanned<Vec<Spanned<String>>>,
+    pub label: Option<Spanned<toml::Value>>,
     #[serde(default)]
     pub case: bool,
 }
