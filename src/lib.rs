@@ -57,6 +57,7 @@ mod model;
 
 mod format;
 mod paged;
+mod patterns;
 mod store;
 
 mod correlate;
@@ -72,6 +73,11 @@ mod chart;
 mod explore;
 mod export;
 mod stream;
+
+mod causes;
+mod document;
+mod logs;
+mod process;
 
 mod archive;
 
@@ -92,7 +98,6 @@ pub use archive::{Archive, CheckReport, Note, Results, Saved, Totals, Writer};
 pub use chart::{Chart, ChartKind, ChartRequest};
 pub use error::{Error, Result, SyntaxError};
 pub use event::{Date, Decimal, Event, EventId, Period, Time, Value, Zone};
-pub use explore::{Finding, Flow, FlowEdge, FlowNode, Variant};
 pub use export::{EventFormat, ExportReport, TableFormat};
 pub use follow::{CommitRule, FollowOptions, Follower, Listen};
 pub use format::Source;
@@ -110,6 +115,10 @@ pub use search::{Favour, Lifecycle, Rank, Refinement, Search, Sort, StepRule};
 pub use sink::{Sink, SinkOptions};
 pub use store::{RecordCounts, RejectedRecord};
 pub use stream::{Answer, Consistency, PlanStep, Query};
+#[allow(unused_imports)]
+use {archive::*, document::*, explore::*, expr::*, model::*};
+#[allow(unused_imports, unreachable_pub)]
+pub use {causes::*, logs::*, patterns::*, process::*};
 
 // What the window draws. Tests and benchmarks reach it, but it is not promised.
 #[doc(hidden)]

@@ -1,11 +1,16 @@
 //! The public face of the library: a [`Writer`] to change an archive, and an [`Archive`] to read it.
 
+mod causes;
 mod check;
 mod folder;
+mod logs;
 mod measure_preview;
 mod notebook;
 mod opening;
+mod patterns;
 mod preview;
+mod process;
+mod reports;
 mod results;
 mod writer;
 
@@ -14,25 +19,30 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
+pub(crate) use self::causes::*;
 pub use self::check::CheckReport;
+pub(crate) use self::logs::*;
 pub use self::measure_preview::MeasurePreview;
 #[cfg(feature = "gui")]
 pub(crate) use self::notebook::Anchor;
 pub use self::notebook::{Note, Saved};
+pub(crate) use self::patterns::*;
 pub(crate) use self::preview::Preview;
 pub use self::preview::preview_cases;
+pub(crate) use self::process::*;
+pub(crate) use self::reports::{Part, Question};
 pub use self::results::{Results, Totals};
 pub use self::writer::Writer;
 use crate::error::{Error, Result};
 use crate::event::{Event, EventId, Zone};
-use crate::explore::{self, Dots, Flow, Graph, Hop};
+use crate::explore::{self, Dots, Graph, Hop};
 use crate::format::Source;
 use crate::import::{ImportOptions, ImportPlan, ImportReport, ModelChange};
 use crate::index::Snapshot;
 use crate::model::{ModelEdit, ModelFile, Shape, parse_clock_offset};
 use crate::progress::Progress;
 use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, MetricLevels, Subject, Table};
-use crate::search::{self, Completions, Search, StepRule};
+use crate::search::{self, Completions, Search};
 use crate::store::{RejectedRecord, Store};
 use crate::stream::{self, Answer, PlanStep, Query};
 use crate::suggest::{self, ModelTrial, Suggestions};
@@ -195,17 +205,6 @@ impl Archive {
         let also = also.iter().map(|&event| self.snapshot.store.position(event)).collect::<Result<Vec<_>>>()?;
         expanded.iter().try_for_each(|key| key.check(&self.snapshot).map(drop))?;
         Ok(Graph::of(&self.snapshot, id.check(&self.snapshot)?, &also, expanded))
-    }
-
-    /// The flow of one instance alone.
-    pub(crate) fn flow(&self, id: InstanceId, rule: &StepRule) -> Result<Flow> {
-        Flow::of(
-            &self.snapshot,
-            id.check(&self.snapshot)?.correlation,
-            [id.number].into_iter(),
-            rule,
-            &Progress::default(),
-        )
     }
 
     /// Why two events are linked: the chain of keys from one to the other. Empty if no chain joins them.

@@ -9,12 +9,12 @@ use serde::Serialize;
 use crate::chart::{Chart, ChartRequest};
 use crate::error::{Error, Result};
 use crate::event::{Event, EventId, Value};
-use crate::explore::{self, Activity, Dots, DotsRequest, Facet, Finding, Flow};
+use crate::explore::{self, Activity, Dots, DotsRequest, Facet};
 use crate::export::{ExportReport, export_events};
 use crate::index::Snapshot;
 use crate::progress::Progress;
 use crate::report::{self, Hit, InstanceId, InstanceSummary, MetricLevels, Table, TableRequest};
-use crate::search::{self, Hits, Outcome, Pager, Rank, Search, StepRule, Unit};
+use crate::search::{self, Hits, Outcome, Pager, Rank, Search, Unit};
 
 const EXPLAINED_EVENTS: usize = 8;
 /// About so many bytes stand before the match in an excerpt.
@@ -50,7 +50,7 @@ impl Totals {
 /// Every hit of a search, from which pages, metrics, charts and tables are taken.
 pub struct Results {
     pub(super) snapshot: Arc<Snapshot>,
-    outcome: Outcome,
+    pub(super) outcome: Outcome,
     pager: Pager,
     pub(super) search: Search,
 }
@@ -218,32 +218,6 @@ impl Results {
         explore::facets(&self.snapshot, self.hits_in(correlation)?, progress)
     }
 
-    /// What most sets those hits apart from the rest of their correlation, or from the other events.
-    pub fn findings(&self, correlation: Option<&str>, progress: &Progress) -> Result<Vec<Finding>> {
-        explore::findings(&self.snapshot, &self.outcome, self.hits_in(correlation)?, &self.search, progress)
-    }
-
-    /// Findings as a table that can be written to a file.
-    pub(crate) fn findings_table(&self, findings: &[Finding]) -> Table {
-        explore::findings_table(findings, &self.search)
-    }
-
-    /// The variants and the directly-follows graph of the hits in one correlation.
-    pub fn flow(&self, correlation: &str, rule: &StepRule, progress: &Progress) -> Result<Flow> {
-        Flow::of(
-            &self.snapshot,
-            self.snapshot.model().correlation(correlation)?,
-            self.hits_in(Some(correlation))?.iter(),
-            rule,
-            progress,
-        )
-    }
-
-    /// Whether events carry a lifecycle transition, which a flow can pair or filter.
-    pub(crate) fn has_lifecycle(&self) -> bool {
-        search::lifecycle_attribute(&self.snapshot.store).is_some()
-    }
-
     /// The events of the hits along time, for a dotted chart or the tunnel.
     #[doc(hidden)]
     pub fn dots(&self, request: &DotsRequest) -> Result<Dots> {
@@ -271,7 +245,7 @@ impl Results {
         export_events(&self.snapshot, &hits, matching, path, raw, progress)
     }
 
-    fn hits_in(&self, correlation: Option<&str>) -> Result<&Hits> {
+    pub(super) fn hits_in(&self, correlation: Option<&str>) -> Result<&Hits> {
         let unit = correlation
             .map(|name| self.snapshot.model().correlation(name))
             .transpose()?

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{alerts, chart, check, export, findings, flow, follow, kept, query, search, show, table};
+use super::{
+    alerts, chart, check, compare, export, findings, flow, follow, kept, patterns, query, search, show, story, table,
+};
 use crate::simulate::{Scenario, Simulation};
 use crate::{DecimalMark, ImportOptions, Zone};
 
@@ -67,12 +69,20 @@ pub(super) enum Command {
     /// Write the matching events, or all events of the matching cases, to a file
     #[command(after_help = QUERY_HELP)]
     Export(export::Arguments),
-    /// List the variants of the matching cases, and which step directly follows which
+    /// List the variants, steps and paths of the matching cases with their waits, or draw the map
     #[command(after_help = QUERY_HELP)]
     Flow(flow::Arguments),
-    /// Rank the values and metrics that set the hits of a search apart from the rest
+    /// Say what goes with the hits of a search, or with a large number
     #[command(after_help = QUERY_HELP)]
     Findings(findings::Arguments),
+    /// Set two selections side by side: metrics, paths, and what tells them apart
+    #[command(after_help = QUERY_HELP)]
+    Compare(compare::Arguments),
+    /// List the message patterns of the matching events, or how they changed
+    #[command(after_help = QUERY_HELP)]
+    Patterns(patterns::Arguments),
+    /// Write the stars and notes in time order
+    Story(story::Arguments),
     /// Ask how much and when: windows, latencies, visits and segments
     #[command(after_help = query::STAGES_HELP)]
     Query(query::Arguments),
@@ -268,7 +278,7 @@ pub(super) struct Rejected {
 
 #[derive(Args)]
 pub(super) struct Simulate {
-    /// medicare, orders or clicks; or shop, which is a folder of database tables
+    /// medicare, orders or clicks; shop, a folder of database tables; or incident, a folder of logs
     #[arg(value_parser = world)]
     pub scenario: World,
     /// A .xml, .jsonl or .csv file, perhaps followed by .gz; - writes JSON lines to standard output
@@ -295,10 +305,15 @@ pub(super) struct Simulate {
 pub(super) enum World {
     Events(Scenario),
     Shop,
+    Incident,
 }
 
 fn world(name: &str) -> crate::Result<World> {
-    if name.eq_ignore_ascii_case("shop") { Ok(World::Shop) } else { name.parse().map(World::Events) }
+    match name.to_lowercase().as_str() {
+        "shop" => Ok(World::Shop),
+        "incident" => Ok(World::Incident),
+        _ => name.parse().map(World::Events),
+    }
 }
 
 /// A mistake in how the program was called, which ends it with status 2.

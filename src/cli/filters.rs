@@ -104,9 +104,15 @@ pub(super) struct Selection {
 impl Selection {
     /// The results, and the correlation that they are about.
     pub fn find(&self, filters: &Filters) -> Result<(Results, Option<String>)> {
+        let (archive, search, correlation) = self.open(filters)?;
+        Ok((super::find(&archive, &search)?, correlation))
+    }
+
+    /// The archive, the search, and the correlation that it is about.
+    pub fn open(&self, filters: &Filters) -> Result<(Archive, Search, Option<String>)> {
         let search = filters.search(&self.query, None)?;
         let archive = super::open(&self.archive)?;
         let correlation = filters.subject(&archive)?;
-        Ok((super::find(&archive, &search)?, correlation))
+        Ok((archive, search, correlation))
     }
 }

@@ -1,9 +1,11 @@
 //! The command line. It asks the library and shows the answer.
 
+mod add_to;
 mod alerts;
 mod arguments;
 mod chart;
 mod check;
+mod compare;
 mod demo;
 mod examples;
 mod export;
@@ -16,9 +18,11 @@ mod info;
 mod kept;
 mod model;
 mod output;
+mod patterns;
 mod query;
 mod search;
 mod show;
+mod story;
 mod table;
 
 use std::io;
@@ -79,6 +83,9 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Export(export)) => export::export(&export, out),
         Some(Command::Flow(flow)) => flow::flow(&flow, out),
         Some(Command::Findings(findings)) => findings::findings(&findings, out),
+        Some(Command::Compare(compare)) => compare::compare(&compare, out),
+        Some(Command::Patterns(patterns)) => patterns::patterns(&patterns, out),
+        Some(Command::Story(story)) => story::story(&story, out),
         Some(Command::Query(query)) => query::query(&query, out),
         Some(Command::Alerts(alerts)) => alerts::alerts(&alerts, out),
         Some(Command::Report(report)) => kept::report(&report, out),

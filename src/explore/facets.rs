@@ -47,14 +47,14 @@ impl Facet {
 }
 
 /// The type, then the attributes whose values repeat.
-pub(super) fn countable_fields(store: &Store) -> Result<Vec<(String, FieldRef)>> {
+pub(crate) fn countable_fields(store: &Store) -> Result<Vec<(String, FieldRef)>> {
     let mut fields = store.categories(MOST_FIELDS)?;
     fields.insert(0, ("type".into(), FieldRef { event_types: None, field: Field::Type }));
     Ok(fields)
 }
 
 /// For each label, how many of the given hits have it.
-pub(super) fn holders(
+pub(crate) fn holders(
     snapshot: &Snapshot,
     unit: Unit,
     numbers: impl Iterator<Item = u32>,

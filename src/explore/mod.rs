@@ -1,23 +1,17 @@
-//! Ways into a result and through its links: facets, findings, flows, dots along time, and graphs of keys.
+//! Ways into a result and through its links: facets, dots along time, and graphs of keys.
 
 mod activity;
 mod chain;
 mod dots;
-mod facets;
-mod findings;
-mod flow;
+pub(crate) mod facets;
 mod graph;
-mod outline;
 mod picture;
 
-pub use activity::Activity;
+pub use activity::*;
 pub use chain::{EventBrief, Hop};
 pub(crate) use chain::{chain, neighbours};
 pub use dots::{Dots, DotsRequest, RowOrder};
 pub use facets::Facet;
 pub(crate) use facets::facets;
-pub use findings::Finding;
-pub(crate) use findings::{findings, findings_table};
-pub use flow::{Flow, FlowEdge, FlowNode, Variant};
 pub use graph::{Graph, GraphNode};
 pub use picture::{Dot, Picture, Sight};

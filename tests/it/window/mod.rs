@@ -1,7 +1,11 @@
 //! The window, through real clicks and typing, with no display.
 
+mod causes;
 mod driver;
 mod importing;
+mod patterns;
+mod process;
+mod reader;
 mod shaping;
 mod stories;
 mod temporal;

@@ -7,9 +7,9 @@
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-use super::facets::{countable_fields, holders};
 use crate::error::Result;
 use crate::event::{FieldRef, Value, Zone};
+use crate::explore::facets::{countable_fields, holders};
 use crate::expr::{Instance, percentile, quote_name};
 use crate::index::Snapshot;
 use crate::progress::Progress;

@@ -1,0 +1,3 @@
+//! Process.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Reader.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Logs as lines, traces, clocks and the story.

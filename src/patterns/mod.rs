@@ -1,0 +1,1 @@
+//! Message patterns, and what changed among them.
