@@ -31,7 +31,7 @@ pub(super) fn flow(arguments: &Arguments, out: &mut Output) -> Result<()> {
         Some("pair") => Lifecycle::Pair,
         Some(transition) => Lifecycle::Keep(transition.to_owned()),
     };
-    let rule = StepRule { attribute: arguments.step.clone(), lifecycle };
+    let rule = StepRule { attribute: arguments.step.clone(), lifecycle, ..StepRule::default() };
     let (results, correlation) = arguments.selection.find(&arguments.filters)?;
     let correlation = correlation
         .ok_or_else(|| usage_error("a flow runs through the instances of a correlation. Choose one with --in"))?;

@@ -59,6 +59,8 @@ pub(crate) struct Catalog {
     pub families: Vec<Family>,
     #[serde(skip)]
     pub hidden_types: Vec<String>,
+    #[serde(skip)]
+    pub calendars: Vec<std::sync::Arc<super::Calendar>>,
     /// For each table of several steps, the types that one row gives.
     #[serde(skip)]
     pub step_types: Vec<Vec<String>>,

@@ -1,6 +1,7 @@
 //! Events, their values and times, and the column batches in which they travel.
 
 mod batch;
+mod calendar;
 mod catalog;
 mod column;
 pub(crate) mod deltas;
@@ -19,6 +20,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 pub(crate) use batch::{Batch, BatchHead, ColumnOrigin, ColumnSummary};
+pub(crate) use calendar::Calendar;
 pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_bare_name, is_named, names_matching};
 pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
 pub(crate) use level::{LetterCase, is_level};

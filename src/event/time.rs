@@ -129,6 +129,16 @@ impl Zone {
         clock_from_micros(time.0 + i64::from(offset.seconds()) * MICROS_PER_SECOND)
     }
 
+    /// How many microseconds the clock is ahead of UTC at an instant, and when that next changes.
+    pub(super) fn offset_until(&self, micros: i64) -> (i64, i64) {
+        let second = micros.div_euclid(MICROS_PER_SECOND);
+        let instant =
+            Timestamp::from_second(second).unwrap_or(if second < 0 { Timestamp::MIN } else { Timestamp::MAX });
+        let change = self.0.following(instant).next().map(|change| change.timestamp().as_microsecond());
+        let offset = i64::from(self.0.to_offset(instant).seconds()) * MICROS_PER_SECOND;
+        (offset, change.filter(|change| *change > micros).unwrap_or(i64::MAX))
+    }
+
     /// Microseconds since the epoch at which a clock here showed `clock`, and whether
     /// daylight saving skipped or repeated that reading.
     pub(crate) fn micros_at(&self, clock: DateTime) -> (i64, bool) {

@@ -1,5 +1,7 @@
 //! Resolves the names in an expression, and splits it into inputs to fetch and a formula over them.
 
+mod process;
+
 use std::ops::Range;
 
 use regex::RegexBuilder;
@@ -138,15 +140,16 @@ impl<'a> Binder<'a> {
                 self.metrics_read.push(metric);
                 Ok(Input::Metric(metric))
             }
-            (_, Some(field)) => {
-                let known = self.fields.iter().position(|known| *known == field);
-                Ok(Input::Field(known.unwrap_or_else(|| {
-                    self.fields.push(field);
-                    self.fields.len() - 1
-                })))
-            }
+            (_, Some(field)) => Ok(Input::Field(self.field_number(field))),
             _ => Ok(self.unknown_name(span, self.explain_unknown(name))),
         }
+    }
+
+    fn field_number(&mut self, field: FieldRef) -> usize {
+        self.fields.iter().position(|known| *known == field).unwrap_or_else(|| {
+            self.fields.push(field);
+            self.fields.len() - 1
+        })
     }
 
     fn explain_unknown(&self, name: &str) -> String {
@@ -213,6 +216,10 @@ impl<'a> Binder<'a> {
                 let bands = Bands::between(limits, &self.text)?;
                 Ok(Formula::Band(self.formula(subject, level, inputs)?.into(), bands))
             }
+            ("work_time" | "wait_time" | "wait" | "rework" | "variant", _) => {
+                self.case_figure(call, span, level, inputs)
+            }
+            ("business", _) => self.business(call, span, level, inputs),
             ("share", []) if level.is_group() && self.columns.is_none() => Ok(read(Input::Share, inputs)),
             ("share", []) => Err(self.error(span, "share() is a group's part of all, so it must be a table's measure")),
             (name, arguments) => match FUNCTIONS.iter().find(|(known, ..)| *known == name) {
@@ -229,21 +236,22 @@ impl<'a> Binder<'a> {
         if level == Level::InstanceGroup {
             return Err(self.error(span, "a measure needs an aggregate around this, such as avg(duration(…))"));
         }
-        let mut event_types = Vec::new();
-        for node in [from, to] {
-            let name = match &node.form {
-                Form::Name(name) => name.as_str(),
-                Form::Literal(Value::Text(name)) => name,
-                _ => return Err(self.error(&node.span, "expected the name of an event type here")),
-            };
-            match self.catalog.event_types(name) {
-                Some(event_type) => event_types.push(event_type),
-                None => {
-                    return Ok(self.unknown_name(&node.span, unknown("event type", name, self.catalog.type_names())));
-                }
-            }
+        let types = self.event_types(from)?.zip(self.event_types(to)?);
+        Ok(types.map_or(Input::Unknown, |(from, to)| Input::Between(from, to)))
+    }
+
+    /// `None` if the archive lacks the type so far.
+    fn event_types(&mut self, node: &Node) -> Result<Option<Vec<u32>>, SyntaxError> {
+        let name = match &node.form {
+            Form::Name(name) => name.as_str(),
+            Form::Literal(Value::Text(name)) => name,
+            _ => return Err(self.error(&node.span, "expected the name of an event type here")),
+        };
+        let types = self.catalog.event_types(name);
+        if types.is_none() {
+            self.unknown_name(&node.span, unknown("event type", name, self.catalog.type_names()));
         }
-        Ok(Input::Between(event_types.remove(0), event_types.remove(0)))
+        Ok(types)
     }
 
     fn aggregation(

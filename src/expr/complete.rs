@@ -73,4 +73,10 @@ const HELP: &[(&str, &str)] = &[
     ("matches", "Whether a regular expression is found in the text"),
     ("band", "The range that a number or a length of time lies in, such as 100 to 1000"),
     ("share", "The group's part of all that were found"),
+    ("work_time", "The time in which some step of the case is at work"),
+    ("wait_time", "The time in which no step of the case is at work"),
+    ("wait", "The time from the end of one step to the next start of another"),
+    ("rework", "How many steps of the case repeat an earlier one"),
+    ("variant", "The steps of the case in their order"),
+    ("business", "The working hours between two times, by a calendar"),
 ];

@@ -18,6 +18,7 @@ pub(super) type Inputs<'a> = SmallVec<[Value<'a>; 4]>;
 pub(crate) trait EventData: Sync {
     fn event_type(&self, event: Position) -> u32;
     fn time(&self, event: Position) -> Option<Time>;
+    fn end(&self, event: Position) -> Option<Time>;
     /// False only if the event surely lacks the field. It is much quicker than reading it.
     fn may_have(&self, _field: usize, _event: Position) -> bool {
         true
@@ -135,7 +136,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                     None => Value::Null,
                 }
             }
-            Input::Metric(_) | Input::Share | Input::Unknown => self.of_instance(input, instance),
+            Input::Metric(_) | Input::Steps(_) | Input::Share | Input::Unknown => self.of_instance(input, instance),
         };
         let inputs: Vec<_> = expression.inputs.iter().map(of_input).collect();
         kept.events += events.len();
@@ -250,6 +251,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 )
             }
             Input::Aggregation(aggregation) => self.over_events(aggregation, instance),
+            Input::Steps(figure) => figure.evaluate(self.data, instance.events()).unwrap_or_default(),
             Input::Share | Input::Unknown => Value::Null,
         }
     }

@@ -1,6 +1,7 @@
 //! An expression whose names are resolved: inputs to fetch, and a formula over them.
 
 use super::aggregate::Aggregate;
+use super::case_figure::OfSteps;
 use super::formula::Formula;
 
 /// An expression that is ready to run against one archive.
@@ -20,6 +21,7 @@ pub(super) enum Input {
     /// From the first event of one type to the last of another.
     Between(Vec<u32>, Vec<u32>),
     Aggregation(Box<Aggregation>),
+    Steps(Box<OfSteps>),
     /// A group's part of all hits.
     Share,
     /// A name that the archive does not know yet.
@@ -124,9 +126,11 @@ impl Expression {
             || self.aggregations().any(|outer| outer.aggregate.reads_in_order() || has_inner(outer))
     }
 
-    /// Whether new events can be added to its tallies: no aggregate in it depends on a figure of the whole instance.
+    /// Whether new events can be added to its tallies: it reads no steps, and no aggregate in it depends on a
+    /// figure of the whole instance.
     pub fn is_resumable(&self) -> bool {
         self.aggregations().all(Aggregation::is_row_by_row)
+            && !self.inputs.iter().any(|input| matches!(input, Input::Steps(_)))
     }
 
     /// Whether that holds only for events that come after all others.

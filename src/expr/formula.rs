@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
 use super::band::Bands;
 use super::function::Function;
-use crate::event::{MICROS_PER_SECOND, Period, Time, Value, Zone};
+use crate::event::{Calendar, MICROS_PER_SECOND, Period, Time, Value, Zone};
 use crate::wording::shortened;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,8 @@ pub(super) enum Formula {
     Call(Function, Vec<Formula>),
     Matches(Box<Formula>, Regex),
     Band(Box<Formula>, Bands),
+    /// The working time from one to the other.
+    Business(Box<[Formula; 2]>, Arc<Calendar>),
 }
 
 /// What every calculation of one run shares.
@@ -132,10 +134,23 @@ impl Formula {
             Self::Matches(subject, regex) => {
                 any_element(&evaluate(subject), |element| Some(regex.is_match(&element.to_text())))
             }
+            Self::Business(ends, calendar) => {
+                let [from, to] = ends.each_ref().map(|end| instant(&evaluate(end), calendar.zone()));
+                from.zip(to).map(|(from, to)| Value::Span(calendar.seconds(from, to))).into()
+            }
             Self::Band(subject, bands) => {
                 setting.number(&evaluate(subject)).map(|number| bands.label(number).to_owned()).into()
             }
         }
+    }
+}
+
+/// A date, and text that spells a time, are read in `zone`.
+fn instant(value: &Value<'_>, zone: &Zone) -> Option<Time> {
+    match value {
+        Value::Date(_) => Time::from_micros(zone.micros_at(value.clock_in(zone)?).0),
+        Value::Text(text) => Period::parse(text, zone).ok().map(Period::start),
+        other => other.as_time(),
     }
 }
 

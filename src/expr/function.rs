@@ -63,12 +63,18 @@ pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 24] 
 ];
 
 /// The functions that the binder treats by themselves, and how each is written.
-pub(super) const SPECIAL_FORMS: [(&str, &str); 5] = [
+pub(super) const SPECIAL_FORMS: [(&str, &str); 11] = [
     ("duration", "duration(FirstType, LastType)"),
     ("missing", "missing(x)"),
     ("matches", "matches(text, \"regular expression\")"),
     ("band", "band(x, 100, 1000)"),
     ("share", "share()"),
+    ("work_time", "work_time()"),
+    ("wait_time", "wait_time()"),
+    ("wait", "wait(FirstStep, NextStep)"),
+    ("rework", "rework()"),
+    ("variant", "variant()"),
+    ("business", "business(from, to) or business(from, to, \"Calendar\")"),
 ];
 
 impl Function {

@@ -5,6 +5,7 @@
 mod aggregate;
 mod band;
 mod bind;
+mod case_figure;
 mod complete;
 mod evaluate;
 mod expression;
@@ -12,12 +13,14 @@ mod formula;
 mod function;
 mod naming;
 mod row;
+mod steps;
 mod syntax;
 mod tally;
 
 pub(crate) use aggregate::Aggregate;
 pub(crate) use band::group_order;
 pub(crate) use bind::{Binder, Level};
+pub(crate) use case_figure::STEP_SEPARATOR;
 pub(crate) use complete::{Spelling, spellings};
 pub(crate) use evaluate::{Evaluator, EventData, Instance, Tallies};
 pub(crate) use expression::{Expression, Figure};
@@ -25,6 +28,7 @@ pub(crate) use formula::{Setting, passed_over_caveat, truth};
 pub(crate) use function::WEEKDAY_NAMES;
 pub(crate) use naming::split_name;
 pub(crate) use row::{Measure, RowFormula};
+pub(crate) use steps::{FlowStep, RUN_NAME, StepEvent, Transition, lifecycle_name, pair_steps};
 pub(crate) use syntax::{Parser, Syntax, quote_name};
 pub(crate) use tally::{forecast, percentile};
 

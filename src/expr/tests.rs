@@ -16,6 +16,10 @@ impl EventData for Transport {
         Time::from_micros(i64::from(event) * 8 * 3_600_000_000)
     }
 
+    fn end(&self, _: Position) -> Option<Time> {
+        None
+    }
+
     fn field(&self, field: usize, event: Position) -> Value<'_> {
         let wanted = &self.fields[field];
         match &wanted.field {

@@ -21,11 +21,15 @@ pub(super) fn model(file: ModelFile) -> Result<Model> {
     let types = Types::check(&declarations.types, &file)?;
     let extractions = declarations.extract.iter().map(|declared| extraction(declared, &file)).collect::<Result<_>>()?;
     let shaping = Shaping::check(&declarations, &file)?;
-    let mut correlations = correlations(&file, &declarations, &types)?;
+    let calendars = super::calendar::calendars(&declarations.calendar, &file)?;
+    let mut no_events = Catalog::default();
+    no_events.calendars.extend(calendars.iter().map(|(calendar, _)| calendar.clone()));
+    let checker = || Checker { file: &file, types: &types, no_events: &no_events, correlations: Vec::new() };
+    let mut correlations = correlations(checker(), &declarations)?;
     correlations.iter_mut().for_each(|correlation| follow_type_names(correlation, &shaping));
     let case = marked_case(&declarations, &file)?;
-    let queries = Checker { file: &file, types: &types, correlations: Vec::new() }.queries(&declarations.query)?;
-    Ok(Model { text: file.text, correlations, types, extractions, queries, shaping, case })
+    let queries = checker().queries(&declarations.query)?;
+    Ok(Model { text: file.text, correlations, types, extractions, queries, shaping, calendars, case })
 }
 
 fn marked_case(declarations: &Declarations, file: &ModelFile) -> Result<Option<usize>> {
@@ -64,8 +68,7 @@ fn extraction(declared: &ExtractDeclaration, file: &ModelFile) -> Result<Extract
     Ok(Extraction { pattern, from: declared.from.clone() })
 }
 
-fn correlations(file: &ModelFile, declarations: &Declarations, types: &Types) -> Result<Vec<CorrelationSpec>> {
-    let mut checker = Checker { file, types, correlations: Vec::new() };
+fn correlations(mut checker: Checker<'_>, declarations: &Declarations) -> Result<Vec<CorrelationSpec>> {
     for set in &declarations.correlation {
         checker.add(&set.name, set.label.as_ref(), Linking::Set(checker.set(set)?))?;
     }
@@ -88,6 +91,8 @@ fn correlations(file: &ModelFile, declarations: &Declarations, types: &Types) ->
 struct Checker<'a> {
     file: &'a ModelFile,
     types: &'a Types,
+    /// What expressions are tried against.
+    no_events: &'a Catalog,
     correlations: Vec<CorrelationSpec>,
 }
 
@@ -253,7 +258,7 @@ impl Checker<'_> {
     /// Follows the metrics that this one reads, to find wrong calls and circles.
     fn check_metric(&self, metric: &MetricDeclaration) -> Result<()> {
         let correlation = &self.correlations[self.find(&metric.on, 3)?];
-        let (names, no_events) = (correlation.metric_names(), Catalog::default());
+        let names = correlation.metric_names();
         let own = correlation.metric(metric.name.get_ref());
         let (mut pending, mut seen) = (Vec::from_iter(own), Vec::new());
         while let Some(number) = pending.pop() {
@@ -261,7 +266,7 @@ impl Checker<'_> {
                 continue;
             };
             seen.push(number);
-            let mut binder = Binder::new(&no_events, &names);
+            let mut binder = Binder::new(self.no_events, &names);
             if let Err(error) = binder.bind_metric(&correlation.metrics[declared].value, number)
                 && Some(number) == own
             {
@@ -285,7 +290,7 @@ impl Checker<'_> {
         let names = self.correlations[on].metric_names();
         let level = if alert.overall { Level::InstanceGroup } else { Level::Instance };
         let when = Syntax::parse(alert.when.get_ref())
-            .and_then(|when| Binder::new(&Catalog::default(), &names).bind(&when, level).map(|_| when))
+            .and_then(|when| Binder::new(self.no_events, &names).bind(&when, level).map(|_| when))
             .map_err(|error| self.expression_error("alert", &alert.name, &alert.when, &error))?;
         self.correlations[on].alerts.push(AlertSpec {
             name: alert.name.get_ref().clone(),

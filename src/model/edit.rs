@@ -4,7 +4,7 @@ use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
 use super::measures::write_settings;
-use super::{AlertInfo, DEFAULT_PLACEHOLDERS, Label, MetricInfo, ModelFile, NamedQuery, Shape};
+use super::{AlertInfo, CalendarForm, DEFAULT_PLACEHOLDERS, Label, MetricInfo, ModelFile, NamedQuery, Shape};
 use crate::error::Result;
 
 /// Where events of one type hold a set's key.
@@ -83,6 +83,10 @@ pub enum ModelEdit {
     /// Says what one instance of a correlation is called, and several. An empty plural is derived, and an empty
     /// singular takes the label away.
     SetLabel(String, String, String),
+    /// Declares a calendar, in place of the one with the given name if there is one.
+    SetCalendar(Option<String>, CalendarForm),
+    /// Removes a calendar.
+    RemoveCalendar(String),
     /// Gives a type another name, which merges it with a type that has that name.
     RenameType(String, String),
     /// Gives the types that were renamed to this their own names back.
@@ -230,6 +234,10 @@ impl Editor {
                 let section = if self.named("bridge", name).is_some() { "bridge" } else { "correlation" };
                 write_settings(self.named(section, name)?, [("label", Label::setting(one, many))]);
             }
+            ModelEdit::SetCalendar(old, form) => {
+                form.write_to(self.found_or_added("calendar", "name", old.as_deref().unwrap_or(form.name.trim()))?)
+            }
+            ModelEdit::RemoveCalendar(name) => self.section("calendar").retain(|table| !is(table, "name", name)),
             ModelEdit::RenameType(old, new) => self.rename_type(old, new.trim())?,
             ModelEdit::RestoreTypes(name) => self.restore_types(name)?,
             ModelEdit::KeepTypeName(name) => self.keep_type_name(name)?,

@@ -1,5 +1,6 @@
 //! The user's declarations: shapes, correlation sets, bridges, metrics and alerts.
 
+mod calendar;
 mod check;
 mod edit;
 mod label;
@@ -15,7 +16,9 @@ mod type_edit;
 mod types;
 
 use std::path::Path;
+use std::sync::Arc;
 
+pub use self::calendar::CalendarForm;
 pub use self::edit::{KeyChoice, ModelEdit};
 pub(crate) use self::label::Label;
 pub use self::measures::{AlertInfo, MetricInfo};
@@ -27,7 +30,7 @@ pub(crate) use self::table_name::{table_name, table_stem};
 pub(crate) use self::text_format::{LEVEL_PATTERN, TextFormat};
 pub(crate) use self::types::{TypeSpec, Types};
 use crate::error::{Error, Result};
-use crate::event::{Catalog, ImpliedSet, is_bare_name, is_named, names_matching};
+use crate::event::{Calendar, Catalog, ImpliedSet, is_bare_name, is_named, names_matching};
 use crate::expr::Syntax;
 
 /// Every instance has these metrics. They are numbered before the declared ones.
@@ -81,6 +84,7 @@ pub(crate) struct Model {
     pub extractions: Vec<Extraction>,
     pub queries: Vec<NamedQuery>,
     pub shaping: Shaping,
+    pub calendars: Vec<(Arc<Calendar>, CalendarForm)>,
     /// The number of the correlation that is marked as the case.
     pub case: Option<usize>,
 }
@@ -239,10 +243,11 @@ impl Model {
         names.find(|name| !self.correlation_names().any(|own| is_named(own, name))).unwrap_or_default()
     }
 
-    /// Tells a catalog what the model says about types.
+    /// Tells a catalog what the model says about types and working hours.
     pub fn declare_types(&self, catalog: &mut Catalog) {
         catalog.families.clone_from(&self.types.families);
         catalog.hidden_types.clone_from(&self.shaping.hidden_types);
+        catalog.calendars = self.calendars.iter().map(|(calendar, _)| calendar.clone()).collect();
         catalog.step_types = self.shaping.step_types();
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::calendar::CalendarDeclaration;
 use super::queries::QueryDeclaration;
 use super::shape::SourceDeclaration;
 use super::shaping::{AttributeDeclaration, TypeNamesDeclaration};
@@ -37,6 +38,8 @@ pub(super) struct Declarations {
     pub source: Vec<SourceDeclaration>,
     #[serde(default)]
     pub attribute: Vec<AttributeDeclaration>,
+    #[serde(default)]
+    pub calendar: Vec<CalendarDeclaration>,
     #[serde(default, rename = "types")]
     pub type_names: TypeNamesDeclaration,
 }

@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use foldhash::HashMap;
 use serde::Serialize;
 
+use super::counting::{FlowCounter, Times};
 use crate::error::Result;
-use crate::event::OptionalTime;
-use crate::expr::percentile;
+use crate::expr::STEP_SEPARATOR;
 use crate::index::Snapshot;
+use crate::model::Label;
 use crate::progress::Progress;
-use crate::search::{FlowStep, Refinement, StepRule, Steps, Test};
+use crate::search::{Refinement, StepRule, Test};
 use crate::wording::first_few;
 
 /// How the hits of one correlation run. Each list has the most frequent first.
@@ -26,7 +26,11 @@ pub struct Flow {
     pub edges: Vec<FlowEdge>,
     /// The distinct sequences of steps.
     pub variants: Vec<Variant>,
-    rule: StepRule,
+    /// What a reader should know about the times, such as that steps overlap.
+    pub notes: Vec<String>,
+    pub(super) rule: StepRule,
+    /// What an instance is called.
+    pub(crate) noun: Label,
 }
 
 /// One kind of step.
@@ -45,10 +49,21 @@ pub struct FlowNode {
     pub ends: u64,
     /// The median working time, where steps have an end.
     pub median_seconds: Option<f64>,
+    /// The median time from its start to its end. A step with no end takes no time.
+    pub work_median_seconds: Option<f64>,
+    /// The mean of that.
+    pub work_mean_seconds: Option<f64>,
+    /// And the sum.
+    pub work_total_seconds: Option<f64>,
+    /// How often it occurs in an instance that has had it before.
+    pub repeats: u64,
+    /// The waits that it ends.
+    #[serde(skip)]
+    pub(crate) wait_before: Times,
 }
 
 /// One step directly after another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FlowEdge {
     /// A place in [`Flow::nodes`].
@@ -61,6 +76,12 @@ pub struct FlowEdge {
     pub instances: u64,
     /// The median time between the two; for paired steps, from the completion of the first.
     pub median_seconds: Option<f64>,
+    /// The median time from the end of the first to the start of the second. Where they overlap there is no wait.
+    pub wait_median_seconds: Option<f64>,
+    /// The mean of that.
+    pub wait_mean_seconds: Option<f64>,
+    /// And the sum.
+    pub wait_total_seconds: Option<f64>,
 }
 
 /// One sequence of steps.
@@ -73,28 +94,20 @@ pub struct Variant {
     pub count: u64,
     /// Their median duration.
     pub median_seconds: Option<f64>,
-    digest: u64,
+    /// The same up to the latest end of a step.
+    pub(crate) elapsed: Times,
+    pub(super) digest: u64,
 }
 
-/// Occurrences of one thing, in how many instances, and the seconds that each took.
-#[derive(Clone, Default)]
-struct Count {
-    count: u64,
-    instances: u64,
-    last_instance: Option<u32>,
-    seconds: Vec<f64>,
-}
-
-impl Count {
-    fn add(&mut self, instance: u32, from: OptionalTime, to: OptionalTime) {
-        self.count += 1;
-        self.instances += u64::from(self.last_instance.replace(instance) != Some(instance));
-        // Paired steps can overlap, and then there was no wait.
-        self.seconds.extend(from.get().zip(to.get()).map(|(from, to)| to.seconds_since(from).max(0.0)));
+impl FlowNode {
+    pub(crate) fn work(&self) -> Times {
+        Times { median: self.work_median_seconds, mean: self.work_mean_seconds, total: self.work_total_seconds }
     }
+}
 
-    fn median(&mut self) -> Option<f64> {
-        percentile(&mut self.seconds, 50.0)
+impl FlowEdge {
+    pub(crate) fn wait(&self) -> Times {
+        Times { median: self.wait_median_seconds, mean: self.wait_mean_seconds, total: self.wait_total_seconds }
     }
 }
 
@@ -106,72 +119,46 @@ impl Flow {
         rule: &StepRule,
         progress: &Progress,
     ) -> Result<Self> {
-        let (steps, membership) = (Steps::new(&snapshot.store, rule)?, snapshot.membership(correlation));
-        let names = &steps.labels.names;
-        let (mut nodes, mut ends) = (vec![Count::default(); names.len()], vec![[0, 0]; names.len()]);
-        let (mut edges, mut variants) =
-            (HashMap::<(u32, u32), Count>::default(), HashMap::<Vec<u32>, Count>::default());
-        let (mut own, mut labels): (Vec<FlowStep>, Vec<u32>) = Default::default();
+        let mut counter = FlowCounter::new(snapshot, correlation, rule)?;
         for number in numbers {
             progress.check()?;
-            steps.of(snapshot.instance(correlation, number).members(), &mut own);
-            let Some((first, last)) = own.first().zip(own.last()) else { continue };
-            ends[first.label as usize][0] += 1;
-            ends[last.label as usize][1] += 1;
-            own.iter().for_each(|step| nodes[step.label as usize].add(number, step.start, step.end));
-            for pair in own.windows(2) {
-                edges.entry((pair[0].label, pair[1].label)).or_default().add(number, pair[0].leaves, pair[1].start);
-            }
-            labels.clear();
-            labels.extend(own.iter().map(|step| step.label));
-            let variant = match variants.get_mut(&labels) {
-                Some(known) => known,
-                None => variants.entry(labels.clone()).or_default(),
-            };
-            variant.add(number, membership.start(number), membership.end(number));
+            counter.add(number);
         }
-
-        let mut order: Vec<usize> = (0..nodes.len()).filter(|&label| nodes[label].count > 0).collect();
-        order.sort_by_key(|&label| (Reverse(nodes[label].count), names.get(label as u32)));
-        let mut place = vec![0; nodes.len()];
-        order.iter().enumerate().for_each(|(index, &label)| place[label] = index);
-        let node = |&label: &usize| {
-            let (tally, [starts, ends]) = (&mut nodes[label], ends[label]);
-            FlowNode {
-                name: names.get(label as u32).to_owned(),
-                count: tally.count,
-                instances: tally.instances,
-                starts,
-                ends,
-                median_seconds: tally.median(),
-            }
-        };
-        let edge = |((from, to), mut tally): ((u32, u32), Count)| FlowEdge {
-            from: place[from as usize],
-            to: place[to as usize],
-            count: tally.count,
-            instances: tally.instances,
-            median_seconds: tally.median(),
-        };
-        let variant = |(labels, mut tally): (Vec<u32>, Count)| Variant {
-            digest: steps.digest(labels.iter().copied()),
-            steps: labels.into_iter().map(|label| place[label as usize] as u32).collect(),
-            count: tally.count,
-            median_seconds: tally.median(),
-        };
-        let mut flow = Self {
-            instances: variants.values().map(|tally| tally.count).sum(),
-            nodes: order.iter().map(node).collect(),
-            edges: edges.into_iter().map(edge).collect(),
-            variants: variants.into_iter().map(variant).collect(),
-            rule: rule.clone(),
-        };
+        let mut flow = counter.finish();
         flow.sort();
         Ok(flow)
     }
 
+    /// Whether any step takes time.
+    pub(crate) fn has_work(&self) -> bool {
+        self.nodes.iter().any(|node| node.work_total_seconds > Some(0.0))
+    }
+
+    /// The seconds that all instances together have waited.
+    pub(crate) fn total_wait(&self) -> f64 {
+        self.edges.iter().filter_map(|edge| edge.wait_total_seconds).sum()
+    }
+
+    /// The places of the edges with a wait, the one with the largest total first.
+    pub(crate) fn costliest_waits(&self) -> Vec<usize> {
+        let total = |edge: usize| self.edges[edge].wait_total_seconds.unwrap_or(0.0);
+        let mut edges: Vec<usize> = (0..self.edges.len()).filter(|&edge| total(edge) > 0.0).collect();
+        edges.sort_by(|&a, &b| total(b).total_cmp(&total(a)));
+        edges
+    }
+
+    /// `Packed → Shipped`.
+    pub(crate) fn edge_name(&self, edge: &FlowEdge) -> String {
+        [edge.from, edge.to].map(|node| self.nodes[node].name.as_str()).join(STEP_SEPARATOR)
+    }
+
+    /// The rule as a refinement needs it. That must outlast the calendar, which does not change the steps.
+    fn rule_of_steps(&self) -> StepRule {
+        StepRule { calendar: None, ..self.rule.clone() }
+    }
+
     /// Ties go by name, so that the order does not depend on how the events arrived.
-    fn sort(&mut self) {
+    pub(super) fn sort(&mut self) {
         let name = |node: usize| self.nodes[node].name.as_str();
         self.edges.sort_by_key(|edge| (Reverse(edge.count), name(edge.from), name(edge.to)));
         self.variants.sort_by(|a, b| {
@@ -206,7 +193,7 @@ impl Flow {
         let first: Vec<&str> = self.names(variant).take(3).collect();
         Refinement::new(
             format!("Variant {}{more}", first.join(" → ")),
-            Test::Variant { rule: self.rule.clone(), digest: variant.digest },
+            Test::Variant { rule: self.rule_of_steps(), digest: variant.digest },
         )
     }
 
@@ -216,9 +203,9 @@ impl Flow {
         let label = if let [from, to] = &steps[..] {
             format!("{from} → {to}")
         } else {
-            format!("Step {}", first_few(&steps, 3))
+            format!("{} {}", if self.rule.resource.is_some() { "Done by" } else { "Step" }, first_few(&steps, 3))
         };
-        Refinement::new(label, Test::Path { rule: self.rule.clone(), steps })
+        Refinement::new(label, Test::Path { rule: self.rule_of_steps(), steps })
     }
 }
 
@@ -228,11 +215,18 @@ impl Serialize for Flow {
         let variant = |variant: &Variant| serde_json::json!({"types": self.names(variant).collect::<Vec<_>>(), "count": variant.count, "median_seconds": variant.median_seconds});
         let edge = |edge: &FlowEdge| {
             let [from, to] = [edge.from, edge.to].map(|node| &self.nodes[node].name);
-            serde_json::json!({"from": from, "to": to, "count": edge.count, "instances": edge.instances, "median_seconds": edge.median_seconds})
+            serde_json::json!({
+                "from": from, "to": to, "count": edge.count, "instances": edge.instances,
+                "median_seconds": edge.median_seconds, "wait_median_seconds": edge.wait_median_seconds,
+                "wait_mean_seconds": edge.wait_mean_seconds, "wait_total_seconds": edge.wait_total_seconds,
+            })
         };
         let (variants, edges): (Vec<_>, Vec<_>) =
             (self.variants.iter().map(variant).collect(), self.edges.iter().map(edge).collect());
-        serde_json::json!({"instances": self.instances, "variants": variants, "edges": edges, "nodes": self.nodes})
-            .serialize(serializer)
+        serde_json::json!({
+            "instances": self.instances, "variants": variants, "edges": edges, "nodes": self.nodes,
+            "calendar": self.rule.calendar, "notes": self.notes,
+        })
+        .serialize(serializer)
     }
 }

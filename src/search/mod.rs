@@ -37,7 +37,7 @@ use self::plan::Plan;
 pub use self::refinement::Refinement;
 pub(crate) use self::refinement::Test;
 pub use self::request::{Favour, Rank, Search, Sort};
-pub(crate) use self::steps::{FlowStep, Steps, lifecycle_attribute};
+pub(crate) use self::steps::{FlowStep, Steps, lifecycle_attribute, open_period};
 pub use self::steps::{Lifecycle, StepRule};
 pub(crate) use self::unit::Unit;
 pub(crate) use self::values::HitValues;

@@ -10,7 +10,7 @@ use super::steps::{FlowStep, StepRule, Steps};
 use super::values::HitValues;
 use super::{Hits, Unit};
 use crate::error::{Error, Result};
-use crate::event::{Value, Zone};
+use crate::event::{Time, Value, Zone};
 use crate::expr::truth;
 use crate::index::Snapshot;
 
@@ -49,6 +49,12 @@ pub(crate) enum Test {
     Variant {
         rule: StepRule,
         digest: u64,
+    },
+    /// The last step is none of `ends`; or the instance had begun and not come to one of them just before `at`.
+    Open {
+        rule: StepRule,
+        ends: Vec<String>,
+        at: Option<Time>,
     },
 }
 
@@ -152,6 +158,10 @@ impl Refinement {
                 let path: Vec<Option<u32>> = names.iter().map(|name| steps.labels.names.find(name)).collect();
                 let is_path = |run: &[FlowStep]| run.iter().map(|step| Some(step.label)).eq(path.iter().copied());
                 keep(&|hits| Ok(by_steps(snapshot, hits, &steps, |own| own.windows(path.len().max(1)).any(is_path))))
+            }
+            Test::Open { rule, ends, at } => {
+                let steps = Steps::new(store, rule)?;
+                keep(&|hits| Ok(by_steps(snapshot, hits, &steps, steps.is_open(ends, *at))))
             }
             Test::Variant { rule, digest } => {
                 let steps = Steps::new(store, rule)?;

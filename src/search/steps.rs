@@ -1,24 +1,13 @@
 //! An instance as a sequence of steps, which is what flows count and what narrowing by a flow compares.
 
-use std::collections::VecDeque;
-
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::event::{OptionalTime, Position};
+use crate::event::{Position, Time};
+pub(crate) use crate::expr::FlowStep;
+use crate::expr::{RUN_NAME, StepEvent, Transition, lifecycle_name, pair_steps};
 use crate::store::{Labels, Store};
 use crate::wording::{first_few, unknown};
-
-/// Attributes that hold a lifecycle transition, the likeliest first.
-const LIFECYCLE_NAMES: [&str; 4] = ["lifecycle:transition", "lifecycle", "lifecycle_id", "transition"];
-/// The transitions of XES, and the words that other lifecycles have for them.
-const STARTS: [&str; 3] = ["start", "started", "begin"];
-const COMPLETIONS: [&str; 6] = ["complete", "completed", "end", "ended", "finish", "finished"];
-const ABORTS: [&str; 8] =
-    ["ate_abort", "pi_abort", "abort", "aborted", "cancel", "canceled", "cancelled", "terminated"];
-/// Tells the runs of one activity apart.
-const RUN_NAME: &str = "concept:instance";
 
 /// What makes a step of a flow.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +17,19 @@ pub struct StepRule {
     pub attribute: Option<String>,
     /// What to do where events carry a lifecycle transition.
     pub lifecycle: Lifecycle,
+    /// Names each step after who did it, by this attribute, so that an edge is a handover. Steps without it are left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
+    /// Counts only the working hours of the model's calendar of this name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calendar: Option<String>,
+}
+
+impl StepRule {
+    /// The steps that expressions such as `wait_time()` see: types, with starts and completions paired.
+    pub fn usual() -> Self {
+        Self { lifecycle: Lifecycle::Auto, ..Self::default() }
+    }
 }
 
 /// How the transitions of one activity, such as its start and its completion, become steps.
@@ -41,33 +43,18 @@ pub enum Lifecycle {
     Pair,
     /// Only events with this transition, or with none, are steps.
     Keep(String),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Whole,
-    Start,
-    Complete,
-    /// Ends a run without completing it.
-    Abort,
-    Skipped,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct FlowStep {
-    pub label: u32,
-    pub start: OptionalTime,
-    /// From when the way to the next step is measured: the completion of a pair, else the start.
-    pub leaves: OptionalTime,
-    /// When the work ended, if that is known.
-    pub end: OptionalTime,
+    /// Like `Pair`, but it suits any events: one with no transition, or with one that XES does not define, is a step.
+    Auto,
 }
 
 pub(crate) struct Steps<'a> {
     store: &'a Store,
+    /// What the steps are named after.
     pub labels: Labels,
-    /// Each event's transition, and the role of each transition.
-    transitions: Option<(Labels, Vec<Role>)>,
+    /// Where steps are named after their resources: the activities, by which they are still paired.
+    activities: Option<Labels>,
+    /// Each event's transition, and what each transition is to a step.
+    transitions: Option<(Labels, Vec<Transition>)>,
     runs: Option<Labels>,
     /// The types that the model hides.
     hidden: Vec<u32>,
@@ -75,45 +62,64 @@ pub(crate) struct Steps<'a> {
 
 /// The attribute in which the archive's events carry a lifecycle transition.
 pub(crate) fn lifecycle_attribute(store: &Store) -> Option<&'static str> {
-    LIFECYCLE_NAMES.into_iter().find(|name| store.catalog.attribute(name).is_some())
+    lifecycle_name(&store.catalog)
 }
 
 impl<'a> Steps<'a> {
     pub fn new(store: &'a Store, rule: &StepRule) -> Result<Self> {
-        let labels = Labels::named(store, rule.attribute.as_deref(), None)?;
-        let transitions =
-            (rule.lifecycle != Lifecycle::All).then(|| transitions(store, &rule.lifecycle)).transpose()?;
-        let has_runs = rule.lifecycle == Lifecycle::Pair && store.catalog.attribute(RUN_NAME).is_some();
+        let activities = Labels::named(store, rule.attribute.as_deref(), None)?;
+        let (labels, activities) = match &rule.resource {
+            Some(resource) => (Labels::named(store, Some(resource), None)?, Some(activities)),
+            None => (activities, None),
+        };
+        let transitions = match rule.lifecycle {
+            Lifecycle::All => None,
+            Lifecycle::Auto if lifecycle_attribute(store).is_none() => None,
+            _ => Some(transitions(store, &rule.lifecycle)?),
+        };
+        let has_starts = transitions.as_ref().is_some_and(|(_, known)| known.contains(&Transition::Start));
+        let has_runs = has_starts && store.catalog.attribute(RUN_NAME).is_some();
         let runs = has_runs.then(|| Labels::named(store, Some(RUN_NAME), None)).transpose()?;
-        Ok(Self { store, labels, transitions, runs, hidden: store.catalog.hidden() })
+        Ok(Self { store, labels, activities, transitions, runs, hidden: store.catalog.hidden() })
     }
 
     /// Replaces `steps` by those of an instance, whose `members` are in event order.
     pub fn of(&self, members: &[Position], steps: &mut Vec<FlowStep>) {
-        steps.clear();
-        // For each activity, its steps that have started and not ended, with their runs, the earliest first.
-        let mut open: HashMap<u32, VecDeque<(usize, Option<u32>)>> = HashMap::default();
-        for &event in members.iter().filter(|event| !self.hidden.contains(&self.store.types[**event as usize])) {
-            let role = self.transitions.as_ref().and_then(|(labels, roles)| Some(roles[labels.first(event)? as usize]));
-            let Some(label) = self.labels.first(event).filter(|_| role != Some(Role::Skipped)) else { continue };
-            let time = self.store.time(event);
-            let run = self.runs.as_ref().and_then(|runs| runs.first(event));
-            match role {
-                Some(Role::Start) => open.entry(label).or_default().push_back((steps.len(), run)),
-                Some(Role::Abort) => {
-                    open.get_mut(&label).and_then(|started| take_start(started, run));
-                    continue;
-                }
-                Some(Role::Complete) => {
-                    if let Some(step) = open.get_mut(&label).and_then(|started| take_start(started, run)) {
-                        (steps[step].leaves, steps[step].end) = (time, time);
-                        continue;
-                    }
-                }
-                _ => {}
-            }
-            steps.push(FlowStep { label, start: time, leaves: time, end: self.store.end(event) });
+        let (store, activities) = (self.store, self.activities.as_ref().unwrap_or(&self.labels));
+        let read = |&position: &Position| {
+            let transition =
+                |(labels, known): &(Labels, Vec<Transition>)| Some(known[labels.first(position)? as usize]);
+            Some(StepEvent {
+                position,
+                label: activities.first(position)?,
+                transition: self.transitions.as_ref().and_then(transition).unwrap_or(Transition::Whole),
+                run: self.runs.as_ref().and_then(|runs| runs.first(position)).map(u64::from),
+                time: store.time(position),
+                end: store.end(position),
+            })
+        };
+        let shown = members.iter().filter(|&&event| !self.hidden.contains(&store.types[event as usize]));
+        pair_steps(shown.filter_map(read), steps);
+        if self.activities.is_some() {
+            steps.retain_mut(|step| {
+                let resource = self.labels.first(step.event).or_else(|| self.labels.first(step.last_event));
+                resource.map(|resource| step.label = resource).is_some()
+            });
         }
+    }
+
+    /// A test of an instance's steps: whether it is open at the last, or just before `at`. See [`open_period`].
+    pub fn is_open(&self, ends: &[String], at: Option<Time>) -> impl Fn(&[FlowStep]) -> bool + Sync + use<> {
+        let ends = self.labels_of(ends);
+        move |steps| match (at, open_period(steps, &ends)) {
+            (None, _) => steps.last().is_some_and(|last| !ends.contains(&last.label)),
+            (Some(at), period) => period.is_some_and(|(from, to)| from < at && to.is_none_or(|to| at <= to)),
+        }
+    }
+
+    /// Names that no step has are left out.
+    pub fn labels_of(&self, names: &[String]) -> Vec<u32> {
+        names.iter().filter_map(|name| self.labels.names.find(name)).collect()
     }
 
     /// Tells one sequence of steps from every other, in any snapshot.
@@ -124,13 +130,14 @@ impl<'a> Steps<'a> {
     }
 }
 
-/// The step that began this run, or else the earliest. Some logs give each event an instance of its own.
-fn take_start(started: &mut VecDeque<(usize, Option<u32>)>, run: Option<u32>) -> Option<usize> {
-    let own = run.and_then(|_| started.iter().position(|(_, own)| *own == run));
-    started.remove(own.unwrap_or(0)).map(|(step, _)| step)
+/// From the start of the first step to the latest end, or with no end unless the last step is one of `ends`.
+/// `None` if no step has a time.
+pub(crate) fn open_period(steps: &[FlowStep], ends: &[u32]) -> Option<(Time, Option<Time>)> {
+    let finish = steps.iter().filter_map(FlowStep::work).map(|[_, end]| end).max();
+    Some((steps.first()?.start.get()?, finish.filter(|_| steps.last().is_some_and(|last| ends.contains(&last.label)))))
 }
 
-fn transitions(store: &Store, lifecycle: &Lifecycle) -> Result<(Labels, Vec<Role>)> {
+fn transitions(store: &Store, lifecycle: &Lifecycle) -> Result<(Labels, Vec<Transition>)> {
     let attribute = lifecycle_attribute(store).ok_or_else(|| {
         Error::Request(
             "these events have no `lifecycle:transition`, so there is nothing to pair or keep. Leave the lifecycle out"
@@ -138,25 +145,23 @@ fn transitions(store: &Store, lifecycle: &Lifecycle) -> Result<(Labels, Vec<Role
         )
     })?;
     let labels = Labels::named(store, Some(attribute), None)?;
-    let is_among = |words: &[&str], name: &str| words.iter().any(|word| word.eq_ignore_ascii_case(name));
-    let role = |name: &str| match lifecycle {
-        Lifecycle::Keep(kept) if name.eq_ignore_ascii_case(kept) => Role::Whole,
-        Lifecycle::Pair if is_among(&STARTS, name) => Role::Start,
-        Lifecycle::Pair if is_among(&COMPLETIONS, name) => Role::Complete,
-        Lifecycle::Pair if is_among(&ABORTS, name) => Role::Abort,
-        _ => Role::Skipped,
+    let transition = |name: &str| match lifecycle {
+        Lifecycle::Keep(kept) if name.eq_ignore_ascii_case(kept) => Transition::Whole,
+        Lifecycle::Pair => Transition::named(name).unwrap_or(Transition::Skipped),
+        Lifecycle::Auto => Transition::named(name).unwrap_or(Transition::Whole),
+        _ => Transition::Skipped,
     };
-    let roles: Vec<Role> = labels.names.iter().map(role).collect();
+    let known: Vec<Transition> = labels.names.iter().map(transition).collect();
     match lifecycle {
-        Lifecycle::Keep(kept) if !roles.contains(&Role::Whole) => {
+        Lifecycle::Keep(kept) if !known.contains(&Transition::Whole) => {
             Err(Error::Request(unknown("transition", kept, labels.names.iter())))
         }
-        Lifecycle::Pair if !roles.contains(&Role::Start) && !roles.contains(&Role::Complete) => {
+        Lifecycle::Pair if !known.contains(&Transition::Start) && !known.contains(&Transition::Complete) => {
             let own = first_few(&labels.names.iter().collect::<Vec<_>>(), 8);
             Err(Error::Request(format!(
                 "none of the transitions ({own}) is a start or a completion, so nothing can be paired. Keep one of them instead"
             )))
         }
-        _ => Ok((labels, roles)),
+        _ => Ok((labels, known)),
     }
 }

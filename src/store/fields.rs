@@ -103,6 +103,10 @@ impl EventData for FieldReader<'_> {
         self.store.time(event).get()
     }
 
+    fn end(&self, event: Position) -> Option<Time> {
+        self.store.end(event).get()
+    }
+
     #[inline]
     fn may_have(&self, field: usize, event: Position) -> bool {
         self.types_with[field].contains(self.event_type(event) as usize)

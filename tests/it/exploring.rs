@@ -27,7 +27,8 @@ fn steps_are_types_attributes_or_paired_transitions() {
     let paired = folder.ask("flow", &["--lifecycle", "pair"]);
     assert_eq!(
         paired["nodes"][0],
-        json!({"name": "Call", "count": 2, "instances": 2, "starts": 2, "ends": 0, "median_seconds": 1200.0})
+        json!({"name": "Call", "count": 2, "instances": 2, "starts": 2, "ends": 0, "median_seconds": 1200.0,
+            "work_median_seconds": 1200.0, "work_mean_seconds": 1200.0, "work_total_seconds": 2400.0, "repeats": 0})
     );
     assert_eq!(
         [each(&paired["edges"], "/to"), each(&paired["edges"], "/median_seconds")],

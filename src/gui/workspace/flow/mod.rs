@@ -142,7 +142,7 @@ impl FlowView {
         if let Some(attribute) = scene.info.lifecycle {
             let name = |lifecycle: &Lifecycle| match lifecycle {
                 Lifecycle::All => "Every event".into(),
-                Lifecycle::Pair => "Paired".into(),
+                Lifecycle::Pair | Lifecycle::Auto => "Paired".into(),
                 Lifecycle::Keep(transition) => format!("Only {}", transition.to_lowercase()),
             };
             drop_down(ui, "Lifecycle", &name(&rule.lifecycle), |ui| {

@@ -1,0 +1,185 @@
+//! Which cases are still open, and how many were at each time.
+
+use crate::chart::{TimeScale, bulk};
+use crate::error::{Error, Result};
+use crate::event::{Time, Zone};
+use crate::index::Snapshot;
+use crate::progress::Progress;
+use crate::report::InstanceId;
+use crate::search::{Refinement, StepRule, Steps, Test, open_period};
+use crate::wording::{first_few, unknown};
+
+const MOST_PERIODS: usize = 120;
+
+/// A case is open until its last step is one at which cases end.
+#[derive(Clone, Debug)]
+pub(crate) struct Backlog {
+    /// The steps that close a case, the commonest first.
+    pub ends: Vec<String>,
+    /// All steps of the correlation, in the same order.
+    pub steps: Vec<String>,
+    /// Whether the events show where cases end, or the user has said so. If not, no case counts as open.
+    pub has_clear_ends: bool,
+    /// The longest idle first.
+    pub open: Vec<OpenCase>,
+    pub periods: Vec<BacklogPeriod>,
+    /// The latest time in the correlation, to which ages are counted.
+    pub as_of: Option<Time>,
+    rule: StepRule,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct OpenCase {
+    pub id: InstanceId,
+    /// A place in [`Backlog::steps`].
+    pub last_step: usize,
+    pub start: Option<Time>,
+    /// When its last step ended.
+    pub idle_since: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct BacklogPeriod {
+    pub from: Time,
+    pub to: Time,
+    pub started: u64,
+    pub closed: u64,
+    /// At its end.
+    pub open: u64,
+}
+
+/// In how many cases a step occurs, and in how many of them nothing starts after it.
+#[derive(Clone, Copy, Default)]
+struct Finality {
+    cases: u64,
+    as_last: u64,
+}
+
+impl Backlog {
+    /// Of the cases with these `numbers`. Without `ends`, those are judged by all cases of the correlation.
+    pub fn of(
+        snapshot: &Snapshot,
+        correlation: usize,
+        numbers: impl Iterator<Item = u32>,
+        (rule, ends): (&StepRule, &[String]),
+        zone: &Zone,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let rule = StepRule { resource: None, calendar: None, ..rule.clone() };
+        let (steps, membership) = (Steps::new(&snapshot.store, &rule)?, snapshot.membership(correlation));
+        let names = &steps.labels.names;
+        if let Some(stranger) = ends.iter().find(|name| names.find(name).is_none()) {
+            return Err(Error::Request(unknown("step", stranger, names.iter())));
+        }
+        let judged = judge_steps(snapshot, correlation, &steps, progress)?;
+        let usual = judged.iter().filter(|(_, is_end)| *is_end).map(|(label, _)| *label);
+        let chosen: Vec<u32> = if ends.is_empty() { usual.collect() } else { steps.labels_of(ends) };
+        let has_clear_ends = !chosen.is_empty();
+        let closing = if has_clear_ends { chosen } else { judged.iter().map(|(label, _)| *label).collect() };
+        let mut place = vec![0; names.len()];
+        judged.iter().enumerate().for_each(|(index, (label, _))| place[*label as usize] = index);
+
+        let (mut own, mut open, mut starts, mut closings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for number in numbers {
+            progress.check()?;
+            steps.of(snapshot.instance(correlation, number).members(), &mut own);
+            let period = open_period(&own, &closing);
+            starts.extend(period.map(|(start, _)| start));
+            closings.extend(period.and_then(|(_, closing)| closing));
+            if let Some(last) = own.last().filter(|last| !closing.contains(&last.label)) {
+                open.push(OpenCase {
+                    id: InstanceId { correlation, number },
+                    last_step: place[last.label as usize],
+                    start: period.map(|(start, _)| start),
+                    idle_since: own.iter().filter_map(|step| step.work()).map(|[_, end]| end).max(),
+                });
+            }
+        }
+        open.sort_by_key(|case| (case.idle_since.is_none(), case.idle_since));
+        let finishes =
+            membership.instances().filter_map(|own| membership.end(own).latest(membership.finish(own)).get());
+        let as_of = bulk(finishes.collect::<Vec<_>>().iter().copied()).map(|(_, latest)| latest);
+        let name = |label: u32| names.get(label).to_owned();
+        Ok(Self {
+            ends: closing.into_iter().map(name).collect(),
+            steps: judged.into_iter().map(|(label, _)| name(label)).collect(),
+            has_clear_ends,
+            periods: periods(starts, closings, as_of.filter(|_| !open.is_empty()), zone),
+            open,
+            as_of,
+            rule,
+        })
+    }
+
+    /// What counts as open, in a sentence.
+    pub fn definition(&self) -> String {
+        match &self.ends[..] {
+            _ if !self.has_clear_ends => "There is no step after which most cases stop, so none counts as open".into(),
+            [only] => format!("Open means that the last step is not {only}"),
+            several => format!("Open means that the last step is none of {}", first_few(several, 6)),
+        }
+    }
+
+    /// Keeps the cases that are open at the last, or that were just before `at`.
+    pub fn open_cases(&self, at: Option<Time>, zone: &Zone) -> Refinement {
+        let label =
+            at.map_or("Still open".into(), |at| format!("Open at {}", at.readable(zone).replace(" 00:00:00", "")));
+        Refinement::new(label, Test::Open { rule: self.rule.clone(), ends: self.ends.clone(), at })
+    }
+}
+
+/// Each step that occurs, the commonest first, and whether most cases that reach it go no further.
+///
+/// The older half of the cases decides where it can, since recent cases rest at every step for a while.
+fn judge_steps(
+    snapshot: &Snapshot,
+    correlation: usize,
+    steps: &Steps<'_>,
+    progress: &Progress,
+) -> Result<Vec<(u32, bool)>> {
+    let membership = snapshot.membership(correlation);
+    let mut starts: Vec<_> = membership.instances().map(|number| membership.start(number)).collect();
+    let Some(middle) = starts.len().checked_sub(1).map(|last| *starts.select_nth_unstable(last / 2).1) else {
+        return Ok(Vec::new());
+    };
+    let count = steps.labels.names.len();
+    let (mut halves, mut seen_in, mut own) = (vec![[Finality::default(); 2]; count], vec![None; count], Vec::new());
+    for number in membership.instances() {
+        progress.check()?;
+        steps.of(snapshot.instance(correlation, number).members(), &mut own);
+        let half = usize::from(membership.start(number) > middle);
+        for (from_the_end, step) in own.iter().rev().enumerate() {
+            if seen_in[step.label as usize].replace(number) != Some(number) {
+                // Steps that a system records together at the end come in any order.
+                let is_with_last = step.start.get().is_some() && step.start == own[own.len() - 1].start;
+                let is_last = from_the_end == 0 || (is_with_last && step.start != own[0].start);
+                let finality = &mut halves[step.label as usize][half];
+                (finality.cases, finality.as_last) = (finality.cases + 1, finality.as_last + u64::from(is_last));
+            }
+        }
+    }
+    let mut occurring: Vec<_> = (0..).zip(halves).filter(|(_, [older, newer])| older.cases + newer.cases > 0).collect();
+    occurring.sort_by_key(|(label, [older, newer])| {
+        (std::cmp::Reverse(older.cases + newer.cases), steps.labels.names.get(*label))
+    });
+    let judge = |(label, [older, newer]): (u32, [Finality; 2])| {
+        let Finality { cases, as_last } = if older.cases > 0 { older } else { newer };
+        (label, as_last * 2 > cases)
+    };
+    Ok(occurring.into_iter().map(judge).collect())
+}
+
+/// Round periods from the first start to the last closing, or to `until` if that is later.
+fn periods(mut starts: Vec<Time>, mut closings: Vec<Time>, until: Option<Time>, zone: &Zone) -> Vec<BacklogPeriod> {
+    let Some((first, last)) = bulk(starts.iter().chain(&closings).copied()) else { return Vec::new() };
+    starts.sort_unstable();
+    closings.sort_unstable();
+    let scale = TimeScale { origin: first, zone: zone.clone() };
+    let before = |times: &[Time], bound: Time| times.partition_point(|time| *time < bound) as u64;
+    let period = |bounds: &[Time]| {
+        let (from, to) = (bounds[0], bounds[1]);
+        let [started, closed] = [&starts, &closings].map(|times| before(times, to) - before(times, from));
+        BacklogPeriod { from, to, started, closed, open: before(&starts, to) - before(&closings, to) }
+    };
+    scale.periods(0.0, scale.x(last.max(until.unwrap_or(last))), MOST_PERIODS).windows(2).map(period).collect()
+}
