@@ -1,5 +1,7 @@
 //! Where the time of a process goes.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::reports::Asked;
@@ -8,25 +10,53 @@ use crate::document::Block;
 use crate::error::{Error, Result};
 use crate::model::CalendarForm;
 use crate::process::{
-    Backlog, Flow, ProcessSummary, ProcessTable, ProcessTableRequest, ReadyFigure, RowOrigin, ready_figures,
-    resource_attribute,
+    Backlog, Flow, MAP_PAGE, MapFigure, MapRequest, ProcessMap, ProcessSummary, ProcessTable, ProcessTableKind,
+    ProcessTableRequest, ReadyFigure, RowOrigin, ready_figures, resource_attribute,
 };
 use crate::progress::Progress;
 use crate::report::InstanceId;
-use crate::search::{self, StepRule};
+use crate::search::{self, Sort, StepRule};
 
 /// As a part of a report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum ProcessQuestion {}
+pub(crate) enum ProcessQuestion {
+    Map(MapRequest),
+    Table(ProcessTableRequest),
+}
 
 impl ProcessQuestion {
     /// The title that a new part gets. `noun` is the plural of what is counted, such as `orders`.
-    pub(super) fn title(&self, _noun: &str) -> String {
-        match *self {}
+    pub(super) fn title(&self, noun: &str) -> String {
+        match self {
+            Self::Map(request) if request.figure == MapFigure::Count => format!("How {noun} run"),
+            Self::Map(_) => format!("Where the time of {noun} goes"),
+            Self::Table(request) if request.kind == ProcessTableKind::Open => format!("Open {noun}"),
+            Self::Table(request) => format!("{} of {noun}", request.kind.name()),
+        }
     }
 
-    pub(super) fn blocks(&self, _asked: &Asked<'_>) -> Result<Vec<Block>> {
-        match *self {}
+    pub(super) fn blocks(&self, asked: &Asked<'_>) -> Result<Vec<Block>> {
+        let Asked { results, progress, .. } = asked;
+        let correlation = asked
+            .correlation
+            .ok_or_else(|| Error::Request("a flow needs cases, and these are single events".into()))?;
+        let request = match self {
+            Self::Table(request) => {
+                return Ok(vec![Block::Table(results.process_table(correlation, request, progress)?.table)]);
+            }
+            Self::Map(request) => request,
+        };
+        let flow = Arc::new(results.flow(correlation, &request.rule, progress)?);
+        if flow.instances == 0 {
+            return Ok(vec![Block::Paragraph(format!("There are no {} to map.", flow.noun.many))]);
+        }
+        let map = ProcessMap::new(flow.clone(), request.figure, request.detail, MAP_PAGE)?;
+        // A workbook has no pictures, so the figures come as a table too.
+        let sort = Some(Sort { name: "Total wait".into(), descending: true });
+        let paths = ProcessTableRequest { kind: ProcessTableKind::Paths, sort, ..ProcessTableRequest::default() };
+        let paths = ProcessTable::new(&results.snapshot, RowOrigin::Flow(flow.clone()), &paths, &results.search)?;
+        let sentence = flow.costliest_wait_in_words().map(|sentence| Block::Paragraph(sentence + "."));
+        Ok(sentence.into_iter().chain([Block::Picture(map.to_svg("")), Block::Table(paths.table)]).collect())
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::axis::{Axis, Tick};
 pub(crate) use self::axis::{TimeScale, bulk, round_step};
+pub(crate) use self::picture::{escaped, save_picture};
 use crate::event::{Value, Zone};
 use crate::search::{Refinement, Test};
 

@@ -27,21 +27,7 @@ const OVERALL: &str = "#b35900";
 impl Chart {
     /// Writes the chart to a `.png` or `.svg` file. A failure leaves an older file as it was.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let is_png = match extension(path).as_str() {
-            "png" => true,
-            "svg" => false,
-            _ => {
-                return Err(Error::input(
-                    &path.display().to_string(),
-                    None,
-                    "a chart cannot be written in this format. End the name in .png or .svg",
-                ));
-            }
-        };
-        let svg = self.to_svg();
-        write_file(path, &Progress::default(), |out| {
-            if is_png { out.write_all(&png_of(&svg)?) } else { out.write_all(svg.as_bytes()) }
-        })
+        save_picture(&self.to_svg(), path)
     }
 
     /// The chart as an SVG document.
@@ -59,6 +45,18 @@ impl Chart {
     }
 }
 
+/// Writes a `.png` or `.svg` file. A failure leaves an older file as it was.
+pub(crate) fn save_picture(svg: &str, path: &Path) -> Result<()> {
+    match extension(path).as_str() {
+        "png" => write_file(path, &Progress::default(), |out| out.write_all(&png_of(svg)?)),
+        "svg" => write_file(path, &Progress::default(), |out| out.write_all(svg.as_bytes())),
+        _ => {
+            let problem = "a picture cannot be written in this format. End the name in .png or .svg";
+            Err(Error::input(&path.display().to_string(), None, problem))
+        }
+    }
+}
+
 fn png_of(svg: &str) -> io::Result<Vec<u8>> {
     let fonts = usvg::FontdbResolver::new(|| {
         let mut fonts = usvg::fontdb::Database::new();
@@ -70,13 +68,13 @@ fn png_of(svg: &str) -> io::Result<Vec<u8>> {
     });
     let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
     let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).map_err(io::Error::other)?;
-    let [width, height] = [WIDTH, HEIGHT].map(|length| (length as f32 * PNG_SCALE) as u32);
+    let [width, height] = [tree.size().width(), tree.size().height()].map(|length| (length * PNG_SCALE) as u32);
     let mut pixels = tiny_skia::Pixmap::new(width, height).ok_or(io::ErrorKind::OutOfMemory)?;
     resvg::render(&tree, tiny_skia::Transform::from_scale(PNG_SCALE, PNG_SCALE), &mut pixels.as_mut());
     pixels.encode_png().map_err(io::Error::other)
 }
 
-fn escaped(text: &str, most: usize) -> String {
+pub(crate) fn escaped(text: &str, most: usize) -> String {
     let is_unfit = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     quick_xml::escape::escape(shortened(text, most).replace(is_unfit, " ")).into_owned()
 }

@@ -52,6 +52,7 @@ const HELP: &[(&str, &str)] = &[
     ("round", "The nearest whole number, or the nearest with so many decimal places"),
     ("floor", "Rounded down to a whole number, or to a multiple of the step"),
     ("ceil", "Rounded up to a whole number, or to a multiple of the step"),
+    ("percent", "A share such as 0.25, shown in a table as 25%"),
     ("lower", "The text in small letters"),
     ("upper", "The text in capitals"),
     ("concat", "These joined into one text, leaving out what is missing"),

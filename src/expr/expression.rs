@@ -3,6 +3,7 @@
 use super::aggregate::Aggregate;
 use super::case_figure::OfSteps;
 use super::formula::Formula;
+use super::function::Function;
 
 /// An expression that is ready to run against one archive.
 #[derive(Clone, Debug)]
@@ -49,7 +50,7 @@ pub(crate) enum Figure {
         number: usize,
         is_mean: bool,
     },
-    /// The mean of a condition, or a group's part of all hits.
+    /// The mean of a condition, a group's part of all hits, or what `percent` marks.
     Share,
     /// An attribute as it is, which may be an id.
     Attribute,
@@ -75,7 +76,7 @@ impl Expression {
         match (&self.formula, self.inputs.first()) {
             (Formula::Input(_), Some(&Input::Metric(number))) => Figure::Metric { number, is_mean: false },
             (Formula::Input(_), Some(Input::Field(_))) => Figure::Attribute,
-            (Formula::Input(_), Some(Input::Share)) => Figure::Share,
+            (Formula::Input(_), Some(Input::Share)) | (Formula::Call(Function::Percent, _), _) => Figure::Share,
             (Formula::Input(_), Some(Input::Aggregation(inner))) => {
                 let is_mean = inner.aggregate == Aggregate::Average;
                 match (&inner.argument, inner.inputs.first()) {

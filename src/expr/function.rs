@@ -32,10 +32,12 @@ pub(super) enum Function {
     Lower,
     Upper,
     Concat,
+    /// The number as it is. A table shows it as a percentage.
+    Percent,
 }
 
 /// Name, function, how many arguments it takes, and how it is written.
-pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 24] = [
+pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 25] = [
     ("if", Function::If, 3..=3, "if(condition, then, otherwise)"),
     ("coalesce", Function::Coalesce, 1..=usize::MAX, "coalesce(a, b, …)"),
     ("greatest", Function::Extreme(Ordering::Greater), 1..=usize::MAX, "greatest(a, b, …)"),
@@ -44,6 +46,7 @@ pub(super) const FUNCTIONS: [(&str, Function, RangeInclusive<usize>, &str); 24] 
     ("round", Function::Round, 1..=2, "round(x) or round(x, places)"),
     ("floor", Function::Floor, 1..=2, "floor(x) or floor(x, step)"),
     ("ceil", Function::Ceil, 1..=2, "ceil(x) or ceil(x, step)"),
+    ("percent", Function::Percent, 1..=1, "percent(share)"),
     ("lower", Function::Lower, 1..=1, "lower(text)"),
     ("upper", Function::Upper, 1..=1, "upper(text)"),
     ("concat", Function::Concat, 1..=usize::MAX, "concat(a, b, …)"),
@@ -118,6 +121,7 @@ impl Function {
             Self::Quarter => clock().map(|clock| format!("{:04}-Q{}", clock.year(), (clock.month() + 2) / 3))?.into(),
             Self::Floor => to_multiple(first, arguments.next(), f64::floor, setting)?,
             Self::Ceil => to_multiple(first, arguments.next(), f64::ceil, setting)?,
+            Self::Percent => setting.number(&first)?.into(),
             Self::Lower => recased(&first, str::to_lowercase),
             Self::Upper => recased(&first, str::to_uppercase),
             // As in a spreadsheet, a missing part is empty.

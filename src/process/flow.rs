@@ -197,6 +197,13 @@ impl Flow {
         )
     }
 
+    /// Keeps the hits whose first step, or whose last, is this node.
+    pub(crate) fn hits_at_terminal(&self, node: usize, is_start: bool) -> Refinement {
+        let step = self.nodes[node].name.clone();
+        let label = format!("{} with {step}", if is_start { "Begins" } else { "Ends" });
+        Refinement::new(label, Test::Terminal { rule: self.rule_of_steps(), step, is_start })
+    }
+
     /// Keeps the hits in which these nodes follow each other directly: one for a node, two for an edge.
     pub fn hits_through(&self, nodes: &[usize]) -> Refinement {
         let steps: Vec<String> = nodes.iter().map(|&node| self.nodes[node].name.clone()).collect();

@@ -3,6 +3,8 @@
 mod backlog;
 mod counting;
 mod flow;
+mod layout;
+mod map;
 mod outline;
 mod summary;
 mod tables;
@@ -10,5 +12,10 @@ mod tables;
 pub(crate) use backlog::Backlog;
 pub(crate) use counting::Times;
 pub use flow::{Flow, FlowEdge, FlowNode, Variant};
+pub(crate) use map::{
+    MAP_BOX_PADDING, MAP_FIGURE_SIZE, MAP_NAME_SIZE, MAP_PAGE, MAP_TERMINAL_RADIUS, MapBox, MapLine, MapMark,
+    MapRequest, Tone,
+};
+pub use map::{MapDetail, MapFigure, MapPart, ProcessMap};
 pub(crate) use summary::{ProcessSummary, ReadyFigure, ready_figures};
 pub(crate) use tables::{ProcessTable, ProcessTableKind, ProcessTableRequest, RowOrigin, resource_attribute};

@@ -1,5 +1,8 @@
 //! The part of a flow that a diagram can show and a reader can follow.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::{Flow, FlowEdge};
 
 /// At the least detail and at the most.
@@ -27,9 +30,12 @@ impl Flow {
         let most_nodes = NODES.0
             + (self.nodes.len().clamp(NODES.0, NODES.1).saturating_sub(NODES.0) as f32 * (detail * 2.0).min(1.0))
                 .round() as usize;
-        let (nodes, mut edges, mut starts) = self.commonest_ways(true, most_nodes, |_| true);
-        let (_, onward, mut ends) = self.commonest_ways(false, most_nodes, |node| nodes.contains(&node));
-        edges.extend(onward);
+        let forward = self.commonest_ways(true, most_nodes, |_| true);
+        let nodes: Vec<usize> = forward.iter().map(|(node, _)| *node).collect();
+        let backward = self.commonest_ways(false, most_nodes, |node| nodes.contains(&node));
+        let mut edges: Vec<usize> = forward.iter().chain(&backward).filter_map(|(_, edge)| *edge).collect();
+        let [mut starts, mut ends] = [forward, backward]
+            .map(|ways| Vec::from_iter(ways.into_iter().filter(|(_, edge)| edge.is_none()).map(|(node, _)| node)));
 
         let among: Vec<usize> = (0..self.edges.len())
             .filter(|&edge| [self.edges[edge].from, self.edges[edge].to].iter().all(|node| nodes.contains(node)))
@@ -55,32 +61,30 @@ impl Flow {
     }
 
     /// Grows a tree from the start, or back from the end, always by the commonest way to a new node, as Prim does.
-    /// Returns its nodes, its edges, and the nodes at which it is rooted.
-    fn commonest_ways(
+    /// Returns each node with the edge by which it was reached; none for a root. Among equal ways the shorter wins.
+    pub(super) fn commonest_ways(
         &self,
         is_forward: bool,
         most_nodes: usize,
         is_allowed: impl Fn(usize) -> bool,
-    ) -> (Vec<usize>, Vec<usize>, Vec<usize>) {
-        let (mut nodes, mut edges, mut roots) = (Vec::new(), Vec::new(), Vec::new());
-        let mut is_reached = vec![false; self.nodes.len()];
-        while nodes.len() < most_nodes {
-            let is_new = |node: usize| !is_reached[node] && is_allowed(node);
-            let terminals = self.nodes.iter().map(|node| if is_forward { node.starts } else { node.ends }).enumerate();
-            let root = terminals
-                .filter(|&(node, count)| count > 0 && is_new(node))
-                .map(|(node, count)| (count, None, node))
-                .max();
-            // The edges are in order, so the first that fits is the commonest.
-            let edge = self.edges.iter().enumerate().find_map(|(index, edge)| {
-                let (known, new) = if is_forward { (edge.from, edge.to) } else { (edge.to, edge.from) };
-                (is_reached[known] && is_new(new)).then_some((edge.count, Some(index), new))
-            });
-            let Some((_, edge, node)) = root.max(edge) else { break };
-            is_reached[node] = true;
-            nodes.push(node);
-            edge.map_or_else(|| roots.push(node), |edge| edges.push(edge));
+    ) -> Vec<(usize, Option<usize>)> {
+        let mut onward = vec![Vec::new(); self.nodes.len()];
+        for (index, edge) in self.edges.iter().enumerate() {
+            let (known, new) = if is_forward { (edge.from, edge.to) } else { (edge.to, edge.from) };
+            onward[known].push((edge.count, new, index));
         }
-        (nodes, edges, roots)
+        let roots = self.nodes.iter().map(|node| if is_forward { node.starts } else { node.ends }).zip(0..);
+        let mut frontier: BinaryHeap<_> =
+            roots.filter(|(count, _)| *count > 0).map(|(count, node)| (count, Reverse((0, node, None)))).collect();
+        let (mut ways, mut is_reached) = (Vec::new(), vec![false; self.nodes.len()]);
+        while let Some((_, Reverse((depth, node, edge)))) = frontier.pop().filter(|_| ways.len() < most_nodes) {
+            if is_allowed(node) && !std::mem::replace(&mut is_reached[node], true) {
+                ways.push((node, edge));
+                frontier.extend(
+                    onward[node].iter().map(|&(count, new, edge)| (count, Reverse((depth + 1, new, Some(edge))))),
+                );
+            }
+        }
+        ways
     }
 }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::counting::Times;
 use super::{Backlog, Flow, FlowEdge, FlowNode};
 use crate::error::{Error, Result};
-use crate::event::{Catalog, Time, Value, names_matching};
+use crate::event::{Catalog, Time, Value, Zone, names_matching};
 use crate::expr::STEP_SEPARATOR;
 use crate::index::Snapshot;
-use crate::report::{Scale, Subject, Table};
+use crate::report::{RowSource, Scale, Subject, Table};
 use crate::search::{Refinement, Search, Sort, StepRule};
 use crate::wording::unknown;
 
@@ -106,11 +106,16 @@ pub(crate) enum RowOrigin {
 }
 
 pub(crate) struct ProcessTable {
-    pub kind: ProcessTableKind,
     pub table: Table,
     pub origin: RowOrigin,
-    /// For each row, its place in the origin's list.
-    places: Vec<usize>,
+}
+
+struct ProcessRows {
+    kind: ProcessTableKind,
+    origin: RowOrigin,
+    /// Each row with its place in the origin's list.
+    rows: Vec<(usize, Vec<Value<'static>>)>,
+    zone: Zone,
 }
 
 /// A heading, and the cell for each place.
@@ -170,7 +175,9 @@ fn edge_columns<'a>(flow: &'a Flow) -> Vec<Column<'a>> {
         counts(&flow.noun.many, move |place| edge(place).instances),
     ];
     columns.extend(times("wait", move |place| edge(place).wait()));
-    columns.push(column("Of all waiting", Scale::Share, move |place| edge(place).wait().total.map(|own| own / all)));
+    columns.push(column("Of all waiting", Scale::Share, move |place| {
+        edge(place).wait().total.filter(|_| all > 0.0).map(|own| own / all)
+    }));
     columns
 }
 
@@ -227,13 +234,11 @@ impl ProcessTable {
             places.retain(|&edge| flow.edges[edge].from != flow.edges[edge].to);
         }
         request.sort.iter().try_for_each(|sort| sort_places(&mut places, &columns, sort))?;
-        let subject = |place: usize| match (&origin, kind) {
-            (RowOrigin::Backlog(backlog), Open) => Some(Subject::Instance(backlog.open[place].id)),
-            _ => None,
-        };
-        let row = |&place: &usize| (columns.iter().map(|column| (column.cell)(place)).collect(), subject(place));
+        let row = |place: usize| (place, columns.iter().map(|column| (column.cell)(place)).collect());
+        let rows = places.into_iter().map(row).collect();
+        let rows = ProcessRows { kind, origin: origin.clone(), rows, zone: search.zone.clone() };
         let headings: Vec<_> = columns.iter().map(|column| (column.name.as_str(), column.scale.clone())).collect();
-        let mut table = Table::of_rows(&headings, places.iter().map(row).collect(), search);
+        let mut table = Table::of_scaled_source(&headings, Arc::new(rows), search);
         match &origin {
             RowOrigin::Flow(flow) => {
                 table.about.extend(flow.rule.calendar.clone().map(|name| ("Working hours", name)));
@@ -242,13 +247,31 @@ impl ProcessTable {
             RowOrigin::Backlog(backlog) => table.add_caveat(backlog.definition()),
         }
         drop(columns);
-        Ok(Self { kind, table, origin, places })
+        Ok(Self { table, origin })
+    }
+}
+
+impl RowSource for ProcessRows {
+    fn count(&self) -> usize {
+        self.rows.len()
     }
 
-    /// What narrows the search to the cases of a row. An open case has none: it is the row's subject.
-    pub fn cases_of(&self, row: usize) -> Option<Refinement> {
+    fn row(&self, row: usize) -> Vec<Value<'static>> {
+        self.rows[row].1.clone()
+    }
+
+    fn subject(&self, row: usize) -> Option<Subject> {
+        match (&self.origin, self.kind) {
+            (RowOrigin::Backlog(backlog), ProcessTableKind::Open) => {
+                Some(Subject::Instance(backlog.open[self.rows.get(row)?.0].id))
+            }
+            _ => None,
+        }
+    }
+
+    fn hits_behind(&self, row: usize) -> Option<Refinement> {
         use ProcessTableKind::{Handovers, Open, Paths, Variants};
-        let place = *self.places.get(row)?;
+        let place = self.rows.get(row)?.0;
         Some(match (&self.origin, self.kind) {
             (RowOrigin::Flow(flow), Paths | Handovers) => {
                 flow.hits_through(&[flow.edges[place].from, flow.edges[place].to])
@@ -256,7 +279,7 @@ impl ProcessTable {
             (RowOrigin::Flow(flow), Variants) => flow.hits_of_variant(&flow.variants[place]),
             (RowOrigin::Flow(flow), _) => flow.hits_through(&[place]),
             (RowOrigin::Backlog(_), Open) => return None,
-            (RowOrigin::Backlog(backlog), _) => backlog.open_cases(Some(backlog.periods[place].to), &self.table.zone),
+            (RowOrigin::Backlog(backlog), _) => backlog.open_cases(Some(backlog.periods[place].to), &self.zone),
         })
     }
 }

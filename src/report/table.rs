@@ -98,6 +98,14 @@ enum Body {
 pub(crate) trait RowSource: Send + Sync {
     fn count(&self) -> usize;
     fn row(&self, row: usize) -> Vec<Value<'static>>;
+    /// The event or instance that a row shows.
+    fn subject(&self, _row: usize) -> Option<Subject> {
+        None
+    }
+    /// What narrows the search to the hits behind a row.
+    fn hits_behind(&self, _row: usize) -> Option<Refinement> {
+        None
+    }
 }
 
 struct Listing {
@@ -174,6 +182,10 @@ impl Table {
         }
     }
 
+    pub(crate) fn of_scaled_source(columns: &[(&str, Scale)], source: Arc<dyn RowSource>, search: &Search) -> Self {
+        Self { body: Body::Source(source), ..Self::of_rows(columns, Vec::new(), search) }
+    }
+
     pub(crate) fn of_source<'n>(
         names: impl Iterator<Item = &'n str>,
         source: Arc<dyn RowSource>,
@@ -228,13 +240,18 @@ impl Table {
         match &self.body {
             Body::Hits(listing) => Some(Subject::of(&listing.snapshot, listing.unit, *listing.numbers.get(row)?)),
             Body::Rows(rows) => rows.get(row)?.1,
-            Body::Groups(_) | Body::Source(_) => None,
+            Body::Source(source) => source.subject(row),
+            Body::Groups(_) => None,
         }
     }
 
     /// What narrows the search to the hits behind a cell of a grouped table. `None` for an overall figure.
     pub fn hits_behind(&self, row: usize, column: usize) -> Option<Vec<Refinement>> {
-        if let Body::Groups(groups) = &self.body { groups.refinements(row, column, &self.zone) } else { None }
+        match &self.body {
+            Body::Groups(groups) => groups.refinements(row, column, &self.zone),
+            Body::Source(source) => source.hits_behind(row).map(|refinement| vec![refinement]),
+            Body::Hits(_) | Body::Rows(_) => None,
+        }
     }
 
     /// How many hits the figure in a cell of a grouped table rests on: those for which it had a value.

@@ -50,6 +50,12 @@ pub(crate) enum Test {
         rule: StepRule,
         digest: u64,
     },
+    /// The first step, or the last, is this one.
+    Terminal {
+        rule: StepRule,
+        step: String,
+        is_start: bool,
+    },
     /// The last step is none of `ends`; or the instance had begun and not come to one of them just before `at`.
     Open {
         rule: StepRule,
@@ -158,6 +164,14 @@ impl Refinement {
                 let path: Vec<Option<u32>> = names.iter().map(|name| steps.labels.names.find(name)).collect();
                 let is_path = |run: &[FlowStep]| run.iter().map(|step| Some(step.label)).eq(path.iter().copied());
                 keep(&|hits| Ok(by_steps(snapshot, hits, &steps, |own| own.windows(path.len().max(1)).any(is_path))))
+            }
+            Test::Terminal { rule, step, is_start } => {
+                let steps = Steps::new(store, rule)?;
+                let label = steps.labels.names.find(step);
+                let is_it = |own: &[FlowStep]| {
+                    if *is_start { own.first() } else { own.last() }.is_some_and(|step| Some(step.label) == label)
+                };
+                keep(&|hits| Ok(by_steps(snapshot, hits, &steps, is_it)))
             }
             Test::Open { rule, ends, at } => {
                 let steps = Steps::new(store, rule)?;
