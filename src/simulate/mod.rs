@@ -2,6 +2,7 @@
 
 mod arrival;
 mod clicks;
+mod incident;
 mod medicare;
 mod orders;
 mod sample;
@@ -16,6 +17,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
+pub use self::incident::write_incident;
 pub use self::sample::{open_sample, sample_folder};
 pub use self::shop::write_shop;
 use crate::error::{Error, Result};
@@ -25,6 +27,11 @@ use crate::wording::unknown;
 /// Writes the tables that `sample-data/shop` holds.
 pub(crate) fn write_shop_sample(folder: &Path) -> Result<()> {
     write_shop(folder, shop::SAMPLE_ORDERS, Simulation::SAMPLE_SEED).map(drop)
+}
+
+/// Writes the logs of the incident on the welcome screen.
+pub(crate) fn write_incident_sample(folder: &Path) -> Result<()> {
+    write_incident(folder, Simulation::SAMPLE_CASES, Simulation::SAMPLE_SEED).map(drop)
 }
 
 /// A world to simulate.
