@@ -284,7 +284,7 @@ pub(super) struct Simulate {
     /// A .xml, .jsonl or .csv file, perhaps followed by .gz; - writes JSON lines to standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// How many cases: orders, or visits
+    /// How many cases: orders, visits or requests
     #[arg(long, value_name = "N", default_value_t = Simulation::SAMPLE_CASES)]
     pub cases: u64,
     /// Write this many events a second, as a live source would [default: all at once]

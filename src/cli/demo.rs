@@ -11,7 +11,7 @@ use super::output::{Output, tell, with_progress};
 use super::search::Page;
 use super::table;
 use crate::files::replace_file;
-use crate::simulate::{Scenario, Simulation, open_sample, sample_folder};
+use crate::simulate::{Scenario, Simulation, open_sample, sample_folder, write_incident, write_shop};
 use crate::wording::{counted, nearest};
 use crate::{Archive, Period, Search, TableRequest, Value, Zone};
 
@@ -104,23 +104,7 @@ fn print_story(archive: &Archive, out: &mut Output) -> Result<()> {
 
 pub(super) fn simulate(arguments: &Simulate, out: &mut Output) -> Result<()> {
     let Simulate { scenario, output, cases, seed, model, rate, disorder } = arguments;
-    let World::Events(scenario) = scenario else {
-        if model.is_some() || rate.is_some() || disorder.is_some() || output == "-" {
-            return Err(usage_error(
-                "the shop is a folder of tables. Leave out --model, --rate and --disorder, and name a folder",
-            ));
-        }
-        let rows = crate::simulate::write_shop(output, *cases, *seed)?;
-        if out.is_json {
-            return out.json(&json!({"file": output.display().to_string(), "cases": cases, "rows": rows}));
-        }
-        return out.line(&format!(
-            "Wrote {} of {} to {}",
-            counted(rows, "row"),
-            counted(*cases, "order"),
-            output.display()
-        ));
-    };
+    let World::Events(scenario) = scenario else { return simulate_folder(arguments, out) };
     let simulation = Simulation {
         scenario: *scenario,
         cases: *cases,
@@ -139,4 +123,21 @@ pub(super) fn simulate(arguments: &Simulate, out: &mut Output) -> Result<()> {
         return out.json(&json!({"file": output.display().to_string(), "cases": cases, "events": events}));
     }
     out.line(&format!("Wrote {} of {} to {}", counted(events, "event"), counted(*cases, "case"), output.display()))
+}
+
+fn simulate_folder(arguments: &Simulate, out: &mut Output) -> Result<()> {
+    let Simulate { scenario, output, cases, seed, model, rate, disorder } = arguments;
+    let is_shop = matches!(scenario, World::Shop);
+    let [what, record, case] = match is_shop {
+        true => ["the shop is a folder of tables", "row", "order"],
+        false => ["the incident is a folder of logs", "event", "request"],
+    };
+    if model.is_some() || rate.is_some() || disorder.is_some() || output == "-" {
+        return Err(usage_error(format!("{what}. Leave out --model, --rate and --disorder, and name a folder")));
+    }
+    let records = if is_shop { write_shop(output, *cases, *seed) } else { write_incident(output, *cases, *seed) }?;
+    if out.is_json {
+        return out.json(&json!({"file": output.display().to_string(), "cases": cases, format!("{record}s"): records}));
+    }
+    out.line(&format!("Wrote {} of {} to {}", counted(records, record), counted(*cases, case), output.display()))
 }

@@ -46,6 +46,7 @@ const EXAMPLES: [(&str, &[&str]); 23] = [
             "orders -o orders.jsonl --model orders.toml",
             "clicks -o - --cases 100 --rate 200 --disorder 5m",
             "shop -o tables --cases 100",
+            "incident -o incident-logs --cases 100",
         ],
     ),
 ];

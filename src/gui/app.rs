@@ -14,7 +14,7 @@ use super::theme;
 use super::toasts::Toasts;
 use super::welcome::{drop_overlay_ui, welcome_ui};
 use super::workspace::{Opened, Workspace};
-use crate::simulate::{Scenario, open_sample, sample_folder, write_shop_sample};
+use crate::simulate::{Scenario, open_sample, sample_folder};
 use crate::warning::Warning;
 use crate::wording::counted;
 use crate::{Archive, Error, ImportOptions, Progress, Result};
@@ -162,9 +162,9 @@ impl App {
             Command::Show(dialog) => self.dialog = Some(dialog),
             Command::ShowSource(name) => self.dialog = self.workspace.as_ref().and_then(|own| own.source_dialog(&name)),
             Command::CloseDialog => self.dialog = None,
-            Command::OpenShopSample => {
-                let folder = self.places.samples.join("Shop");
-                self.start(move |_| write_shop_sample(&folder).map(|()| Done::Written(folder)));
+            Command::OpenSampleFiles(name, write) => {
+                let folder = self.places.samples.join(name);
+                self.start(move |_| write(&folder).map(|()| Done::Written(folder)));
             }
             Command::BackUp(archive, target) => self.start(move |progress| {
                 progress.begin("Copying the archive", 0);

@@ -18,8 +18,8 @@ pub(super) enum Command {
     /// An archive to open, or event files to import.
     Open(Vec<PathBuf>),
     OpenSample(Scenario),
-    /// Writes the shop's tables, and asks to import them.
-    OpenShopSample,
+    /// Writes a sample's files into a folder of this name, and asks to import them.
+    OpenSampleFiles(&'static str, fn(&Path) -> Result<()>),
     /// The archive, and where its copy goes.
     BackUp(PathBuf, PathBuf),
     Forget(PathBuf),

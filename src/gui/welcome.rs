@@ -12,9 +12,9 @@ use super::dialogs::Dialog;
 use super::icons;
 use super::theme::{BODY, bold, palette, regular};
 use super::widgets::{Line, icon_button, panel_frame, row, row_at, section, title, weak};
-use crate::simulate::Scenario;
+use crate::simulate::{Scenario, write_incident_sample, write_shop_sample};
 
-const WIDTH: f32 = 820.0;
+const WIDTH: f32 = 880.0;
 
 pub(super) fn welcome_ui(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Command>) {
     CentralPanel::no_frame().frame(panel_frame(palette(ui).canvas)).show(ui, |ui| {
@@ -35,7 +35,7 @@ pub(super) fn welcome_ui(ui: &mut Ui, recent: &[PathBuf], commands: &mut Vec<Com
                 ui.add_space(6.0);
                 drop_target_ui(ui);
                 section(ui, "Or try invented data");
-                cards_ui(ui, samples(), 82.0, commands);
+                cards_ui(ui, samples(), 96.0, commands);
                 recent_ui(ui, recent, commands);
             });
         });
@@ -73,9 +73,20 @@ fn actions() -> [Card; 3] {
     ]
 }
 
-fn samples() -> [Card; 4] {
+fn samples() -> [Card; 5] {
     [
-        (None, "Shop tables", "Turn five database tables into one process", Command::OpenShopSample),
+        (
+            None,
+            "Shop tables",
+            "Turn five database tables into one process",
+            Command::OpenSampleFiles("Shop", write_shop_sample),
+        ),
+        (
+            None,
+            "Incident logs",
+            "Find what a deploy broke, in the logs of four machines",
+            Command::OpenSampleFiles("Incident", write_incident_sample),
+        ),
         (None, "Medicare sample", "Find whole cases in a year of shipments", Command::OpenSample(Scenario::Medicare)),
         (None, "Orders sample", "See which store is slowing down", Command::OpenSample(Scenario::Orders)),
         (

@@ -94,7 +94,8 @@ impl Incident {
     fn background(&mut self) {
         for time in (START + MINUTE..START + LENGTH).step_by(MINUTE as usize) {
             for host in [HEALTHY_HOST, FAULTY_HOST] {
-                let leaked = if host == FAULTY_HOST { (time - DEPLOY).max(0) * POOL_SIZE / (FAULT - DEPLOY) } else { 0 };
+                let leaked =
+                    if host == FAULTY_HOST { (time - DEPLOY).max(0) * POOL_SIZE / (FAULT - DEPLOY) } else { 0 };
                 let used = (self.random.i64(1..4) + leaked).min(POOL_SIZE);
                 let message = format!("Pool orders has {used} of {POOL_SIZE} connections in use");
                 self.host_log(host, time - 500, "INFO", "monitor", "db.Pool", &message);
@@ -145,7 +146,14 @@ impl Incident {
                 503
             }
             "orders" if luck >= 950 => {
-                say(self, ended - 2, "WARN", "orders.Payments", &format!("Card of customer {customer} was declined"), "");
+                say(
+                    self,
+                    ended - 2,
+                    "WARN",
+                    "orders.Payments",
+                    &format!("Card of customer {customer} was declined"),
+                    "",
+                );
                 402
             }
             "orders" => {
