@@ -94,10 +94,11 @@ pub mod cli;
 #[doc(hidden)]
 pub mod gui;
 
-pub use archive::{Archive, CheckReport, Note, Results, Saved, Totals, Writer};
+pub use archive::{Archive, Baseline, CheckReport, Note, PatternRequest, Results, Saved, Totals, Writer};
 pub use chart::{Chart, ChartKind, ChartRequest};
 pub use error::{Error, Result, SyntaxError};
-pub use event::{Date, Decimal, Event, EventId, Period, Time, Value, Zone};
+pub use event::{Date, Decimal, Event, EventId, Period, Severity, Time, Value, Zone};
+pub use explore::{Change, ChangedDuration, ChangedValue, ChangedValues, PatternRow, Patterns};
 pub use export::{EventFormat, ExportReport, TableFormat};
 pub use follow::{CommitRule, FollowOptions, Follower, Listen};
 pub use format::Source;
@@ -118,7 +119,7 @@ pub use stream::{Answer, Consistency, PlanStep, Query};
 #[allow(unused_imports)]
 use {archive::*, document::*, explore::*, expr::*, model::*};
 #[allow(unused_imports, unreachable_pub)]
-pub use {causes::*, logs::*, patterns::*, process::*};
+pub use {causes::*, logs::*, process::*};
 
 // What the window draws. Tests and benchmarks reach it, but it is not promised.
 #[doc(hidden)]

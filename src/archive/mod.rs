@@ -26,7 +26,8 @@ pub use self::measure_preview::MeasurePreview;
 #[cfg(feature = "gui")]
 pub(crate) use self::notebook::Anchor;
 pub use self::notebook::{Note, Saved};
-pub(crate) use self::patterns::*;
+pub(crate) use self::patterns::PatternQuestion;
+pub use self::patterns::{Baseline, PatternRequest};
 pub(crate) use self::preview::Preview;
 pub use self::preview::preview_cases;
 pub(crate) use self::process::*;

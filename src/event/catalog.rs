@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, BatchHead, ColumnOrigin, Interner, Kind};
+use super::{Batch, BatchHead, BuiltIn, ColumnOrigin, Interner, Kind};
 
 /// Something that an event can be asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +66,8 @@ pub(crate) struct Catalog {
     pub step_types: Vec<Vec<String>>,
     /// The input fields that became type or time, such as `Activity`. Users still call them that.
     aliases: Vec<Alias>,
+    /// Whether the first attributes are the built-in fields. No event is counted as having one.
+    has_built_ins: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -78,6 +80,40 @@ struct Alias {
 }
 
 impl Catalog {
+    /// That of an empty archive.
+    pub fn with_built_ins() -> Self {
+        let kind = |field| if field == BuiltIn::SourceLine { Kind::Integer } else { Kind::Text };
+        let unused = |field| AttributeUse { kinds: 1 << kind(field) as u8, ..AttributeUse::default() };
+        Self {
+            attributes: BuiltIn::ALL.map(BuiltIn::full_name).into_iter().collect(),
+            attribute_uses: BuiltIn::ALL.map(unused).into(),
+            has_built_ins: true,
+            ..Self::default()
+        }
+    }
+
+    /// The built-in field that has this number among the attributes.
+    #[inline]
+    pub fn built_in(&self, attribute: u32) -> Option<BuiltIn> {
+        BuiltIn::ALL.get(attribute as usize).copied().filter(|_| self.has_built_ins)
+    }
+
+    pub fn as_built_in(&self, field: &Field) -> Option<BuiltIn> {
+        let Field::Attribute(attributes) = field else { return None };
+        self.built_in(*attributes.first()?)
+    }
+
+    /// The shortest name that means the built-in field here.
+    pub fn name_of(&self, field: BuiltIn) -> &'static str {
+        let is_free = self.unqualified(field.name()).is_some_and(|found| self.as_built_in(&found).is_some());
+        if is_free { field.name() } else { field.full_name() }
+    }
+
+    /// The names of the attributes that events have brought.
+    pub fn own_attributes(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().skip(if self.has_built_ins { BuiltIn::ALL.len() } else { 0 })
+    }
+
     /// Takes in a batch's names. Returns the archive's numbers for its types and for its columns.
     pub fn add(&mut self, head: &BatchHead) -> (Vec<u32>, Vec<u32>) {
         let types: Vec<u32> = head.type_names.iter().map(|name| self.types.intern(name)).collect();
@@ -176,6 +212,7 @@ impl Catalog {
 
     pub fn attribute(&self, name: &str) -> Option<Field> {
         let mut found = names_matching(name, self.attributes.iter());
+        found.retain(|&own| self.built_in(own).is_none());
         if found.is_empty() {
             let looked_up = (0..).zip(self.attributes.iter().zip(&self.attribute_uses));
             let bare = looked_up.filter(|(_, (own, uses))| uses.is_looked_up && is_bare_name(own, name));
@@ -210,12 +247,23 @@ impl Catalog {
         };
         let is_meant = |alias: &&Alias| !alias.name.is_empty() && is_named(&alias.name, name);
         let alias = || self.aliases.iter().find(is_meant).map(|alias| alias.field.clone());
-        own(name).or_else(|| self.attribute(name)).or_else(alias).or_else(|| own(&name.to_lowercase()))
+        let built_in = || {
+            let is_meant =
+                |field: &BuiltIn| [field.name(), field.full_name()].iter().any(|own| own.eq_ignore_ascii_case(name));
+            let field = BuiltIn::ALL.into_iter().find(is_meant).filter(|_| self.has_built_ins)?;
+            Some(Field::Attribute(vec![field as u32]))
+        };
+        own(name)
+            .or_else(|| self.attribute(name))
+            .or_else(alias)
+            .or_else(|| own(&name.to_lowercase()))
+            .or_else(built_in)
     }
 
     /// Every unqualified field name, for suggestions.
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
-        self.attributes.iter().map(str::trim_end).chain(["type", "time"])
+        let built_in = BuiltIn::ALL.into_iter().filter(|_| self.has_built_ins).map(|field| self.name_of(field));
+        self.own_attributes().map(str::trim_end).chain(["type", "time"]).chain(built_in.map(|name| -> &str { name }))
     }
 }
 

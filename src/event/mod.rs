@@ -1,6 +1,7 @@
 //! Events, their values and times, and the column batches in which they travel.
 
 mod batch;
+mod built_in;
 mod calendar;
 mod catalog;
 mod column;
@@ -9,6 +10,7 @@ mod level;
 mod period;
 mod pool;
 mod reading;
+mod severity;
 pub(crate) mod stored_value;
 mod time;
 mod value;
@@ -20,6 +22,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 pub(crate) use batch::{Batch, BatchHead, ColumnOrigin, ColumnSummary};
+pub(crate) use built_in::BuiltIn;
 pub(crate) use calendar::Calendar;
 pub(crate) use catalog::{Catalog, Family, Field, FieldRef, is_bare_name, is_named, names_matching};
 pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
@@ -28,6 +31,7 @@ pub use period::Period;
 pub(crate) use period::{parse_duration, parse_span, unit_seconds};
 pub(crate) use pool::{Interner, TextPool};
 pub(crate) use reading::{DurationField, Given, ImpliedSet, NumberStyle, Reading, Standard, TimeNotation, ValueStyle};
+pub use severity::Severity;
 pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime};
 pub use time::{Time, Zone};
 pub(crate) use value::readable_span;

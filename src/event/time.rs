@@ -44,9 +44,14 @@ impl Time {
         (self.0 - earlier.0) as f64 / MICROS_PER_SECOND as f64
     }
 
-    /// What a clock in `zone` showed, such as `2006-08-01 08:00:00`.
+    /// What a clock in `zone` showed, such as `2006-08-01 08:00:00`. A fraction has 3 or 6 digits, so that times line up.
     pub fn readable(self, zone: &Zone) -> String {
-        zone.clock_at(self).strftime("%Y-%m-%d %H:%M:%S%.f").to_string()
+        let layout = match self.0.rem_euclid(MICROS_PER_SECOND) {
+            0 => "%Y-%m-%d %H:%M:%S",
+            micros if micros % 1000 == 0 => "%Y-%m-%d %H:%M:%S%.3f",
+            _ => "%Y-%m-%d %H:%M:%S%.6f",
+        };
+        zone.clock_at(self).strftime(layout).to_string()
     }
 }
 

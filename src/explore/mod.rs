@@ -2,16 +2,22 @@
 
 mod activity;
 mod chain;
+mod change;
+mod changed_values;
 mod dots;
 pub(crate) mod facets;
 mod graph;
+mod pattern_counts;
 mod picture;
 
 pub use activity::*;
 pub use chain::{EventBrief, Hop};
 pub(crate) use chain::{chain, neighbours};
+pub use change::Change;
+pub use changed_values::{ChangedDuration, ChangedValue, ChangedValues};
 pub use dots::{Dots, DotsRequest, RowOrder};
 pub use facets::Facet;
 pub(crate) use facets::facets;
 pub use graph::{Graph, GraphNode};
+pub use pattern_counts::{PatternRow, Patterns};
 pub use picture::{Dot, Picture, Sight};

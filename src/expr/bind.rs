@@ -14,7 +14,7 @@ use super::formula::{Formula, Operator};
 use super::function::{FUNCTIONS, Function};
 use super::syntax::{Call, Form, Node, Syntax};
 use crate::error::SyntaxError;
-use crate::event::{Catalog, FieldRef, Value, names_matching};
+use crate::event::{BuiltIn, Catalog, FieldRef, Severity, Value, names_matching};
 use crate::wording::unknown;
 
 /// What an expression, or a part of one, is evaluated for.
@@ -100,6 +100,12 @@ impl<'a> Binder<'a> {
     }
 
     fn formula(&mut self, node: &Node, level: Level, inputs: &mut Vec<Input>) -> Result<Formula, SyntaxError> {
+        if let Form::Binary(operator, left, right) = &node.form
+            && self.compares_severities(*operator, left, right)
+        {
+            let mut rank = |node: &Node| self.formula(node, level, inputs).map(severity_rank).map(Box::new);
+            return Ok(Formula::Binary(*operator, rank(left)?, rank(right)?));
+        }
         let mut operand = |node: &Node| self.formula(node, level, inputs).map(Box::new);
         let is_null = |node: &Node| matches!(node.form, Form::Literal(Value::Null));
         Ok(match &node.form {
@@ -120,6 +126,36 @@ impl<'a> Binder<'a> {
         })
     }
 
+    /// Whether it is the built-in severity, or one picked from several.
+    fn is_severity(&self, node: &Node) -> bool {
+        match &node.form {
+            Form::Name(name) => {
+                let built_in = self.catalog.field(name).and_then(|found| self.catalog.as_built_in(&found.field));
+                built_in == Some(BuiltIn::Severity) && self.columns.is_none() && self.metric(name).is_none()
+            }
+            Form::Call(Call { name, arguments, .. }) => {
+                ["min", "max", "first", "last"].contains(&name.as_str())
+                    && matches!(arguments.as_slice(), [only] if self.is_severity(only))
+            }
+            _ => false,
+        }
+    }
+
+    fn compares_severities(&self, operator: Operator, left: &Node, right: &Node) -> bool {
+        use Operator::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+        let is_level =
+            |node: &Node| matches!(&node.form, Form::Literal(Value::Text(text)) if Severity::of_level(text).is_some());
+        matches!(operator, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
+            && [(left, right), (right, left)]
+                .iter()
+                .any(|(one, other)| self.is_severity(one) && (is_level(other) || self.is_severity(other)))
+    }
+
+    fn metric(&self, name: &str) -> Option<usize> {
+        let candidates = names_matching(name, self.metrics.iter().map(String::as_str));
+        candidates.into_iter().map(|metric| metric as usize).find(|metric| Some(*metric) != self.own_metric)
+    }
+
     fn name(&mut self, name: &str, span: &Range<usize>, level: Level) -> Result<Input, SyntaxError> {
         if level.is_group() {
             let typed = &self.text[span.clone()];
@@ -131,10 +167,9 @@ impl<'a> Binder<'a> {
         if let Some(columns) = self.columns {
             return columns(name).map(Input::Field).map_err(|problem| self.error(span, problem));
         }
-        let field = self.catalog.field(name);
-        let candidates = names_matching(name, self.metrics.iter().map(String::as_str));
-        let metric =
-            candidates.into_iter().map(|metric| metric as usize).find(|metric| Some(*metric) != self.own_metric);
+        let metric = self.metric(name);
+        let is_hidden = |found: &FieldRef| metric.is_some() && self.catalog.as_built_in(&found.field).is_some();
+        let field = self.catalog.field(name).filter(|found| !is_hidden(found));
         match (metric, field) {
             (Some(metric), field) if field.is_none() || (level == Level::Instance && self.metrics[metric] == name) => {
                 self.metrics_read.push(metric);
@@ -192,7 +227,13 @@ impl<'a> Binder<'a> {
                 let problem = format!("{} needs many rows. Give it an `aggregate` stage of its own", call.name);
                 return Err(self.error(span, problem));
             }
-            return Ok(read(Input::Aggregation(self.aggregation(aggregate, call, span, level)?.into()), inputs));
+            let mut aggregation = self.aggregation(aggregate, call, span, level)?;
+            if matches!(aggregate, Aggregate::Min | Aggregate::Max) && self.is_severity(&call.arguments[0]) {
+                aggregation.argument = severity_rank(aggregation.argument);
+                let rank = read(Input::Aggregation(aggregation.into()), inputs);
+                return Ok(Formula::Call(Function::SeverityName, vec![rank]));
+            }
+            return Ok(read(Input::Aggregation(aggregation.into()), inputs));
         }
         if let Some(filter) = &call.filter {
             return Err(self.error(
@@ -317,8 +358,10 @@ impl<'a> Binder<'a> {
     /// In `count(name)` a type wins over an attribute, unless it matches only in another case.
     fn counted_type(&self, name: &str) -> Option<Vec<u32>> {
         let is_exact = self.catalog.type_names().any(|known| known == name);
-        let is_value =
-            self.columns.map_or(!is_exact && self.catalog.field(name).is_some(), |columns| columns(name).is_ok());
+        let is_own = |found: FieldRef| self.catalog.as_built_in(&found.field).is_none();
+        let is_value = self
+            .columns
+            .map_or(!is_exact && self.catalog.field(name).is_some_and(is_own), |columns| columns(name).is_ok());
         self.catalog.event_types(name).filter(|_| !is_value)
     }
 }
@@ -329,6 +372,10 @@ fn misuse(name: &str) -> String {
         Some(known) => format!("write this as {}", known.usage),
         None => unknown("function", name, spellings().map(|known| known.name)),
     }
+}
+
+fn severity_rank(severity: Formula) -> Formula {
+    Formula::Call(Function::SeverityRank, vec![severity])
 }
 
 fn read(input: Input, inputs: &mut Vec<Input>) -> Formula {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use super::formula::{Setting, any_element, truth};
-use crate::event::Value;
+use crate::event::{Severity, Value};
 
 /// What `weekday` returns, in calendar order.
 pub(crate) const WEEKDAY_NAMES: [&str; 7] =
@@ -34,6 +34,9 @@ pub(super) enum Function {
     Concat,
     /// The number as it is. A table shows it as a percentage.
     Percent,
+    /// From a severity to a number that compares as it does, and back. The binder puts these in.
+    SeverityRank,
+    SeverityName,
 }
 
 /// Name, function, how many arguments it takes, and how it is written.
@@ -122,6 +125,8 @@ impl Function {
             Self::Floor => to_multiple(first, arguments.next(), f64::floor, setting)?,
             Self::Ceil => to_multiple(first, arguments.next(), f64::ceil, setting)?,
             Self::Percent => setting.number(&first)?.into(),
+            Self::SeverityRank => (Severity::of_level(&first.to_text())? as i64).into(),
+            Self::SeverityName => Severity::ALL.get(first.as_integer()? as usize)?.name().into(),
             Self::Lower => recased(&first, str::to_lowercase),
             Self::Upper => recased(&first, str::to_uppercase),
             // As in a spreadsheet, a missing part is empty.

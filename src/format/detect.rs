@@ -20,6 +20,11 @@ use crate::wording::unknown;
 const STRUCTURED_FORMATS: [&str; 12] =
     ["csv", "json", "xml", "xes", "mxml", "ocel", "xlsx", "parquet", "sqlite", "evtx", "journal", "w3c"];
 
+/// Whether the format of this name is one of text logs.
+pub(crate) fn is_text_format(name: &str) -> bool {
+    !STRUCTURED_FORMATS.contains(&name)
+}
+
 /// What the user says about a source, instead of leaving it to be detected.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Hints<'a> {

@@ -42,7 +42,7 @@ mod xml_layout;
 mod xml_stream;
 mod zeros;
 
-pub(crate) use detect::{Hints, detect, format_names};
+pub(crate) use detect::{Hints, detect, format_names, is_text_format};
 pub(crate) use detected::Detected;
 pub(crate) use folder::event_files;
 pub(crate) use known_layout::plain_name;

@@ -35,7 +35,7 @@ pub(super) fn model_warnings(store: &Store, instances: &InstanceIndex) -> Vec<St
                 (Some(event_type), _) if catalog.event_types(event_type).is_none() => {
                     unknown("event type", event_type, catalog.type_names())
                 }
-                (_, Some(attribute)) => unknown("attribute", attribute, catalog.attributes.iter()),
+                (_, Some(attribute)) => unknown("attribute", attribute, catalog.own_attributes()),
                 (event_type, None) => format!(
                     "no {} has `{}`",
                     event_type.as_deref().unwrap_or("event"),

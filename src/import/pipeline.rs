@@ -27,7 +27,7 @@ pub(crate) struct Pipeline {
     services: Vec<Box<dyn EventService>>,
     /// Every built-in service has seen this many events.
     delivered: usize,
-    /// The words of this many are known, which stays so under a new model.
+    /// The words and patterns of this many are known, which stays so under a new model.
     indexed: usize,
     /// The saved metrics reflect this many.
     pub(super) committed: usize,
@@ -60,7 +60,7 @@ impl Pipeline {
         };
         instances.model.declare_types(&mut store.catalog);
         let text = TextWriter::open(archive, &store)?;
-        let indexed = instances.words.len().min(text.event_count());
+        let indexed = instances.words.len().min(text.event_count()).min(store.mined());
         let delivered = instances.events.min(indexed);
         let services: [Box<dyn EventService>; BUILT_IN_SERVICES] = [
             Box::new(IndexService(text)),
@@ -174,6 +174,7 @@ impl Pipeline {
 
     fn deliver_to(&mut self, service_count: usize, batch: &Batch) -> Result<()> {
         self.is_dirty = true;
+        self.store.mine(self.delivered, batch);
         for service in &mut self.services[..service_count] {
             let wanted: Vec<bool> = batch.head.type_names.iter().map(|name| service.wants(name)).collect();
             if wanted.contains(&true) {

@@ -168,7 +168,7 @@ impl Pipeline {
             source: row.clone(),
             model: self.instances.model.clone(),
             shaper,
-            attributes: self.store.catalog.attributes.clone(),
+            attributes: self.store.catalog.own_attributes().collect(),
             tally: TimeTally::default(),
             fingerprint: Fingerprint::default(),
             known,

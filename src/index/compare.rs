@@ -40,6 +40,15 @@ impl Snapshot {
         if self.store.len() != fresh.store.len() || !(0..self.store.len() as Position).all(is_same) {
             return vec!["the saved types and times of the events differ from the stored ones".into()];
         }
+        let has_same_meaning = |event: Position| {
+            let [own, twin] = [&self.store, &fresh.store].map(|store| {
+                (store.severity(event), store.pattern(event).map(|number| store.pattern_names().get(number)))
+            });
+            own == twin
+        };
+        if !(0..self.store.len() as Position).all(has_same_meaning) {
+            found.push("the saved severities and patterns differ from those of the events".into());
+        }
         if self.text.digest(folder).is_none_or(|own| Some(own) != fresh.text.digest(fresh_folder)) {
             found.push("the search index differs from the words of the events".into());
         }

@@ -22,4 +22,4 @@ pub(crate) use text_writer::{BatchWords, TextWriter};
 /// Holds everything that can be rebuilt from the database.
 pub(crate) const DERIVED_FOLDER: &str = "derived";
 /// Raised when words or derived files change shape. Older files are then rebuilt, not migrated.
-const DERIVED_VERSION: u32 = 5;
+const DERIVED_VERSION: u32 = 6;

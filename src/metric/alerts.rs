@@ -69,7 +69,7 @@ impl Metrics {
                 binder.bind(&alert.when, if alert.is_overall { Level::InstanceGroup } else { Level::Instance })?;
             remarks.warnings.extend(lacking_input("alert", &alert.name, &binder).map(Into::into));
             let inputs: Vec<u64> = declared_inputs(&binder).map(|declared| self.metrics[declared].meaning).collect();
-            let definition = Definition::new(expression, binder.fields, &inputs);
+            let definition = Definition::new(expression, binder.fields, &inputs, store);
 
             let mut state = earlier.extract_if(.., |known| known.name == alert.name).next().unwrap_or_default();
             let any = InstanceView { store, membership, metrics: self, number: 0 };

@@ -11,7 +11,7 @@ use super::summary::Overall;
 use crate::error::Result;
 use crate::event::{FieldRef, Position, Zone};
 use crate::expr::{Evaluator, Expression, Tallies};
-use crate::store::FieldReader;
+use crate::store::{FieldReader, Store};
 
 /// Instances are evaluated this many at a time, which bounds the values in flight.
 const CHUNK: usize = 1 << 16;
@@ -28,9 +28,10 @@ pub(super) struct Definition {
 
 impl Definition {
     /// `inputs` are the meanings of the metrics that it reads.
-    pub fn new(expression: Expression, fields: Vec<FieldRef>, inputs: &[u64]) -> Self {
+    pub fn new(expression: Expression, fields: Vec<FieldRef>, inputs: &[u64], store: &Store) -> Self {
+        let revision = store.revision_of(&fields);
         // If a later release prints these otherwise, the values are merely computed again.
-        let meaning = xxhash_rust::xxh3::xxh3_64(format!("{expression:?}{fields:?}{inputs:?}").as_bytes());
+        let meaning = xxhash_rust::xxh3::xxh3_64(format!("{expression:?}{fields:?}{inputs:?}{revision}").as_bytes());
         Self { expression, fields, meaning }
     }
 }

@@ -153,7 +153,7 @@ fn definitions_in_order(
             Error::Request(format!("the metrics of `{}` depend on each other in a circle", spec.name))
         })?);
         let inputs: Vec<u64> = declared_inputs(&binder).filter_map(meaning).collect();
-        order.push((declared, Definition::new(expression, binder.fields, &inputs)));
+        order.push((declared, Definition::new(expression, binder.fields, &inputs, store)));
     }
     Ok(order)
 }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::event::{Field, FieldRef, Interner, Kind, OptionalTime, Value};
+use crate::event::{Field, FieldRef, Interner, Kind, OptionalTime, Severity, Value};
 use crate::expr::WEEKDAY_NAMES;
 use crate::index::Snapshot;
 use crate::search::Unit;
@@ -133,10 +133,11 @@ pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hit
     Ok(Some(labels))
 }
 
-/// Weekdays stand in calendar order, before other text.
+/// Weekdays stand in calendar order and severities from the mildest on, before other text.
 pub(super) fn cell_order(a: &Value<'_>, b: &Value<'_>) -> Ordering {
-    let weekday = |value: &Value<'_>| {
-        WEEKDAY_NAMES.iter().position(|name| *value == Value::from(*name)).unwrap_or(WEEKDAY_NAMES.len())
+    let place = |value: &Value<'_>| {
+        let mut names = WEEKDAY_NAMES.into_iter().chain(Severity::ALL.map(Severity::name));
+        names.position(|name| *value == Value::from(name)).unwrap_or(usize::MAX)
     };
-    weekday(a).cmp(&weekday(b)).then_with(|| a.sort_order(b))
+    place(a).cmp(&place(b)).then_with(|| a.sort_order(b))
 }

@@ -30,7 +30,8 @@ pub(crate) fn last_value_caveats(
             values.next().is_some_and(|first| values.any(|value| value != first))
         };
         let catalog = &snapshot.store.catalog;
-        let name = catalog.attributes.get(attributes[0]);
+        let built_in = catalog.built_in(attributes[0]).map(|field| catalog.name_of(field));
+        let name = built_in.unwrap_or(catalog.attributes.get(attributes[0]));
         let kinds = catalog.attribute_uses[attributes[0] as usize].kinds;
         let advice = match Kind::Integer.is_among(kinds) || Kind::Decimal.is_among(kinds) {
             true => format!("An inner aggregate, as in max(max({})), takes them all", quote_name(name)),

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::correct::in_case_of;
 use crate::error::Result;
-use crate::event::{Field, FieldRef, Kind};
+use crate::event::{BuiltIn, Field, FieldRef, Kind};
 use crate::expr::{Spelling, quote_name, spellings};
 use crate::index::Snapshot;
 use crate::index::words::words_keeping;
@@ -101,7 +101,8 @@ fn names(
     for (name, uses) in catalog.attributes.iter().zip(&catalog.attribute_uses).filter(|(_, uses)| uses.events > 0) {
         add(CompletionKind::Field, name, &|| Some(uses.events));
     }
-    ["type", "time"].into_iter().for_each(|name| add(CompletionKind::Field, name, &|| None));
+    let built_in = BuiltIn::ALL.into_iter().filter(|_| snapshot.store.is_log()).map(|field| catalog.name_of(field));
+    ["type", "time"].into_iter().chain(built_in).for_each(|name| add(CompletionKind::Field, name, &|| None));
     catalog
         .types
         .iter()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use regex::{Regex, RegexBuilder};
 
 use super::value_list::ValueList;
-use crate::event::{Entry, Period, Value, Zone, parse_span};
+use crate::event::{Entry, Period, Severity, Value, Zone, parse_span};
 use crate::index::Phrase;
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,7 @@ pub(super) struct Literal {
     number: Option<Value<'static>>,
     seconds: Option<f64>,
     period: Option<Period>,
+    severity: Option<Severity>,
     zone: Zone,
     wildcard: Option<Box<Regex>>,
 }
@@ -54,6 +55,7 @@ impl Literal {
             number,
             seconds: parse_span(text),
             period: Period::parse(text, zone).ok(),
+            severity: Severity::of_word(text),
             zone: zone.clone(),
             wildcard: wildcard.and_then(|pattern| {
                 RegexBuilder::new(&pattern).case_insensitive(true).dot_matches_new_line(true).build().ok().map(Box::new)
@@ -78,12 +80,16 @@ impl Literal {
     }
 
     pub fn has_order(&self) -> bool {
-        self.is_time() || self.seconds.is_some() || Value::from(self.text.as_str()).as_number().is_some()
+        self.is_time()
+            || self.severity.is_some()
+            || self.seconds.is_some()
+            || Value::from(self.text.as_str()).as_number().is_some()
     }
 
     /// Where `value` lies in relation to this. A number counts `unit` seconds, when it meets a span.
     fn place(&self, value: &Value<'_>, unit: f64) -> Option<Ordering> {
         match (value, self.seconds) {
+            (Value::Text(text), _) if let Some(wanted) = self.severity => Some(Severity::of_level(text)?.cmp(&wanted)),
             (Value::Time(_) | Value::Date(_), _) => self.period?.place_value(value, &self.zone),
             (Value::Span(seconds), Some(wanted)) => seconds.partial_cmp(&wanted),
             (_, Some(wanted)) => (value.as_number()? * unit).partial_cmp(&wanted),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{HitValues, Hits, Outcome, Rank, Sort, Unit};
 use crate::error::{Error, Result};
-use crate::event::{Value, Zone};
+use crate::event::{BuiltIn, Severity, Value, Zone};
 use crate::expr::quote_name;
 use crate::index::Snapshot;
 
@@ -120,7 +120,9 @@ pub(super) fn sort(snapshot: &Snapshot, all_hits: &mut [Hits], sort: &Sort, zone
     };
     // Keys are made for all units together, since the sets of rank 2 share one list.
     let values = all_hits.iter().map(values_of).collect::<Result<Vec<Vec<Value<'_>>>>>()?.concat();
-    let mut keys = ascending_keys(&values)
+    let built_in = catalog.field(&sort.name).and_then(|found| catalog.as_built_in(&found.field));
+    let is_metric = specs.iter().any(|spec| spec.metric(&sort.name).is_some());
+    let mut keys = ascending_keys(&values, built_in == Some(BuiltIn::Severity) && !is_metric)
         .into_iter()
         .map(|key| key.map_or(i64::MAX, |key| if sort.descending { -key } else { key }));
     for hits in all_hits {
@@ -130,7 +132,7 @@ pub(super) fn sort(snapshot: &Snapshot, all_hits: &mut [Hits], sort: &Sort, zone
 }
 
 /// Numbers that sort like the values, and `None` for null.
-fn ascending_keys(values: &[Value<'_>]) -> Vec<Option<i64>> {
+fn ascending_keys(values: &[Value<'_>], are_severities: bool) -> Vec<Option<i64>> {
     let all = |is_kind: fn(&Value<'_>) -> bool| values.iter().all(|value| value.is_null() || is_kind(value));
     if all(|value| value.as_time().is_some()) {
         return values.iter().map(|value| Some(value.as_time()?.micros())).collect();
@@ -138,6 +140,10 @@ fn ascending_keys(values: &[Value<'_>]) -> Vec<Option<i64>> {
     if all(|value| value.as_number().is_some_and(|number| number.abs() < 9e15)) {
         let key = |number: f64| number.abs().to_bits() as i64 * if number < 0.0 { -1 } else { 1 };
         return values.iter().map(|value| value.as_number().map(key)).collect();
+    }
+    let severity = |value: &Value<'_>| if let Value::Text(text) = value { Severity::named(text) } else { None };
+    if are_severities {
+        return values.iter().map(|value| Some(severity(value)? as i64)).collect();
     }
     let mut order: Vec<usize> = (0..values.len()).filter(|&index| !values[index].is_null()).collect();
     order.par_sort_unstable_by(|&a, &b| values[a].sort_order(&values[b]));

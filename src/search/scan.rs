@@ -22,6 +22,16 @@ pub(super) fn events_where(store: &Store, test: impl Fn(usize) -> bool + Sync) -
 
 pub(super) fn events_satisfying(store: &Store, field: &FieldRef, condition: &Condition) -> Result<FixedBitSet> {
     let is_wanted_type = |event: usize| field.applies_to(store.types[event]);
+    if let Some(built_in) = store.catalog.as_built_in(&field.field)
+        && let Some(names) = store.built_in_names(built_in)
+    {
+        let holds = |name: &str| condition.verdict(condition.concerns(&Value::from(name), name, 1.0));
+        let verdicts: Vec<bool> = names.iter().map(holds).collect();
+        return Ok(events_where(store, |event| {
+            store.built_in_number(built_in, event as u32).is_some_and(|number| verdicts[number as usize])
+                && (field.event_types.is_none() || is_wanted_type(event))
+        }));
+    }
     match &field.field {
         Field::Time => Ok(events_where(store, |event| {
             is_wanted_type(event) && condition.holds_for(&store.times[event].get().into(), 1.0)
@@ -93,7 +103,9 @@ impl SpacedValues {
         // A letter can be up to three times as long in its other case.
         let is_spaced = |text: &&str| text.len() <= query_bytes * 3 && text.contains([' ', ')']);
         let hash = |text: &str| Some(text.trim()).filter(is_spaced).map(Self::hash);
+        let built_in = store.catalog.as_built_in(field).map(|own| store.built_in_names(own).unwrap_or_default());
         let mut hashes = match field {
+            _ if let Some(names) = built_in => names.iter().filter_map(hash).collect(),
             Field::Time => Vec::new(),
             Field::Type => store.catalog.type_names().filter_map(hash).collect(),
             Field::Attribute(attributes) => {

@@ -8,7 +8,7 @@ use super::condition::{Condition, Literal};
 use super::parse::Parser;
 use super::query::{Query, Target};
 use crate::error::Result;
-use crate::event::{Field, Period, parse_clock};
+use crate::event::{BuiltIn, Field, Period, Severity, parse_clock};
 use crate::index::words::words_keeping;
 use crate::index::{Phrase, WordPattern};
 use crate::wording::{nearest, regex_problem, unknown};
@@ -63,18 +63,17 @@ impl Parser<'_> {
     }
 
     fn target(&self, name: &str) -> Option<Target> {
-        let field = self.snapshot.store.catalog.field(name);
+        let catalog = &self.snapshot.store.catalog;
+        let field = catalog.field(name);
         // An attribute of exactly this name beats a metric that matches only in another case.
-        let is_attribute = self.snapshot.store.catalog.attributes.find(name).is_some();
+        let is_attribute = catalog.attributes.find(name).is_some();
         let metric = |spec: &crate::model::CorrelationSpec| {
             spec.metric(name).filter(|&metric| !is_attribute || spec.metric_names()[metric] == name)
         };
         let metrics: Vec<_> = self.snapshot.model().correlations.iter().map(metric).collect();
-        (field.is_some() || metrics.iter().any(Option::is_some)).then(|| Target {
-            name: name.to_owned(),
-            field,
-            metrics,
-        })
+        let is_metric = metrics.iter().any(Option::is_some);
+        let field = field.filter(|found| !is_metric || catalog.as_built_in(&found.field).is_none());
+        (field.is_some() || is_metric).then(|| Target { name: name.to_owned(), field, metrics })
     }
 
     fn known_names(&self) -> Vec<String> {
@@ -251,6 +250,7 @@ impl Parser<'_> {
             return Ok(range);
         }
         let mut token = self.token()?;
+        self.spell_severity(&mut token, target);
         let has_words = target.field.as_ref().is_some_and(|field| field.field != Field::Time);
         if !token.is_quoted && token.text == "*" && matches!(*operator, ":" | "=") {
             return Ok(Condition::Exists);
@@ -275,6 +275,26 @@ impl Parser<'_> {
             "<=" => Condition::Between(Bound::Unbounded, Bound::Included(literal)),
             _ => Condition::Equals(literal),
         })
+    }
+
+    /// `severity=WARN` means `severity=warning`.
+    fn spell_severity(&mut self, token: &mut Token, target: &Target) {
+        let catalog = &self.snapshot.store.catalog;
+        let Some(field) = &target.field else { return };
+        let (is_built_in, severity) =
+            (catalog.as_built_in(&field.field) == Some(BuiltIn::Severity), Severity::of_level(&token.text));
+        match severity {
+            Some(severity) if is_built_in => severity.name().clone_into(&mut token.text),
+            None if is_built_in && !token.text.contains('*') => {
+                let names = Severity::ALL.map(Severity::name).join(", ");
+                self.hints.push(format!("`{}` is no severity. They are {names}", token.text));
+            }
+            Some(_) if target.name == BuiltIn::Severity.name() && self.snapshot.store.is_log() => {
+                let full_name = BuiltIn::Severity.full_name();
+                self.hints.push(format!("`severity` is an attribute here. `{full_name}` has that of every line"));
+            }
+            _ => {}
+        }
     }
 
     fn literal(&self, token: &Token, target: &Target, needs_order: bool) -> Result<Box<Literal>> {

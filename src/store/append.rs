@@ -133,7 +133,10 @@ impl Store {
         let row = insert(&lock(&self.connection), source, addition)?;
         match self.sources.binary_search_by_key(&source.id, |known| known.id) {
             Ok(known) => self.sources[known].clone_from(source),
-            Err(place) => self.sources.insert(place, source.clone()),
+            Err(place) => {
+                self.sources.insert(place, source.clone());
+                self.source_names.take();
+            }
         }
         row.iter().for_each(|row| self.admit(row, &addition.batch.head));
         Ok(())

@@ -156,15 +156,7 @@ impl Store {
     /// The name of an event's source, and the line on which it begins there.
     pub fn place_of(&self, event: Position) -> Result<(String, u64)> {
         let (batch, row) = self.locate(event);
-        let source = match self.batches[batch].source {
-            Some(source) => Some(source),
-            None => self.successor(&self.batches[batch]).map(|(merged, rows)| {
-                let mut sources =
-                    merged.row.parts.iter().flat_map(|&(source, events)| std::iter::repeat_n(source, events as usize));
-                sources.nth(rows.start + row)
-            })?,
-        };
-        let name = source.and_then(|id| self.source(id)).map_or(String::new(), |source| source.name.clone());
+        let name = self.sources.get(self.source_index(event)).map_or(String::new(), |source| source.name.clone());
         Ok((name, self.read_provenance(batch)?.lines[row]))
     }
 }

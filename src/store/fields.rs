@@ -67,7 +67,9 @@ impl<'a> FieldReader<'a> {
         let types_with = |field: &FieldRef| {
             let has = |own: &[u32]| match &field.field {
                 Field::Attribute(attributes) => {
-                    attributes.iter().any(|&one| own.contains(&one) || store.catalog.stands_for(one).is_some())
+                    let is_derived =
+                        |one| store.catalog.stands_for(one).is_some() || store.catalog.built_in(one).is_some();
+                    attributes.iter().any(|&one| own.contains(&one) || is_derived(one))
                 }
                 Field::Type | Field::Time => true,
             };

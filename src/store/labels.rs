@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Store;
 use crate::error::{Error, Result};
-use crate::event::{Column, Field, FieldRef, Interner, Kind, Position};
+use crate::event::{BuiltIn, Column, Field, FieldRef, Interner, Kind, Position};
 use crate::wording::unknown;
 
 const NONE: u32 = u32::MAX;
@@ -30,7 +30,7 @@ impl Labels {
     pub fn named(store: &Store, name: Option<&str>, wanted: Option<&FixedBitSet>) -> Result<Self> {
         let name = name.unwrap_or("type");
         let field = store.catalog.field(name).filter(|found| found.field != Field::Time);
-        let known = || store.catalog.attributes.iter().chain(["type"]);
+        let known = || store.catalog.field_names().filter(|name| *name != "time");
         Self::load(store, &field.ok_or_else(|| Error::Request(unknown("attribute", name, known())))?, wanted)
     }
 
@@ -42,6 +42,13 @@ impl Labels {
                 several: Vec::new(),
             });
         };
+        if let Some(built_in) = store.catalog.as_built_in(&field.field).filter(|_| field.event_types.is_none())
+            && let Some(names) = store.built_in_names(built_in)
+        {
+            let label = |event| store.built_in_number(built_in, event).unwrap_or(NONE);
+            let by_event = (0..store.len() as Position).into_par_iter().map(label).collect();
+            return Ok(Self { names, by_event, several: Vec::new() });
+        }
         let mut labels = Self { names: Interner::default(), by_event: vec![NONE; store.len()], several: Vec::new() };
         let is_wanted = |&batch: &usize| {
             let positions = &store.batches[batch].positions;
@@ -107,6 +114,7 @@ impl Store {
     }
 
     /// The attributes whose values repeat, judged by the first batch that has each: no ids, times or free text.
+    /// In a log, the severity, the source and the pattern come first, and the messages themselves are left out.
     /// Of more than `most`, the most used are taken. Each comes with the name by which a user can refer to it.
     pub fn categories(&self, most: usize) -> Result<Vec<(String, FieldRef)>> {
         let uses = &self.catalog.attribute_uses;
@@ -118,17 +126,25 @@ impl Store {
                 found.extend(has_repeating_values(&column).then_some(attribute));
             }
         }
+        found.retain(|&own| !self.is_log() || !self.is_message_field(self.catalog.attributes.get(own)));
         found.sort_unstable();
         if found.len() > most {
             found.sort_by_key(|&attribute| Reverse(uses[attribute as usize].events));
             found.truncate(most);
         }
         let named = |attribute| {
-            let name = self.catalog.attributes.get(attribute);
+            let built_in = self.catalog.built_in(attribute).map(|field| self.catalog.name_of(field));
+            let name = built_in.unwrap_or(self.catalog.attributes.get(attribute));
             let name = if matches!(name, "type" | "time") { format!("event.{name}") } else { name.to_owned() };
             self.catalog.field(&name).map(|field| (name, field))
         };
-        Ok(found.into_iter().filter_map(named).collect())
+        let built_in = [
+            (BuiltIn::Severity, self.severity_counts().iter().any(|count| *count > 0)),
+            (BuiltIn::Source, self.is_log() && self.source_names().len() > 1),
+            (BuiltIn::Pattern, self.is_log()),
+        ];
+        let built_in = built_in.into_iter().filter(|(_, is_telling)| *is_telling).map(|(field, _)| field as u32);
+        Ok(built_in.chain(found).filter_map(named).collect())
     }
 }
 

@@ -3,6 +3,7 @@
 mod append;
 mod backup;
 mod blocks;
+mod built_in;
 pub(crate) mod codec;
 mod compact;
 mod database;
@@ -21,7 +22,7 @@ mod withdrawn;
 
 use std::collections::hash_map::Entry;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -40,11 +41,13 @@ pub(crate) use sources::{Mark, SourceRow, SourceState, UsedColumns};
 pub use sources::{RecordCounts, RejectedRecord};
 
 use self::blocks::{IN_IMPORT_ORDER, SELECT_ROWS};
+use self::built_in::SourceNames;
 use self::seal::Seal;
 use self::withdrawn::Withdrawn;
 use crate::error::{Error, Result};
-use crate::event::{Catalog, Column, Event, EventId, OptionalTime, Position};
+use crate::event::{BuiltIn, Catalog, Column, Event, EventId, OptionalTime, Position};
 use crate::paged::Paged;
+use crate::patterns::Miner;
 use crate::progress::lock;
 use crate::wording::{counted, grouped};
 
@@ -63,7 +66,10 @@ pub(crate) struct Store {
     pub batches: Vec<StoredBatch>,
     batch_at_stride: Vec<u32>,
     pub sources: Vec<SourceRow>,
+    source_names: OnceLock<SourceNames>,
     pub withdrawn: Withdrawn,
+    /// It lags behind the events until the pipeline has handed it their batches.
+    miner: Miner,
     /// Whether the database holds later events than were loaded.
     pub is_partial: bool,
     /// Whether the outline that it was opened with is its own, and so the indexes that were saved with that.
@@ -89,14 +95,16 @@ impl Store {
         let mut store = Self {
             connection: Mutex::new(Connection::open_in_memory()?),
             origin: database::origin(&transaction)?,
-            catalog: Catalog::default(),
+            catalog: Catalog::with_built_ins(),
             types: Paged::default(),
             times: Paged::default(),
             ends: Paged::default(),
             batches: Vec::new(),
             batch_at_stride: Vec::new(),
             sources: sources::load(&transaction)?,
+            source_names: OnceLock::new(),
             withdrawn: Withdrawn::default(),
+            miner: Miner::default(),
             is_partial: false,
             knows_outline: false,
             cache: Mutex::default(),
@@ -109,6 +117,9 @@ impl Store {
                 (saved.belongs_to(&transaction, store.origin)?, saved.last_withdrawn());
             if store.knows_outline && saved.fits(&transaction)? {
                 store.resume(saved);
+            } else if store.knows_outline {
+                // Batches have been merged since, which moves no event.
+                store.miner = saved.miner;
             }
         }
         store.load_heads(&transaction, most_events)?;
@@ -193,7 +204,13 @@ impl Store {
             (_, Some((name, field))) => {
                 self.cached((batch, attribute), || self.stand_in_column(batch, name, field)).map(Some)
             }
-            (None, None) => Ok(None),
+            (None, None) => match self.catalog.built_in(attribute) {
+                Some(field @ BuiltIn::SourceLine) => {
+                    self.cached((batch, attribute), || self.built_in_column(batch, field)).map(Some)
+                }
+                // Later events can change the others, and they are quickly made.
+                field => field.map(|field| self.built_in_column(batch, field).map(Arc::new)).transpose(),
+            },
         }
     }
 

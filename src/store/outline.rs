@@ -5,13 +5,16 @@ use std::ops::Range;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::append::BatchRow;
+use super::append::{BatchRow, Parts};
 use super::blocks::IN_IMPORT_ORDER;
 use super::withdrawn::Withdrawn;
 use super::{Origin, Store};
 use crate::error::Result;
-use crate::event::{BatchHead, Catalog, EventId, Field, OptionalTime, Position};
+use crate::event::{
+    BatchHead, BuiltIn, Catalog, DEFAULT_TYPE, EventId, Field, OptionalTime, Position, Severity, is_named,
+};
 use crate::paged::{Paged, Pages};
+use crate::patterns::Miner;
 
 /// `Store::locate` starts from a table with an entry for each so many events.
 const STRIDE: usize = 1 << 10;
@@ -21,6 +24,7 @@ pub(crate) struct StoredBatch {
     pub(super) row_id: i64,
     /// `None` if its events are from several.
     pub source: Option<i64>,
+    pub(super) parts: Parts,
     /// As its row has it.
     pub(super) weight: Option<i64>,
     pub(super) first_id: u64,
@@ -39,6 +43,7 @@ impl StoredBatch {
         let mut batch = Self {
             row_id: row.id,
             source: (row.parts.len() == 1).then(|| row.parts[0].0),
+            parts: row.parts.clone(),
             weight: row.weight,
             first_id: row.first_id,
             holes: row.holes.clone(),
@@ -90,6 +95,7 @@ pub(crate) struct Outline {
     times: Paged<OptionalTime>,
     ends: Paged<OptionalTime>,
     withdrawn: Withdrawn,
+    pub(super) miner: Miner,
 }
 
 impl Outline {
@@ -101,6 +107,7 @@ impl Outline {
         self.types.list_pages(pages);
         self.times.list_pages(pages);
         self.ends.list_pages(pages);
+        self.miner.list_pages(pages);
     }
 
     /// Whether it is of an earlier state of this database. Its last batch tells, since that one is never merged away.
@@ -123,17 +130,18 @@ impl Outline {
 impl Store {
     /// Deserializes as an [`Outline`].
     pub fn outline(&self) -> impl Serialize {
-        (self.origin, &self.catalog, &self.batches, &self.types, &self.times, &self.ends, &self.withdrawn)
+        (self.origin, &self.catalog, &self.batches, &self.types, &self.times, &self.ends, &self.withdrawn, &self.miner)
     }
 
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
         self.types.list_pages(pages);
         self.times.list_pages(pages);
         self.ends.list_pages(pages);
+        self.miner.list_pages(pages);
     }
 
-    pub(super) fn resume(&mut self, Outline { catalog, batches, types, times, ends, withdrawn, .. }: Outline) {
-        self.withdrawn = withdrawn;
+    pub(super) fn resume(&mut self, Outline { catalog, batches, types, times, ends, withdrawn, miner, .. }: Outline) {
+        (self.withdrawn, self.miner) = (withdrawn, miner);
         (self.catalog, self.types, self.times, self.ends) = (catalog, types, times, ends);
         batches.into_iter().for_each(|batch| self.list(batch));
     }
@@ -149,7 +157,12 @@ impl Store {
             self.ends.extend(head.ends.iter().copied());
         }
         for used in Vec::from_iter(row.parts.iter().filter_map(|(id, _)| Some(self.source(*id)?.used_columns()))) {
-            self.catalog.add_alias(used.event_type.as_deref().unwrap_or_default(), Field::Type);
+            // Levels in a field called `severity` are the built-in field's, which also has those of other sources.
+            let is_level = |name: &str| name == DEFAULT_TYPE || Severity::of_level(name).is_some();
+            let is_built_in =
+                |name: &&str| is_named(name, BuiltIn::Severity.name()) && head.type_names.iter().all(is_level);
+            let type_field = used.event_type.as_deref().filter(|name| !is_built_in(name));
+            self.catalog.add_alias(type_field.unwrap_or_default(), Field::Type);
             used.times.iter().for_each(|name| self.catalog.add_alias(name, Field::Time));
         }
         self.list(StoredBatch::new(row, head, first, attributes));
