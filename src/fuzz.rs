@@ -130,7 +130,7 @@ fn temporal_queries() {
                 ..Query::new(text)
             };
             is_answered(archive.query(&query, &Progress::default()).and_then(|answer| {
-                answer.course(answer.measures().first().map(|(name, _)| name.as_str()), None);
+                answer.series(answer.measures().first().map(|(name, _)| name.as_str()), None);
                 is_answered(answer.events_behind(0, &Progress::default()));
                 answer.table().clipboard_text(&Progress::default())
             }))

@@ -126,7 +126,7 @@ pub use {causes::*, logs::*, process::*};
 pub use {
     archive::preview_cases,
     chart::Shape,
-    explore::{DotsRequest, Sight},
+    explore::{DotsRequest, Viewport},
 };
 
 // What the window and the command line alone ask for.

@@ -68,6 +68,23 @@ pub(crate) fn singular(noun: &str) -> Cow<'_, str> {
     }
 }
 
+/// With a capital first letter, unless the first word has capitals of its own, as `eBay` does.
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    let is_plain = !text.split(' ').next().unwrap_or_default().contains(char::is_uppercase);
+    match letters.next().filter(|_| is_plain) {
+        Some(first) => first.to_uppercase().chain(letters).collect(),
+        None => text.to_owned(),
+    }
+}
+
+/// Messages set names between backticks, which outside a terminal read better as quotation marks.
+pub(crate) fn with_plain_quotes(message: &str) -> String {
+    let mut marks = ['“', '”'].into_iter().cycle();
+    let is_paired = message.matches('`').count().is_multiple_of(2);
+    message.chars().map(|c| if c == '`' && is_paired { marks.next().unwrap_or(c) } else { c }).collect()
+}
+
 /// At most `most` characters, with an ellipsis where the rest was.
 pub(crate) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
     match text.char_indices().nth(most) {

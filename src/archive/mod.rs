@@ -1,12 +1,15 @@
 //! The public face of the library: a [`Writer`] to change an archive, and an [`Archive`] to read it.
 
+mod bands;
 mod causes;
 mod check;
 mod folder;
 mod logs;
+mod longer_words;
 mod measure_preview;
 mod notebook;
 mod opening;
+mod overview;
 mod patterns;
 mod preview;
 mod process;
@@ -22,6 +25,7 @@ use fixedbitset::FixedBitSet;
 pub(crate) use self::causes::*;
 pub use self::check::CheckReport;
 pub(crate) use self::logs::*;
+pub(crate) use self::longer_words::LongerWord;
 pub use self::measure_preview::MeasurePreview;
 #[cfg(feature = "gui")]
 pub(crate) use self::notebook::Anchor;
@@ -31,7 +35,7 @@ pub use self::patterns::{Baseline, PatternRequest};
 pub(crate) use self::preview::Preview;
 pub use self::preview::preview_cases;
 pub(crate) use self::process::*;
-pub(crate) use self::reports::{Part, Question};
+pub(crate) use self::reports::{Part, Question, Report, ReportPeriod};
 pub use self::results::{Results, Totals};
 pub use self::writer::Writer;
 use crate::error::{Error, Result};
@@ -40,9 +44,9 @@ use crate::explore::{self, Dots, Graph, Hop};
 use crate::format::Source;
 use crate::import::{ImportOptions, ImportPlan, ImportReport, ModelChange};
 use crate::index::Snapshot;
-use crate::model::{ModelEdit, ModelFile, Shape, parse_clock_offset};
+use crate::model::{Label, ModelEdit, ModelFile, Shape, parse_clock_offset};
 use crate::progress::Progress;
-use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, MetricLevels, Subject, Table};
+use crate::report::{self, EventDetail, Info, InstanceId, InstanceSummary, LinkedEvent, Subject, Table};
 use crate::search::{self, Completions, Search};
 use crate::store::{RejectedRecord, Store};
 use crate::stream::{self, Answer, PlanStep, Query};
@@ -101,6 +105,17 @@ impl Archive {
     /// The archive's folder.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The folder's name without its extension.
+    pub(crate) fn name(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// What the instances of a correlation are called, or events.
+    pub(crate) fn noun(&self, correlation: Option<&str>) -> Label {
+        let known = |name| self.snapshot.model().correlation(name).ok().map(|number| self.snapshot.spec(number).noun());
+        correlation.map_or(Label::regular("event"), |name| known(name).unwrap_or_default())
     }
 
     /// Sources, types, attributes, correlations and metrics.
@@ -221,12 +236,7 @@ impl Archive {
 
     /// The raised alerts, a row each. `zone` is the one in which times among their values are shown.
     pub fn alerts(&self, zone: &Zone) -> Result<Table> {
-        report::raised_alerts(&self.snapshot, zone)
-    }
-
-    /// The overall level of each metric that the model pins.
-    pub(crate) fn pinned_metrics(&self) -> Vec<MetricLevels> {
-        report::pinned_metrics(&self.snapshot)
+        report::raised_alerts(&self.snapshot, None, zone)
     }
 
     /// The fields, metrics, values and words that could continue a query at `cursor`, which counts bytes.

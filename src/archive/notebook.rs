@@ -1,9 +1,11 @@
 //! The user's own work, which lives in the archive: saved searches and reports, history, stars and notes.
 
+mod landmarks;
 mod saved;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::landmarks::{Landmarked, NamesCorrelations};
 pub use self::saved::Saved;
 use super::Archive;
 use crate::error::Result;

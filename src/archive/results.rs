@@ -99,6 +99,21 @@ impl Results {
         self.hits_in(Some(correlation)).map_or(0, |hits| hits.count)
     }
 
+    /// How many hits there are in one correlation, or among events, and how many there could be.
+    pub(crate) fn counts_in(&self, correlation: Option<&str>) -> Result<(u64, u64)> {
+        let hits = self.hits_in(correlation)?;
+        let all = match hits.unit {
+            Unit::Event => self.snapshot.store.event_count(),
+            Unit::Instance(correlation) => self.snapshot.membership(correlation).totals().instances,
+        };
+        Ok((hits.count as u64, all as u64))
+    }
+
+    /// The alerts that are raised for the hits, and those over a whole correlation.
+    pub(crate) fn alerts(&self) -> Result<Table> {
+        report::raised_alerts(&self.snapshot, Some(&self.outcome), &self.search.zone)
+    }
+
     /// Up to `limit` hits from `offset` on: rank 1 first, then rank 2, then rank 3.
     pub fn hits(&self, mut offset: usize, limit: usize) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();

@@ -86,6 +86,28 @@ impl Axis {
         Self { title: title.to_owned(), range, kind: Kind::Numbers { scale, is_whole } }
     }
 
+    /// `range` is in seconds from the scale's origin.
+    pub(crate) fn of_times(range: (f64, f64), scale: TimeScale) -> Self {
+        Self { title: format!("Time ({})", scale.zone), range, kind: Kind::Time(scale) }
+    }
+
+    pub(crate) fn of_names(names: Vec<String>) -> Self {
+        Self { title: String::new(), range: (-0.5, names.len() as f64 - 0.5), kind: Kind::Names(names) }
+    }
+
+    pub(super) fn scale(&self) -> Scale {
+        if let Kind::Numbers { scale, .. } = &self.kind { scale.clone() } else { Scale::Plain }
+    }
+
+    /// What a place on it stands for.
+    pub(super) fn value(&self, at: f64) -> crate::Value<'static> {
+        match &self.kind {
+            Kind::Numbers { .. } => at.into(),
+            Kind::Time(scale) => crate::Value::Time(scale.time(at)),
+            Kind::Names(names) => names.get(at as usize).cloned().into(),
+        }
+    }
+
     /// The ticks for an axis that is this many points long.
     pub fn ticks(&self, length: f64, is_horizontal: bool) -> Vec<Tick> {
         let ((low, high), room) = (self.range, if is_horizontal { LABEL_WIDTH } else { 34.0 });

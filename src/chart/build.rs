@@ -8,9 +8,10 @@ use crate::error::{Error, Result};
 use crate::event::{Time, Value, Zone, readable_span};
 use crate::expr::percentile;
 use crate::index::Snapshot;
+use crate::model::Label;
 use crate::report::{GroupValues, Scale};
 use crate::search::{HitValues, Hits, Search, Unit};
-use crate::wording::{counted, grouped};
+use crate::wording::{capitalised, grouped};
 
 const MOST_BINS: f64 = 40.0;
 const MOST_PERIODS: usize = 80;
@@ -31,13 +32,16 @@ struct Builder<'a> {
     unit: Unit,
     hits: Vec<u32>,
     zone: &'a Zone,
+    noun: Label,
 }
 
 impl Chart {
     pub(crate) fn new(snapshot: &Snapshot, hits: &Hits, search: &Search, request: &ChartRequest) -> Result<Self> {
         let (all, visible) = (hits.count, hits.without_hidden(snapshot));
         let hits = visible.as_ref().unwrap_or(hits);
-        let builder = Builder { snapshot, unit: hits.unit, hits: hits.iter().collect(), zone: &search.zone };
+        let noun =
+            if let Unit::Instance(own) = hits.unit { snapshot.spec(own).noun() } else { Label::regular("event") };
+        let builder = Builder { snapshot, noun, unit: hits.unit, hits: hits.iter().collect(), zone: &search.zone };
         let series = builder.series(&request.metric)?;
         let mut chart = match &request.kind {
             ChartKind::Histogram => builder.histogram(&series),
@@ -47,7 +51,7 @@ impl Chart {
             ChartKind::Scatter(across) => builder.scatter(&builder.series(across)?, &series),
         };
         let shown: u64 = chart.marks.iter().map(|mark| mark.hits).sum();
-        chart.note.insert_str(0, &format!("Rests on {} of {}", grouped(shown), counted(all as u64, "hit")));
+        chart.note.insert_str(0, &format!("{} of {} have a value", grouped(shown), builder.noun.counted(all as u64)));
         let other = match &request.kind {
             ChartKind::Bars(other) | ChartKind::Boxes(other) | ChartKind::Scatter(other) => Some(other),
             ChartKind::Histogram | ChartKind::Trend => None,
@@ -215,13 +219,13 @@ impl Builder<'_> {
         }
         let mark = |(bin, hits): (i64, u64)| {
             let (from, to) = (bin as f64 * width, (bin + 1) as f64 * width);
-            let about = format!("{} {}\n{}", series.name, x.range_text((from, to), false), counted(hits, "hit"));
+            let about = format!("{} {}\n{}", series.name, x.range_text((from, to), false), self.noun.counted(hits));
             let middle = if is_discrete { from } else { f64::midpoint(from, to) };
             Mark { x: middle, y: hits as f64, shape: Shape::Bar(width * 0.9), hits, about, covers: [(from, to); 2] }
         };
         let marks = counts.into_iter().map(mark).collect();
         let y = Axis {
-            title: "Hits".into(),
+            title: capitalised(&self.noun.many),
             range: (0.0, 1.0),
             kind: Kind::Numbers { scale: Scale::Amount, is_whole: true },
         };
@@ -234,7 +238,12 @@ impl Builder<'_> {
         Chart {
             references,
             expressions,
-            ..self.chart(format!("Hits by {}", series.name), [x, y], "hits".into(), marks)
+            ..self.chart(
+                format!("{} by {}", capitalised(&self.noun.many), series.name),
+                [x, y],
+                self.noun.many.clone(),
+                marks,
+            )
         }
     }
 
@@ -261,7 +270,7 @@ impl Builder<'_> {
         let x = Axis { title: format!("{time} ({})", self.zone), range: (0.0, 1.0), kind: Kind::Time(scale.clone()) };
         let mark = |(period, &(sum, hits)): (&[Time], &(f64, u64))| {
             let (y, covers) = (sum / hits as f64, (period[0].micros() as f64, period[1].micros() as f64));
-            let about = format!("{}\n{} over {}", x.range_text(covers, false), series.show(y), counted(hits, "hit"));
+            let about = format!("{}\n{} over {}", x.range_text(covers, false), series.show(y), self.noun.counted(hits));
             Mark { x: scale.x(period[0]), y, shape: Shape::Point, hits, about, covers: [covers; 2] }
         };
         let marks = bounds.windows(2).zip(&sums).filter(|(_, (_, hits))| *hits > 0).map(mark).collect();
@@ -320,7 +329,7 @@ impl Builder<'_> {
                 y,
                 shape,
                 hits,
-                about: format!("{}\n{figures}\n{}", names[x], counted(hits, "hit")),
+                about: format!("{}\n{figures}\n{}", names[x], self.noun.counted(hits)),
                 covers: [(0.0, 0.0); 2],
             }
         };
@@ -367,13 +376,13 @@ impl Builder<'_> {
         let mark = |(bounds, hits): ([(f64, f64); 2], u64)| {
             let [x, y] = bounds.map(|(low, high)| f64::midpoint(low, high));
             let about =
-                format!("{} {}\n{} {}\n{}", across.name, across.show(x), up.name, up.show(y), counted(hits, "hit"));
+                format!("{} {}\n{} {}\n{}", across.name, across.show(x), up.name, up.show(y), self.noun.counted(hits));
             Mark { x, y, shape: Shape::Point, hits, about, covers: bounds.map(|(low, high)| (low, high.next_up())) }
         };
         let chart = self.chart(
             format!("{} against {}", up.name, across.name),
             axes,
-            "hits".into(),
+            self.noun.many.clone(),
             cells.into_values().map(mark).collect(),
         );
         let references = across.reference(true, true).into_iter().chain(up.reference(true, false)).collect();

@@ -2,13 +2,17 @@
 
 mod axis;
 mod build;
+mod canvas;
+mod drawing;
 mod picture;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::axis::{Axis, Tick};
 pub(crate) use self::axis::{TimeScale, bulk, round_step};
-pub(crate) use self::picture::{escaped, save_picture};
+pub(crate) use self::canvas::{CATEGORIES, Canvas, FRAME};
+pub(crate) use self::drawing::MARK;
+pub(crate) use self::picture::{escaped, pixels_of, png_of, save_picture};
 use crate::event::{Value, Zone};
 use crate::search::{Refinement, Test};
 

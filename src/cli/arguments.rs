@@ -6,7 +6,8 @@ use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{
-    alerts, chart, check, compare, export, findings, flow, follow, kept, patterns, query, search, show, story, table,
+    alerts, chart, check, compare, export, findings, flow, follow, kept, patterns, query, report, search, show, story,
+    table,
 };
 use crate::simulate::{Scenario, Simulation};
 use crate::{DecimalMark, ImportOptions, Zone};
@@ -88,8 +89,8 @@ pub(super) enum Command {
     Query(query::Arguments),
     /// List the raised alerts
     Alerts(alerts::Arguments),
-    /// List the saved searches and reports, or run one again
-    Report(kept::Report),
+    /// Answer a report afresh as a page or a workbook, or list the reports and saved searches
+    Report(report::Arguments),
     /// List the stars and notes, or put one on an event or an instance
     Notes(kept::Notes),
     /// Print the model, replace it, or propose shapes and correlations

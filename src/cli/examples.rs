@@ -2,7 +2,7 @@
 
 use clap::Command;
 
-const EXAMPLES: [(&str, &[&str]); 23] = [
+const EXAMPLES: &[(&str, &[&str])] = &[
     ("demo", &["m.ecloud"]),
     (
         "import",
@@ -31,7 +31,13 @@ const EXAMPLES: [(&str, &[&str]); 23] = [
     ("findings", &["m.ecloud 'London Loss>0' --in AllOrderInformation"]),
     ("query", &["m.ecloud 'from TransportStart | window tumbling 7d | aggregate n = count() by Carrier'"]),
     ("alerts", &["m.ecloud -o alerts.csv"]),
-    ("report", &["m.ecloud"]),
+    (
+        "report",
+        &[
+            "m.ecloud Review --add-text 'Nothing was late.'",
+            "m.ecloud Review --from 2006-08 --to 2006-08 -o august.html",
+        ],
+    ),
     ("notes", &["m.ecloud AllOrderInformation=20475 --star --text 'The logger is broken'"]),
     ("model", &["shop.ecloud --suggest > model.toml", "shop.ecloud --apply model.toml"]),
     ("reread", &["shop.ecloud orders.csv --timezone Europe/Vienna"]),

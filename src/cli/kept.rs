@@ -1,30 +1,13 @@
-//! `eventcloud report` and `eventcloud notes`: the work that lives in an archive.
+//! `eventcloud notes`, and `--save`.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
 
-use super::arguments::usage_error;
 use super::output::{Output, tell};
-use super::search::{USUAL_LIMIT, show_page};
-use super::table::Destination;
-use super::{find, open, show};
+use super::{open, show};
 use crate::{Archive, Saved, Search, TableRequest};
-
-#[derive(Args)]
-pub(super) struct Report {
-    /// The archive's folder
-    archive: PathBuf,
-    /// The one to run on today's events [default: list them]
-    name: Option<String>,
-    /// Remove it instead
-    #[arg(long, requires = "name", conflicts_with = "output")]
-    remove: bool,
-    #[command(flatten)]
-    destination: Destination,
-}
 
 #[derive(Args)]
 pub(super) struct Notes {
@@ -48,44 +31,10 @@ pub(super) struct Notes {
 pub(super) fn save(archive: &Archive, name: Option<&str>, search: &Search, table: Option<TableRequest>) -> Result<()> {
     let Some(name) = name else { return Ok(()) };
     let earlier = archive.saved()?.into_iter().find(|saved| saved.name == name);
-    archive.save(&Saved { name: name.to_owned(), search: search.clone(), table })?;
+    archive.save(&Saved { name: name.to_owned(), search: search.clone(), table, ..Saved::default() })?;
     let replaced = earlier.map_or(String::new(), |earlier| format!(", in place of `{}`", earlier.search));
     tell("note", &format!("saved as `{name}`{replaced}.  `eventcloud report` runs it again"));
     Ok(())
-}
-
-pub(super) fn report(arguments: &Report, out: &mut Output) -> Result<()> {
-    let archive = open(&arguments.archive)?;
-    let Some(name) = &arguments.name else { return list_saved(&archive.saved()?, out) };
-    let Saved { name, search, table } = archive.saved_as(name)?;
-    if arguments.remove {
-        archive.remove_saved(&name)?;
-        return if out.is_json { out.json(&json!({"removed": name})) } else { out.line(&format!("Removed `{name}`")) };
-    }
-    let results = find(&archive, &search)?;
-    match table {
-        Some(request) => arguments.destination.deliver(&results.table(&request)?, &search.zone, out),
-        None if arguments.destination.output.is_some() => Err(usage_error(format!(
-            "`{name}` is a search without a table, so it cannot be written to a file. Save it with `table --save`"
-        ))),
-        None => show_page(&results, 0, USUAL_LIMIT, &search.zone, out),
-    }
-}
-
-fn list_saved(saved: &[Saved], out: &mut Output) -> Result<()> {
-    let row = |saved: &Saved| {
-        vec![
-            saved.name.clone(),
-            if saved.table.is_some() { "report" } else { "search" }.into(),
-            saved.search.to_string(),
-        ]
-    };
-    let (columns, rows) = (["name", "kind", "search"], saved.iter().map(row).collect::<Vec<_>>());
-    match (out.is_json, saved.is_empty()) {
-        (true, _) => out.json(&json!({"columns": columns, "rows": rows})),
-        (false, true) => out.line("Nothing is saved. `search` and `table` take --save NAME"),
-        (false, false) => out.grid(&columns, rows),
-    }
 }
 
 pub(super) fn notes(arguments: &Notes, out: &mut Output) -> Result<()> {

@@ -20,6 +20,7 @@ mod model;
 mod output;
 mod patterns;
 mod query;
+mod report;
 mod search;
 mod show;
 mod story;
@@ -88,7 +89,7 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Story(story)) => story::story(&story, out),
         Some(Command::Query(query)) => query::query(&query, out),
         Some(Command::Alerts(alerts)) => alerts::alerts(&alerts, out),
-        Some(Command::Report(report)) => kept::report(&report, out),
+        Some(Command::Report(report)) => report::report(&report, out),
         Some(Command::Notes(notes)) => kept::notes(&notes, out),
     }
 }
@@ -103,5 +104,9 @@ fn find(archive: &crate::Archive, search: &crate::Search) -> Result<crate::Resul
     let results = archive.search(search)?;
     results.hints().iter().for_each(|hint| output::tell("hint", hint));
     results.did_you_mean()?.iter().for_each(|query| output::tell("hint", &format!("no hits. Did you mean `{query}`?")));
+    let longer = Vec::from_iter(results.longer_words()?.into_iter().map(|offer| offer.word));
+    if !longer.is_empty() {
+        output::tell("hint", &format!("no hits, since words match whole. The archive has {}", longer.join(", ")));
+    }
     Ok(results)
 }

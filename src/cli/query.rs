@@ -11,7 +11,7 @@ use super::open;
 use super::output::{Output, event_row, with_progress};
 use super::table::Destination;
 use crate::event::parse_duration;
-use crate::{Archive, Consistency, Query, Zone};
+use crate::{Archive, Consistency, Query, Question, Search, Zone};
 
 pub(super) const STAGES_HELP: &str = "\
 Stages, joined by |:
@@ -45,6 +45,8 @@ pub(super) struct Arguments {
     timezone: Zone,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    add_to: super::add_to::AddTo,
 }
 
 #[derive(Args)]
@@ -80,12 +82,15 @@ pub(super) fn query(arguments: &Arguments, out: &mut Output) -> Result<()> {
         consistency: arguments.lateness.consistency(),
         alongside: alongside.clone(),
         zone: zone.clone(),
+        within: None,
     };
     let archive = open(&arguments.archive)?;
     if arguments.explain {
         return explain(&archive, &query, out);
     }
     let answer = with_progress(|progress| archive.query(&query, progress))?;
+    let search = Search { zone: zone.clone(), ..Search::default() };
+    arguments.add_to.add(&archive, &search, None, Question::Temporal { text: text.clone(), chart: None })?;
     let Some(row) = arguments.behind else { return arguments.destination.deliver(&answer.table(), zone, out) };
     let events = archive.events(&with_progress(|progress| answer.events_behind(row.get() - 1, progress))?)?;
     if out.is_json {

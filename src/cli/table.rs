@@ -6,11 +6,13 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
+use super::add_to::AddTo;
 use super::filters::{Filters, Selection};
 use super::output::{Output, tell, with_progress};
 use super::{find, kept, open};
+use crate::expr::split_name;
 use crate::wording::counted;
-use crate::{Progress, Sort, Table, TableFormat, TableRequest, Zone};
+use crate::{Progress, Question, Sort, Table, TableFormat, TableRequest, Zone};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -40,9 +42,11 @@ pub(super) struct Arguments {
     /// Order hits by time, a metric, an attribute or an expression, or groups by a column
     #[arg(long, value_name = "NAME[:desc]")]
     sort: Option<Sort>,
-    /// Also keep the report in the archive, for `report` and the window
+    /// Also keep the table in the archive, for `report` and the window
     #[arg(long, value_name = "NAME")]
     save: Option<String>,
+    #[command(flatten)]
+    add_to: AddTo,
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
@@ -51,7 +55,7 @@ pub(super) struct Arguments {
 
 #[derive(Args)]
 pub(super) struct Destination {
-    /// Write to a .xlsx, .csv, .tsv, .json, .md, .parquet or .sqlite file; - writes CSV to standard output
+    /// Write to a .xlsx, .csv, .tsv, .json, .md, .parquet or .sqlite file, or a report to .html or .xlsx; - writes CSV to standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Do not guard text such as =1+1 against spreadsheets with an apostrophe
@@ -72,10 +76,25 @@ pub(super) fn table(arguments: &Arguments, out: &mut Output) -> Result<()> {
         totals: arguments.totals,
         overall: arguments.overall,
         rests_on: arguments.rests_on,
+        with_keys: false,
     };
     let sort = if request.is_grouped() { &mut request.sort } else { &mut search.sort };
     sort.clone_from(&arguments.sort);
+    // Single hits are sorted by the expression that a column's name stands for.
+    for (text, name) in request.columns.iter().map(|column| split_name(column, &archive.snapshot.store.catalog)) {
+        search
+            .sort
+            .iter_mut()
+            .filter(|sort| Some(&*sort.name) == name)
+            .for_each(|sort| text.clone_into(&mut sort.name));
+    }
     let table = find(&archive, &search)?.table(&request)?;
+    arguments.add_to.add(
+        &archive,
+        &search,
+        request.correlation.as_deref(),
+        Question::Table(TableRequest { correlation: None, ..request.clone() }),
+    )?;
     kept::save(&archive, arguments.save.as_deref(), &search, Some(request))?;
     arguments.destination.deliver(&table, &search.zone, out)
 }

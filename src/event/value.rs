@@ -81,6 +81,11 @@ impl<'a> Value<'a> {
         matches!(self, Self::Null)
     }
 
+    /// Whether it is a number or a span as it stands, which tables set flush right.
+    pub(crate) fn is_figure(&self) -> bool {
+        matches!(self, Self::Integer(_) | Self::Decimal(_) | Self::Span(_))
+    }
+
     /// The value as a number: a span in seconds, a boolean as 0 or 1, and text if it spells a number or an
     /// amount such as `$1,200.00`.
     #[inline]

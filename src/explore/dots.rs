@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::picture::{Picture, Plotter, Sight};
+use super::picture::{Picture, Plotter, Viewport};
 use crate::chart::bulk;
 use crate::error::Result;
 use crate::event::{Position, Time};
@@ -203,32 +203,32 @@ impl Dots {
     }
 
     /// The dotted chart: time across, rows down.
-    pub fn picture(&self, sight: &Sight, selected: Option<InstanceId>) -> Picture {
-        let rows = (sight.rows.0.max(0.0) as usize).min(self.row_count())
-            ..(sight.rows.1.ceil() as usize).min(self.row_count());
-        let plotter = Plotter::new([sight.seconds, (rows.start as f64, rows.end as f64)], sight.size, rows.len());
-        self.plot(plotter, rows, sight.seconds, selected, |_, row, seconds, _| [seconds, row as f64 + 0.5])
+    pub fn picture(&self, viewport: &Viewport, selected: Option<InstanceId>) -> Picture {
+        let rows = (viewport.rows.0.max(0.0) as usize).min(self.row_count())
+            ..(viewport.rows.1.ceil() as usize).min(self.row_count());
+        let plotter = Plotter::new([viewport.seconds, (rows.start as f64, rows.end as f64)], viewport.size, rows.len());
+        self.plot(plotter, rows, viewport.seconds, selected, |_, row, seconds, _| [seconds, row as f64 + 0.5])
     }
 
     /// The tunnel: time from the middle outwards, and a sector for each class, clockwise from the top.
-    pub fn tunnel(&self, sight: &Sight, selected: Option<InstanceId>) -> Picture {
-        let side = sight.size[0].min(sight.size[1]);
+    pub fn tunnel(&self, viewport: &Viewport, selected: Option<InstanceId>) -> Picture {
+        let side = viewport.size[0].min(viewport.size[1]);
         let plotter = Plotter::new([(-1.0, 1.0); 2], [side; 2], usize::MAX);
-        self.plot(plotter, 0..self.row_count(), sight.seconds, selected, |event, row, seconds, class| {
+        self.plot(plotter, 0..self.row_count(), viewport.seconds, selected, |event, row, seconds, class| {
             // The place within a sector means nothing. It spreads the dots, alike for those of one instance.
             let seed = if matches!(self.rows, Rows::Lanes(_)) { event as usize } else { row };
             let spread =
                 0.06 + 0.88 * (xxhash_rust::xxh3::xxh3_64(&(seed as u32).to_le_bytes()) as f64 / u64::MAX as f64);
             let (sin, cos) = ((f64::from(class) + spread) / self.classes.len() as f64 * TAU).sin_cos();
-            let radius = Self::tunnel_radius(sight, seconds);
+            let radius = Self::tunnel_radius(viewport, seconds);
             [radius * sin, -radius * cos]
         })
     }
 
     /// How far from the middle of the tunnel a time lies; the rim is at 1.
-    pub fn tunnel_radius(sight: &Sight, seconds: f64) -> f64 {
+    pub fn tunnel_radius(viewport: &Viewport, seconds: f64) -> f64 {
         const HOLE: f64 = 0.14;
-        HOLE + (1.0 - HOLE) * (seconds - sight.seconds.0) / (sight.seconds.1 - sight.seconds.0)
+        HOLE + (1.0 - HOLE) * (seconds - viewport.seconds.0) / (viewport.seconds.1 - viewport.seconds.0)
     }
 
     fn plot(

@@ -8,7 +8,7 @@ const CELL: f32 = 2.0;
 
 /// The part of a dotted chart that is in view.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sight {
+pub struct Viewport {
     /// Seconds from the chart's origin, or from each row's start.
     pub seconds: (f64, f64),
     /// Row `n` lies between `n` and `n + 1`.
@@ -37,7 +37,7 @@ pub struct Dot {
     pub class: usize,
 }
 
-/// What to draw for one sight.
+/// What to draw for one viewport.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Picture {

@@ -8,7 +8,7 @@ mod reader;
 mod shape;
 pub(crate) mod sqlite;
 mod table;
-mod workbook;
+pub(crate) mod workbook;
 mod xes;
 mod xml;
 

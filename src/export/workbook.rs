@@ -14,13 +14,34 @@ use crate::wording::grouped;
 /// Below the headings.
 const MOST_ROWS: usize = 1_048_575;
 const MOST_COLUMNS: usize = 16_384;
+/// So many first rows decide a column's width and side.
+const TELLING_ROWS: usize = 200;
 const LONGEST_TEXT: usize = 32_767;
 /// A spreadsheet keeps 15 digits, and would round a longer id.
 const LARGEST_WHOLE: u64 = 999_999_999_999_999;
 
 pub(super) fn write(out: Out<'_>, table: &Table, progress: &Progress) -> io::Result<()> {
+    check_size(table, 0)?;
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet_with_constant_memory().map_err(io::Error::other)?;
+    sheet.set_name("Report").and_then(|sheet| sheet.set_freeze_panes(1, 0)).map_err(io::Error::other)?;
+    set_widths(sheet.set_landscape().set_print_fit_to_pages(1, 0), [table])?;
+    write_rows(sheet, 0, table, progress)?;
+    write_query(workbook.add_worksheet(), table).map_err(io::Error::other)?;
+    save(&mut workbook, out)
+}
+
+pub(crate) fn save(workbook: &mut Workbook, out: Out<'_>) -> io::Result<()> {
+    workbook
+        .save_to_writer(out)
+        .map_err(|error| if let XlsxError::IoError(error) = error { error } else { io::Error::other(error) })
+}
+
+/// Refuses a table that does not fit on a sheet below the row `top`.
+pub(crate) fn check_size(table: &Table, top: u32) -> io::Result<()> {
+    let most_rows = MOST_ROWS.saturating_sub(top as usize);
     for (count, most, what) in
-        [(table.row_count(), MOST_ROWS, "rows"), (table.columns().len(), MOST_COLUMNS, "columns")]
+        [(table.row_count(), most_rows, "rows"), (table.columns().len(), MOST_COLUMNS, "columns")]
     {
         if count > most {
             let [count, most] = [count, most].map(|number| grouped(number as u64));
@@ -29,10 +50,36 @@ pub(super) fn write(out: Out<'_>, table: &Table, progress: &Progress) -> io::Res
             )));
         }
     }
-    let mut workbook = Workbook::new();
-    let sheet = workbook.add_worksheet_with_constant_memory();
-    let sheet = sheet.map_err(io::Error::other)?;
-    write_headings(sheet, table, &table.page(0).map_err(io::Error::other)?).map_err(io::Error::other)?;
+    Ok(())
+}
+
+/// Makes each column wide enough for the first rows of all these tables.
+pub(crate) fn set_widths<'t>(sheet: &mut Worksheet, tables: impl IntoIterator<Item = &'t Table>) -> io::Result<()> {
+    let mut widths: Vec<usize> = Vec::new();
+    for table in tables {
+        let rows = table.rows(0..TELLING_ROWS).map_err(io::Error::other)?;
+        widths.resize(widths.len().max(table.columns().len().min(MOST_COLUMNS)), 9);
+        for (index, (width, column)) in widths.iter_mut().zip(table.columns()).enumerate() {
+            let cells = rows.iter().map(|row| column.scale.show(&row[index], &table.zone).chars().count());
+            *width = cells.fold(column.name.chars().count().max(*width), usize::max);
+        }
+    }
+    for (column, width) in (0..).zip(widths) {
+        sheet.set_column_width(column, (width.min(60) + 3) as f64).map_err(io::Error::other)?;
+    }
+    Ok(())
+}
+
+/// The headings go into the row `top`. Returns the first row that is left free.
+pub(crate) fn write_rows(sheet: &mut Worksheet, top: u32, table: &Table, progress: &Progress) -> io::Result<u32> {
+    let first_rows = table.rows(0..TELLING_ROWS).map_err(io::Error::other)?;
+    for (index, column) in table.columns().iter().enumerate() {
+        let is_numeric =
+            first_rows.iter().any(|row| matches!(typed(&row[index], &column.scale, &table.zone), Cell::Number(..)));
+        let side = if is_numeric { FormatAlign::Right } else { FormatAlign::Left };
+        let format = Format::new().set_bold().set_border_bottom(FormatBorder::Thin).set_align(side);
+        sheet.write_string_with_format(top, index as u16, &column.name, &format).map_err(io::Error::other)?;
+    }
     let mut row = 0;
     table.each_row(progress, |cells| {
         let is_total = table.is_total(row);
@@ -40,11 +87,11 @@ pub(super) fn write(out: Out<'_>, table: &Table, progress: &Progress) -> io::Res
         for ((column, cell), heading) in (0..).zip(cells).zip(table.columns()) {
             let mut format = if is_total { Format::new().set_bold().set_border_top(FormatBorder::Thin) } else { Format::new() };
             let written = match typed(cell, &heading.scale, &table.zone) {
-                Cell::Blank => sheet.write_blank(row as u32, column, &format),
-                Cell::Boolean(truth) => sheet.write_boolean_with_format(row as u32, column, truth, &format),
+                Cell::Blank => sheet.write_blank(top + row as u32, column, &format),
+                Cell::Boolean(truth) => sheet.write_boolean_with_format(top + row as u32, column, truth, &format),
                 Cell::Number(number, layout) => {
                     format = format.set_num_format(layout);
-                    sheet.write_number_with_format(row as u32, column, number, &format)
+                    sheet.write_number_with_format(top + row as u32, column, number, &format)
                 }
                 Cell::Text(text) if text.len() > LONGEST_TEXT && text.encode_utf16().count() > LONGEST_TEXT => {
                     return Err(io::Error::other(format!(
@@ -52,38 +99,13 @@ pub(super) fn write(out: Out<'_>, table: &Table, progress: &Progress) -> io::Res
                         heading.name, grouped(row as u64)
                     )));
                 }
-                Cell::Text(text) => sheet.write_string_with_format(row as u32, column, text, &format),
+                Cell::Text(text) => sheet.write_string_with_format(top + row as u32, column, text, &format),
             };
             written.map_err(io::Error::other)?;
         }
         Ok(())
     })?;
-    write_query(workbook.add_worksheet(), table).map_err(io::Error::other)?;
-    workbook
-        .save_to_writer(out)
-        .map_err(|error| if let XlsxError::IoError(error) = error { error } else { io::Error::other(error) })
-}
-
-fn write_headings(sheet: &mut Worksheet, table: &Table, first_rows: &[super::Row]) -> Result<(), XlsxError> {
-    sheet.set_name("Report")?.set_freeze_panes(1, 0)?.set_landscape().set_print_fit_to_pages(1, 0);
-    for (index, column) in table.columns().iter().enumerate() {
-        let cells = || first_rows.iter().take(200).map(|row| &row[index]);
-        let is_numeric = cells().any(|cell| matches!(typed(cell, &column.scale, &table.zone), Cell::Number(..)));
-        let widths = cells().map(|cell| column.scale.show(cell, &table.zone).chars().count().max(9));
-        let width = widths.chain([column.name.chars().count()]).max().unwrap_or(0).min(60) + 3;
-        let format = Format::new().set_bold().set_border_bottom(FormatBorder::Thin).set_align(if is_numeric {
-            FormatAlign::Right
-        } else {
-            FormatAlign::Left
-        });
-        sheet.set_column_width(index as u16, width as f64)?.write_string_with_format(
-            0,
-            index as u16,
-            &column.name,
-            &format,
-        )?;
-    }
-    Ok(())
+    Ok(top + row as u32 + 1)
 }
 
 fn write_query(sheet: &mut Worksheet, table: &Table) -> Result<(), XlsxError> {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::function::WEEKDAY_NAMES;
 use super::syntax::{Form, Node};
 use crate::error::SyntaxError;
-use crate::event::{Value, parse_span};
+use crate::event::{Severity, Value, parse_span};
 
 /// The ranges below, between and above some limits.
 #[derive(Clone, Debug)]
@@ -73,12 +73,13 @@ fn lower_limit(label: &str) -> Option<f64> {
     }
 }
 
-/// The order of groups in tables and charts: weekdays as in a calendar, bands from the lowest, then all other values.
+/// The order of groups in tables and charts: weekdays, severities and bands each in their own, then all other values.
 pub(crate) fn group_order(a: &Value<'_>, b: &Value<'_>) -> Ordering {
     let rank = |value: &Value<'_>| {
         let Value::Text(text) = value else { return (2, 0.0) };
-        let weekday = WEEKDAY_NAMES.iter().position(|name| name == text).map(|day| (0, day as f64));
-        weekday.or_else(|| Some((1, lower_limit(text)?))).unwrap_or((2, 0.0))
+        let mut names = WEEKDAY_NAMES.into_iter().chain(Severity::ALL.map(Severity::name));
+        let named = names.position(|name| name == text).map(|place| (0, place as f64));
+        named.or_else(|| Some((1, lower_limit(text)?))).unwrap_or((2, 0.0))
     };
     let (one, other) = (rank(a), rank(b));
     one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)).then_with(|| a.sort_order(b))

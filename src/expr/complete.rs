@@ -2,6 +2,7 @@
 
 use super::aggregate::{AGGREGATES, Aggregate};
 use super::function::{FUNCTIONS, SPECIAL_FORMS};
+use super::naming::unquoted;
 
 /// A function's name, and how a call is written.
 pub(crate) struct Spelling {
@@ -28,6 +29,30 @@ pub(crate) fn spellings() -> impl Iterator<Item = Spelling> {
     });
     let functions = FUNCTIONS.into_iter().map(|(name, .., usage)| (name, usage)).chain(SPECIAL_FORMS);
     aggregates.chain(functions.map(|(name, usage)| Spelling { name, usage: usage.to_owned() }))
+}
+
+/// The functions whose names begin with the last word of `typed`, else that of [`open_call`].
+pub(crate) fn spellings_at(typed: &str) -> Vec<Spelling> {
+    let word = last_word(typed).to_lowercase();
+    let begun = Vec::from_iter(spellings().filter(|spelling| word.len() > 1 && spelling.name.starts_with(&word)));
+    if begun.is_empty() { open_call(typed).into_iter().collect() } else { begun }
+}
+
+/// The innermost function whose bracket is still open, or has only just been closed.
+pub(crate) fn open_call(typed: &str) -> Option<Spelling> {
+    let mut open = Vec::new();
+    for (index, c) in unquoted(typed.strip_suffix(')').unwrap_or(typed)) {
+        match c {
+            '(' => open.push(last_word(&typed[..index])),
+            ')' => _ = open.pop(),
+            _ => {}
+        }
+    }
+    open.iter().rev().find_map(|name| spellings().find(|spelling| spelling.name.eq_ignore_ascii_case(name)))
+}
+
+fn last_word(text: &str) -> &str {
+    text.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
 }
 
 const HELP: &[(&str, &str)] = &[

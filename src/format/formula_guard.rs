@@ -10,3 +10,8 @@ pub(crate) fn needs_guard(text: &str) -> bool {
 pub(crate) fn unguarded(text: &str) -> Option<&str> {
     text.strip_prefix('\'').filter(|rest| needs_guard(rest))
 }
+
+/// The text, with a guard if it needs one.
+pub(crate) fn guarded(text: &str) -> std::borrow::Cow<'_, str> {
+    if needs_guard(text) { format!("'{text}").into() } else { text.into() }
+}

@@ -193,9 +193,14 @@ impl App {
                 }
             }
             Command::Export(export, path) => self.start(move |progress| export.write(&path, progress)),
-            Command::Copy(table) => {
-                self.start(move |progress| Ok(Done::Copied(table.clipboard_text(progress)?, table.row_count())))
-            }
+            Command::Copy(table) => self.start(move |progress| {
+                Ok(Done::Copied(table.clipboard_text(progress)?, counted(table.row_count() as u64, "row")))
+            }),
+            Command::CopyPart(archive, part) => self.start(move |progress| {
+                let section = archive.answer_part(&part, Default::default(), progress);
+                section.problem.clone().map_or(Ok(()), |problem| Err(Error::Request(problem)))?;
+                Ok(Done::Copied(section.clipboard_text(progress)?, part.title))
+            }),
             Command::Say(status) => self.status = status,
             Command::SetZone(zone) => self.change_preferences(|preferences| preferences.zone = zone),
             Command::ToggleTheme => self.change_preferences(|preferences| preferences.is_light ^= true),
@@ -306,9 +311,9 @@ impl App {
             Ok(Done::Grown(opened)) => self.show_grown(context, *opened),
             Ok(Done::Written(folder)) => self.dialog = Some(Dialog::import(vec![folder], None)),
             Ok(Done::Said(status)) => self.status = status,
-            Ok(Done::Copied(text, rows)) => {
+            Ok(Done::Copied(text, what)) => {
                 context.copy_text(text);
-                self.status = Status::Done(format!("Copied {}", counted(rows as u64, "row")));
+                self.status = Status::Done(format!("Copied {what}"));
             }
             Err(error) => self.show_failure(error),
         }

@@ -1,17 +1,24 @@
 //! What views ask of the application, and how its long jobs end.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use egui::ColorImage;
+use resvg::tiny_skia::{IntSize, Pixmap};
 
 use super::dialogs::{Dialog, ImportRequest};
 use super::following::FollowRequest;
 use super::status_bar::Status;
 use super::workspace::Opened;
+use crate::chart::save_picture;
+use crate::export::write_file;
 use crate::simulate::Scenario;
 use crate::suggest::Choices;
 use crate::warning::Warning;
 use crate::wording::counted;
 use crate::{Archive, Chart, ImportOptions, ImportReport, ModelFile, Progress, Result, Results, Table, Writer, Zone};
+use crate::{Error, Part, Report, ReportPeriod};
 
 /// Views queue these, and the application acts after the frame.
 pub(super) enum Command {
@@ -42,6 +49,7 @@ pub(super) enum Command {
     Change(Change),
     Export(Export, PathBuf),
     Copy(Arc<Table>),
+    CopyPart(Archive, Box<Part>),
     Say(Status),
     ToggleTheme,
     SetZone(Zone),
@@ -54,6 +62,11 @@ pub(super) enum Export {
     /// All events of the hits in a correlation, or the events that are hits.
     Events(Arc<Results>, Option<String>),
     Chart(Arc<Chart>),
+    Report(Archive, Box<Report>, ReportPeriod),
+    /// The picture in a part's answer.
+    Drawing(Archive, Box<Part>),
+    /// A part of the window, as it was.
+    Screen(Arc<ColorImage>),
 }
 
 impl Export {
@@ -63,6 +76,19 @@ impl Export {
                 (table.save(path, false, progress).map(|()| counted(table.row_count() as u64, "row"))?, Vec::new())
             }
             Self::Chart(chart) => (chart.save(path).map(|()| "the chart".into())?, Vec::new()),
+            Self::Report(archive, report, period) => {
+                let document = archive.answer_report(report, *period, progress)?;
+                document.save(path, progress)?;
+                (counted(document.sections.len() as u64, "part"), document.warnings())
+            }
+            Self::Drawing(archive, part) => {
+                let section = archive.answer_part(part, ReportPeriod::default(), progress);
+                let none =
+                    || section.problem.clone().unwrap_or("this has no drawing. Save it as it is on screen".into());
+                save_picture(section.picture().ok_or_else(|| Error::Request(none()))?, path)?;
+                ("the picture".into(), Vec::new())
+            }
+            Self::Screen(image) => (save_screen(image, path).map(|()| "the picture".into())?, Vec::new()),
             Self::Events(results, correlation) => {
                 let report = results.export_events(correlation.as_deref(), path, false, progress)?;
                 (counted(report.written, "event"), report.warnings)
@@ -75,6 +101,21 @@ impl Export {
             Status::Warned([vec![done], warnings].concat())
         }))
     }
+}
+
+fn save_screen(image: &ColorImage, path: &Path) -> Result<()> {
+    if crate::files::extension(path) != "png" {
+        return Err(Error::input(
+            &path.display().to_string(),
+            None,
+            "a picture of the screen is a PNG. End the name in .png",
+        ));
+    }
+    let size = IntSize::from_wh(image.width() as u32, image.height() as u32);
+    let pixels = size.and_then(|size| Pixmap::from_vec(image.as_raw().to_vec(), size));
+    write_file(path, &Progress::default(), |out| {
+        out.write_all(&pixels.ok_or(io::ErrorKind::InvalidData)?.encode_png().map_err(io::Error::other)?)
+    })
 }
 
 /// A change to the open archive that needs no file. Sources are named by id.
@@ -109,7 +150,8 @@ pub(super) enum Done {
     Grown(Box<Opened>),
     /// Files that are ready to be imported.
     Written(PathBuf),
-    Copied(String, usize),
+    /// With what it is, in words.
+    Copied(String, String),
     Said(Status),
 }
 

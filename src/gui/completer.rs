@@ -9,9 +9,11 @@ use egui::{
     TextEdit, TextFormat, Ui, vec2,
 };
 
+use super::function_help::spelling_ui;
 use super::jobs::{Jobs, Latest};
 use super::theme::{BODY, palette, regular};
 use super::widgets::{Line, row};
+use crate::expr::open_call;
 use crate::wording::grouped;
 use crate::{Completion, CompletionKind, Completions, Error, Result};
 
@@ -72,6 +74,11 @@ impl Completer {
             self.cursor = cursor;
         }
         self.is_open &= !ui.input(|input| input.key_pressed(Key::Enter));
+        let call = text.get(..self.cursor).filter(|_| response.has_focus() && look.icon.is_none()).and_then(open_call);
+        if let Some(call) = call.as_ref().filter(|_| !self.is_showing()) {
+            let help = Popup::from_response(&response).id(response.id.with("help")).kind(egui::PopupKind::Tooltip);
+            help.sense(egui::Sense::hover()).width(320.0).show(|ui| spelling_ui(ui, call));
+        }
         if !self.is_open {
             self.offers = Latest::default();
             return response;
@@ -101,6 +108,12 @@ impl Completer {
                     .enumerate()
                     .filter(|(index, offer)| offer_ui(ui, offer, self.highlighted == Some(*index)));
                 chosen = clicked.last().map(|(index, _)| index).or(chosen);
+                let offer = found.offers.get(self.highlighted.unwrap_or(0));
+                let function = offer.filter(|offer| offer.kind == CompletionKind::Function);
+                if let Some(spelling) = function.and_then(|offer| open_call(&offer.text)).or(call) {
+                    ui.separator();
+                    spelling_ui(ui, &spelling);
+                }
             });
         self.is_open = response.has_focus() || list.is_some_and(|list| list.response.contains_pointer());
         if let Some(offer) = chosen.and_then(|index| found.offers.get(index)).filter(|_| asked == *text) {

@@ -2,7 +2,21 @@
 
 use egui::{Key, Modifiers, Popup, PopupCloseBehavior, Response, ScrollArea};
 
+use super::function_help::function_help_ui;
 use super::widgets::{input, one_line, was_submitted, weak};
+
+/// One entry of a menu.
+pub(super) struct Choice {
+    pub label: String,
+    /// What is returned, such as the expression that the label stands for.
+    pub value: String,
+}
+
+impl From<String> for Choice {
+    fn from(value: String) -> Self {
+        Self { label: value.replace('`', ""), value }
+    }
+}
 
 pub(super) struct Menu {
     /// The name of its input, for screen readers.
@@ -13,12 +27,11 @@ pub(super) struct Menu {
 }
 
 impl Menu {
-    pub const OF_EXPRESSIONS: Self =
-        Self { field: "Expression", hint: "Find, or type an expression", takes_typed: true };
+    pub const OF_EXPRESSIONS: Self = Self { field: "Expression", hint: "Find, or type a formula", takes_typed: true };
     pub const OF_ATTRIBUTES: Self = Self { field: "Attribute", hint: "Find an attribute", takes_typed: false };
 
     /// Opens under `opener`, and returns what is chosen.
-    pub fn ui(&self, opener: &Response, choices: impl FnOnce() -> Vec<String>) -> Option<String> {
+    pub fn ui<C: Into<Choice>>(&self, opener: &Response, choices: impl FnOnce() -> Vec<C>) -> Option<String> {
         let id = opener.id.with("typed");
         let (mut typed, mut highlighted): (String, Option<usize>) =
             opener.ctx.data(|data| data.get_temp(id)).filter(|_| !opener.clicked()).unwrap_or_default();
@@ -27,21 +40,26 @@ impl Menu {
                 [Key::ArrowDown, Key::ArrowUp].map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
             let field = input(ui, &mut typed, self.field, self.hint, 260.0);
             let wanted = typed.trim().to_lowercase();
-            let choices: Vec<String> =
-                choices().into_iter().filter(|choice| choice.to_lowercase().contains(&wanted)).collect();
+            let texts = |choice: &Choice| [&choice.label, &choice.value].map(|text| text.to_lowercase());
+            let fits = |choice: &Choice| texts(choice).iter().any(|text| text.contains(&wanted));
+            let choices = Vec::from_iter(choices().into_iter().map(Into::into).filter(fits));
+            if self.takes_typed {
+                ui.set_max_width(320.0);
+                function_help_ui(ui, &typed);
+            }
             highlighted = match highlighted.filter(|_| !field.changed()) {
                 None => (down && !choices.is_empty()).then_some(0),
                 Some(index) => Some(
                     (index + usize::from(down)).saturating_sub(usize::from(up)).min(choices.len().saturating_sub(1)),
                 ),
             };
-            let exact = choices.iter().position(|choice| choice.to_lowercase() == wanted);
+            let exact = choices.iter().position(|choice| texts(choice).contains(&wanted));
             let listed = highlighted
                 .or(exact)
                 .or((choices.len() == 1 || !self.takes_typed).then_some(0))
                 .and_then(|index| choices.get(index));
             let own = Some(typed.trim().to_owned()).filter(|typed| self.takes_typed && !typed.is_empty());
-            let mut chosen = listed.cloned().or(own).filter(|_| was_submitted(ui, &field));
+            let mut chosen = listed.map(|choice| choice.value.clone()).or(own).filter(|_| was_submitted(ui, &field));
             if !field.has_focus() {
                 field.request_focus();
             }
@@ -52,9 +70,9 @@ impl Menu {
             }
             list.show_rows(ui, 24.0, choices.len(), |ui, rows| {
                 for index in rows.filter(|&index| {
-                    ui.selectable_label(highlighted == Some(index), one_line(&choices[index], 60)).clicked()
+                    ui.selectable_label(highlighted == Some(index), one_line(&choices[index].label, 60)).clicked()
                 }) {
-                    chosen = Some(choices[index].clone());
+                    chosen = Some(choices[index].value.clone());
                 }
             });
             if choices.is_empty() {

@@ -1,10 +1,12 @@
 //! The window. It asks the library, on other threads, and shows the answers.
 
 mod app;
+mod chip;
 mod command;
 mod completer;
 mod dialogs;
 mod following;
+mod function_help;
 mod icons;
 mod jobs;
 mod line;

@@ -26,7 +26,7 @@ pub(super) struct Palette {
     pub highlight: Color32,
     pub error: Color32,
     pub warning: Color32,
-    /// Okabe and Ito's colours, which stay apart for colour-blind readers. Darkened on the light theme.
+    /// After Okabe and Ito's, which stay apart for colour-blind readers, but with no red, since that means error.
     pub categories: [Color32; 7],
 }
 
@@ -57,7 +57,7 @@ const DARK: Palette = Palette {
         rgb(0x009e73),
         rgb(0xf0e442),
         rgb(0x3d8bd4),
-        rgb(0xd55e00),
+        rgb(0xa98bf5),
         rgb(0xcc79a7),
     ],
 };
@@ -85,7 +85,7 @@ const LIGHT: Palette = Palette {
         rgb(0x008a64),
         rgb(0x7a4fc9),
         rgb(0x004f8f),
-        rgb(0xd55e00),
+        rgb(0x6e7b00),
         rgb(0xb8588d),
     ],
 };
@@ -93,6 +93,9 @@ const LIGHT: Palette = Palette {
 pub(super) fn palette(ui: &Ui) -> &'static Palette {
     if ui.visuals().dark_mode { &DARK } else { &LIGHT }
 }
+
+/// Behind pictures that are drawn for a page.
+pub(super) const PAPER: Color32 = Color32::WHITE;
 
 pub(super) const BODY: f32 = 13.0;
 pub(super) const SMALL: f32 = 11.5;

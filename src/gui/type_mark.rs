@@ -2,7 +2,10 @@
 
 use egui::{Color32, Painter, Pos2, Rect, Shape, Stroke, Ui, vec2};
 
+use foldhash::HashMap;
+
 use super::theme::palette;
+use crate::Info;
 
 /// The corners of each shape after the circle.
 const SHAPES: [&[(f32, f32)]; 5] = [
@@ -15,15 +18,25 @@ const SHAPES: [&[(f32, f32)]; 5] = [
 
 /// How one event type looks in every view. Past seven types the shape changes too.
 #[derive(Clone, Copy)]
-pub(super) struct TypeMark(pub usize);
+pub(super) struct TypeMark {
+    pub index: usize,
+}
 
 impl TypeMark {
+    pub fn nth(index: usize) -> Self {
+        Self { index }
+    }
+
+    pub fn of_types(info: &Info) -> HashMap<String, Self> {
+        info.types.iter().enumerate().map(|(index, (name, _))| (name.clone(), Self::nth(index))).collect()
+    }
+
     pub fn colour(self, ui: &Ui) -> Color32 {
-        palette(ui).categories[self.0 % 7]
+        palette(ui).categories[self.index % 7]
     }
 
     pub fn paint(self, painter: &Painter, centre: Pos2, radius: f32, colour: Color32) {
-        let corners = SHAPES[self.0 / 7 % SHAPES.len()];
+        let corners = SHAPES[self.index / 7 % SHAPES.len()];
         let points: Vec<Pos2> = corners.iter().map(|&(x, y)| centre + vec2(x, y) * radius).collect();
         painter.add(if points.is_empty() {
             Shape::circle_filled(centre, radius, colour)

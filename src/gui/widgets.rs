@@ -5,11 +5,12 @@ use egui::{
     WidgetInfo, vec2,
 };
 
+pub(super) use super::chip::chip;
 use super::icons;
 pub(super) use super::line::Line;
 use super::theme::{BODY, PADDING, SMALL, bold, palette, regular};
 pub(super) use super::type_mark::TypeMark;
-use crate::wording::{counted, grouped, shortened};
+use crate::wording::{counted, grouped, shortened, with_plain_quotes};
 
 pub(super) fn panel_frame(fill: Color32) -> Frame {
     Frame::new().fill(fill).inner_margin(PADDING)
@@ -29,7 +30,7 @@ pub(super) fn section(ui: &mut Ui, text: &str) {
 }
 
 const FIELDS_FOR_FLAGS: [(&str, &str); 12] = [
-    ("with --in", "under “Of”"),
+    ("with --in", "beside the tabs"),
     ("--timezone", "“Zone”"),
     ("--time-format", "“Time format”"),
     ("--time-field", "“Time”"),
@@ -46,7 +47,7 @@ const FIELDS_FOR_FLAGS: [(&str, &str); 12] = [
 /// A message from the library, which begins in lower case to follow `error:`, and names flags where the window has fields.
 pub(super) fn sentence(message: &str) -> String {
     let message =
-        FIELDS_FOR_FLAGS.iter().fold(message.to_owned(), |message, (flag, field)| message.replace(flag, field));
+        FIELDS_FOR_FLAGS.iter().fold(with_plain_quotes(message), |message, (flag, field)| message.replace(flag, field));
     let first_word = message.split([' ', ',']).next().unwrap_or_default();
     match message.chars().next().filter(|_| first_word.chars().all(|c| c.is_ascii_lowercase())) {
         Some(first) => format!("{}{}", first.to_ascii_uppercase(), &message[1..]),
@@ -115,15 +116,6 @@ pub(super) fn drop_down(ui: &mut Ui, name: &str, current: &str, choices: impl Fn
     });
 }
 
-/// A filter that is on. True when it is clicked away.
-pub(super) fn chip(ui: &mut Ui, text: &str) -> bool {
-    let palette = palette(ui);
-    let label = RichText::new(format!("{}  {}", one_line(text, 60), icons::CLOSE)).size(12.0).color(palette.link);
-    ui.add(Button::new(label).fill(palette.selection).stroke(Stroke::NONE).corner_radius(12))
-        .accessible_name(format!("Remove {text}"))
-        .clicked()
-}
-
 /// A single-line input that screen readers know by `name`.
 pub(super) fn input(ui: &mut Ui, text: &mut String, name: &str, hint: &str, width: f32) -> Response {
     let edit = egui::TextEdit::singleline(text)
@@ -141,7 +133,7 @@ pub(super) fn ask_focus(ui: &Ui, name: &str) {
     ui.data_mut(|data| _ = data.insert_temp(egui::Id::unique(("focus", name)), true));
 }
 
-fn take_focus(response: &Response, name: &str) {
+pub(super) fn take_focus(response: &Response, name: &str) {
     if response.ctx.data_mut(|data| data.remove_temp::<bool>(egui::Id::unique(("focus", name)))).is_some() {
         response.request_focus();
         response.scroll_to_me(None);
@@ -218,10 +210,10 @@ pub(super) fn visible_rows(ui: &mut Ui, height: f32, count: usize, mut row_ui: i
     ui.add_space((count - visible.end) as f32 * step);
 }
 
-/// `3,000 instances, largest 6, 100% of events`.
+/// `3,000 cases, largest 6, 100% of events`.
 pub(super) fn reach_text(reach: &crate::Reach) -> String {
     let share = crate::Scale::Share.show_figure(Some(reach.coverage));
-    format!("{}, largest {}, {share} of events", counted(reach.instances, "instance"), grouped(reach.largest))
+    format!("{}, largest {}, {share} of events", counted(reach.instances, "case"), grouped(reach.largest))
 }
 
 pub(super) fn was_submitted(ui: &Ui, input: &Response) -> bool {
@@ -291,5 +283,25 @@ pub(super) fn one_line(text: &str, most: usize) -> String {
 
 /// A line that keeps a figure from being misread.
 pub(super) fn caveat_ui(ui: &mut Ui, caveat: &str) {
-    ui.label(egui::RichText::new(format!("{}  {caveat}", icons::WARNING)).size(12.0).color(palette(ui).warning));
+    ui.label(
+        egui::RichText::new(format!("{}  {}", icons::WARNING, sentence(caveat))).size(12.0).color(palette(ui).warning),
+    );
+}
+
+/// A field that keeps the keyboard while its popup is open. Returns the name once it is confirmed.
+pub(super) fn name_ui(ui: &mut Ui, opener: &Response, [field, hint, verb]: [&str; 3]) -> (String, bool) {
+    let id = opener.id.with("name");
+    let mut name: String = ui.data(|data| data.get_temp(id)).filter(|_| !opener.clicked()).unwrap_or_default();
+    let row = ui.horizontal(|ui| {
+        let field = input(ui, &mut name, field, hint, 200.0);
+        let is_submitted = was_submitted(ui, &field);
+        if !field.has_focus() {
+            field.request_focus();
+        }
+        ui.add_enabled_ui(!name.trim().is_empty(), |ui| primary_button(ui, verb)).inner.clicked() || is_submitted
+    });
+    let trimmed = name.trim().to_owned();
+    ui.data_mut(|data| data.insert_temp(id, name));
+    let is_confirmed = row.inner && !trimmed.is_empty();
+    (trimmed, is_confirmed)
 }

@@ -1,30 +1,36 @@
-//! The raised alerts as a table, and the pinned metrics beside them.
+//! The raised alerts as a table.
 
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
 use super::table::ColumnBinder;
-use super::{InstanceId, MetricLevels, Scale, Subject, Table};
+use super::{InstanceId, Scale, Subject, Table};
 use crate::error::Result;
 use crate::event::{Value, Zone};
 use crate::expr::{Evaluator, Level};
 use crate::index::Snapshot;
-use crate::model::{AlertSpec, BUILT_IN_METRICS};
-use crate::search::{Search, Unit};
+use crate::model::AlertSpec;
+use crate::search::{Outcome, Search, Unit};
 
 type Row = (Vec<Value<'static>>, Option<Subject>);
 
-/// Overall alerts first, then each alert's instances, the newest first.
-pub(crate) fn raised_alerts(snapshot: &Snapshot, zone: &Zone) -> Result<Table> {
+/// Overall alerts first, then each alert's instances, the newest first. `among` keeps those of its hits.
+pub(crate) fn raised_alerts(snapshot: &Snapshot, among: Option<&Outcome>, zone: &Zone) -> Result<Table> {
     let mut rows = Vec::new();
     for (correlation, spec) in snapshot.model().correlations.iter().enumerate() {
+        let hits = among.map(|outcome| outcome.hits_of(Unit::Instance(correlation)));
+        let is_kept = |raised: &Option<u32>| {
+            hits.is_none_or(|hits| {
+                hits.is_some_and(|hits| raised.is_none_or(|own| hits.numbers.contains(own as usize)))
+            })
+        };
         for (number, alert) in spec.alerts.iter().enumerate() {
             rows.extend(rows_of(
                 snapshot,
                 correlation,
                 alert,
-                snapshot.instances.metrics[correlation].raised(number).collect(),
+                snapshot.instances.metrics[correlation].raised(number).filter(is_kept).collect(),
                 zone,
             )?);
         }
@@ -76,16 +82,4 @@ fn rows_of(
         (cells, instance.map(Subject::Instance))
     };
     Ok(raised.into_par_iter().map(row).collect())
-}
-
-/// The pinned metrics at their overall level.
-pub(crate) fn pinned_metrics(snapshot: &Snapshot) -> Vec<MetricLevels> {
-    let specs = snapshot.model().correlations.iter().enumerate();
-    let declared = specs.flat_map(|(correlation, spec)| {
-        (BUILT_IN_METRICS.len()..).zip(&spec.metrics).map(move |metric| (correlation, metric))
-    });
-    declared
-        .filter(|(_, (_, spec))| spec.is_pinned)
-        .map(|(correlation, (metric, _))| MetricLevels::of(snapshot, correlation, metric, None))
-        .collect()
 }

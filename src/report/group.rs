@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::partition::{GroupValues, cell_order, last_labels};
+use super::partition::{GroupValues, last_labels};
 use super::table::ColumnBinder;
 use super::{Scale, TableColumn, TableRequest};
 use crate::error::{Error, Result};
 use crate::event::{Value, Zone};
-use crate::expr::{Evaluator, Expression, Level};
+use crate::expr::{Evaluator, Expression, Level, group_order, split_name};
 use crate::index::Snapshot;
 use crate::search::{Hits, Refinement, Sort, Unit};
 use crate::wording::{grouped, unknown};
@@ -61,16 +61,19 @@ impl Groups {
         zone: &Zone,
     ) -> Result<Self> {
         let unit = hits.unit;
-        let by = request.by.iter().map(|text| binder.add(text, text)).collect::<Result<Vec<_>>>()?;
+        let split = |text| split_name(text, &snapshot.store.catalog);
+        let by = request.by.iter().map(|text| binder.add_named(text)).collect::<Result<Vec<_>>>()?;
         let pivot = request
             .pivot
             .as_deref()
-            .map(|text| binder.bind(text, Level::Instance))
+            .map(|text| binder.bind(split(text).0, Level::Instance))
             .transpose()?
             .map(|(pivot, _)| pivot);
         let level = if unit == Unit::Event { Level::EventGroup } else { Level::InstanceGroup };
-        let names = if request.measures.is_empty() { &["count()".to_owned()][..] } else { &request.measures };
-        let measures = names.iter().map(|text| binder.bind(text, level)).collect::<Result<Vec<_>>>()?;
+        let count = request.measures.is_empty().then_some("count()");
+        let texts = Vec::from_iter(request.measures.iter().map(String::as_str).chain(count).map(split));
+        let measures = texts.iter().map(|(text, _)| binder.bind(text, level)).collect::<Result<Vec<_>>>()?;
+        let names = &Vec::from_iter(texts.iter().map(|(text, name)| name.unwrap_or(text)));
 
         let in_order = |numbers: &fixedbitset::FixedBitSet| {
             let mut numbers: Vec<u32> = numbers.ones().map(|number| number as u32).collect();
@@ -80,7 +83,7 @@ impl Groups {
             numbers
         };
         let (found, all) = (in_order(&hits.numbers), request.overall.then(|| in_order(&unit.everything(snapshot))));
-        let fields = binder.fields();
+        let (fields, all_count) = (binder.fields(), all.as_ref().map_or(0, Vec::len));
         let reader = unit.reader(snapshot, all.as_ref().unwrap_or(&found), fields.clone())?;
         let (evaluator, view) = (Evaluator::new(&reader, zone), |number| unit.view(snapshot, number));
 
@@ -99,8 +102,8 @@ impl Groups {
         };
         let of_result = sort_into_cells(&found, &mut groups, &mut slices)?;
         // Taken before the other instances bring their values: only the hits decide which rows and columns there are.
-        let (group_order, slice_order) = (groups.in_order(), slices.in_order());
-        check_size(request, group_order.len(), slice_order.len())?;
+        let (row_order, slice_order) = (groups.in_order(), slices.in_order());
+        check_size(request, row_order.len(), slice_order.len())?;
         let of_all = all.map(|all| sort_into_cells(&all, &mut groups, &mut slices)).transpose()?.unwrap_or_default();
 
         let figures = figures(request, &slice_order, names.len());
@@ -116,11 +119,12 @@ impl Groups {
             };
             let mut rests_on: Vec<u64> = Vec::new();
             for figure in &figures {
-                let population = if figure.kind == Kind::Overall { &of_all } else { &of_result };
+                let (population, whole) =
+                    if figure.kind == Kind::Overall { (&of_all, all_count) } else { (&of_result, found.len()) };
                 let numbers = population.get(&(group, figure.slice)).map_or(&[][..], Vec::as_slice);
                 let (value, count) = match rests_on.last() {
                     Some(&count) if figure.kind == Kind::RestsOn => ((count as i64).into(), count),
-                    _ => evaluators[figure.measure].on_group(&measures[figure.measure].0, numbers, &view),
+                    _ => evaluators[figure.measure].on_part(&measures[figure.measure].0, numbers, whole, &view),
                 };
                 cells.push(value.into_owned());
                 rests_on.push(count);
@@ -129,21 +133,25 @@ impl Groups {
         };
         // Measures without groups give one row, even over no hits.
         let total = (by.is_empty() || request.totals).then_some(None);
-        let mut rows: Vec<Row> = group_order.into_par_iter().map(Some).chain(total).map(row).collect();
+        let mut rows: Vec<Row> = row_order.into_par_iter().map(Some).chain(total).map(row).collect();
         request.sort.iter().try_for_each(|sort| sort_rows(&mut rows, sort, &binder.columns))?;
         let of_measures = evaluators.iter().zip(names).filter_map(|(own, name)| own.caveat(name.trim()));
         let caveats = evaluator.caveat("the groups' values").into_iter().chain(of_measures).collect();
         Ok(Self {
             rows,
             caveats,
-            by: request.by.clone(),
-            pivot: request.pivot.clone().map(|text| (text, slices)),
+            by: request.by.iter().map(|text| split(text).0.to_owned()).collect(),
+            pivot: request.pivot.as_deref().map(|text| (split(text).0.to_owned(), slices)),
             figures,
         })
     }
 
     pub fn rests_on(&self, row: usize, column: usize) -> Option<u64> {
         self.rows.get(row)?.rests_on.get(column.checked_sub(self.by.len())?).copied()
+    }
+
+    pub fn measure_of(&self, column: usize) -> Option<usize> {
+        Some(self.figures.get(column.checked_sub(self.by.len())?)?.measure)
     }
 
     pub fn is_comparison(&self, column: usize) -> bool {
@@ -217,7 +225,7 @@ impl Figure {
     fn heading(
         self,
         request: &TableRequest,
-        measures: &[String],
+        measures: &[&str],
         scale: &Scale,
         slices: &GroupValues,
         zone: &Zone,
@@ -247,9 +255,9 @@ fn sort_rows(rows: &mut [Row], sort: &Sort, columns: &[TableColumn]) -> Result<(
     rows.par_sort_by(|one, other| {
         let (a, b) = (&one.cells[column], &other.cells[column]);
         (one.is_total, a.is_null()).cmp(&(other.is_total, b.is_null())).then(if sort.descending {
-            cell_order(b, a)
+            group_order(b, a)
         } else {
-            cell_order(a, b)
+            group_order(a, b)
         })
     });
     Ok(())

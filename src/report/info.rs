@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::event::{Kind, Time, serialize_as_map};
+use crate::event::{Kind, Time, Zone, serialize_as_map};
 use crate::import::shape::reading_in_words;
 use crate::index::Snapshot;
 use crate::model::{AlertInfo, Linking, MetricInfo, NamedQuery};
 use crate::search::{Rank, Unit};
-use crate::store::RecordCounts;
+use crate::store::{RecordCounts, Store};
 
 /// An overview of an archive.
 #[derive(Clone, Debug, Serialize)]
@@ -49,6 +49,12 @@ pub struct Info {
     pub lifecycle: Option<&'static str>,
     /// In import order.
     pub sources: Vec<SourceInfo>,
+    /// Whether most events are messages, so that they are counted one by one.
+    #[serde(skip)]
+    pub(crate) is_log: bool,
+    /// The digits of a second that its times need: 0, 3 or 6.
+    #[serde(skip)]
+    time_digits: usize,
 }
 
 /// One attribute.
@@ -79,6 +85,9 @@ pub struct CorrelationInfo {
     /// The sets that a bridge joins.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sets: Vec<String>,
+    /// What the model calls one instance, such as `order`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
 }
 
 /// One imported file.
@@ -140,6 +149,7 @@ impl Info {
                         ignored_keys,
                         case: snapshot.model().case == Some(number),
                         sets,
+                        label: spec.label.as_ref().map(|label| label.one.clone()),
                     },
                 )
             });
@@ -184,6 +194,29 @@ impl Info {
                 .sum(),
             lifecycle: crate::search::lifecycle_attribute(store),
             sources: sources.collect(),
+            is_log: catalog
+                .attributes
+                .iter()
+                .zip(&catalog.attribute_uses)
+                .any(|(name, uses)| ["message", "msg"].contains(&name) && uses.events * 2 > store.event_count() as u64),
+            time_digits: time_digits(store),
         }
     }
+
+    /// With as many digits as the archive's times need, so that times line up.
+    pub(crate) fn time_text(&self, time: Time, zone: &Zone) -> String {
+        let digits = self.time_digits.max(digits_of(time));
+        let fraction = format!(".{:06}", time.micros().rem_euclid(1_000_000));
+        format!("{}{}", zone.clock_at(time).strftime("%Y-%m-%d %H:%M:%S"), &fraction[..digits + digits.min(1)])
+    }
+}
+
+fn digits_of(time: Time) -> usize {
+    [(1_000_000, 0), (1000, 3)].into_iter().find(|(unit, _)| time.micros() % unit == 0).map_or(6, |(_, digits)| digits)
+}
+
+/// Judged by the ends of each batch, which are at hand without reading any event.
+fn time_digits(store: &Store) -> usize {
+    let ends = store.batches.iter().flat_map(|batch| [batch.earliest.get(), batch.latest.get()]);
+    ends.flatten().map(digits_of).max().unwrap_or(0)
 }

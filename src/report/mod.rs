@@ -8,7 +8,7 @@ mod levels;
 mod partition;
 mod table;
 
-pub(crate) use alerts::{pinned_metrics, raised_alerts};
+pub(crate) use alerts::raised_alerts;
 pub use info::{AttributeInfo, CorrelationInfo, Info, SourceInfo};
 pub use instance::{EventDetail, Hit, InstanceId, InstanceSummary, Link, LinkedEvent, Step, Subject};
 pub(crate) use instance::{find_instances, linked_events};

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::event::{Field, FieldRef, Interner, Kind, OptionalTime, Severity, Value};
-use crate::expr::WEEKDAY_NAMES;
+use crate::event::{Field, FieldRef, Interner, Kind, OptionalTime, Value};
+use crate::expr::group_order;
 use crate::index::Snapshot;
 use crate::search::Unit;
 
@@ -94,7 +94,7 @@ impl GroupValues {
         let mut order: Vec<u32> = (0..self.values.len() as u32).collect();
         order.par_sort_by(|&a, &b| {
             let mut orders =
-                self.values[a as usize].iter().zip(&self.values[b as usize]).map(|(a, b)| cell_order(a, b));
+                self.values[a as usize].iter().zip(&self.values[b as usize]).map(|(a, b)| group_order(a, b));
             orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
         });
         order
@@ -131,13 +131,4 @@ pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hit
         });
     }
     Ok(Some(labels))
-}
-
-/// Weekdays stand in calendar order and severities from the mildest on, before other text.
-pub(super) fn cell_order(a: &Value<'_>, b: &Value<'_>) -> Ordering {
-    let place = |value: &Value<'_>| {
-        let mut names = WEEKDAY_NAMES.into_iter().chain(Severity::ALL.map(Severity::name));
-        names.position(|name| *value == Value::from(name)).unwrap_or(usize::MAX)
-    };
-    place(a).cmp(&place(b)).then_with(|| a.sort_order(b))
 }

@@ -13,7 +13,7 @@ use super::group::Groups;
 use super::{InstanceId, Scale, Subject};
 use crate::error::{Error, Result};
 use crate::event::{FieldRef, Value, Zone};
-use crate::expr::{Evaluator, Expression};
+use crate::expr::{Evaluator, Expression, quote_name};
 use crate::index::Snapshot;
 use crate::search::{Hits, Refinement, Search, Sort, Unit};
 
@@ -27,7 +27,7 @@ const CHECKED_ROWS: usize = 1000;
 pub struct TableRequest {
     /// The set or bridge whose instances to tabulate; `None` for events.
     pub correlation: Option<String>,
-    /// Expressions for the columns of an ungrouped table, instead of the usual ones.
+    /// Expressions for the columns of an ungrouped table, instead of the usual ones. Any may end in `as Name`.
     pub columns: Vec<String>,
     /// Expressions whose values make the groups.
     pub by: Vec<String>,
@@ -43,6 +43,8 @@ pub struct TableRequest {
     pub overall: bool,
     /// Puts beside each figure how many hits it rests on.
     pub rests_on: bool,
+    /// Keeps the id or the keys before the chosen `columns`.
+    pub with_keys: bool,
 }
 
 impl TableRequest {
@@ -136,11 +138,15 @@ impl Table {
                 ));
             }
             (false, chosen) => {
-                let expressions = match chosen {
-                    [] => binder.add_usual_columns()?,
-                    _ => chosen.iter().map(|text| binder.add(text, text)).collect::<Result<_>>()?,
+                let (numbers, is_identified) = (hits.in_order(snapshot), chosen.is_empty() || request.with_keys);
+                if is_identified {
+                    binder.add_identity();
+                }
+                let expressions: Result<_> = match chosen {
+                    [] => binder.usual_names().iter().map(|name| binder.add(name, &quote_name(name))).collect(),
+                    _ => chosen.iter().map(|text| binder.add_named(text)).collect(),
                 };
-                let (numbers, is_identified) = (hits.in_order(snapshot), chosen.is_empty());
+                let expressions = expressions?;
                 Body::Hits(Listing {
                     snapshot: snapshot.clone(),
                     unit,
@@ -213,6 +219,11 @@ impl Table {
         self.caveats.push(caveat);
     }
 
+    /// How many of the first columns are an id or keys, and so no expressions.
+    pub(crate) fn key_columns(&self) -> usize {
+        if let Body::Hits(listing) = &self.body { self.columns.len() - listing.expressions.len() } else { 0 }
+    }
+
     /// How many rows there are.
     pub fn row_count(&self) -> usize {
         match &self.body {
@@ -262,6 +273,11 @@ impl Table {
     /// Whether the column only puts the one before it into context: an overall figure, or what a figure rests on.
     pub(crate) fn is_comparison(&self, column: usize) -> bool {
         matches!(&self.body, Body::Groups(groups) if groups.is_comparison(column))
+    }
+
+    /// The number of the measure that a column of a grouped table shows.
+    pub(crate) fn measure_of(&self, column: usize) -> Option<usize> {
+        if let Body::Groups(groups) = &self.body { groups.measure_of(column) } else { None }
     }
 
     /// Whether the row is the one of totals.

@@ -99,6 +99,14 @@ impl Refinement {
         self.test == other.test
     }
 
+    pub(crate) fn test(&self) -> &Test {
+        &self.test
+    }
+
+    pub(crate) fn is_negated(&self) -> bool {
+        self.is_negated
+    }
+
     /// Keeps the hits that this one drops.
     pub fn negated(self) -> Self {
         Self { is_negated: !self.is_negated, ..self }

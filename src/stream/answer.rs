@@ -36,6 +36,8 @@ pub struct Query {
     pub alongside: Vec<String>,
     /// For calendar functions, and for times in the query that have no offset.
     pub zone: Zone,
+    /// Leaves out all events but those of this search's hits.
+    pub(crate) within: Option<Search>,
 }
 
 impl Query {
@@ -46,6 +48,14 @@ impl Query {
 
     pub(super) fn texts(&self) -> Vec<&str> {
         [&self.text].into_iter().chain(&self.alongside).map(String::as_str).collect()
+    }
+
+    /// The events that it may read, if not all.
+    pub(super) fn chosen_events(&self, snapshot: &Snapshot) -> Result<Option<FixedBitSet>> {
+        let Some(search) = &self.within else { return Ok(None) };
+        let mut events = FixedBitSet::with_capacity(snapshot.store.len());
+        crate::search::search(snapshot, search)?.hits.iter().for_each(|hits| events.union_with(&hits.events(snapshot)));
+        Ok(Some(events))
     }
 
     pub(crate) fn explain(&self, snapshot: &Snapshot) -> Result<Vec<PlanStep>> {
@@ -66,21 +76,21 @@ pub struct Answer {
 impl Answer {
     pub(crate) fn new(snapshot: &Arc<Snapshot>, query: &Query, progress: &Progress) -> Result<Self> {
         let (plan, store) = (plan(snapshot, &query.texts())?, &snapshot.store);
-        let (result, mut events) = (plan.results[0].clone(), None);
+        let (result, mut events) = (plan.results[0].clone(), query.chosen_events(snapshot)?);
         let mut run = Run::new(plan, &query.texts(), query.consistency.unwrap_or_default(), &query.zone);
         let mut history = History::new(result.columns.len());
         let observe = &mut |node, pieces: &[Rows]| if node == result.node { history.apply(pieces) } else { Ok(()) };
         if query.consistency.is_none() {
-            run.load(snapshot, None, true, progress, observe)?;
+            run.load(snapshot, events.as_ref(), true, progress, observe)?;
         } else {
-            let (step, on_time) =
-                (store.len().div_ceil(REPLAY_STEPS).max(1), events.insert(FixedBitSet::with_capacity(store.len())));
-            on_time.insert_range(..);
+            let step = store.len().div_ceil(REPLAY_STEPS).max(1);
+            let on_time = events.get_or_insert_with(|| (0..store.len()).collect());
             progress.begin("Replaying the events", store.len() as u64);
             for first in (0..store.len()).step_by(step) {
                 progress.check()?;
                 let arriving = first as Position..store.len().min(first + step) as Position;
-                run.arrive(snapshot, arriving, observe)?.into_iter().for_each(|late| on_time.remove(late as usize));
+                let late = run.arrive(snapshot, arriving.filter(|&event| on_time.contains(event as usize)), observe)?;
+                late.into_iter().for_each(|late| on_time.remove(late as usize));
                 progress.advance(step as u64);
             }
         }

@@ -6,7 +6,7 @@
 mod answer;
 mod cell;
 mod complete;
-mod course;
+mod drawing;
 mod engine;
 mod explain;
 mod happenings;
@@ -24,15 +24,16 @@ mod standing;
 mod stray_text;
 mod syntax;
 mod template;
+mod time_series;
 mod trace;
 
 pub(crate) use self::answer::events_table;
 pub use self::answer::{Answer, Query};
 pub(crate) use self::complete::complete;
-pub(crate) use self::course::{Course, NamedTiles, QueryTile, Stretch, Track, query_tiles};
 pub use self::explain::PlanStep;
 pub(crate) use self::listing::Listing;
 pub(crate) use self::replay::{Lead, Order, Replay, Standpoint};
 pub use self::run::Consistency;
 pub(crate) use self::standing::{RowChange, Standing, Update};
 pub(crate) use self::syntax::STAGES;
+pub(crate) use self::time_series::{NamedTiles, QueryTile, Stretch, TimeSeries, Track, query_tiles};

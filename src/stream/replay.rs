@@ -97,6 +97,9 @@ impl Replay {
     pub fn new(snapshot: &Arc<Snapshot>, query: &Query, order: Order) -> Result<Self> {
         let mut replay = Self::at_start(snapshot, query)?;
         replay.order = replay.run.engine.events_taken(snapshot)?;
+        if let Some(chosen) = query.chosen_events(snapshot)? {
+            replay.order.retain(|&event| chosen.contains(event as usize));
+        }
         if order == Order::Event {
             replay.order.par_sort_by_key(|&event| snapshot.store.time(event));
         }

@@ -1,6 +1,6 @@
 //! Flows, findings, facets, chains, dots, completion and favoured hits.
 
-use eventcloud::{Archive, DotsRequest, Progress, Search, Sight};
+use eventcloud::{Archive, DotsRequest, Progress, Search, Viewport};
 use serde_json::json;
 
 use crate::support::{ARCHIVE, Folder, assert_says, each, imported, sample};
@@ -155,10 +155,10 @@ fn dots_open_on_the_bulk_crowd_into_a_density_and_part_again_by_the_microsecond(
     request.correlation = Some("case".into());
     let dots = open(&folder).search(&Search::new("*")).unwrap().dots(&request).unwrap();
     assert_eq!((dots.seconds, dots.row_count(), dots.untimed), ((0.0, 0.6999), 7, 1));
-    let sight = |seconds| Sight { seconds, rows: (0.0, 7.0), size: [400.0, 300.0] };
-    let whole = dots.picture(&sight(dots.seconds), None);
+    let viewport = |seconds| Viewport { seconds, rows: (0.0, 7.0), size: [400.0, 300.0] };
+    let whole = dots.picture(&viewport(dots.seconds), None);
     assert_eq!((whole.dots.len(), whole.density.iter().map(|(count, _)| count).sum::<u32>()), (0, 7000));
-    let near = dots.tunnel(&sight((0.000_05, 0.000_95)), dots.instance_at(1));
+    let near = dots.tunnel(&viewport((0.000_05, 0.000_95)), dots.instance_at(1));
     assert_eq!(
         (near.dots.len(), near.selected_path.len(), near.dots[8].time.micros() - near.dots[0].time.micros()),
         (9, 2, 800)

@@ -39,6 +39,8 @@ impl ExportDialog {
             Export::Table(_) => "Export table",
             Export::Events(..) => "Export events",
             Export::Chart(_) => "Save chart",
+            Export::Report(..) => "Export report",
+            Export::Drawing(..) | Export::Screen(_) => "Save picture",
         }
     }
 
@@ -50,7 +52,9 @@ impl ExportDialog {
                     EventFormat::ALL.iter().filter(|(format, _)| *format != EventFormat::Xes || correlation.is_some());
                 possible.map(|(_, extension)| *extension).collect()
             }
-            Export::Chart(_) => vec!["png", "svg"],
+            Export::Chart(_) | Export::Drawing(..) => vec!["png", "svg"],
+            Export::Screen(_) => vec!["png"],
+            Export::Report(..) => crate::Document::EXTENSIONS.to_vec(),
         }
     }
 

@@ -103,7 +103,7 @@ impl MeasureDialog {
             Measure::Alert(alert) => {
                 labelled(ui, "About", |ui| {
                     ui.horizontal(|ui| {
-                        choice(ui, &mut alert.overall, &[(false, "Each instance"), (true, "All instances together")])
+                        choice(ui, &mut alert.overall, &[(false, "Each case"), (true, "All cases together")])
                     })
                 });
                 (

@@ -1,10 +1,25 @@
 //! The expressions that menus offer for the hits in focus.
 
-use super::Scene;
-use crate::expr::quote_name;
+use super::ViewContext;
+use crate::expr::{quote_name, with_name, wrapped_in};
+use crate::gui::menu::Choice;
+use crate::wording::capitalised;
 use crate::{MetricLevels, Scale};
 
-impl Scene<'_> {
+const FIRST_MEASURES: usize = 4;
+const BUCKETS: [&str; 7] = ["month", "week", "day", "quarter", "year", "weekday", "hour"];
+/// The words before a number's name, and the call, in which `#` stands for it.
+const AMOUNT_MEASURES: [(&str, &str); 6] = [
+    ("Mean", "avg(#)"),
+    ("Median", "median(#)"),
+    ("Total", "sum(#)"),
+    ("Smallest", "min(#)"),
+    ("Largest", "max(#)"),
+    ("90th percentile of", "percentile(#, 90)"),
+];
+const SHARE_MEASURES: [(&str, &str); 2] = [("Share", "avg(#)"), ("Number", "sum(#)")];
+
+impl ViewContext<'_> {
     /// The metrics of the correlation in focus.
     pub fn levels(&self) -> impl Iterator<Item = &MetricLevels> {
         self.found.zip(self.focus).into_iter().flat_map(|(found, focus)| found.levels_of(focus))
@@ -37,7 +52,7 @@ impl Scene<'_> {
             .map(|facet| facet.field.clone());
         let shares = self.levels().filter(|levels| levels.scale == Scale::Share).map(|levels| levels.name.clone());
         let first = facets.chain(shares.map(|name| quote_name(&name).into_owned()));
-        let buckets = ["month", "week", "day", "weekday", "hour"].map(|bucket| format!("{bucket}({time})"));
+        let buckets = BUCKETS.map(|bucket| format!("{bucket}({time})"));
         distinct(first.chain([of_type.into()]).chain(buckets).chain(self.attributes()))
     }
 
@@ -57,19 +72,63 @@ impl Scene<'_> {
         )
     }
 
-    pub fn measures(&self) -> Vec<String> {
-        let each = self
-            .numbers()
-            .into_iter()
-            .flat_map(|name| ["avg", "median", "sum", "min", "max"].map(|aggregate| format!("{aggregate}({name})")));
-        ["count()".into()].into_iter().chain(each).collect()
+    /// Those of [`numbers`](Self::numbers) that are more than yes or no.
+    pub fn amounts(&self) -> Vec<String> {
+        self.numbers().into_iter().filter(|number| !self.is_share(number)).collect()
     }
 
-    pub fn columns(&self) -> Vec<String> {
+    fn is_share(&self, number: &str) -> bool {
+        self.levels().any(|levels| levels.scale == Scale::Share && quote_name(&levels.name) == number)
+    }
+
+    /// The categories, with those of time in plain words.
+    pub fn groupings(&self) -> Vec<Choice> {
+        let in_words = |category: String| {
+            let bucket = BUCKETS.iter().find(|bucket| wrapped_in(&category, bucket).is_some());
+            match bucket.map(|bucket| capitalised(bucket)).or((category == "last(type)").then(|| "Last step".into())) {
+                Some(name) => named(&category, name),
+                None => category.into(),
+            }
+        };
+        self.categories().into_iter().map(in_words).collect()
+    }
+
+    fn counts(&self) -> [Choice; 2] {
+        [named("count()", capitalised(&self.noun().many)), named("share()", "Share".into())]
+    }
+
+    fn measures_of(&self, number: &str) -> Vec<Choice> {
+        let kinds = if self.is_share(number) { &SHARE_MEASURES[..] } else { &AMOUNT_MEASURES[..] };
+        let measure = |(words, call): &(&str, &str)| {
+            named(&call.replace('#', number), format!("{words} {}", number.trim_matches('`')))
+        };
+        kinds.iter().map(measure).collect()
+    }
+
+    pub fn measures(&self) -> Vec<Choice> {
+        let each = self.numbers().into_iter().flat_map(|number| self.measures_of(&number));
+        let different = |name: String| named(&format!("distinct({})", quote_name(&name)), format!("Different {name}"));
+        self.counts().into_iter().chain(each).chain(self.attributes().into_iter().map(different)).collect()
+    }
+
+    /// What a table measures when it is first grouped.
+    pub fn first_measures(&self) -> Vec<String> {
+        let levels = self.levels().filter(|levels| !levels.is_built_in || levels.scale == Scale::Span);
+        let means =
+            levels.take(FIRST_MEASURES).map(|levels| self.measures_of(&quote_name(&levels.name)).swap_remove(0));
+        self.counts().into_iter().chain(means).map(|choice| choice.value).collect()
+    }
+
+    pub fn columns(&self) -> Vec<Choice> {
         let own = if self.focus.is_some() { ["start", "end"] } else { ["type", "time"] };
         let names = self.levels().map(|levels| &levels.name).chain(self.info.attributes.iter().map(|(name, _)| name));
-        distinct(own.map(String::from).into_iter().chain(names.map(|name| quote_name(name).into_owned())))
+        let names = own.map(String::from).into_iter().chain(names.map(|name| quote_name(name).into_owned()));
+        distinct(names).into_iter().map(Choice::from).collect()
     }
+}
+
+fn named(expression: &str, name: String) -> Choice {
+    Choice { value: with_name(expression, &name), label: name }
 }
 
 fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {

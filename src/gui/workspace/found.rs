@@ -1,16 +1,15 @@
 //! A search's results, with what the views need at once.
 
 use super::place::Focus;
+use crate::LongerWord;
 use crate::gui::jobs::{Jobs, Latest, Pages, Shared};
-use crate::{
-    Activity, Archive, Facet, Finding, Hit, Info, MetricLevels, Progress, Rank, Result, Results, Search, Totals, Value,
-};
+use crate::{Archive, Facet, Hit, Info, MetricLevels, Progress, Rank, Result, Results, Search, Totals, Value};
 
-const ACTIVITY_PERIODS: usize = 120;
 const LONGEST_LIT_WHOLE: usize = 40;
 
 /// A hit with the reason why it is one.
-pub(super) struct Card {
+#[derive(Clone)]
+pub(crate) struct Card {
     pub hit: Hit,
     /// For an event: whether the query asks for each attribute.
     pub highlights: Vec<bool>,
@@ -18,7 +17,7 @@ pub(super) struct Card {
     pub matched_values: Vec<(String, Value<'static>)>,
 }
 
-pub(super) fn cards(results: &Results, rank: Rank, offset: usize) -> Result<Vec<Card>> {
+pub(crate) fn cards(results: &Results, rank: Rank, offset: usize) -> Result<Vec<Card>> {
     let card = |mut hit: Hit| {
         Ok(match &mut hit {
             Hit::Event { event, .. } => {
@@ -34,15 +33,17 @@ pub(super) fn cards(results: &Results, rank: Rank, offset: usize) -> Result<Vec<
     results.hits_at(rank, offset, Pages::<Card>::SIZE)?.into_iter().map(card).collect()
 }
 
-pub(super) struct Found {
+pub(crate) struct Found {
     pub results: Shared<Results>,
     pub search: Search,
     pub totals: Totals,
     pub levels: Vec<MetricLevels>,
     /// A query that has hits, where this one has none.
     pub correction: Option<String>,
-    /// The first page of each rank, until the list takes them.
-    pub first_cards: Option<[Vec<Card>; 3]>,
+    /// The words that contain one for which nothing was found.
+    pub longer_words: Vec<LongerWord>,
+    /// The first page of each rank.
+    pub first_cards: [Vec<Card>; 3],
 }
 
 impl Found {
@@ -52,7 +53,8 @@ impl Found {
         Ok(Self {
             totals: results.totals(),
             levels: results.metrics(),
-            first_cards: Some([events?, direct?, bridged?]),
+            first_cards: [events?, direct?, bridged?],
+            longer_words: results.longer_words()?,
             correction: results.did_you_mean()?,
             results: Shared(results.into()),
             search,
@@ -106,27 +108,19 @@ impl Found {
 }
 
 /// Results with the correlation in focus.
-pub(super) type Hits = (Shared<Results>, Option<String>);
+pub(crate) type Hits = (Shared<Results>, Option<String>);
 
-/// What is worked out for every result without being asked for, each as a job of its own.
+/// What is worked out for every result without being asked for.
 #[derive(Default)]
-pub(super) struct Insights {
-    pub activity: Latest<Hits, Activity>,
+pub(crate) struct Insights {
     pub facets: Latest<Hits, Vec<Facet>>,
-    pub findings: Latest<Hits, Vec<Finding>>,
 }
 
 impl Insights {
     pub fn keep_current(&mut self, jobs: &Jobs, found: &Found, focus: Option<&str>) {
         let hits = (found.results.clone(), focus.map(str::to_owned));
-        self.activity.ask(jobs, &hits, || {
-            |(results, focus): Hits, _: &Progress| results.activity(focus.as_deref(), ACTIVITY_PERIODS)
-        });
         self.facets.ask(jobs, &hits, || {
             |(results, focus): Hits, progress: &Progress| results.facets(focus.as_deref(), progress)
-        });
-        self.findings.ask(jobs, &hits, || {
-            |(results, focus): Hits, progress: &Progress| results.findings(focus.as_deref(), progress)
         });
     }
 }

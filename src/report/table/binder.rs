@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::{TableColumn, TableRequest};
 use crate::error::Result;
 use crate::event::{Field, FieldRef, Kind};
-use crate::expr::{Binder, Expression, Level, quote_name};
+use crate::expr::{Binder, Expression, Level, split_name};
 use crate::index::Snapshot;
 use crate::model::Linking;
 use crate::report::Scale;
@@ -58,6 +58,12 @@ impl<'a> ColumnBinder<'a> {
         Ok(expression)
     }
 
+    /// Like [`add`](Self::add), for an expression that is its own heading or ends in `as Name`.
+    pub fn add_named(&mut self, text: &str) -> Result<Expression> {
+        let (text, name) = split_name(text, &self.snapshot.store.catalog);
+        self.add(name.unwrap_or(text), text)
+    }
+
     pub fn fields(&self) -> Vec<FieldRef> {
         self.binder.fields.clone()
     }
@@ -66,10 +72,10 @@ impl<'a> ColumnBinder<'a> {
     pub fn caveats(&self, hits: &Hits, request: &TableRequest) -> Result<Vec<String>> {
         let (snapshot, store) = (self.snapshot, &self.snapshot.store);
         let mut caveats = last_value_caveats(snapshot, self.unit, hits.iter(), self.last_valued.clone())?;
-        let is_type = |text: &String| store.catalog.field(text.trim()).is_some_and(|found| found.field == Field::Type);
-        let splits_types =
-            self.unit == Unit::Event && !request.totals && request.by.iter().chain(&request.pivot).any(is_type);
-        for name in request.by.iter().chain(&request.pivot).map(|text| text.trim().trim_matches('`')) {
+        let groupings = || request.by.iter().chain(&request.pivot).map(|text| split_name(text, &store.catalog).0);
+        let is_type = |text: &str| store.catalog.field(text).is_some_and(|found| found.field == Field::Type);
+        let splits_types = self.unit == Unit::Event && !request.totals && groupings().any(is_type);
+        for name in groupings().map(|text| text.trim_matches('`')) {
             let Some(Field::Attribute(attributes)) = store.catalog.field(name).map(|found| found.field) else {
                 continue;
             };
@@ -87,34 +93,35 @@ impl<'a> ColumnBinder<'a> {
         Ok(caveats)
     }
 
-    pub fn add_usual_columns(&mut self) -> Result<Vec<Expression>> {
-        let (snapshot, catalog) = (self.snapshot, &self.snapshot.store.catalog);
-        let plain = |name: &str| TableColumn { name: name.to_owned(), scale: Scale::Plain };
-        let named: Vec<(String, String)> = match self.unit {
+    /// Adds the columns of an event's id, or of an instance's keys.
+    pub fn add_identity(&mut self) {
+        let snapshot = self.snapshot;
+        let names = match self.unit {
+            Unit::Event => vec!["id".to_owned()],
+            Unit::Instance(correlation) => match &snapshot.spec(correlation).linking {
+                Linking::Bridge(sets) => sets.iter().map(|&set| snapshot.spec(set).name.clone()).collect(),
+                Linking::Set(_) => vec![snapshot.spec(correlation).name.clone()],
+            },
+        };
+        self.columns.extend(names.into_iter().map(|name| TableColumn { name, scale: Scale::Plain }));
+    }
+
+    /// The headings that a table has after its identity, unless the user chooses others.
+    pub fn usual_names(&self) -> Vec<String> {
+        let (store, catalog) = (&self.snapshot.store, &self.snapshot.store.catalog);
+        match self.unit {
             Unit::Event => {
-                self.columns.push(plain("id"));
-                let attributes =
-                    catalog.attributes.iter().zip(&catalog.attribute_uses).filter(|(_, uses)| uses.events > 0).map(
-                        |(name, _)| {
-                            let heading = if ["id", "type", "time"].contains(&name) {
-                                format!("event.{name}")
-                            } else {
-                                name.to_owned()
-                            };
-                            (heading.clone(), quote_name(&heading).into_owned())
-                        },
-                    );
-                ["type", "time"].map(|name| (name.to_owned(), name.to_owned())).into_iter().chain(attributes).collect()
+                let used = catalog.attributes.iter().zip(&catalog.attribute_uses).filter(|(_, uses)| uses.events > 0);
+                let attributes = used.map(|(name, _)| match name {
+                    "id" | "type" | "time" => format!("event.{name}"),
+                    _ => name.to_owned(),
+                });
+                ["type", "time"].map(String::from).into_iter().chain(attributes).collect()
             }
             Unit::Instance(correlation) => {
-                let spec = snapshot.spec(correlation);
-                let sets = if let Linking::Bridge(sets) = &spec.linking { sets.as_slice() } else { &[correlation] };
-                self.columns.extend(sets.iter().map(|&set| plain(&snapshot.spec(set).name)));
-                let metrics =
-                    spec.metric_names().into_iter().filter(|name| name != "elapsed" || snapshot.store.has_end_times());
-                metrics.map(|name| (name.clone(), quote_name(&name).into_owned())).collect()
+                let metrics = self.snapshot.spec(correlation).metric_names();
+                metrics.into_iter().filter(|name| name != "elapsed" || store.has_end_times()).collect()
             }
-        };
-        named.iter().map(|(name, text)| self.add(name, text)).collect()
+        }
     }
 }

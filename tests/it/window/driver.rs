@@ -135,6 +135,11 @@ impl Window {
         self.type_text(letters).press(Key::Enter)
     }
 
+    /// Opens a view, whichever topic it is under.
+    pub fn view(&mut self, name: &str) -> &mut Self {
+        self.command(&format!("View {name}"))
+    }
+
     /// Replaces the text of an input.
     #[track_caller]
     pub fn fill(&mut self, label: &str, text: &str) -> &mut Self {

@@ -7,7 +7,7 @@ use super::{MOST_LINKS, Shown};
 use crate::gui::icons;
 use crate::gui::theme::{BODY, palette, regular};
 use crate::gui::widgets::{Line, one_line, weak};
-use crate::gui::workspace::Scene;
+use crate::gui::workspace::ViewContext;
 use crate::gui::workspace::place::Place;
 use crate::wording::{counted, first_few, grouped, shortened};
 use crate::{Link, Refinement, Subject, Value, Zone};
@@ -16,7 +16,7 @@ use crate::{Link, Refinement, Subject, Value, Zone};
 const LONGEST_IN_COLUMN: usize = 80;
 
 /// A value short enough to lay out on every frame.
-pub(in crate::gui) fn brief(value: &Value<'_>, zone: &Zone) -> String {
+pub(crate) fn brief(value: &Value<'_>, zone: &Zone) -> String {
     match value {
         Value::Text(text) => shortened(text, 200).into_owned(),
         Value::List(elements) => {
@@ -47,7 +47,7 @@ fn tighten(ui: &mut Ui) {
 
 pub(super) fn attributes_ui(
     ui: &mut Ui,
-    scene: &Scene<'_>,
+    context: &ViewContext<'_>,
     Shown { linked, highlights }: &Shown,
     most: usize,
     place: &mut Place,
@@ -76,15 +76,15 @@ pub(super) fn attributes_ui(
             {
                 weak(ui, one_line(name, 80));
                 let text = shortened(text, if most == usize::MAX { 4000 } else { 400 });
-                let found = scene.found.filter(|_| is_highlighted);
+                let found = context.found.filter(|_| is_highlighted);
                 let pieces = found.map_or(vec![(&*text, false)], |found| found.lit_pieces(name, &text));
                 value_ui(ui, paragraph(ui, &pieces), name, value, place);
                 continue;
             }
             pair_ui(ui, name, |ui| match (links.as_slice(), value) {
-                ([], _) => value_ui(ui, marked(brief(value, scene.zone)).color(palette.text), name, value, place),
+                ([], _) => value_ui(ui, marked(brief(value, context.zone)).color(palette.text), name, value, place),
                 ([link], Value::Text(_) | Value::Integer(_)) => {
-                    key_ui(ui, marked(brief(value, scene.zone)), name, link, place)
+                    key_ui(ui, marked(brief(value, context.zone)), name, link, place)
                 }
                 _ => links.iter().for_each(|link| key_ui(ui, marked(one_line(&link.key, 80)), name, link, place)),
             });
@@ -120,7 +120,7 @@ fn value_ui(ui: &mut Ui, text: impl Into<egui::WidgetText>, attribute: &str, val
             ui.ctx().copy_text(value.to_string());
         }
         let [only] = value.elements() else { return };
-        for (label, is_kept) in [("Keep hits with this value", true), ("Exclude hits with this value", false)] {
+        for (label, is_kept) in [("Keep those with this value", true), ("Leave out those with this value", false)] {
             if ui.button(format!("{}  {label}", icons::SCOPE)).clicked() {
                 let refinement = Refinement::like(attribute, only);
                 place.search.refine(if is_kept { refinement } else { refinement.negated() });

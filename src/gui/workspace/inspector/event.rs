@@ -7,8 +7,8 @@ use super::{InspectedEvent, MOST_LINKS};
 use crate::gui::icons;
 use crate::gui::theme::{BODY, SMALL, bold, mono, palette, regular};
 use crate::gui::widgets::{Line, button, one_line, right_to_left, row, section, title, weak};
-use crate::gui::workspace::Scene;
-use crate::gui::workspace::filters::rank_icon;
+use crate::gui::workspace::ViewContext;
+use crate::gui::workspace::frame::filters::rank_icon;
 use crate::gui::workspace::place::Place;
 use crate::wording::{counted, grouped};
 use crate::{Event, EventBrief, Hop, Link, LinkedEvent, Scale, Subject};
@@ -16,12 +16,12 @@ use crate::{Event, EventBrief, Hop, Link, LinkedEvent, Scale, Subject};
 /// A longer chain shows its two ends.
 const MOST_HOPS: usize = 12;
 
-pub(super) fn heading_ui(ui: &mut Ui, scene: &Scene<'_>, event: &Event) {
+pub(super) fn heading_ui(ui: &mut Ui, context: &ViewContext<'_>, event: &Event) {
     title(ui, one_line(&event.event_type, 200), 16.0);
-    let end = event.end.map_or(String::new(), |end| format!(" to {}", end.readable(scene.zone)));
+    let end = event.end.map_or(String::new(), |end| format!(" to {}", end.readable(context.zone)));
     ui.add(
         Label::new(
-            RichText::new(event.time.map_or("untimed".into(), |time| time.readable(scene.zone) + &end)).font(mono()),
+            RichText::new(event.time.map_or("untimed".into(), |time| time.readable(context.zone) + &end)).font(mono()),
         )
         .selectable(true),
     );
@@ -29,13 +29,13 @@ pub(super) fn heading_ui(ui: &mut Ui, scene: &Scene<'_>, event: &Event) {
 
 pub(super) fn event_ui(
     ui: &mut Ui,
-    scene: &Scene<'_>,
+    context: &ViewContext<'_>,
     InspectedEvent { detail, shown, neighbours, .. }: &InspectedEvent,
     place: &mut Place,
 ) {
     let LinkedEvent { event, instances } = &shown.linked;
     section(ui, "Attributes");
-    attributes_ui(ui, scene, shown, usize::MAX, place);
+    attributes_ui(ui, context, shown, usize::MAX, place);
     if !instances.is_empty() {
         section(ui, "Belongs to");
         ui.scope(|ui| {
@@ -43,7 +43,7 @@ pub(super) fn event_ui(
             instances.iter().rev().take(MOST_LINKS).for_each(|link| link_row_ui(ui, link, place));
         });
         if instances.len() > MOST_LINKS {
-            weak(ui, format!("and {}", counted((instances.len() - MOST_LINKS) as u64, "more instance")));
+            weak(ui, format!("and {}", counted((instances.len() - MOST_LINKS) as u64, "more case")));
         }
         let asker = button(ui, icons::CHAIN, "Why are these linked?")
             .on_hover_text("Then select a second event, to see the chain of keys between the two");
@@ -53,10 +53,10 @@ pub(super) fn event_ui(
     ui.add(Label::new(format!("{}, line {}", detail.source, grouped(detail.line))).selectable(true));
     section(ui, "Around it in time, in the whole archive");
     ui.spacing_mut().item_spacing.y = 0.0;
-    neighbours.iter().for_each(|neighbour| neighbour_ui(ui, scene, neighbour, event, place));
+    neighbours.iter().for_each(|neighbour| neighbour_ui(ui, context, neighbour, event, place));
 }
 
-fn neighbour_ui(ui: &mut Ui, scene: &Scene<'_>, neighbour: &Event, own: &Event, place: &mut Place) {
+fn neighbour_ui(ui: &mut Ui, context: &ViewContext<'_>, neighbour: &Event, own: &Event, place: &mut Place) {
     let (palette, response) = (
         palette(ui),
         row(ui, 22.0, &format!("Neighbour {} {}", neighbour.event_type, neighbour.id), neighbour.id == own.id),
@@ -66,11 +66,11 @@ fn neighbour_ui(ui: &mut Ui, scene: &Scene<'_>, neighbour: &Event, own: &Event, 
     let offset = offset.map_or(String::new(), |seconds| {
         format!("{}{}", if seconds > 0.0 { "+" } else { "" }, Scale::Span.show_figure(Some(seconds)))
     });
-    let rect = scene.lead_type(ui, response.rect.shrink2(vec2(4.0, 0.0)), &neighbour.event_type);
+    let rect = context.lead_type(ui, response.rect.shrink2(vec2(4.0, 0.0)), &neighbour.event_type);
     let rect = Line::of(&offset, regular(SMALL), palette.subdued).paint(ui, rect, Align::Max);
     let mut line = Line::of(&neighbour.event_type, regular(12.0), palette.text);
     // A log line says the most after its level; without one, the first values stand in.
-    let told = match neighbour.attribute("message").map(|message| brief(message, scene.zone)) {
+    let told = match neighbour.attribute("message").map(|message| brief(message, context.zone)) {
         Some(text) => {
             text.split_once(&neighbour.event_type).map_or(text.as_str(), |(_, rest)| rest.trim_start()).to_owned()
         }
@@ -78,7 +78,7 @@ fn neighbour_ui(ui: &mut Ui, scene: &Scene<'_>, neighbour: &Event, own: &Event, 
             .attributes
             .iter()
             .take(4)
-            .map(|(_, value)| brief(value, scene.zone))
+            .map(|(_, value)| brief(value, context.zone))
             .collect::<Vec<_>>()
             .join("  "),
     };
@@ -90,7 +90,7 @@ fn neighbour_ui(ui: &mut Ui, scene: &Scene<'_>, neighbour: &Event, own: &Event, 
 }
 
 /// `chain` is `None` until a second event is selected.
-pub(super) fn chain_ui(ui: &mut Ui, scene: &Scene<'_>, chain: Option<&[Hop]>, place: &mut Place) {
+pub(super) fn chain_ui(ui: &mut Ui, context: &ViewContext<'_>, chain: Option<&[Hop]>, place: &mut Place) {
     let palette = palette(ui);
     egui::Frame::new().fill(palette.raised).corner_radius(4).inner_margin(8).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -101,11 +101,11 @@ pub(super) fn chain_ui(ui: &mut Ui, scene: &Scene<'_>, chain: Option<&[Hop]>, pl
             }
         });
         let (first, hops) = match chain {
-            None => return drop(weak(ui, "Select a second event: in a case, in the graph, or among the hits")),
+            None => return drop(weak(ui, "Select a second event: in a case, in the graph, or in the list")),
             Some([]) => return drop(weak(ui, "They are not: no chain of keys joins these two events")),
             Some(hops) => (&hops[0].from, hops),
         };
-        chain_event_ui(ui, scene, first);
+        chain_event_ui(ui, context, first);
         for (index, hop) in
             hops.iter().enumerate().filter(|(index, _)| *index < MOST_HOPS / 2 || index + MOST_HOPS / 2 >= hops.len())
         {
@@ -120,17 +120,17 @@ pub(super) fn chain_ui(ui: &mut Ui, scene: &Scene<'_>, chain: Option<&[Hop]>, pl
             if response.clicked() {
                 place.follow(Subject::Instance(hop.instance));
             }
-            chain_event_ui(ui, scene, &hop.to);
+            chain_event_ui(ui, context, &hop.to);
         }
     });
 }
 
-fn chain_event_ui(ui: &mut Ui, scene: &Scene<'_>, event: &EventBrief) {
+fn chain_event_ui(ui: &mut Ui, context: &ViewContext<'_>, event: &EventBrief) {
     let (palette, (_, rect)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), 20.0)));
-    let time = event.time.map_or("untimed".into(), |time| time.readable(scene.zone));
+    let time = event.time.map_or("untimed".into(), |time| time.readable(context.zone));
     let rect = Line::of(&time, regular(SMALL), palette.subdued).paint(
         ui,
-        scene.lead_type(ui, rect, &event.event_type),
+        context.lead_type(ui, rect, &event.event_type),
         Align::Max,
     );
     Line::of(&event.event_type, bold(12.0), palette.strong).paint(ui, rect, Align::Min);

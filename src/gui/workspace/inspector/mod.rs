@@ -3,66 +3,27 @@
 mod attributes;
 mod event;
 mod instance;
+mod selection;
 
 use egui::{Align, Button, Panel, RichText, ScrollArea, TextEdit, Ui, vec2};
 
-pub(in crate::gui) use self::attributes::brief;
-use super::filters::rank_icon;
-use super::keeper::Write;
-use super::place::{Place, Step};
-use super::timeline::{Canvas, LANE_HEIGHT, rows_ui};
-use super::{Scene, Wishes};
-use crate::archive::Anchor;
+pub(crate) use self::attributes::brief;
+pub(crate) use self::selection::Selection;
+use self::selection::{Inspected, InspectedEvent, Question, Shown};
+use super::frame::filters::rank_icon;
+use super::history::Step;
+use super::place::Place;
+use super::saved_items::Write;
+use super::views::timeline::{Canvas, LANE_HEIGHT, rows_ui};
+use super::{ViewContext, ViewRequests};
+use crate::Subject;
 use crate::gui::icons;
-use crate::gui::jobs::{Latest, Shared};
 use crate::gui::theme::{BODY, bold, palette, regular};
 use crate::gui::widgets::{Line, error_ui, icon_button, one_line, panel_frame, right_to_left, weak};
-use crate::wording::grouped;
-use crate::{
-    Archive, Dots, Event, EventDetail, EventId, Hop, InstanceId, InstanceSummary, LinkedEvent, Result, Results, Subject,
-};
+use crate::wording::{capitalised, grouped};
 
 const EVENTS_PER_PAGE: usize = 40;
 const MOST_LINKS: usize = 40;
-const NEIGHBOURS: usize = 5;
-
-/// An event with what the query asked for in it.
-struct Shown {
-    linked: LinkedEvent,
-    highlights: Vec<bool>,
-}
-
-struct InspectedEvent {
-    detail: EventDetail,
-    shown: Shown,
-    neighbours: Vec<Event>,
-    /// From the event that the user asked about.
-    chain: Option<Vec<Hop>>,
-}
-
-#[derive(Clone, PartialEq)]
-struct Question {
-    subject: Subject,
-    trail: Vec<Subject>,
-    link_from: Option<EventId>,
-    /// The first event to list.
-    offset: usize,
-    /// They decide the highlights.
-    results: Option<Shared<Results>>,
-    edition: u64,
-}
-
-struct Inspected {
-    question: Question,
-    anchor: Anchor,
-    /// The titles along the trail.
-    crumbs: Vec<String>,
-    /// The selected event, if it is one.
-    event: Option<InspectedEvent>,
-    /// The selected instance, or one around the selected event.
-    instance: Option<(InstanceSummary, Shared<Dots>)>,
-    members: Vec<Shown>,
-}
 
 /// A note as it is being typed.
 struct Draft {
@@ -72,120 +33,16 @@ struct Draft {
 }
 
 #[derive(Default)]
-pub(super) struct Inspector {
-    inspected: Latest<Question, Inspected>,
-    selection: Option<Subject>,
+pub(crate) struct Inspector {
     offset: usize,
     draft: Option<Draft>,
     canvas: Canvas,
 }
 
-/// `open` is the instance on show, whose timeline keeps its zoom while the user steps through its events.
-fn inspect(archive: &Archive, question: Question, open: Option<(InstanceSummary, Shared<Dots>)>) -> Result<Inspected> {
-    let shown = |linked: LinkedEvent| Shown {
-        highlights: question.results.as_ref().map_or(Vec::new(), |results| results.highlights(&linked.event)),
-        linked,
-    };
-    let (event, instance, members) = match question.subject {
-        Subject::Instance(id) => (None, Some(id), archive.instance_events(id, question.offset, EVENTS_PER_PAGE)?),
-        Subject::Event(id) => {
-            let detail = archive.event(id)?;
-            let came_from = |id: InstanceId| question.trail.iter().rposition(|known| *known == Subject::Instance(id));
-            let around = detail
-                .linked
-                .instances
-                .iter()
-                .rev()
-                .max_by_key(|link| (came_from(link.id), link.rank))
-                .map(|link| link.id);
-            let chain =
-                question.link_from.filter(|from| *from != id).map(|from| archive.chain(from, id)).transpose()?;
-            (
-                Some(InspectedEvent {
-                    shown: shown(detail.linked.clone()),
-                    detail,
-                    neighbours: archive.neighbours(id, NEIGHBOURS)?,
-                    chain,
-                }),
-                around,
-                Vec::new(),
-            )
-        }
-    };
-    let load = |id| match open {
-        Some(open) if open.0.id == id => Ok::<_, crate::Error>(open),
-        _ => Ok((archive.instance(id)?, Shared(archive.timeline(id)?.into()))),
-    };
-    Ok(Inspected {
-        anchor: archive.anchor(question.subject)?,
-        crumbs: question.trail.iter().map(|&subject| archive.title(subject)).collect::<Result<_>>()?,
-        event,
-        instance: instance.map(load).transpose()?,
-        members: members.into_iter().map(shown).collect(),
-        question,
-    })
-}
-
 impl Inspector {
-    /// The selected instance, or one around the selected event.
-    pub fn instance(&self) -> Option<&InstanceSummary> {
-        self.inspected.value.as_ref()?.instance.as_ref().map(|(instance, _)| instance)
-    }
-
-    pub fn selected_instance(&self) -> Option<&InstanceSummary> {
-        self.instance().filter(|instance| self.selection == Some(Subject::Instance(instance.id)))
-    }
-
-    /// The instance that the graph shows, with its title. It stays while the user clicks events there, also of its neighbours.
-    pub fn graph_root(&self) -> Option<(InstanceId, String)> {
-        let Inspected { question, crumbs, event, .. } = self.inspected.value.as_ref()?;
-        match question.trail.last().zip(crumbs.last()).filter(|_| event.is_some()) {
-            Some((Subject::Instance(id), title)) => Some((*id, title.clone())),
-            _ => self.instance().map(|instance| (instance.id, instance.title())),
-        }
-    }
-
-    pub fn chain(&self) -> &[Hop] {
-        self.inspected
-            .value
-            .as_ref()
-            .and_then(|inspected| inspected.event.as_ref()?.chain.as_deref())
-            .unwrap_or_default()
-    }
-
-    /// The selection in a form that outlives the snapshot.
-    pub fn anchor(&self) -> Option<Anchor> {
-        self.inspected.value.as_ref().map(|inspected| inspected.anchor.clone())
-    }
-
-    pub fn keep_current(&mut self, scene: &Scene<'_>, place: &Place) {
-        if std::mem::replace(&mut self.selection, place.selection) != place.selection {
-            (self.offset, self.draft) = (0, None);
-        }
-        let Some(subject) = place.selection else { return self.inspected = Latest::default() };
-        let results = scene.found.map(|found| found.results.clone());
-        let question = Question {
-            subject,
-            trail: place.trail.clone(),
-            link_from: place.link_from,
-            offset: self.offset,
-            results,
-            edition: scene.edition,
-        };
-        let open = self
-            .inspected
-            .value
-            .as_ref()
-            .filter(|inspected| inspected.question != question && inspected.question.edition == scene.edition)
-            .and_then(|inspected| inspected.instance.clone());
-        self.inspected.ask(scene.jobs, &question, || {
-            let archive = scene.archive.clone();
-            move |question, _: &_| inspect(&archive, question, open)
-        });
-    }
-
-    pub fn timeline_panel(&mut self, ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
-        let Some((instance, dots)) = self.inspected.value.as_ref().and_then(|inspected| inspected.instance.as_ref())
+    pub fn timeline_panel(&mut self, ui: &mut Ui, context: &ViewContext<'_>, requests: &mut ViewRequests<'_>) {
+        let Some((instance, dots)) =
+            context.selection.inspected.value.as_ref().and_then(|inspected| inspected.instance.as_ref())
         else {
             return;
         };
@@ -212,57 +69,57 @@ impl Inspector {
             if dots.row_count() > 0 {
                 rows_ui(
                     ui,
-                    scene,
+                    context,
                     &mut self.canvas,
                     dots,
                     None,
                     &format!("Timeline of {}", instance.title()),
-                    &mut wishes.place,
+                    &mut requests.place,
                 );
             }
         });
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, scene: &Scene<'_>, wishes: &mut Wishes<'_>) {
-        let Some(inspected) = &self.inspected.value else {
+    pub fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, requests: &mut ViewRequests<'_>) {
+        let Some(inspected) = &context.selection.inspected.value else {
             ui.take_available_space();
-            return self.inspected.error.iter().for_each(|error| error_ui(ui, error));
+            return context.selection.inspected.error.iter().for_each(|error| error_ui(ui, error));
         };
         let Question { subject, offset, .. } = inspected.question;
         egui::Frame::new().inner_margin(egui::Margin { left: 6, right: 6, top: 8, bottom: 0 }).show(ui, |ui| {
-            ui.horizontal(|ui| header_ui(ui, scene, inspected, &mut self.draft, wishes));
+            ui.horizontal(|ui| header_ui(ui, context, inspected, &mut self.draft, requests));
         });
         ScrollArea::vertical()
             .id_salt((subject, offset))
             .auto_shrink(false)
             .content_margin(egui::Margin::symmetric(12, 2))
             .show(ui, |ui| {
-                self.inspected.error.iter().for_each(|error| error_ui(ui, error));
-                crumbs_ui(ui, inspected, &mut wishes.place);
+                context.selection.inspected.error.iter().for_each(|error| error_ui(ui, error));
+                crumbs_ui(ui, inspected, &mut requests.place);
                 match (&inspected.event, &inspected.instance) {
-                    (Some(event), _) => event::heading_ui(ui, scene, &event.shown.linked.event),
+                    (Some(event), _) => event::heading_ui(ui, context, &event.shown.linked.event),
                     (None, instance) => {
-                        instance.iter().for_each(|(instance, _)| instance::heading_ui(ui, scene, instance))
+                        instance.iter().for_each(|(instance, _)| instance::heading_ui(ui, context, instance))
                     }
                 }
-                note_ui(ui, scene, subject, &mut self.draft, wishes);
-                if wishes.place.link_from.is_some() {
+                note_ui(ui, context, subject, &mut self.draft, requests);
+                if requests.place.link_from.is_some() {
                     event::chain_ui(
                         ui,
-                        scene,
+                        context,
                         inspected.event.as_ref().and_then(|event| event.chain.as_deref()),
-                        &mut wishes.place,
+                        &mut requests.place,
                     );
                 }
                 match (&inspected.event, &inspected.instance) {
-                    (Some(event), _) => event::event_ui(ui, scene, event, &mut wishes.place),
+                    (Some(event), _) => event::event_ui(ui, context, event, &mut requests.place),
                     (None, Some((instance, _))) => instance::instance_ui(
                         ui,
-                        scene,
+                        context,
                         instance,
                         &inspected.members,
                         &mut self.offset,
-                        &mut wishes.place,
+                        &mut requests.place,
                     ),
                     (None, None) => {}
                 }
@@ -272,9 +129,9 @@ impl Inspector {
 }
 
 /// The draft of this subject's note, begun from the kept one if need be.
-fn draft_of<'d>(scene: &Scene<'_>, subject: Subject, draft: &'d mut Option<Draft>) -> &'d mut Draft {
+fn draft_of<'d>(context: &ViewContext<'_>, subject: Subject, draft: &'d mut Option<Draft>) -> &'d mut Draft {
     draft.take_if(|draft| draft.subject != subject);
-    let (text, starred) = scene.note(subject).map(|note| (note.text.clone(), note.starred)).unwrap_or_default();
+    let (text, starred) = context.note(subject).map(|note| (note.text.clone(), note.starred)).unwrap_or_default();
     draft.get_or_insert(Draft { subject, text, starred })
 }
 
@@ -286,25 +143,25 @@ impl Draft {
 
 fn header_ui(
     ui: &mut Ui,
-    scene: &Scene<'_>,
+    context: &ViewContext<'_>,
     inspected: &Inspected,
     draft: &mut Option<Draft>,
-    wishes: &mut Wishes<'_>,
+    requests: &mut ViewRequests<'_>,
 ) {
     let (palette, subject) = (palette(ui), inspected.question.subject);
     ui.spacing_mut().item_spacing.x = 2.0;
-    if icon_button(ui, icons::BACK, "Back one step", scene.history.can_step(Step::Back)).clicked() {
-        wishes.step = Some(Step::Back);
+    if icon_button(ui, icons::BACK, "Back one step", context.history.can_step(Step::Back)).clicked() {
+        requests.step = Some(Step::Back);
     }
     right_to_left(ui, |ui| {
         if icon_button(ui, icons::CLOSE, "Clear the selection", true).clicked() {
-            wishes.place.select(None);
+            requests.place.select(None);
         }
         if icon_button(ui, icons::NOTE, "Write a note", true).clicked() {
-            draft_of(scene, subject, draft);
+            draft_of(context, subject, draft);
             ui.data_mut(|data| data.insert_temp(note_id(), true));
         }
-        let is_starred = scene.note(subject).is_some_and(|note| note.starred);
+        let is_starred = context.note(subject).is_some_and(|note| note.starred);
         let (name, colour) = if is_starred { ("Take the star away", palette.warning) } else { ("Star", palette.text) };
         let star = Button::new(RichText::new(icons::STAR).size(16.0).color(colour)).frame_when_inactive(is_starred);
         if ui
@@ -313,13 +170,14 @@ fn header_ui(
             .on_hover_text(name)
             .clicked()
         {
-            let draft = draft_of(scene, subject, draft);
+            let draft = draft_of(context, subject, draft);
             draft.starred = !is_starred;
-            wishes.writes.push(draft.write());
+            requests.writes.push(draft.write());
         }
         let kind = match (subject, &inspected.instance) {
             (Subject::Instance(_), Some((instance, _))) => {
-                format!("{}  {}", rank_icon(instance.rank), instance.correlation)
+                let noun = capitalised(&context.noun_of(Some(&instance.correlation)).one);
+                format!("{}  {noun} in {}", rank_icon(instance.rank), instance.correlation)
             }
             (Subject::Event(id), _) => format!("{}  Event {id}", icons::EVENT),
             _ => String::new(),
@@ -354,13 +212,19 @@ fn note_id() -> egui::Id {
 }
 
 /// It shows once there is a note or the user has asked for one, and every keystroke is kept.
-fn note_ui(ui: &mut Ui, scene: &Scene<'_>, subject: Subject, draft: &mut Option<Draft>, wishes: &mut Wishes<'_>) {
+fn note_ui(
+    ui: &mut Ui,
+    context: &ViewContext<'_>,
+    subject: Subject,
+    draft: &mut Option<Draft>,
+    requests: &mut ViewRequests<'_>,
+) {
     let wants_focus = ui.data_mut(|data| data.remove_temp(note_id())).unwrap_or(false);
-    let has_text = scene.note(subject).is_some_and(|note| !note.text.is_empty());
+    let has_text = context.note(subject).is_some_and(|note| !note.text.is_empty());
     if !(has_text || wants_focus || ui.memory(|memory| memory.has_focus(note_id()))) {
         return;
     }
-    let draft = draft_of(scene, subject, draft);
+    let draft = draft_of(context, subject, draft);
     let edit = TextEdit::multiline(&mut draft.text)
         .id(note_id())
         .hint_text("A note, kept in the archive")
@@ -371,5 +235,5 @@ fn note_ui(ui: &mut Ui, scene: &Scene<'_>, subject: Subject, draft: &mut Option<
     if wants_focus {
         response.request_focus();
     }
-    wishes.writes.extend(response.changed().then(|| draft.write()));
+    requests.writes.extend(response.changed().then(|| draft.write()));
 }

@@ -1,0 +1,9 @@
+//! What several views are built from.
+
+pub(super) mod cards;
+pub(super) mod diagram;
+pub(super) mod figures;
+pub(super) mod grid;
+pub(super) mod plot;
+pub(super) mod tiles;
+pub(super) mod virtual_list;

@@ -1,0 +1,22 @@
+//! Patterns.
+
+use egui::Ui;
+
+use crate::gui::icons;
+use crate::gui::workspace::view::{Topic, View, ViewInfo};
+use crate::gui::workspace::{ViewContext, ViewRequests};
+
+#[derive(Default)]
+pub(crate) struct PatternsView;
+
+impl View for PatternsView {
+    type State = ();
+
+    const INFO: ViewInfo = ViewInfo::new("Patterns", icons::PATTERNS, Topic::Why);
+
+    fn fits(_: &ViewContext<'_>) -> bool {
+        false
+    }
+
+    fn ui(&mut self, _: &mut Ui, _: &ViewContext<'_>, (): &mut (), _: &mut ViewRequests<'_>) {}
+}
