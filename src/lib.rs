@@ -105,6 +105,10 @@ pub use format::Source;
 pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,
 };
+pub use logs::{
+    ClockProposal, ExtractionPreview, Flaw, Layer, LineScope, LogLine, LogLines, StackBy, StackedActivity, Stop,
+    Waterfall, WaterfallRow, expression_for,
+};
 pub use metric::{AlertChange, Summary};
 pub use model::{AlertInfo, Headline, MetricInfo, ModelFile, NamedQuery, Threshold};
 pub use progress::Progress;
@@ -119,7 +123,7 @@ pub use stream::{Answer, Consistency, PlanStep, Query};
 #[allow(unused_imports)]
 use {archive::*, document::*, explore::*, expr::*, model::*};
 #[allow(unused_imports, unreachable_pub)]
-pub use {causes::*, logs::*, process::*};
+pub use {causes::*, process::*};
 
 // What the window draws. Tests and benchmarks reach it, but it is not promised.
 #[doc(hidden)]
@@ -133,7 +137,7 @@ pub use {
 use {
     archive::{MeasurePreview, Preview},
     chart::{Axis, Mark, Tick},
-    explore::{Activity, Dot, Dots, EventBrief, Facet, Graph, GraphNode, Hop, Picture, RowOrder},
+    explore::{Dot, Dots, EventBrief, Facet, Graph, GraphNode, Hop, Picture, RowOrder},
     model::{KeyChoice, ModelEdit},
     search::{Completion, CompletionKind, Completions},
     suggest::{CorrelationOutline, ModelTrial, Proposal, Reach},

@@ -24,7 +24,7 @@ use fixedbitset::FixedBitSet;
 
 pub(crate) use self::causes::*;
 pub use self::check::CheckReport;
-pub(crate) use self::logs::*;
+pub(crate) use self::logs::LogQuestion;
 pub(crate) use self::longer_words::LongerWord;
 pub use self::measure_preview::MeasurePreview;
 #[cfg(feature = "gui")]

@@ -6,8 +6,8 @@ use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{
-    alerts, chart, check, compare, export, findings, flow, follow, kept, patterns, query, report, search, show, story,
-    table,
+    alerts, chart, check, clocks, compare, export, findings, flow, follow, kept, patterns, query, report, search, show,
+    story, table, waterfall,
 };
 use crate::simulate::{Scenario, Simulation};
 use crate::{DecimalMark, ImportOptions, Zone};
@@ -82,7 +82,11 @@ pub(super) enum Command {
     /// List the message patterns of the matching events, or how they changed
     #[command(after_help = QUERY_HELP)]
     Patterns(patterns::Arguments),
-    /// Write the stars and notes in time order
+    /// List a trace's nested spans with self time and the critical path, or draw them as PNG or SVG
+    Waterfall(waterfall::Arguments),
+    /// Say which logs come from a clock that is off, and correct it
+    Clocks(clocks::Arguments),
+    /// Write the stars and notes in time order, as Markdown or as a table
     Story(story::Arguments),
     /// Ask how much and when: windows, latencies, visits and segments
     #[command(after_help = query::STAGES_HELP)]

@@ -5,6 +5,7 @@ mod alerts;
 mod arguments;
 mod chart;
 mod check;
+mod clocks;
 mod compare;
 mod demo;
 mod examples;
@@ -25,6 +26,7 @@ mod search;
 mod show;
 mod story;
 mod table;
+mod waterfall;
 
 use std::io;
 use std::process::ExitCode;
@@ -86,6 +88,8 @@ fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {
         Some(Command::Findings(findings)) => findings::findings(&findings, out),
         Some(Command::Compare(compare)) => compare::compare(&compare, out),
         Some(Command::Patterns(patterns)) => patterns::patterns(&patterns, out),
+        Some(Command::Waterfall(waterfall)) => waterfall::waterfall(&waterfall, out),
+        Some(Command::Clocks(clocks)) => clocks::clocks(&clocks, out),
         Some(Command::Story(story)) => story::story(&story, out),
         Some(Command::Query(query)) => query::query(&query, out),
         Some(Command::Alerts(alerts)) => alerts::alerts(&alerts, out),

@@ -13,7 +13,10 @@ use crate::wording::counted;
 use crate::{Archive, ImportOptions, ModelFile, Progress, Writer};
 
 /// Makes one change to an archive that exists, and opens the result.
-fn change<T>(path: &Path, change: impl FnOnce(&mut Writer, &Progress) -> crate::Result<T>) -> Result<(Archive, T)> {
+pub(super) fn change<T>(
+    path: &Path,
+    change: impl FnOnce(&mut Writer, &Progress) -> crate::Result<T>,
+) -> Result<(Archive, T)> {
     Ok(with_progress(|progress| {
         let mut writer = Writer::open_existing(path)?;
         let outcome = change(&mut writer, progress)?;

@@ -18,10 +18,25 @@ pub struct Activity {
 }
 
 impl Activity {
+    /// Of the round periods that hold the times within `range`. `None` if there are none.
+    pub(crate) fn bounds(
+        times: impl Iterator<Item = Time> + Clone,
+        range: [Option<Time>; 2],
+        zone: &Zone,
+        most: usize,
+    ) -> Option<Vec<Time>> {
+        let (first, last) = bulk(times.filter(move |time| is_in(range, *time)))?;
+        let scale = TimeScale { origin: first, zone: zone.clone() };
+        let mut bounds = scale.periods(0.0, scale.x(last), most);
+        // A period that reached past the filter would count events that a click on it then brings in.
+        bounds[0] = bounds[0].max(range[0].unwrap_or(bounds[0]));
+        bounds.iter_mut().for_each(|bound| *bound = (*bound).min(range[1].unwrap_or(*bound)));
+        Some(bounds)
+    }
+
     /// It covers `range` as far as that is given, in at most about `most` periods.
     pub(crate) fn of(snapshot: &Snapshot, hits: &Hits, range: [Option<Time>; 2], zone: &Zone, most: usize) -> Self {
-        let is_in_range =
-            |time: &Time| range[0].is_none_or(|from| from <= *time) && range[1].is_none_or(|to| *time < to);
+        let is_in_range = |time: &Time| is_in(range, *time);
         let all_times = |number: u32, visit: &mut dyn FnMut(Time)| {
             hits.unit
                 .events(snapshot, &number)
@@ -37,14 +52,9 @@ impl Activity {
                 _ => all_times(number, &mut |time| times.extend(Some(time).filter(is_in_range))),
             }
         }
-        let Some((first, last)) = bulk(times.iter().copied()) else {
+        let Some(bounds) = Self::bounds(times.iter().copied(), range, zone, most) else {
             return Self { outside: hits.count as u64, ..Self::default() };
         };
-        let scale = TimeScale { origin: first, zone: zone.clone() };
-        let mut bounds = scale.periods(0.0, scale.x(last), most);
-        // A period that reached past the filter would count events that a click on it then brings in.
-        bounds[0] = bounds[0].max(range[0].unwrap_or(bounds[0]));
-        bounds.iter_mut().for_each(|bound| *bound = (*bound).min(range[1].unwrap_or(*bound)));
 
         let (mut counts, mut outside) = (vec![0; bounds.len() - 1], 0);
         let mut latest = 0;
@@ -68,4 +78,8 @@ impl Activity {
         }
         Self { bounds, counts, outside }
     }
+}
+
+fn is_in([from, to]: [Option<Time>; 2], time: Time) -> bool {
+    from.is_none_or(|from| from <= time) && to.is_none_or(|to| time < to)
 }

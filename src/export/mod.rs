@@ -18,6 +18,7 @@ use std::path::Path;
 pub(crate) use self::events::export_events;
 pub use self::events::{EventFormat, ExportReport};
 pub use self::table::TableFormat;
+pub(crate) use self::table::markdown_text;
 use crate::error::{Error, Result};
 use crate::event::Value;
 use crate::files::DATABASE_FILE;

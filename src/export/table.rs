@@ -158,7 +158,7 @@ impl Table {
     }
 }
 
-fn markdown_text(cell: &Value<'_>) -> String {
+pub(crate) fn markdown_text(cell: &Value<'_>) -> String {
     let escaped = |c: char| match c {
         '\n' => "<br>".to_owned(),
         '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => format!("\\{c}"),

@@ -65,6 +65,8 @@ pub(super) enum Export {
     Report(Archive, Box<Report>, ReportPeriod),
     /// The picture in a part's answer.
     Drawing(Archive, Box<Part>),
+    /// As Markdown, with its times in this zone.
+    Story(Archive, Zone),
     /// A part of the window, as it was.
     Screen(Arc<ColorImage>),
 }
@@ -87,6 +89,14 @@ impl Export {
                     || section.problem.clone().unwrap_or("this has no drawing. Save it as it is on screen".into());
                 save_picture(section.picture().ok_or_else(|| Error::Request(none()))?, path)?;
                 ("the picture".into(), Vec::new())
+            }
+            Self::Story(archive, zone) => {
+                let markdown = archive.story(None, None)?.markdown(zone);
+                (
+                    write_file(path, progress, |out| out.write_all(markdown.as_bytes()))
+                        .map(|()| "the story".into())?,
+                    Vec::new(),
+                )
             }
             Self::Screen(image) => (save_screen(image, path).map(|()| "the picture".into())?, Vec::new()),
             Self::Events(results, correlation) => {

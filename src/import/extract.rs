@@ -29,7 +29,7 @@ pub(crate) fn extract(batch: &mut Batch, extractions: &[Extraction]) {
     built.into_iter().for_each(|(name, column)| push_derived(batch, name, ColumnOrigin::Extracted, column));
 }
 
-fn columns_to_read<'a>(batch: &'a Batch, extraction: &Extraction) -> Vec<&'a Column> {
+pub(crate) fn columns_to_read<'a>(batch: &'a Batch, extraction: &Extraction) -> Vec<&'a Column> {
     let named = names_matching(extraction.from.as_deref().unwrap_or(MESSAGE), batch.column_names());
     if !named.is_empty() || extraction.from.is_some() {
         return named.into_iter().map(|number| &batch.columns[number as usize]).collect();

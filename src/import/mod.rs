@@ -28,7 +28,7 @@ mod time_reader;
 mod transfer;
 mod validate;
 
-pub(crate) use extract::extract;
+pub(crate) use extract::{columns_to_read, extract};
 pub(crate) use live::{Admission, LiveSource};
 pub use options::{DecimalMark, ImportOptions};
 pub(crate) use pipeline::Pipeline;

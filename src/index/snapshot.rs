@@ -1,9 +1,13 @@
 //! A store and its indexes at one moment. Later imports do not change it.
 
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
 use super::holders::KeptHolders;
 use super::{InstanceIndex, TextIndex};
 use crate::correlate::Membership;
-
+use crate::event::Position;
 use crate::metric::{InstanceView, Summary};
 use crate::model::{CorrelationSpec, Model};
 use crate::store::Store;
@@ -13,6 +17,7 @@ pub(crate) struct Snapshot {
     pub text: TextIndex,
     pub instances: InstanceIndex,
     pub(super) holders: KeptHolders,
+    time_order: OnceLock<Arc<Vec<Position>>>,
     /// The copy that it was built in, if the archive could not be written.
     pub copy: Option<tempfile::TempDir>,
 }
@@ -20,7 +25,18 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     pub fn new(mut store: Store, text: TextIndex, instances: InstanceIndex) -> Self {
         instances.model.declare_types(&mut store.catalog);
-        Self { store, text, instances, holders: KeptHolders::default(), copy: None }
+        Self { store, text, instances, holders: KeptHolders::default(), time_order: OnceLock::new(), copy: None }
+    }
+
+    /// Every position in event order. It is sorted when first asked for.
+    pub fn time_order(&self) -> Arc<Vec<Position>> {
+        if let Some(order) = self.time_order.get() {
+            return order.clone();
+        }
+        // Outside the lock, since a thread of the pool that waited for it could be the one that holds it.
+        let mut order = Vec::from_iter(0..self.store.len() as Position);
+        order.par_sort_by_key(|&event| self.store.time(event));
+        self.time_order.get_or_init(|| order.into()).clone()
     }
 
     pub fn model(&self) -> &Model {

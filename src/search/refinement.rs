@@ -107,6 +107,11 @@ impl Refinement {
         self.is_negated
     }
 
+    /// Whether it takes a value out of sight, rather than asking for something.
+    pub(super) fn is_hiding(&self) -> bool {
+        self.is_negated && matches!(self.test, Test::Has { .. })
+    }
+
     /// Keeps the hits that this one drops.
     pub fn negated(self) -> Self {
         Self { is_negated: !self.is_negated, ..self }

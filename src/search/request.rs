@@ -146,6 +146,18 @@ impl Search {
         Self { ranks: vec![Rank::Event], correlations: Vec::new(), sort: None, within, ..self.clone() }
     }
 
+    /// A search for all but the values that this one hides.
+    pub(crate) fn only_hiding(&self) -> Self {
+        let refinements = self.refinements.iter().filter(|own| own.is_hiding()).cloned().collect();
+        Self { refinements, zone: self.zone.clone(), ..Self::default() }
+    }
+
+    /// This search with those values in sight again.
+    #[cfg(feature = "gui")]
+    pub(crate) fn without_hiding(&self) -> Self {
+        Self { refinements: self.refinements.iter().filter(|own| !own.is_hiding()).cloned().collect(), ..self.clone() }
+    }
+
     /// The units that the rank and correlation filters leave.
     pub(super) fn units(&self, snapshot: &Snapshot) -> Result<Vec<Unit>> {
         let chosen = self

@@ -106,6 +106,11 @@ impl Store {
         self.short_names().numbers.get(self.source_index(event)).copied().unwrap_or_default()
     }
 
+    /// Each source with its number into [`source_names`](Self::source_names).
+    pub fn numbered_sources(&self) -> impl Iterator<Item = (&super::SourceRow, u32)> {
+        self.sources.iter().zip(self.short_names().numbers.iter().copied())
+    }
+
     pub fn source_names(&self) -> &Interner {
         &self.short_names().names
     }

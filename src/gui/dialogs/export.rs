@@ -40,6 +40,7 @@ impl ExportDialog {
             Export::Events(..) => "Export events",
             Export::Chart(_) => "Save chart",
             Export::Report(..) => "Export report",
+            Export::Story(..) => "Export the story",
             Export::Drawing(..) | Export::Screen(_) => "Save picture",
         }
     }
@@ -54,6 +55,7 @@ impl ExportDialog {
             }
             Export::Chart(_) | Export::Drawing(..) => vec!["png", "svg"],
             Export::Screen(_) => vec!["png"],
+            Export::Story(..) => vec!["md"],
             Export::Report(..) => crate::Document::EXTENSIONS.to_vec(),
         }
     }

@@ -2,6 +2,7 @@
 
 mod backup;
 mod export;
+mod extraction;
 mod follow;
 mod import;
 mod measure;
@@ -19,6 +20,7 @@ use egui::{Id, Modal, Ui};
 
 use self::backup::BackupDialog;
 use self::export::ExportDialog;
+use self::extraction::ExtractionDialog;
 pub(super) use self::follow::FollowDialog;
 use self::import::ImportDialog;
 pub(super) use self::import::ImportRequest;
@@ -37,6 +39,7 @@ pub(super) enum Dialog {
     Import(Box<ImportDialog>),
     Follow(Box<FollowDialog>),
     Export(Box<ExportDialog>),
+    Extraction(Box<ExtractionDialog>),
     Measure(Box<MeasureDialog>),
     Report(Box<ImportReport>),
     Rejected(Box<RejectedDialog>),
@@ -58,6 +61,11 @@ impl Dialog {
     /// Each choice comes with what it holds, in words. `name` is the file's, without its extension.
     pub fn export(choices: Vec<(Export, String)>, name: &str) -> Self {
         Self::Export(ExportDialog::new(choices, name).into())
+    }
+
+    /// Offers to make an attribute of the value that stands at these bytes of a message.
+    pub fn extraction(archive: Archive, message: &str, value: std::ops::Range<usize>) -> Self {
+        Self::Extraction(ExtractionDialog::new(archive, message, value).into())
     }
 
     pub fn rejected(archive: Archive, count: u64) -> Self {
@@ -85,6 +93,7 @@ impl Dialog {
             Self::Import(dialog) => dialog.error = Some(error),
             Self::Follow(dialog) => dialog.error = Some(error),
             Self::Export(dialog) => dialog.error = Some(error),
+            Self::Extraction(dialog) => dialog.error = Some(error),
             Self::Measure(dialog) => dialog.error = Some(error),
             Self::Source(dialog) => dialog.error = Some(error),
             Self::Shaping(dialog) => dialog.error = Some(error),
@@ -103,6 +112,7 @@ impl Dialog {
             Self::Follow(_) => ("Follow live events", 680.0),
             Self::Source(_) => ("Source", 600.0),
             Self::Export(dialog) => (dialog.heading(), 600.0),
+            Self::Extraction(_) => ("Extract an attribute", 720.0),
             Self::Measure(dialog) => (dialog.heading(), 680.0),
             Self::Report(_) => ("Import report", 680.0),
             Self::Rejected(_) => ("Rejected records", 760.0),
@@ -117,6 +127,7 @@ impl Dialog {
                 Self::Import(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Follow(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Export(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Extraction(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Measure(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Source(dialog) => dialog.ui(ui, commands),
                 Self::Shaping(dialog) => dialog.ui(ui, jobs, commands),

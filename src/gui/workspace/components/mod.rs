@@ -1,9 +1,11 @@
 //! What several views are built from.
 
 pub(super) mod cards;
+pub(super) mod clock_notice;
 pub(super) mod diagram;
 pub(super) mod figures;
 pub(super) mod grid;
+pub(super) mod log_colours;
 pub(super) mod plot;
 pub(super) mod tiles;
 pub(super) mod virtual_list;

@@ -55,7 +55,12 @@ fn counted_ui(ui: &mut Ui, context: &ViewContext<'_>, info: ViewInfo, requests: 
     });
 }
 
-fn add_to_report_ui(ui: &mut Ui, context: &ViewContext<'_>, part: Option<&Part>, requests: &mut ViewRequests<'_>) {
+pub(crate) fn add_to_report_ui(
+    ui: &mut Ui,
+    context: &ViewContext<'_>,
+    part: Option<&Part>,
+    requests: &mut ViewRequests<'_>,
+) {
     let opener = match ui.available_width() > 520.0 {
         true => button(ui, icons::REPORT, "Add to report…"),
         false => icon_button(ui, icons::REPORT, "Add to report…", true),

@@ -1,6 +1,6 @@
 //! What stands around every view: the search above, the filters at the left, and the tabs.
 
-mod actions;
+pub(super) mod actions;
 mod chips;
 pub(super) mod filters;
 mod help;

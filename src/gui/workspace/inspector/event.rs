@@ -34,6 +34,7 @@ pub(super) fn event_ui(
     place: &mut Place,
 ) {
     let LinkedEvent { event, instances } = &shown.linked;
+    crate::gui::workspace::views::reader::context_button_ui(ui, context, place, event.id);
     section(ui, "Attributes");
     attributes_ui(ui, context, shown, usize::MAX, place);
     if !instances.is_empty() {

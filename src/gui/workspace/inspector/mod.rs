@@ -225,6 +225,8 @@ fn note_ui(
         return;
     }
     let draft = draft_of(context, subject, draft);
+    // The reader gives and takes stars too.
+    draft.starred = context.note(subject).is_some_and(|note| note.starred);
     let edit = TextEdit::multiline(&mut draft.text)
         .id(note_id())
         .hint_text("A note, kept in the archive")

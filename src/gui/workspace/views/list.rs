@@ -172,7 +172,7 @@ impl ListView {
 
     fn rows_ui(
         &mut self,
-        ui: &Ui,
+        ui: &mut Ui,
         context: &ViewContext<'_>,
         found: &Found,
         group: Group,
@@ -188,15 +188,16 @@ impl ListView {
             let rect = viewport.rect(group.row_top(row), group.row_height);
             ui.painter().hline(rect.x_range().shrink(4.0), rect.bottom() - 0.5, (1.0, palette(ui).raised));
             let Some(card) = self.pages[index(rank)].row(context.jobs, row, fetch) else { continue };
-            let is_clicked = card_ui(
-                ui,
-                rect.with_max_y(rect.bottom() - 1.0),
-                ui.scope_id().with((rank, row)),
-                context,
-                card,
-                place.selection == Some(selection_of(card)),
-            )
-            .clicked();
+            let (id, is_selected) = (ui.scope_id().with((rank, row)), place.selection == Some(selection_of(card)));
+            let is_clicked =
+                card_ui(ui, rect.with_max_y(rect.bottom() - 1.0), id, context, card, is_selected).clicked();
+            if let crate::Subject::Event(event) = selection_of(card)
+                && ui.rect_contains_pointer(rect)
+            {
+                let corner =
+                    egui::UiBuilder::new().max_rect(rect.shrink(4.0)).layout(egui::Layout::right_to_left(Align::Max));
+                super::reader::context_button_ui(&mut ui.new_child(corner.id_salt(id)), context, place, event);
+            }
             if is_clicked || (self.is_cursor_new && self.cursor == Some((rank, row))) {
                 (self.cursor, self.is_cursor_new) = (Some((rank, row)), false);
                 place.select(Some(selection_of(card)));

@@ -15,6 +15,7 @@ pub(super) mod reader;
 pub(super) mod reports;
 pub(super) mod saved;
 pub(super) mod steps;
+pub(super) mod story;
 pub(super) mod table;
 pub(super) mod timeline;
 pub(super) mod waterfall;
@@ -39,6 +40,7 @@ pub(super) fn all() -> Vec<Box<dyn AnyView>> {
         view::<findings::FindingsView>(),
         view::<compare::CompareView>(),
         view::<reports::ReportsView>(),
+        view::<story::StoryView>(),
         view::<saved::SavedView>(),
         view::<alerts::AlertsView>(),
         view::<model::ModelView>(),
