@@ -27,7 +27,14 @@ const EXAMPLES: &[(&str, &[&str])] = &[
     ("table", &["m.ecloud --in AllOrderInformation --by Carrier --measure 'avg(duration)' -o carriers.xlsx"]),
     ("chart", &["m.ecloud --in AllOrderInformation --metric duration --boxes Carrier -o carriers.svg"]),
     ("export", &["m.ecloud FAILED --in AllOrderInformation -o failed.xes"]),
-    ("flow", &["m.ecloud FAILED --in AllOrderInformation"]),
+    (
+        "flow",
+        &[
+            "m.ecloud FAILED --in AllOrderInformation",
+            "m.ecloud --in AllOrderInformation --figure median -o map.svg",
+            "m.ecloud --in AllOrderInformation --table paths --sort 'total wait:desc'",
+        ],
+    ),
     ("findings", &["m.ecloud 'London Loss>0' --in AllOrderInformation"]),
     ("query", &["m.ecloud 'from TransportStart | window tumbling 7d | aggregate n = count() by Carrier'"]),
     ("alerts", &["m.ecloud -o alerts.csv"]),

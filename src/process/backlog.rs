@@ -116,7 +116,7 @@ impl Backlog {
         match &self.ends[..] {
             _ if !self.has_clear_ends => "There is no step after which most cases stop, so none counts as open".into(),
             [only] => format!("Open means that the last step is not {only}"),
-            several => format!("Open means that the last step is none of {}", first_few(several, 6)),
+            several => format!("Open means that the last step is none of {}", first_few(several, 10)),
         }
     }
 

@@ -147,6 +147,12 @@ impl Flow {
         edges
     }
 
+    /// The first of those, without sorting them all.
+    pub(crate) fn costliest_wait(&self) -> Option<usize> {
+        let totals = self.edges.iter().enumerate().filter_map(|(place, edge)| Some((place, edge.wait_total_seconds?)));
+        totals.filter(|(_, total)| *total > 0.0).min_by(|a, b| b.1.total_cmp(&a.1)).map(|(place, _)| place)
+    }
+
     /// `Packed → Shipped`.
     pub(crate) fn edge_name(&self, edge: &FlowEdge) -> String {
         [edge.from, edge.to].map(|node| self.nodes[node].name.as_str()).join(STEP_SEPARATOR)

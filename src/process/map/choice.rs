@@ -51,10 +51,7 @@ impl<'a> Ladder<'a> {
             ways
         });
         let mut landmarks = usual(flow, MapPart::End);
-        landmarks.splice(
-            landmarks.len().min(1)..landmarks.len().min(1),
-            flow.costliest_waits().first().copied().map(MapPart::Path),
-        );
+        landmarks.splice(landmarks.len().min(1)..landmarks.len().min(1), flow.costliest_wait().map(MapPart::Path));
         landmarks.extend(usual(flow, MapPart::Start));
         let mut ladder = Self { flow, ways, landmarks, steps: Vec::new(), rungs: Vec::new(), landmark_rung: 0 };
         for landmark in ladder.landmarks.clone() {
@@ -131,8 +128,9 @@ impl<'a> Ladder<'a> {
 impl Paths {
     /// How many of the optional ones a map of so many steps opens with: all if they are few, else the common ones.
     pub fn opening_count(&self, flow: &Flow, steps: usize) -> usize {
-        let most = (steps / 2).max(6);
-        let is_common = |path: &&MapPart| self.optional.len() <= most || path.count(flow) * 25 >= flow.instances;
+        let (most, moves) = ((steps / 2).max(8), flow.edges.iter().map(|edge| edge.count).sum::<u64>());
+        let least = (flow.instances / 25).min(moves / 50);
+        let is_common = |path: &&MapPart| self.optional.len() <= most || path.count(flow) >= least;
         self.optional.iter().take(most).take_while(is_common).count()
     }
 }

@@ -55,7 +55,7 @@ fn span(seconds: Option<f64>) -> String {
 
 impl<'a> Marker<'a> {
     pub fn new(flow: &'a Flow, figure: MapFigure) -> Self {
-        let costliest = flow.costliest_waits().first().copied().map(MapPart::Path);
+        let costliest = flow.costliest_wait().map(MapPart::Path);
         Self { flow, figure, costliest, has_work: flow.has_work(), total_wait: flow.total_wait() }
     }
 
@@ -146,7 +146,7 @@ impl<'a> Marker<'a> {
 impl Flow {
     /// Where most time is lost, in a sentence.
     pub(crate) fn costliest_wait_in_words(&self) -> Option<String> {
-        let edge = &self.edges[*self.costliest_waits().first()?];
+        let edge = &self.edges[self.costliest_wait()?];
         let [from, to] = [edge.from, edge.to].map(|node| &self.nodes[node].name);
         let place =
             if edge.from == edge.to { format!("between repeats of {from}") } else { format!("from {from} to {to}") };

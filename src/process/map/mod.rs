@@ -24,6 +24,7 @@ pub(crate) const MAP_NAME_SIZE: f32 = 13.0;
 pub(crate) const MAP_FIGURE_SIZE: f32 = 12.0;
 pub(crate) const MAP_BOX_PADDING: f32 = 9.0;
 pub(crate) const MAP_TERMINAL_RADIUS: f32 = 7.0;
+const WIDEST_TERMINAL_LINE: f32 = 2.0;
 const LONGEST_NAME: usize = 44;
 /// A map opens with fewer steps rather than smaller than this.
 const LEGIBLE_ZOOM: f32 = 0.72;
@@ -200,7 +201,8 @@ impl ProcessMap {
             .map(|(((&node, name), mark), (&centre, size))| MapBox { node, name, mark, centre, size });
         let lines =
             (paths.into_iter().zip(path_marks).zip(&links).zip(layout.routes)).map(|(((part, mark), link), route)| {
-                MapLine { part, mark, width: 0.9 + 3.6 * link.weight.powf(1.5), route }
+                let widest = if matches!(part, MapPart::Path(_)) { f32::INFINITY } else { WIDEST_TERMINAL_LINE };
+                MapLine { part, mark, width: (0.9 + 3.6 * link.weight.powf(1.5)).min(widest), route }
             });
         Self {
             flow: flow.clone(),
@@ -237,8 +239,9 @@ impl ProcessMap {
         }
         let rest = |shown: f64, all: f64| Scale::Share.show_figure(Some((1.0 - shown / all).max(0.0)));
         let moves = |edges: &mut dyn Iterator<Item = &super::FlowEdge>| edges.map(|edge| edge.count as f64).sum();
-        let mut text =
-            format!("{} of {steps} and {} of {paths}", grouped(self.boxes.len() as u64), grouped(edges.len() as u64));
+        let some =
+            if self.boxes.len() == flow.nodes.len() { String::new() } else { format!("{} of ", self.boxes.len()) };
+        let mut text = format!("{some}{steps} and {} of {paths}", grouped(edges.len() as u64));
         if !flow.edges.is_empty() {
             let left_out = rest(moves(&mut edges.iter().copied()), moves(&mut flow.edges.iter()));
             text += &format!(". Left out: {left_out} of the moves from step to step");

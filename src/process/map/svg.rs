@@ -66,8 +66,7 @@ impl Canvas {
 
     fn line(&mut self, line: &MapLine) {
         let ((shaft, head), colour) = (line.arrow(), toned(LINE, line.mark.tone, 1.0));
-        let (width, dashes) =
-            if line.is_terminal() { (line.width.min(2.0), r#"stroke-dasharray="4 3""#) } else { (line.width, "") };
+        let (width, dashes) = (line.width, if line.is_terminal() { r#"stroke-dasharray="4 3""# } else { "" });
         self.open_group(&line.mark.about);
         self.add(format_args!(
             r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="{width:.1}" stroke-linejoin="round" {dashes}/>"#,
