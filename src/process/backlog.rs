@@ -1,5 +1,8 @@
 //! Which cases are still open, and how many were at each time.
 
+use rayon::prelude::*;
+
+use super::counting::runs;
 use crate::chart::{TimeScale, bulk};
 use crate::error::{Error, Result};
 use crate::event::{Time, Zone};
@@ -53,6 +56,12 @@ pub(crate) struct BacklogPeriod {
 struct Finality {
     cases: u64,
     as_last: u64,
+}
+
+impl Finality {
+    fn add(&mut self, other: Self) {
+        (self.cases, self.as_last) = (self.cases + other.cases, self.as_last + other.as_last);
+    }
 }
 
 impl Backlog {
@@ -143,20 +152,26 @@ fn judge_steps(
         return Ok(Vec::new());
     };
     let count = steps.labels.names.len();
-    let (mut halves, mut seen_in, mut own) = (vec![[Finality::default(); 2]; count], vec![None; count], Vec::new());
-    for number in membership.instances() {
-        progress.check()?;
-        steps.of(snapshot.instance(correlation, number).members(), &mut own);
-        let half = usize::from(membership.start(number) > middle);
-        for (from_the_end, step) in own.iter().rev().enumerate() {
-            if seen_in[step.label as usize].replace(number) != Some(number) {
-                // Steps that a system records together at the end come in any order.
-                let is_with_last = step.start.get().is_some() && step.start == own[own.len() - 1].start;
-                let is_last = from_the_end == 0 || (is_with_last && step.start != own[0].start);
-                let finality = &mut halves[step.label as usize][half];
-                (finality.cases, finality.as_last) = (finality.cases + 1, finality.as_last + u64::from(is_last));
+    let of_run = |run: &[u32]| {
+        let (mut halves, mut seen_in, mut own) = (vec![[Finality::default(); 2]; count], vec![None; count], Vec::new());
+        for &number in run {
+            progress.check()?;
+            steps.of(snapshot.instance(correlation, number).members(), &mut own);
+            let half = usize::from(membership.start(number) > middle);
+            for (from_the_end, step) in own.iter().rev().enumerate() {
+                if seen_in[step.label as usize].replace(number) != Some(number) {
+                    // Steps that a system records together at the end come in any order.
+                    let is_with_last = step.start.get().is_some() && step.start == own[own.len() - 1].start;
+                    let is_last = from_the_end == 0 || (is_with_last && step.start != own[0].start);
+                    halves[step.label as usize][half].add(Finality { cases: 1, as_last: is_last.into() });
+                }
             }
         }
+        Ok(halves)
+    };
+    let mut halves = vec![[Finality::default(); 2]; count];
+    for of_run in runs(&Vec::from_iter(membership.instances())).map(of_run).collect::<Result<Vec<_>>>()? {
+        halves.as_flattened_mut().iter_mut().zip(of_run.into_flattened()).for_each(|(all, own)| all.add(own));
     }
     let mut occurring: Vec<_> = (0..).zip(halves).filter(|(_, [older, newer])| older.cases + newer.cases > 0).collect();
     occurring.sort_by_key(|(label, [older, newer])| {

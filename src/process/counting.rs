@@ -1,17 +1,27 @@
-//! Counts and times the steps, paths and variants of one case after another.
+//! Counts and times the steps, paths and variants of cases. Each core takes a run of them.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{Flow, FlowEdge, FlowNode, Variant};
 use crate::error::{Error, Result};
 use crate::event::{Calendar, OptionalTime, Time};
 use crate::expr::{FlowStep, percentile};
 use crate::index::Snapshot;
+use crate::progress::Progress;
 use crate::search::{StepRule, Steps};
 use crate::wording::counted;
+
+/// Fewer cases than this are not worth another core.
+const SHORTEST_RUN: usize = 16;
+
+/// One run for each core, in order. Joining the runs' results in that order gives the same sums on any machine.
+pub(super) fn runs(numbers: &[u32]) -> rayon::slice::Chunks<'_, u32> {
+    numbers.par_chunks(numbers.len().div_ceil(rayon::current_num_threads()).max(SHORTEST_RUN))
+}
 
 /// Some lengths of time, summed up in seconds. Each figure is `None` if there are none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,6 +45,11 @@ impl Lengths {
             Some(_) => self.zeros += 1,
             None => {}
         }
+    }
+
+    fn absorb(&mut self, later: Self) {
+        self.positive.extend(later.positive);
+        self.zeros += later.zeros;
     }
 
     fn times(self) -> Times {
@@ -70,6 +85,12 @@ impl Occurrences {
         self.own.add(own);
         self.between.add(between);
     }
+
+    fn absorb(&mut self, later: Self) {
+        (self.count, self.instances) = (self.count + later.count, self.instances + later.instances);
+        self.own.absorb(later.own);
+        self.between.absorb(later.between);
+    }
 }
 
 #[derive(Clone, Default)]
@@ -80,14 +101,17 @@ struct StepTally {
     ends: u64,
 }
 
-/// How many steps have times that cannot be taken at face value.
+/// What makes the times of a step unfit to be taken at face value, and how it is then counted.
+const IRREGULARITIES: [&str; 4] = [
+    "with an end before the start: counted as taking no time",
+    "started and never completed: counted as taking no time",
+    "begun before the previous one had ended: counted as no wait",
+    "without a time: left out of all times",
+];
+
+/// How many steps have each of those.
 #[derive(Default)]
-struct Irregularities {
-    reversed: u64,
-    overlapping: u64,
-    unfinished: u64,
-    untimed: u64,
-}
+struct Irregularities([u64; 4]);
 
 pub(super) struct FlowCounter<'a> {
     snapshot: &'a Snapshot,
@@ -95,35 +119,55 @@ pub(super) struct FlowCounter<'a> {
     rule: &'a StepRule,
     steps: Steps<'a>,
     calendar: Option<Arc<Calendar>>,
+}
+
+#[derive(Default)]
+struct Tallies {
     /// By label.
     nodes: Vec<StepTally>,
     edges: HashMap<(u32, u32), Occurrences>,
     variants: HashMap<Vec<u32>, Occurrences>,
     irregularities: Irregularities,
-    /// The steps of the current instance and their labels, kept to spare allocations.
-    current: (Vec<FlowStep>, Vec<u32>),
+}
+
+impl Tallies {
+    fn joined(mut self, later: Self) -> Self {
+        for (own, later) in self.nodes.iter_mut().zip(later.nodes) {
+            own.occurrences.absorb(later.occurrences);
+            own.wait_before.absorb(later.wait_before);
+            (own.starts, own.ends) = (own.starts + later.starts, own.ends + later.ends);
+        }
+        later.edges.into_iter().for_each(|(edge, own)| self.edges.entry(edge).or_default().absorb(own));
+        later.variants.into_iter().for_each(|(steps, own)| self.variants.entry(steps).or_default().absorb(own));
+        self.irregularities.0.iter_mut().zip(later.irregularities.0).for_each(|(own, later)| *own += later);
+        self
+    }
 }
 
 impl<'a> FlowCounter<'a> {
     pub fn new(snapshot: &'a Snapshot, correlation: usize, rule: &'a StepRule) -> Result<Self> {
         let calendar = rule.calendar.as_deref().map(|name| snapshot.store.catalog.calendar(Some(name)));
-        let steps = Steps::new(&snapshot.store, rule)?;
-        Ok(Self {
-            snapshot,
-            correlation,
-            rule,
-            calendar: calendar.transpose().map_err(Error::Request)?,
-            nodes: vec![StepTally::default(); steps.labels.names.len()],
-            steps,
-            edges: HashMap::default(),
-            variants: HashMap::default(),
-            irregularities: Irregularities::default(),
-            current: Default::default(),
-        })
+        let calendar = calendar.transpose().map_err(Error::Request)?;
+        Ok(Self { snapshot, correlation, rule, steps: Steps::new(&snapshot.store, rule)?, calendar })
     }
 
-    pub fn add(&mut self, number: u32) {
-        let (own, labels) = &mut self.current;
+    /// The flow's nodes are in order; its edges and variants are not.
+    pub fn count(&self, numbers: &[u32], progress: &Progress) -> Result<Flow> {
+        let of_run = |run: &[u32]| {
+            let nodes = vec![StepTally::default(); self.steps.labels.names.len()];
+            let (mut tallies, mut buffers) = (Tallies { nodes, ..Tallies::default() }, Default::default());
+            for &number in run {
+                progress.check()?;
+                self.add(number, &mut tallies, &mut buffers);
+            }
+            Ok(tallies)
+        };
+        let tallies: Vec<Tallies> = runs(numbers).map(of_run).collect::<Result<_>>()?;
+        Ok(self.flow_of(tallies.into_iter().reduce(Tallies::joined).unwrap_or_default()))
+    }
+
+    /// The buffers are for the case's steps and their labels.
+    fn add(&self, number: u32, tallies: &mut Tallies, (own, labels): &mut (Vec<FlowStep>, Vec<u32>)) {
         self.steps.of(self.snapshot.instance(self.correlation, number).members(), own);
         let Some((first, last)) = own.first().zip(own.last()) else { return };
         let seconds = |[from, to]: [Time; 2]| match &self.calendar {
@@ -131,33 +175,36 @@ impl<'a> FlowCounter<'a> {
             None => to.seconds_since(from),
         };
         let between = |from: OptionalTime, to: OptionalTime| Some(seconds([from.get()?, to.get()?]));
-        self.nodes[first.label as usize].starts += 1;
-        self.nodes[last.label as usize].ends += 1;
-        self.irregularities.add(own);
+        tallies.nodes[first.label as usize].starts += 1;
+        tallies.nodes[last.label as usize].ends += 1;
+        tallies.irregularities.add(own);
         for step in own.iter() {
-            let occurrences = &mut self.nodes[step.label as usize].occurrences;
+            let occurrences = &mut tallies.nodes[step.label as usize].occurrences;
             occurrences.add(number, step.work().map(seconds), between(step.start, step.end));
         }
         for (step, next) in own.iter().zip(&own[1..]) {
             let wait = step.wait_for(next).map(seconds);
-            self.edges.entry((step.label, next.label)).or_default().add(number, wait, between(step.leaves, next.start));
-            self.nodes[next.label as usize].wait_before.add(wait);
+            tallies.edges.entry((step.label, next.label)).or_default().add(
+                number,
+                wait,
+                between(step.leaves, next.start),
+            );
+            tallies.nodes[next.label as usize].wait_before.add(wait);
         }
         labels.clear();
         labels.extend(own.iter().map(|step| step.label));
-        let variant = match self.variants.get_mut(labels) {
+        let variant = match tallies.variants.get_mut(labels) {
             Some(known) => known,
-            None => self.variants.entry(labels.clone()).or_default(),
+            None => tallies.variants.entry(labels.clone()).or_default(),
         };
         let membership = self.snapshot.membership(self.correlation);
         let (start, end) = (membership.start(number), membership.end(number));
         variant.add(number, between(start, end.latest(membership.finish(number))), between(start, end));
     }
 
-    /// The nodes are in order; the edges and variants are not.
-    pub fn finish(self) -> Flow {
+    fn flow_of(&self, tallies: Tallies) -> Flow {
         let names = &self.steps.labels.names;
-        let mut nodes: Vec<_> = (0..).zip(self.nodes).filter(|(_, tally)| tally.occurrences.count > 0).collect();
+        let mut nodes: Vec<_> = (0..).zip(tallies.nodes).filter(|(_, tally)| tally.occurrences.count > 0).collect();
         nodes.sort_by_key(|(label, tally)| (Reverse(tally.occurrences.count), names.get(*label)));
         let mut place = vec![0; names.len()];
         nodes.iter().enumerate().for_each(|(index, (label, _))| place[*label as usize] = index);
@@ -198,15 +245,15 @@ impl<'a> FlowCounter<'a> {
             elapsed: occurrences.own.times(),
         };
         let mut flow = Flow {
-            instances: self.variants.values().map(|occurrences| occurrences.count).sum(),
+            instances: tallies.variants.values().map(|occurrences| occurrences.count).sum(),
             nodes: nodes.into_iter().map(node).collect(),
-            edges: self.edges.into_iter().map(edge).collect(),
-            variants: self.variants.into_iter().map(variant).collect(),
-            notes: self.irregularities.notes(),
+            edges: tallies.edges.into_iter().map(edge).collect(),
+            variants: tallies.variants.into_iter().map(variant).collect(),
+            notes: tallies.irregularities.notes(),
             rule: self.rule.clone(),
             noun: self.snapshot.spec(self.correlation).noun(),
         };
-        if let Some(calendar) = self.calendar.filter(|_| !flow.edges.is_empty())
+        if let Some(calendar) = self.calendar.as_ref().filter(|_| !flow.edges.is_empty())
             && flow.total_wait() == 0.0
             && !flow.has_work()
         {
@@ -218,26 +265,20 @@ impl<'a> FlowCounter<'a> {
 
 impl Irregularities {
     fn add(&mut self, steps: &[FlowStep]) {
-        let mut busy_until = None;
+        let ([reversed, unfinished, overlapping, untimed], mut busy_until) = (&mut self.0, None);
         for step in steps {
             let Some([start, end]) = step.work() else {
-                self.untimed += 1;
+                *untimed += 1;
                 continue;
             };
-            self.reversed += u64::from(step.end < step.start);
-            self.unfinished += u64::from(step.is_unfinished);
-            self.overlapping += u64::from(busy_until.replace(end) > Some(start));
+            *reversed += u64::from(step.end < step.start);
+            *unfinished += u64::from(step.is_unfinished);
+            *overlapping += u64::from(busy_until.replace(end) > Some(start));
         }
     }
 
     fn notes(&self) -> Vec<String> {
-        let statements = [
-            (self.reversed, "with an end before the start: counted as taking no time"),
-            (self.unfinished, "started and never completed: counted as taking no time"),
-            (self.overlapping, "begun before the previous one had ended: counted as no wait"),
-            (self.untimed, "without a time: left out of all times"),
-        ];
-        let made = statements.into_iter().filter(|(count, _)| *count > 0);
+        let made = self.0.into_iter().zip(IRREGULARITIES).filter(|(count, _)| *count > 0);
         made.map(|(count, statement)| format!("{} {statement}", counted(count, "step"))).collect()
     }
 }

@@ -119,12 +119,7 @@ impl Flow {
         rule: &StepRule,
         progress: &Progress,
     ) -> Result<Self> {
-        let mut counter = FlowCounter::new(snapshot, correlation, rule)?;
-        for number in numbers {
-            progress.check()?;
-            counter.add(number);
-        }
-        let mut flow = counter.finish();
+        let mut flow = FlowCounter::new(snapshot, correlation, rule)?.count(&Vec::from_iter(numbers), progress)?;
         flow.sort();
         Ok(flow)
     }
