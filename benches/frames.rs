@@ -16,7 +16,7 @@ use eventcloud::{Archive, ImportOptions, ModelFile, Progress, Source};
 
 /// The orders that arrived well are one instance of this.
 const GIANT_SET: &str = "[[correlation]]\nname = 'status'\nkeys = { ShipmentReceived = 'Status' }\n";
-const VIEWS: [&str; 15] = [
+const VIEWS: [&str; 16] = [
     "View Hits",
     "View Table",
     "Group by Carrier",
@@ -25,7 +25,8 @@ const VIEWS: [&str; 15] = [
     "Show the dotted chart",
     "Colour by Carrier",
     "Show the event tunnel",
-    "View Flow",
+    "View Map",
+    "View Steps",
     "View Stands out",
     "View Graph",
     "View Alerts",

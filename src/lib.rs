@@ -95,6 +95,8 @@ pub mod cli;
 pub mod gui;
 
 pub use archive::{Archive, Baseline, CheckReport, Note, PatternRequest, Results, Saved, Totals, Writer};
+#[allow(unused_imports, unreachable_pub)]
+pub use causes::*;
 pub use chart::{Chart, ChartKind, ChartRequest};
 pub use error::{Error, Result, SyntaxError};
 pub use event::{Date, Decimal, Event, EventId, Period, Severity, Time, Value, Zone};
@@ -111,6 +113,7 @@ pub use logs::{
 };
 pub use metric::{AlertChange, Summary};
 pub use model::{AlertInfo, Headline, MetricInfo, ModelFile, NamedQuery, Threshold};
+pub use process::{Flow, FlowEdge, FlowNode, Variant};
 pub use progress::Progress;
 pub use report::{
     AttributeInfo, CorrelationInfo, EventDetail, Hit, Info, InstanceId, InstanceSummary, Link, LinkedEvent,
@@ -122,8 +125,6 @@ pub use store::{RecordCounts, RejectedRecord};
 pub use stream::{Answer, Consistency, PlanStep, Query};
 #[allow(unused_imports)]
 use {archive::*, document::*, explore::*, expr::*, model::*};
-#[allow(unused_imports, unreachable_pub)]
-pub use {causes::*, process::*};
 
 // What the window draws. Tests and benchmarks reach it, but it is not promised.
 #[doc(hidden)]
@@ -131,6 +132,7 @@ pub use {
     archive::preview_cases,
     chart::Shape,
     explore::{DotsRequest, Viewport},
+    process::{MapDetail, MapFigure, MapPart, ProcessMap},
 };
 
 // What the window and the command line alone ask for.

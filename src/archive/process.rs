@@ -10,8 +10,8 @@ use crate::document::Block;
 use crate::error::{Error, Result};
 use crate::model::CalendarForm;
 use crate::process::{
-    Backlog, Flow, MAP_PAGE, MapFigure, MapRequest, ProcessMap, ProcessSummary, ProcessTable, ProcessTableKind,
-    ProcessTableRequest, ReadyFigure, RowOrigin, ready_figures, resource_attribute,
+    Backlog, BacklogChart, Flow, MAP_PAGE, MapFigure, MapRequest, ProcessMap, ProcessSummary, ProcessTable,
+    ProcessTableKind, ProcessTableRequest, ReadyFigure, RowOrigin, ready_figures, resource_attribute,
 };
 use crate::progress::Progress;
 use crate::report::InstanceId;
@@ -35,6 +35,10 @@ impl ProcessQuestion {
         }
     }
 
+    pub(super) fn is_drawn(&self) -> bool {
+        matches!(self, Self::Map(_) | Self::Table(ProcessTableRequest { kind: ProcessTableKind::Backlog, .. }))
+    }
+
     pub(super) fn blocks(&self, asked: &Asked<'_>) -> Result<Vec<Block>> {
         let Asked { results, progress, .. } = asked;
         let correlation = asked
@@ -42,7 +46,15 @@ impl ProcessQuestion {
             .ok_or_else(|| Error::Request("a flow needs cases, and these are single events".into()))?;
         let request = match self {
             Self::Table(request) => {
-                return Ok(vec![Block::Table(results.process_table(correlation, request, progress)?.table)]);
+                let ProcessTable { table, origin } = results.process_table(correlation, request, progress)?;
+                if let (RowOrigin::Backlog(backlog), ProcessTableKind::Backlog) = (&origin, request.kind)
+                    && let Some(chart) = BacklogChart::new(backlog, &results.search.zone)
+                {
+                    let (summary, note) =
+                        (Block::Paragraph(format!("{}.", chart.summary)), Block::Note(backlog.definition()));
+                    return Ok(vec![summary, Block::Picture(chart.to_svg()), Block::Data(table), note]);
+                }
+                return Ok(vec![Block::Table(table)]);
             }
             Self::Map(request) => request,
         };
@@ -56,7 +68,7 @@ impl ProcessQuestion {
         let paths = ProcessTableRequest { kind: ProcessTableKind::Paths, sort, ..ProcessTableRequest::default() };
         let paths = ProcessTable::new(&results.snapshot, RowOrigin::Flow(flow.clone()), &paths, &results.search)?;
         let sentence = flow.costliest_wait_in_words().map(|sentence| Block::Paragraph(sentence + "."));
-        Ok(sentence.into_iter().chain([Block::Picture(map.to_svg("")), Block::Table(paths.table)]).collect())
+        Ok(sentence.into_iter().chain([Block::Picture(map.to_svg("")), Block::Data(paths.table)]).collect())
     }
 }
 
@@ -98,6 +110,11 @@ impl Results {
         ProcessTable::new(snapshot, origin, request, &self.search)
     }
 
+    /// The figures of a case that menus offer. They do not depend on the search.
+    pub(crate) fn ready_figures(&self, correlation: &str, progress: &Progress) -> Result<Vec<ReadyFigure>> {
+        ready_figures(&self.snapshot, self.snapshot.model().correlation(correlation)?, progress)
+    }
+
     fn resource(&self, rule: &StepRule) -> Result<String> {
         let named = rule.resource.as_deref().or_else(|| resource_attribute(&self.snapshot.store.catalog));
         let problem = "no attribute is named like a resource. Choose the one that says who did a step";
@@ -111,11 +128,6 @@ impl Results {
 }
 
 impl Archive {
-    /// The figures of a case that menus offer. A flow adds its costliest waits.
-    pub(crate) fn ready_figures(&self, flow: Option<&Flow>) -> Vec<ReadyFigure> {
-        ready_figures(&self.snapshot, flow)
-    }
-
     /// The model's calendars.
     pub(crate) fn calendars(&self) -> impl Iterator<Item = &CalendarForm> {
         self.snapshot.model().calendars.iter().map(|(_, form)| form)
@@ -126,14 +138,10 @@ impl Archive {
         resource_attribute(&self.snapshot.store.catalog)
     }
 
-    /// The flow of one instance alone.
-    pub(crate) fn flow(&self, id: InstanceId, rule: &StepRule) -> Result<Flow> {
-        Flow::of(
-            &self.snapshot,
-            id.check(&self.snapshot)?.correlation,
-            [id.number].into_iter(),
-            rule,
-            &Progress::default(),
-        )
+    /// The place of an instance's variant in a flow, if that has it.
+    pub(crate) fn variant_of(&self, id: InstanceId, flow: &Flow) -> Result<Option<usize>> {
+        let number = id.check(&self.snapshot)?.number;
+        let own = Flow::of(&self.snapshot, id.correlation, [number].into_iter(), &flow.rule, &Progress::default())?;
+        Ok(flow.variant_shared_with(&own))
     }
 }

@@ -10,11 +10,9 @@ use super::arguments::usage_error;
 use super::filters::{Filters, Selection};
 use super::output::{Output, tell, with_progress};
 use super::table::Destination;
+use crate::process::{MAP_PAGE, MapRequest, ProcessTableKind, ProcessTableRequest};
 use crate::wording::{counted, grouped};
-use crate::{
-    Flow, Lifecycle, MAP_PAGE, MapDetail, MapFigure, MapRequest, ProcessMap, ProcessQuestion, ProcessTableKind,
-    ProcessTableRequest, Question, Scale, Sort, StepRule,
-};
+use crate::{Flow, Lifecycle, MapDetail, MapFigure, ProcessMap, ProcessQuestion, Question, Scale, Sort, StepRule};
 
 #[derive(clap::Args)]
 #[command(mut_arg("output", |output| output.help("Draw the map into a .svg or .png file; with --table, write that as `table` does")))]

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::backlog_chart::bound_text;
 use super::counting::runs;
 use crate::chart::{TimeScale, bulk};
 use crate::error::{Error, Result};
@@ -131,8 +132,7 @@ impl Backlog {
 
     /// Keeps the cases that are open at the last, or that were just before `at`.
     pub fn open_cases(&self, at: Option<Time>, zone: &Zone) -> Refinement {
-        let label =
-            at.map_or("Still open".into(), |at| format!("Open at {}", at.readable(zone).replace(" 00:00:00", "")));
+        let label = at.map_or("Still open".into(), |at| format!("Open at {}", bound_text(at, zone)));
         Refinement::new(label, Test::Open { rule: self.rule.clone(), ends: self.ends.clone(), at })
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use super::MapPart;
 use super::counting::{FlowCounter, Times};
 use crate::error::Result;
 use crate::expr::STEP_SEPARATOR;
@@ -28,7 +29,7 @@ pub struct Flow {
     pub variants: Vec<Variant>,
     /// What a reader should know about the times, such as that steps overlap.
     pub notes: Vec<String>,
-    pub(super) rule: StepRule,
+    pub(crate) rule: StepRule,
     /// What an instance is called.
     pub(crate) noun: Label,
 }
@@ -169,17 +170,20 @@ impl Flow {
         });
     }
 
-    /// Which of this flow's nodes, edges and variants another flow has too, such as that of one instance.
-    pub(crate) fn shared_with(&self, other: &Self) -> [HashSet<usize>; 3] {
-        let pair = |flow: &Self, edge: &FlowEdge| [edge.from, edge.to].map(|node| flow.nodes[node].name.clone());
-        let nodes: HashSet<&str> = other.nodes.iter().map(|node| node.name.as_str()).collect();
-        let edges: HashSet<[String; 2]> = other.edges.iter().map(|edge| pair(other, edge)).collect();
-        let variants: HashSet<u64> = other.variants.iter().map(|variant| variant.digest).collect();
-        [
-            (0..self.nodes.len()).filter(|&node| nodes.contains(self.nodes[node].name.as_str())).collect(),
-            (0..self.edges.len()).filter(|&edge| edges.contains(&pair(self, &self.edges[edge]))).collect(),
-            (0..self.variants.len()).filter(|&variant| variants.contains(&self.variants[variant].digest)).collect(),
-        ]
+    /// The place of the variant that another flow has first, such as that of one instance.
+    pub(crate) fn variant_shared_with(&self, other: &Self) -> Option<usize> {
+        let digest = other.variants.first()?.digest;
+        self.variants.iter().position(|variant| variant.digest == digest)
+    }
+
+    /// All that a variant passes on a map.
+    pub(crate) fn parts_of(&self, variant: &Variant) -> HashSet<MapPart> {
+        let steps: Vec<usize> = variant.steps.iter().map(|&step| step as usize).collect();
+        let pairs: HashSet<&[usize]> = steps.windows(2).collect();
+        let paths = self.edges.iter().enumerate().filter(|(_, edge)| pairs.contains(&[edge.from, edge.to][..]));
+        let terminals = [steps.first().copied().map(MapPart::Start), steps.last().copied().map(MapPart::End)];
+        let paths = paths.map(|(place, _)| MapPart::Path(place)).chain(terminals.into_iter().flatten());
+        steps.iter().copied().map(MapPart::Step).chain(paths).collect()
     }
 
     /// The names of a variant's steps.

@@ -1,6 +1,7 @@
 //! Where the time of a process goes: flows, their maps and tables, and the backlog.
 
 mod backlog;
+mod backlog_chart;
 mod counting;
 mod flow;
 mod layout;
@@ -10,6 +11,7 @@ mod summary;
 mod tables;
 
 pub(crate) use backlog::Backlog;
+pub(crate) use backlog_chart::BacklogChart;
 pub(crate) use counting::Times;
 pub use flow::{Flow, FlowEdge, FlowNode, Variant};
 pub(crate) use map::{

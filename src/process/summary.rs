@@ -8,7 +8,7 @@ use crate::event::{Time, Zone};
 use crate::expr::{percentile, quote_name};
 use crate::index::Snapshot;
 use crate::progress::Progress;
-use crate::search::{Hits, StepRule, lifecycle_attribute};
+use crate::search::{Hits, StepRule};
 
 /// What an overview tells of the cases that a search has found.
 pub(crate) struct ProcessSummary {
@@ -73,8 +73,14 @@ pub(crate) struct ReadyFigure {
 
 const MOST_READY_WAITS: usize = 5;
 
-/// Those that say something about these events. A flow by types adds its costliest waits.
-pub(crate) fn ready_figures(snapshot: &Snapshot, flow: Option<&Flow>) -> Vec<ReadyFigure> {
+/// Enough to tell the costliest waits, and few enough to read unasked.
+const SAMPLED_CASES: usize = 2000;
+
+/// Those that say something about the cases of a correlation.
+pub(crate) fn ready_figures(snapshot: &Snapshot, correlation: usize, progress: &Progress) -> Result<Vec<ReadyFigure>> {
+    let membership = snapshot.membership(correlation);
+    let sample = membership.instances().step_by(membership.instances().count().div_ceil(SAMPLED_CASES).max(1));
+    let flow = Flow::of(snapshot, correlation, sample, &StepRule::usual(), progress)?;
     let figure = |name: &str, expression: &str| ReadyFigure {
         name: name.into(),
         expression: expression.into(),
@@ -82,7 +88,7 @@ pub(crate) fn ready_figures(snapshot: &Snapshot, flow: Option<&Flow>) -> Vec<Rea
     };
     let store = &snapshot.store;
     let mut figures = Vec::new();
-    if flow.map_or(store.has_end_times() || lifecycle_attribute(store).is_some(), Flow::has_work) {
+    if flow.has_work() {
         figures.extend([figure("Time at work", "work_time()"), figure("Time waiting", "wait_time()")]);
     }
     for calendar in &store.catalog.calendars {
@@ -91,13 +97,11 @@ pub(crate) fn ready_figures(snapshot: &Snapshot, flow: Option<&Flow>) -> Vec<Rea
         figures.push(figure(&format!("Duration in {}", calendar.name), &expression));
     }
     figures.push(figure("Repeated steps", "rework()"));
-    if let Some(flow) = flow.filter(|flow| flow.rule.attribute.is_none() && flow.rule.resource.is_none()) {
-        for edge in flow.costliest_waits().into_iter().take(MOST_READY_WAITS).map(|edge| &flow.edges[edge]) {
-            let [from, to] = [edge.from, edge.to].map(|node| flow.nodes[node].name.as_str());
-            let expression = format!("wait({}, {})", quote_name(from), quote_name(to));
-            figures.push(figure(&format!("Wait from {from} to {to}"), &expression));
-        }
+    for edge in flow.costliest_waits().into_iter().take(MOST_READY_WAITS).map(|edge| &flow.edges[edge]) {
+        let [from, to] = [edge.from, edge.to].map(|node| flow.nodes[node].name.as_str());
+        let expression = format!("wait({}, {})", quote_name(from), quote_name(to));
+        figures.push(figure(&format!("Wait from {from} to {to}"), &expression));
     }
     figures.push(ReadyFigure { is_number: false, ..figure("Variant", "variant()") });
-    figures
+    Ok(figures)
 }

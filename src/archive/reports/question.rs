@@ -57,6 +57,9 @@ pub(crate) struct Asked<'a> {
 impl Question {
     /// Whether the answer may have a picture.
     pub fn is_drawn(&self) -> bool {
+        if let Self::Process(question) = self {
+            return question.is_drawn();
+        }
         !matches!(
             self,
             Self::Text

@@ -192,7 +192,7 @@ impl MeasureDialog {
 }
 
 /// A mistake is told without its line, since the user sees no model text here.
-fn edited(archive: &Archive, edit: &ModelEdit) -> Result<ModelFile> {
+pub(super) fn edited(archive: &Archive, edit: &ModelEdit) -> Result<ModelFile> {
     let model = ModelFile::new("The model", archive.model()).edited(edit)?;
     match archive.check_model(&model) {
         Err(Error::Input { problem, .. }) => Err(Error::Request(problem)),

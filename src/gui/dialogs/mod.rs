@@ -1,6 +1,7 @@
 //! The few things that need an answer before work goes on.
 
 mod backup;
+mod calendar;
 mod export;
 mod extraction;
 mod follow;
@@ -19,6 +20,8 @@ use std::path::PathBuf;
 use egui::{Id, Modal, Ui};
 
 use self::backup::BackupDialog;
+use self::calendar::CalendarDialog;
+pub(super) use self::calendar::take_saved_calendar;
 use self::export::ExportDialog;
 use self::extraction::ExtractionDialog;
 pub(super) use self::follow::FollowDialog;
@@ -46,6 +49,7 @@ pub(super) enum Dialog {
     Source(Box<SourceDialog>),
     Shaping(Box<ShapingDialog>),
     Backup(Box<BackupDialog>),
+    Calendar(Box<CalendarDialog>),
 }
 
 impl Dialog {
@@ -82,6 +86,11 @@ impl Dialog {
         Self::Shaping(ShapingDialog::new(archive).into())
     }
 
+    /// Without a calendar it makes a new one, in `zone`.
+    pub fn calendar(archive: Archive, calendar: Option<&crate::model::CalendarForm>, zone: &crate::Zone) -> Self {
+        Self::Calendar(CalendarDialog::new(archive, calendar, zone).into())
+    }
+
     pub fn backup(archive: &Archive) -> Self {
         Self::Backup(BackupDialog::new(archive.path()).into())
     }
@@ -98,6 +107,7 @@ impl Dialog {
             Self::Source(dialog) => dialog.error = Some(error),
             Self::Shaping(dialog) => dialog.error = Some(error),
             Self::Backup(dialog) => dialog.error = Some(error),
+            Self::Calendar(dialog) => dialog.error = Some(error),
             Self::Report(_) | Self::Rejected(_) => {}
         }
         self
@@ -108,6 +118,7 @@ impl Dialog {
             Self::Open(_) => ("Open archive", 560.0),
             Self::Import(_) => ("Import events", 1240.0),
             Self::Shaping(_) => ("Shape the tables", 1240.0),
+            Self::Calendar(_) => ("Working hours", 560.0),
             Self::Backup(_) => ("Back up the archive", 600.0),
             Self::Follow(_) => ("Follow live events", 680.0),
             Self::Source(_) => ("Source", 600.0),
@@ -131,6 +142,7 @@ impl Dialog {
                 Self::Measure(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Source(dialog) => dialog.ui(ui, commands),
                 Self::Shaping(dialog) => dialog.ui(ui, jobs, commands),
+                Self::Calendar(dialog) => dialog.ui(ui, commands),
                 Self::Backup(dialog) => dialog.ui(ui, jobs, commands),
                 Self::Report(report) => report_ui(ui, report, commands),
                 Self::Rejected(dialog) => dialog.ui(ui, jobs, commands),

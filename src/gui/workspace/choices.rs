@@ -3,6 +3,7 @@
 use super::ViewContext;
 use crate::expr::{quote_name, with_name, wrapped_in};
 use crate::gui::menu::Choice;
+use crate::process::ReadyFigure;
 use crate::wording::capitalised;
 use crate::{MetricLevels, Scale};
 
@@ -81,6 +82,24 @@ impl ViewContext<'_> {
         self.levels().any(|levels| levels.scale == Scale::Share && quote_name(&levels.name) == number)
     }
 
+    /// The figures of a case that need no formula, such as its waiting time.
+    fn ready_figures(&self) -> impl Iterator<Item = &ReadyFigure> {
+        self.focus.and(self.insights.ready_figures.current()).into_iter().flatten()
+    }
+
+    /// Those of them that are numbers, or the others.
+    fn ready_choices(&self, are_numbers: bool) -> impl Iterator<Item = Choice> {
+        let wanted = self.ready_figures().filter(move |figure| figure.is_number == are_numbers);
+        wanted.map(|figure| named(&figure.expression, figure.name.clone()))
+    }
+
+    /// What a chart can draw.
+    pub fn charted_numbers(&self) -> Vec<Choice> {
+        let ready = self.ready_figures().filter(|figure| figure.is_number);
+        let ready = ready.map(|figure| Choice { label: figure.name.clone(), value: figure.expression.clone() });
+        self.numbers().into_iter().map(Choice::from).chain(ready).collect()
+    }
+
     /// The categories, with those of time in plain words.
     pub fn groupings(&self) -> Vec<Choice> {
         let in_words = |category: String| {
@@ -90,7 +109,7 @@ impl ViewContext<'_> {
                 None => category.into(),
             }
         };
-        self.categories().into_iter().map(in_words).collect()
+        self.categories().into_iter().map(in_words).chain(self.ready_choices(false)).collect()
     }
 
     fn counts(&self) -> [Choice; 2] {
@@ -108,7 +127,13 @@ impl ViewContext<'_> {
     pub fn measures(&self) -> Vec<Choice> {
         let each = self.numbers().into_iter().flat_map(|number| self.measures_of(&number));
         let different = |name: String| named(&format!("distinct({})", quote_name(&name)), format!("Different {name}"));
-        self.counts().into_iter().chain(each).chain(self.attributes().into_iter().map(different)).collect()
+        let ready = self.ready_figures().filter(|figure| figure.is_number).flat_map(
+            |ReadyFigure { name, expression, .. }| {
+                let name = name[..1].to_lowercase() + &name[1..];
+                AMOUNT_MEASURES.map(|(words, call)| named(&call.replace('#', expression), format!("{words} {name}")))
+            },
+        );
+        self.counts().into_iter().chain(each).chain(ready).chain(self.attributes().into_iter().map(different)).collect()
     }
 
     /// What a table measures when it is first grouped.
@@ -123,7 +148,10 @@ impl ViewContext<'_> {
         let own = if self.focus.is_some() { ["start", "end"] } else { ["type", "time"] };
         let names = self.levels().map(|levels| &levels.name).chain(self.info.attributes.iter().map(|(name, _)| name));
         let names = own.map(String::from).into_iter().chain(names.map(|name| quote_name(name).into_owned()));
-        distinct(names).into_iter().map(Choice::from).collect()
+        let mut choices: Vec<Choice> = distinct(names).into_iter().map(Choice::from).collect();
+        let after_metrics = (own.len() + self.levels().count()).min(choices.len());
+        choices.splice(after_metrics..after_metrics, self.ready_choices(true).chain(self.ready_choices(false)));
+        choices
     }
 }
 

@@ -3,6 +3,7 @@
 use super::place::Focus;
 use crate::LongerWord;
 use crate::gui::jobs::{Jobs, Latest, Pages, Shared};
+use crate::process::ReadyFigure;
 use crate::{Archive, Facet, Hit, Info, MetricLevels, Progress, Rank, Result, Results, Search, Totals, Value};
 
 const LONGEST_LIT_WHOLE: usize = 40;
@@ -114,10 +115,18 @@ pub(crate) type Hits = (Shared<Results>, Option<String>);
 #[derive(Default)]
 pub(crate) struct Insights {
     pub facets: Latest<Hits, Vec<Facet>>,
+    /// By the correlation in focus.
+    pub ready_figures: Latest<String, Vec<ReadyFigure>>,
 }
 
 impl Insights {
     pub fn keep_current(&mut self, jobs: &Jobs, found: &Found, focus: Option<&str>) {
+        if let Some(focus) = focus {
+            self.ready_figures.ask(jobs, &focus.to_owned(), || {
+                let results = found.results.clone();
+                move |focus: String, progress: &Progress| results.ready_figures(&focus, progress)
+            });
+        }
         let hits = (found.results.clone(), focus.map(str::to_owned));
         self.facets.ask(jobs, &hits, || {
             |(results, focus): Hits, progress: &Progress| results.facets(focus.as_deref(), progress)

@@ -40,7 +40,7 @@ struct StoredView {
 /// One step of the history. Views edit a draft of it, so any change that they make can be taken back.
 ///
 /// The views' states in it leave their correlation to `focus`.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Place {
     pub search: SearchForm,
@@ -67,6 +67,24 @@ pub(crate) struct Place {
     /// The keys that were opened in the graph, once for each click.
     #[serde(skip)]
     pub expanded: Vec<InstanceId>,
+}
+
+impl Default for Place {
+    fn default() -> Self {
+        Self {
+            search: SearchForm::default(),
+            view: String::new(),
+            focus: Focus::default(),
+            steps: StepRule::usual(),
+            states: BTreeMap::new(),
+            edited_part: None,
+            story: None,
+            selection: None,
+            trail: Vec::new(),
+            link_from: None,
+            expanded: Vec::new(),
+        }
+    }
 }
 
 impl Place {

@@ -142,27 +142,6 @@ fn the_graph_expands_and_explains_a_link() {
 }
 
 #[test]
-fn a_flow_pairs_lifecycles_and_narrows_by_any_part() {
-    let rows = "case,type,lifecycle,time\n1,Check,start,2024-01-01 10:00\n1,Check,complete,2024-01-01 10:30\n1,Pay,complete,2024-01-01 11:00\n\
-        2,Check,start,2024-01-02 10:00\n2,Check,complete,2024-01-02 10:10\n2,Pay,complete,2024-01-02 12:00\n3,Pay,complete,2024-01-03 09:00\n";
-    let folder = imported("log.csv", rows, &["--key", "case"]);
-    let mut window = Window::open(&folder, &[ARCHIVE]);
-    window
-        .click("Flow")
-        .shows("Edge Check → Check: 2")
-        .click("Pair start and complete")
-        .lacks("Check → Check")
-        .shows("Step Check: 2");
-    window.click("Edge Check → Pay: 2, median 1h 10m").shows("1 variant of 2 instances").click("Back");
-    window
-        .click("Variant 2: 1 instance with 1 step")
-        .shows("Remove Variant Pay")
-        .shows("1 variant of 1 instance")
-        .click("Back");
-    window.click("Step Check: 2").click("Hits").shows("Rank 2: 2 hits");
-}
-
-#[test]
 fn notes_searches_the_zone_and_the_place_outlive_the_window() {
     let folder = order_example();
     let mut window = Window::open(&folder, &[ARCHIVE]);

@@ -10,7 +10,7 @@ use crate::gui::widgets::icon_button;
 /// Smaller than this, text cannot be read, so a large diagram opens on its start rather than whole.
 const LEAST_OPENING_ZOOM: f32 = 0.68;
 const MARGIN: f32 = 8.0;
-const BUTTONS_HEIGHT: f32 = 34.0;
+pub(super) const BUTTONS_HEIGHT: f32 = 34.0;
 
 /// How wide a name is in a box. Layout runs on another thread, where the fonts are not at hand.
 pub(crate) fn rough_width(name: &str) -> f32 {
@@ -45,6 +45,7 @@ pub(crate) struct Layout {
     pub bounds: Rect,
     /// The node that is in view at first, if not all are.
     pub focus: usize,
+    least_opening_zoom: f32,
 }
 
 impl Layout {
@@ -101,28 +102,14 @@ impl Layout {
         let routes: Vec<Route> = links.iter().map(route).collect();
         let extents =
             nodes.iter().copied().chain(routes.iter().map(|route| Rect::from_points(&route.points).expand(12.0)));
-        Self { bounds: extents.reduce(Rect::union).unwrap_or(Rect::ZERO), nodes, routes, focus: 0 }
+        let bounds = extents.reduce(Rect::union).unwrap_or(Rect::ZERO);
+        Self { bounds, nodes, routes, focus: 0, least_opening_zoom: LEAST_OPENING_ZOOM }
     }
 
-    /// Takes `room` off both sides of a node, and brings its routes' ends along.
-    pub fn narrow(&mut self, node: usize, room: f32, links: &[Link]) {
-        let wide = self.nodes[node];
-        self.nodes[node] = wide.shrink2(vec2(room, 0.0));
-        let squeeze = self.nodes[node].width() / wide.width() * 0.9;
-        for (route, link) in
-            self.routes.iter_mut().zip(links).filter(|(_, link)| link.ends.0 == node || link.ends.1 == node)
-        {
-            let mut points: Vec<&mut Pos2> = route.points.iter_mut().collect();
-            if link.ends.1 == node {
-                points.reverse();
-            }
-            let (end, label) = (*points[0], route.label);
-            let shift = (end.x - wide.center().x) * (squeeze - 1.0);
-            // The shift fades out on the way to the label, which stays where it is.
-            for point in points.into_iter().take_while(|point| (point.y - end.y).abs() < (label.y - end.y).abs()) {
-                point.x += shift * (1.0 - (point.y - end.y).abs() / (label.y - end.y).abs());
-            }
-        }
+    /// For a drawing that is laid out elsewhere, and that always opens whole.
+    pub fn of_size(size: Vec2) -> Self {
+        let bounds = Rect::from_min_size(Pos2::ZERO, size);
+        Self { nodes: Vec::new(), routes: Vec::new(), bounds, focus: 0, least_opening_zoom: 0.0 }
     }
 
     /// The zoom at which all of it fits in `room`.
@@ -161,7 +148,7 @@ impl Sheet {
         let response = response.accessible_name(name);
         let fitting = layout.fitting_zoom(rect.size());
         let (mut zoom, mut middle) = self.0.unwrap_or_else(|| {
-            let zoom = fitting.max(LEAST_OPENING_ZOOM);
+            let zoom = fitting.max(layout.least_opening_zoom);
             // As near to the focus as leaves no side of the sheet empty.
             let focus = layout.nodes.get(layout.focus).map_or(Pos2::ZERO, Rect::center);
             let slack = (layout.bounds.size() - (rect.size() - Vec2::splat(2.0 * MARGIN)) / zoom).max(Vec2::ZERO);
@@ -205,6 +192,13 @@ impl Sheet {
 }
 
 impl Shown {
+    /// Fills the room that is left, and neither pans nor zooms.
+    pub fn whole(ui: &mut Ui, layout: &Layout, name: &str) -> Self {
+        let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click());
+        let (ui, response) = (ui.new_child(UiBuilder::new().max_rect(rect)), response.accessible_name(name));
+        Self { ui, response, zoom: layout.fitting_zoom(rect.size()), middle: layout.bounds.center() }
+    }
+
     pub fn painter(&self) -> &Painter {
         self.ui.painter()
     }

@@ -7,5 +7,7 @@ pub(super) mod figures;
 pub(super) mod grid;
 pub(super) mod log_colours;
 pub(super) mod plot;
+pub(super) mod process_map;
+pub(super) mod step_rule;
 pub(super) mod tiles;
 pub(super) mod virtual_list;

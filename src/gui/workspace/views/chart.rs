@@ -11,7 +11,7 @@ use crate::gui::command::Export;
 use crate::gui::dialogs::Measure;
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
-use crate::gui::menu::Menu;
+use crate::gui::menu::{Choice, Menu};
 use crate::gui::theme::{BODY, bold, palette, regular};
 use crate::gui::widgets::{
     Line, busy_ui, button, caveat_ui, empty_state, error_ui, icon_button, one_line, right_to_left, row, weak,
@@ -142,7 +142,7 @@ impl ChartView {
         state: &mut ChartState,
         requests: &mut ViewRequests<'_>,
     ) {
-        state.metric = picker_ui(ui, "Charted metric", metric, || context.numbers()).or(state.metric.take());
+        state.metric = picker_ui(ui, "Charted metric", metric, || context.charted_numbers()).or(state.metric.take());
         kinds_ui(ui, context, metric, &mut state.kind);
         busy_ui(ui, self.chart.is_pending());
         if ui.available_size_before_wrap().x < 190.0 {
@@ -184,7 +184,12 @@ fn own_place(instance: &InstanceSummary, request: &ChartRequest) -> [Option<f64>
     }
 }
 
-fn picker_ui(ui: &mut Ui, name: &str, current: &str, choices: impl FnOnce() -> Vec<String>) -> Option<String> {
+fn picker_ui<C: Into<Choice>>(
+    ui: &mut Ui,
+    name: &str,
+    current: &str,
+    choices: impl FnOnce() -> Vec<C>,
+) -> Option<String> {
     Menu::OF_EXPRESSIONS
         .ui(&ui.add(Button::new(one_line(current, 24)).right_text(icons::DOWN)).accessible_name(name), choices)
 }
@@ -222,7 +227,7 @@ fn kinds_ui(ui: &mut Ui, context: &ViewContext<'_>, metric: &str, kind: &mut Cha
         }
         ChartKind::Scatter(across) => {
             weak(ui, "against");
-            *across = picker_ui(ui, "Other metric", across, || context.numbers()).unwrap_or(across.clone());
+            *across = picker_ui(ui, "Other metric", across, || context.charted_numbers()).unwrap_or(across.clone());
         }
         _ => {}
     }

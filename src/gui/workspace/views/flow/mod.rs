@@ -1,60 +1,65 @@
-//! How the hits run: a directly-follows diagram beside the variants. A click on any part keeps its hits.
+//! How the cases run and where they wait: a map beside the variants. A click on any part keeps its cases.
 
-mod map;
 mod variants;
 
 use std::collections::HashSet;
 
-use egui::{Button, Panel, Slider, Ui};
+use egui::{Panel, Slider, Ui};
+use serde::{Deserialize, Serialize};
 
-use self::map::FlowMap;
+use self::variants::VariantList;
+use crate::gui::dialogs::Dialog;
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
-use crate::gui::menu::Menu;
-use crate::gui::widgets::{TypeMark, busy_ui, choice, drop_down, empty_state, error_ui, one_line, weak};
-use crate::gui::workspace::components::diagram::Sheet;
+use crate::gui::theme::palette;
+use crate::gui::widgets::{busy_ui, chip, choice, error_ui, weak};
+use crate::gui::workspace::components::process_map::{MapWidget, Marking};
+use crate::gui::workspace::components::step_rule::{no_cases_ui, no_steps_ui, notes_ui, step_rule_ui};
+use crate::gui::workspace::frame::palette::PaletteEntries;
+use crate::gui::workspace::place::Place;
 use crate::gui::workspace::view::{Scope, Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
-use crate::{Flow, InstanceId, Lifecycle, Progress, Results, StepRule};
+use crate::process::MapRequest;
+use crate::{Flow, InstanceId, MapDetail, MapFigure, MapPart, ProcessQuestion, Progress, Question, Results, StepRule};
 
-/// With less width, the diagram and the variants take turns.
-const ROOM_FOR_BOTH: f32 = 720.0;
+/// With less width, the variants are shown only when asked for.
+const ROOM_FOR_BOTH: f32 = 860.0;
+const FIGURES: [(MapFigure, &str); 4] = [
+    (MapFigure::Count, "How often"),
+    (MapFigure::Median, "Median time"),
+    (MapFigure::Mean, "Mean time"),
+    (MapFigure::Total, "Total time"),
+];
 
-/// The selected instance's nodes, edges and variant.
-type Lit = [HashSet<usize>; 3];
-
+#[derive(Default)]
 pub(crate) struct FlowView {
     flow: Latest<(Shared<Results>, String, StepRule), Shared<Flow>>,
-    /// Keyed by the detail in per cent.
-    map: Latest<(Shared<Flow>, u8), FlowMap>,
-    lit: Latest<(Shared<Flow>, InstanceId, StepRule), Lit>,
-    sheet: Sheet,
-    detail: u8,
-    shows_times: bool,
-    shows_variants: bool,
+    map: MapWidget,
+    variants: VariantList,
+    /// The variant of the selected case.
+    selected: Latest<(Shared<Flow>, InstanceId), Option<usize>>,
+    lit: Latest<(Shared<Flow>, usize), HashSet<MapPart>>,
 }
 
-impl Default for FlowView {
-    fn default() -> Self {
-        Self {
-            flow: Latest::default(),
-            map: Latest::default(),
-            lit: Latest::default(),
-            sheet: Sheet::default(),
-            detail: 20,
-            shows_times: false,
-            shows_variants: false,
-        }
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct MapState {
+    pub figure: MapFigure,
+    pub detail: MapDetail,
+    /// The attribute that says who did a step, if the map runs from one of them to the next.
+    pub resource: Option<String>,
+    /// `None` shows them where there is room.
+    pub shows_variants: Option<bool>,
+}
+
+impl MapState {
+    fn rule(&self, place: &Place) -> StepRule {
+        StepRule { resource: self.resource.clone(), ..place.steps.clone() }
     }
 }
 
-/// A type keeps its own mark; other steps are marked by how common they are.
-fn mark_of(context: &ViewContext<'_>, flow: &Flow, node: usize) -> TypeMark {
-    context.marks.get(&flow.nodes[node].name).copied().unwrap_or(TypeMark::nth(node))
-}
-
 impl View for FlowView {
-    type State = ();
+    type State = MapState;
 
     const INFO: ViewInfo =
         ViewInfo { name: "Map", scope: Scope::Cases, ..ViewInfo::new("Flow", icons::FLOW, Topic::WhereTimeGoes) };
@@ -63,130 +68,132 @@ impl View for FlowView {
         !context.info.correlations.is_empty()
     }
 
-    fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, (): &mut Self::State, requests: &mut ViewRequests<'_>) {
+    fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, state: &mut MapState, requests: &mut ViewRequests<'_>) {
         let Some(found) = context.found else { return };
-        let selected = context.selection.instance().map(|instance| instance.id);
-        let Some(correlation) = context.focus else {
-            return empty_state(
-                ui,
-                "No cases",
-                "A flow runs through the events of a case, and these hits are single events",
-                |ui| {
-                    if context.info.correlations.is_empty() && ui.button("Find correlations").clicked() {
-                        requests.place.open::<super::model::ModelView>();
-                    }
-                },
-            );
-        };
-        let (has_room, rule) = (ui.available_width() >= ROOM_FOR_BOTH, &mut requests.place.steps);
-        ui.horizontal_wrapped(|ui| self.controls_ui(ui, context, rule, has_room));
-        if context.info.lifecycle.is_some() && rule.lifecycle == Lifecycle::All {
-            ui.horizontal_wrapped(|ui| offer_ui(ui, rule));
-        }
-        self.flow.ask(context.jobs, &(found.results.clone(), correlation.to_owned(), rule.clone()), || {
-            |(results, correlation, rule): (Shared<Results>, String, StepRule), progress: &Progress| {
-                Ok(Shared(results.flow(&correlation, &rule, progress)?.into()))
-            }
-        });
-        if let Some(error) = self.flow.error.as_ref().or(self.map.error.as_ref()) {
-            error_ui(ui, error);
-        }
-        let Some(flow) = self.flow.value.as_ref().filter(|_| self.flow.error.is_none()) else { return };
-        if flow.nodes.is_empty() {
-            return empty_state(
-                ui,
-                "No steps",
-                "No event of these hits has this attribute. Choose another for the steps",
-                |_| {},
-            );
-        }
-        let earlier = self.map.value.as_ref().map(|map| map.layout.bounds);
-        let map = self.map.ask(context.jobs, &(flow.clone(), self.detail), || {
-            |(flow, detail): (Shared<Flow>, u8), _: &_| Ok(FlowMap::new(flow, f32::from(detail) / 100.0))
-        });
-        // New events reshape the map all the time, and must not take the user's zoom away.
-        self.sheet.0.take_if(|_| !context.is_following && map.map(|map| map.layout.bounds) != earlier);
-        if let Some(instance) = selected {
-            self.lit.ask(context.jobs, &(flow.clone(), instance, rule.clone()), || {
-                let archive = context.archive.clone();
-                move |(flow, instance, rule): (Shared<Flow>, InstanceId, StepRule), _: &_| {
-                    Ok(flow.shared_with(&archive.flow(instance, &rule)?))
+        let Some(correlation) = context.focus else { return no_cases_ui(ui, requests) };
+        let shows_variants = state.shows_variants.unwrap_or(ui.available_width() >= ROOM_FOR_BOTH);
+        ui.horizontal_wrapped(|ui| self.controls_ui(ui, context, state, shows_variants, requests));
+        self.flow.ask(
+            context.jobs,
+            &(found.results.clone(), correlation.to_owned(), state.rule(&requests.place)),
+            || {
+                |(results, correlation, rule): (Shared<Results>, String, StepRule), progress: &Progress| {
+                    Ok(Shared(results.flow(&correlation, &rule, progress)?.into()))
                 }
+            },
+        );
+        if let Some(error) = &self.flow.error {
+            return error_ui(ui, error);
+        }
+        let Some(flow) = self.flow.value.clone() else { return };
+        if flow.nodes.is_empty() {
+            return no_steps_ui(ui);
+        }
+        let mut chosen = ui.horizontal_wrapped(|ui| self.sliders_ui(ui, &flow, state, requests)).inner;
+        notes_ui(ui, &flow.notes);
+
+        let mut variant = self.selected_variant(context, &flow);
+        if shows_variants {
+            let frame = egui::Frame::new().inner_margin(egui::Margin { left: 10, ..Default::default() });
+            let widths = 200.0..=(ui.available_width() * 0.6).max(200.0);
+            Panel::right("variants").frame(frame).default_size(300.0).size_range(widths).show(ui, |ui| {
+                let (hovered, clicked) = self.variants.ui(ui, &flow, variant);
+                variant = hovered.or(variant);
+                chosen = clicked.map(|index| flow.hits_of_variant(&flow.variants[index])).or(chosen.take());
             });
         }
-        let lit = self.lit.current().filter(|_| selected.is_some());
-
-        let mut chosen = None;
-        if has_room {
-            let panel = Panel::right("variants")
-                .frame(egui::Frame::new().inner_margin(egui::Margin { left: 10, ..Default::default() }));
-            panel
-                .default_size(330.0)
-                .size_range(220.0..=ui.available_width() * 0.6)
-                .show(ui, |ui| chosen = variants::variants_ui(ui, context, flow, lit));
-        }
-        if self.shows_variants && !has_room {
-            chosen = variants::variants_ui(ui, context, flow, lit);
-        } else if let Some(map) = map {
-            chosen =
-                map.ui(ui, context, &mut self.sheet, self.shows_times, lit.filter(|_| map.flow == *flow)).or(chosen);
-        }
+        let lit = variant.and_then(|variant| {
+            self.lit.ask(context.jobs, &(flow.clone(), variant), || {
+                |(flow, variant): (Shared<Flow>, usize), _: &_| Ok(flow.parts_of(&flow.variants[variant]))
+            })
+        });
+        chosen = self.map.ui(ui, context, &flow, &Marking::Figure(state.figure), state.detail, lit).or(chosen);
         chosen.into_iter().for_each(|refinement| requests.place.narrow(Some(correlation), [refinement]));
+    }
+
+    fn question(context: &ViewContext<'_>, state: &MapState) -> Option<Question> {
+        let request =
+            MapRequest { rule: state.rule(&context.history.here), figure: state.figure, detail: state.detail };
+        context.focus.map(|_| Question::Process(ProcessQuestion::Map(request)))
+    }
+
+    fn state_of(question: &Question, place: &mut Place) -> Option<MapState> {
+        let Question::Process(ProcessQuestion::Map(MapRequest { rule, figure, detail })) = question else {
+            return None;
+        };
+        place.steps = StepRule { resource: None, ..rule.clone() };
+        Some(MapState { figure: *figure, detail: *detail, resource: rule.resource.clone(), shows_variants: None })
+    }
+
+    fn commands<'a>(context: &'a ViewContext<'a>, entries: &mut PaletteEntries<'a>) {
+        entries.open::<Self>("Map the waiting times", |state| state.figure = MapFigure::Median);
+        let calendars = context.archive.calendars().map(|own| (format!("Edit the calendar {}…", own.name), Some(own)));
+        for (name, calendar) in calendars.chain([("New calendar of working hours…".into(), None)]) {
+            entries.add(name, "", true, move |requests| {
+                requests.show(Dialog::calendar(context.archive.clone(), calendar, context.zone))
+            });
+        }
     }
 }
 
 impl FlowView {
-    fn controls_ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, rule: &mut StepRule, has_room: bool) {
-        if !has_room {
-            choice(ui, &mut self.shows_variants, &[(false, "Diagram"), (true, "Variants")]);
-        }
-        let label = format!("Steps by {}", one_line(rule.attribute.as_deref().unwrap_or("type"), 24));
-        let opener = ui.add(Button::new(label).right_text(icons::DOWN)).accessible_name("Steps by");
-        if let Some(name) = Menu::OF_ATTRIBUTES.ui(&opener, || [vec!["type".into()], context.attributes()].concat()) {
-            rule.attribute = Some(name).filter(|name| name != "type");
-        }
-        if let Some(attribute) = context.info.lifecycle {
-            let name = |lifecycle: &Lifecycle| match lifecycle {
-                Lifecycle::All => "Every event".into(),
-                Lifecycle::Pair | Lifecycle::Auto => "Paired".into(),
-                Lifecycle::Keep(transition) => format!("Only {}", transition.to_lowercase()),
-            };
-            drop_down(ui, "Lifecycle", &name(&rule.lifecycle), |ui| {
-                let facet = context
-                    .insights
-                    .facets
-                    .value
-                    .iter()
-                    .flatten()
-                    .find(|facet| facet.field.eq_ignore_ascii_case(attribute));
-                let transitions = facet
-                    .into_iter()
-                    .flat_map(|facet| &facet.values)
-                    .map(|(transition, _)| Lifecycle::Keep(transition.to_lowercase()));
-                for lifecycle in [Lifecycle::All, Lifecycle::Pair].into_iter().chain(transitions) {
-                    ui.selectable_value(&mut rule.lifecycle, lifecycle.clone(), name(&lifecycle));
-                }
-            });
-        }
+    fn controls_ui(
+        &self,
+        ui: &mut Ui,
+        context: &ViewContext<'_>,
+        state: &mut MapState,
+        shows_variants: bool,
+        requests: &mut ViewRequests<'_>,
+    ) {
+        choice(ui, &mut state.figure, &FIGURES);
         ui.add_space(6.0);
-        choice(ui, &mut self.shows_times, &[(false, "Counts"), (true, "Median times")]);
-        ui.add_space(6.0);
-        if ui.available_size_before_wrap().x < 160.0 {
-            ui.end_row();
+        step_rule_ui(ui, context, requests);
+        state.resource.take_if(|resource| chip(ui, &format!("Handovers by {resource}")));
+        if ui.selectable_label(shows_variants, "Variants").accessible_name("Show the variants").clicked() {
+            state.shows_variants = Some(!shows_variants);
         }
-        ui.add(Slider::new(&mut self.detail, 0..=100).show_value(false).trailing_fill(true).text("Detail"));
-        busy_ui(ui, self.flow.is_pending() || self.map.is_pending());
+        busy_ui(ui, self.flow.is_pending());
     }
-}
 
-fn offer_ui(ui: &mut Ui, rule: &mut StepRule) {
-    weak(ui, "These events carry a lifecycle, so one activity can be several steps.");
-    for (name, lifecycle) in
-        [("Pair start and complete", Lifecycle::Pair), ("Keep only complete", Lifecycle::Keep("complete".into()))]
-    {
-        if ui.link(name).clicked() {
-            rule.lifecycle = lifecycle;
+    /// The two sliders, and the costliest wait. Returns its cases if it is clicked.
+    fn sliders_ui(
+        &self,
+        ui: &mut Ui,
+        flow: &Flow,
+        state: &mut MapState,
+        requests: &mut ViewRequests<'_>,
+    ) -> Option<crate::Refinement> {
+        let [steps, paths] = self.map.map().map_or([0; 2], |map| map.sliders);
+        let before = [state.detail.steps.unwrap_or(steps), state.detail.paths.unwrap_or(paths)];
+        let mut moved = before;
+        ui.spacing_mut().slider_width = 110.0;
+        for (name, value) in ["Steps", "Paths"].into_iter().zip(&mut moved) {
+            weak(ui, name);
+            ui.add(Slider::new(value, 0..=100).show_value(false).trailing_fill(true))
+                .accessible_name(format!("{name} on the map"));
+            ui.add_space(4.0);
         }
-        ui.add_space(4.0);
+        // Both are fixed, or the map would move the other one to keep its size.
+        if moved != before {
+            (state.detail, requests.is_typing) = (MapDetail { steps: Some(moved[0]), paths: Some(moved[1]) }, true);
+        }
+        if state.detail != MapDetail::default() && ui.link("Reset").accessible_name("Reset the sliders").clicked() {
+            state.detail = MapDetail::default();
+        }
+        let (sentence, edge) = (flow.costliest_wait_in_words()?, &flow.edges[flow.costliest_wait()?]);
+        let text = egui::RichText::new(sentence).color(palette(ui).strong);
+        let response = ui.add(egui::Label::new(text).truncate().sense(egui::Sense::click()));
+        response
+            .on_hover_cursor(egui::CursorIcon::PointingHand)
+            .clicked()
+            .then(|| flow.hits_through(&[edge.from, edge.to]))
+    }
+
+    fn selected_variant(&mut self, context: &ViewContext<'_>, flow: &Shared<Flow>) -> Option<usize> {
+        self.selected.ask(context.jobs, &(flow.clone(), context.selection.instance()?.id), || {
+            let archive = context.archive.clone();
+            move |(flow, instance): (Shared<Flow>, InstanceId), _: &_| archive.variant_of(instance, &flow)
+        });
+        self.selected.current().copied().flatten()
     }
 }
