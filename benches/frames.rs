@@ -16,23 +16,26 @@ use eventcloud::{Archive, ImportOptions, ModelFile, Progress, Source};
 
 /// The orders that arrived well are one instance of this.
 const GIANT_SET: &str = "[[correlation]]\nname = 'status'\nkeys = { ShipmentReceived = 'Status' }\n";
-const VIEWS: [&str; 16] = [
-    "View Hits",
+const VIEWS: &[&str] = &[
+    "View Overview",
+    "View List",
     "View Table",
     "Group by Carrier",
-    "View Metrics",
+    "View Chart",
     "Box plots by Carrier",
     "Show the dotted chart",
     "Colour by Carrier",
     "Show the event tunnel",
     "View Map",
     "View Steps",
-    "View Stands out",
+    "View Findings",
+    "View Compare",
     "View Graph",
     "View Alerts",
+    "View Reports",
     "View Saved",
     "View Model",
-    "View Hits",
+    "View List",
 ];
 const POINTER_STEPS: usize = 60;
 
@@ -55,6 +58,10 @@ fn main() -> anyhow::Result<()> {
     println!("{} events, with an instance of {} selected", archive.info().events, giant.events);
     archive.set_note(eventcloud::Subject::Instance(giant.id), "The giant", true)?;
     drop(archive);
+    for part in [&["flow"][..], &["chart", "--metric", "CostsOrder"], &["table", "--by", "Carrier"]] {
+        let options = ["--in", "AllOrderInformation", "--add-to", "Review"];
+        support::run(folder.path(), &[&[part[0], "bench.ecloud"], &part[1..], &options].concat())?;
+    }
 
     let places = Places { preferences: folder.path().join("window.json"), samples: folder.path().join("samples") };
     let harness = Harness::builder()

@@ -30,6 +30,7 @@ pub use self::measure_preview::MeasurePreview;
 #[cfg(feature = "gui")]
 pub(crate) use self::notebook::Anchor;
 pub use self::notebook::{Note, Saved};
+pub(crate) use self::overview::{Overview, OverviewFigure, Ranking};
 pub(crate) use self::patterns::PatternQuestion;
 pub use self::patterns::{Baseline, PatternRequest};
 pub(crate) use self::preview::Preview;
@@ -114,8 +115,7 @@ impl Archive {
 
     /// What the instances of a correlation are called, or events.
     pub(crate) fn noun(&self, correlation: Option<&str>) -> Label {
-        let known = |name| self.snapshot.model().correlation(name).ok().map(|number| self.snapshot.spec(number).noun());
-        correlation.map_or(Label::regular("event"), |name| known(name).unwrap_or_default())
+        self.snapshot.model().noun(correlation)
     }
 
     /// Sources, types, attributes, correlations and metrics.

@@ -59,6 +59,15 @@ impl Line {
         }
     }
 
+    /// Like [`paint`](Self::paint) at the left. If the line is cut short, hovering shows it wrapped.
+    pub fn paint_readable(self, ui: &Ui, rect: Rect, id: egui::Id) {
+        let whole = ui.rect_contains_pointer(rect).then(|| self.0.clone());
+        if let Some(whole) = whole.filter(|whole| ui.painter().layout_job(whole.clone()).size().x > rect.width()) {
+            ui.interact(rect, id, egui::Sense::hover()).on_hover_ui_at_pointer(|ui| _ = ui.label(whole));
+        }
+        self.paint(ui, rect, Align::Min);
+    }
+
     /// Paints the line in `rect`, centred vertically, and returns the part of `rect` that is left beside it.
     pub fn paint(mut self, ui: &Ui, rect: Rect, side: Align) -> Rect {
         if rect.width() < 12.0 || self.0.text.is_empty() {

@@ -59,6 +59,14 @@ impl Default for Label {
     }
 }
 
+impl super::Model {
+    /// What the instances of a correlation are called, or events.
+    pub(crate) fn noun(&self, correlation: Option<&str>) -> Label {
+        let known = |name| self.correlation(name).ok().map(|number| self.correlations[number].noun());
+        correlation.map_or(Label::regular("event"), |name| known(name).unwrap_or_default())
+    }
+}
+
 impl CorrelationSpec {
     /// Its label, or else "case".
     pub fn noun(&self) -> Label {

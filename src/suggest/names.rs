@@ -3,6 +3,8 @@
 use crate::index::words::name_words;
 use crate::wording::singular;
 
+const CASE_NOUNS: &str = "order ticket request invoice claim patient incident application session shipment trace job \
+    delivery booking loan transaction payment issue visit trip task contract complaint reservation build";
 const KEY_WORDS: &str = "id ids key no nr num number ref reference guid uuid code pk fk sk nummer sysid";
 /// Things that take part in many cases, and are none themselves.
 const PARTIES: &str = "customer client user buyer account member contact person people employee staff agent rep vendor supplier seller merchant carrier partner company organization organisation org product article material sku category brand store shop branch site plant warehouse location region country city address department team group project tenant driver vehicle doctor provider assignee requester submitter reporter owner author resource kunde kunden lieferant lieferanten artikel mitarbeiter";
@@ -130,6 +132,11 @@ impl Name {
 
     pub fn is_case(&self) -> bool {
         ["case", "case concept name", "trace", "process instance"].contains(&self.subject().join(" ").as_str())
+    }
+
+    /// `order` for `sales_order_id`. Only known nouns, since the plural of any other might be wrong.
+    pub fn case_noun(&self) -> Option<&str> {
+        self.subject().last().map(String::as_str).filter(|word| is_in(CASE_NOUNS, word))
     }
 
     pub fn is_plan(&self) -> bool {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Reach;
+use super::names::Name;
 use crate::error::{Error, Result};
 use crate::event::is_named;
 use crate::model::{KeyChoice, Model, ModelEdit, ModelFile};
@@ -31,6 +32,9 @@ pub struct Proposal {
     pub case: bool,
     /// What speaks for it, a line each.
     pub evidence: Vec<String>,
+    /// The key that says what one instance is.
+    #[serde(skip)]
+    pub(super) unit: Option<String>,
 }
 
 impl Proposal {
@@ -39,6 +43,7 @@ impl Proposal {
         Self {
             name: model.free_name(&keys[0].attributes[0]),
             rank: Rank::Direct,
+            unit: Some(keys[0].attributes[0].clone()),
             keys,
             recommended: false,
             ..Self::bridge(model, Vec::new())
@@ -56,6 +61,7 @@ impl Proposal {
             recommended: true,
             case: false,
             evidence: Vec::new(),
+            unit: None,
         }
     }
 
@@ -107,6 +113,10 @@ pub(crate) fn accepted(file: &ModelFile, proposals: &[Proposal], all: bool) -> R
             }
         }
         file = file.edited_with_comment(&edit, &proposal.comment())?;
+        let unit = proposal.unit.as_deref().filter(|_| proposal.case).map(Name::of_column);
+        if let Some(noun) = unit.as_ref().and_then(Name::case_noun) {
+            file = file.edited(&ModelEdit::SetLabel(proposal.name.clone(), noun.into(), String::new()))?;
+        }
         taken.push(proposal);
     }
     let model = Model::parse(&file, &[])?;

@@ -54,6 +54,7 @@ pub struct CorrelationOutline {
     pub sets: Vec<String>,
     /// What it gives.
     pub reach: Reach,
+    pub(crate) label: Option<crate::model::Label>,
 }
 
 /// One type's key in a set.
@@ -117,6 +118,7 @@ fn outline(store: &Store, model: &Model, number: usize, reach: Reach) -> Correla
         keys: Vec::new(),
         gap: None,
         sets: Vec::new(),
+        label: spec.label.clone(),
         reach,
     };
     match &spec.linking {

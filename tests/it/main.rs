@@ -9,6 +9,7 @@ mod command_line;
 mod compaction;
 mod correlation;
 mod damage;
+mod documents;
 mod examples;
 mod exploring;
 mod exports;

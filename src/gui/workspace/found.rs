@@ -51,9 +51,14 @@ impl Found {
     pub fn search(archive: &Archive, search: Search) -> Result<Self> {
         let results = archive.search(&search)?;
         let [events, direct, bridged] = Rank::ALL.map(|rank| cards(&results, rank, 0));
+        let mut levels = results.metrics();
+        // Where steps have ends, `elapsed` is how long a case took, and a second span beside it only confuses.
+        if levels.iter().any(|own| own.is_built_in && own.name == "elapsed") {
+            levels.retain(|own| !own.is_built_in || own.name != "duration");
+        }
         Ok(Self {
             totals: results.totals(),
-            levels: results.metrics(),
+            levels,
             first_cards: [events?, direct?, bridged?],
             longer_words: results.longer_words()?,
             correction: results.did_you_mean()?,

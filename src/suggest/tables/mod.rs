@@ -259,7 +259,7 @@ impl Tables {
                 vec![format!("the steps of one `{}` are linked through {}", sets[0], first_few(&sets[1..], 6))];
             proposals.insert(
                 proposals.iter().take_while(|own| own.recommended).count(),
-                Proposal { evidence, case: extends_case, ..Proposal::bridge(model, sets) },
+                Proposal { evidence, case: extends_case, unit: Some(sets[0].clone()), ..Proposal::bridge(model, sets) },
             );
         } else if let Some(first) = proposals.first_mut().filter(|own| own.recommended) {
             first.case = model.case.is_none() || choices.case.is_some();

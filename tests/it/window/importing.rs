@@ -9,18 +9,18 @@ use crate::support::{ARCHIVE, Folder, order_example, project_file};
 fn filters_errors_and_empty_results() {
     let folder = order_example();
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window.shows("Rank 1: 4 hits").lacks("Demand event 1").click("Rank 1: 4 hits").shows("Demand event 1");
-    window.fill("Search", "Madrid").shows("Rank 1: 2 hits").shows("Rank 2: 2 hits").shows("Rank 3: 1 hit");
+    window.view("List").shows("Single events: 4").lacks("Demand event 1").click("Single events: 4").shows("Demand event 1");
+    window.fill("Search", "Madrid").shows("Single events: 2").shows("Linked by one key: 2").shows("Linked through several keys: 1");
     window
         .press(Key::ArrowDown)
         .shows("Belongs to")
         .click_containing("Open AllOrderInformation")
         .shows("ReactionHours is 2.5");
-    window.fill("Search", "Madrid \"Jane").shows("This quote is never closed").shows("Rank 1: 2 hits");
-    window.fill("Search", "Locaton=Madrid").shows("Did you mean `Location`?").shows("No hits");
-    window.fill("Search", "Madrid").click("Filter Events").click("Filter TransportStart").shows("No hits");
-    window.click("Clear filters").shows("Rank 3: 1 hit");
-    window.fill("From", "soon").shows("`soon` is not a time");
+    window.fill("Search", "Madrid \"Jane").shows("This quote is never closed").shows("Single events: 2");
+    window.fill("Search", "Locaton=Madrid").shows("Did you mean “Location”?").shows("Nothing found");
+    window.fill("Search", "Madrid").click("Filter Events").click("Filter TransportStart").shows("Nothing found");
+    window.click("Clear filters").shows("Linked through several keys: 1");
+    window.fill("From", "soon").shows("“soon” is not a time");
 }
 
 #[test]
@@ -42,10 +42,10 @@ fn dropped_files_are_imported_and_the_archive_is_remembered() {
         .fill("Event file", &folder.path("more.csv").display().to_string())
         .press(Key::Enter)
         .click("Import");
-    window.shows("Import report").shows("bad,row,with,extra").click("Close").shows("Rank 2: 5 hits");
+    window.shows("Import report").shows("bad,row,with,extra").click("Close").view("List").shows("Linked by one key: 5");
     window.click("1 rejected record").shows("more.csv, line 3").press(Key::Escape).click("Light theme");
 
-    Window::open(&folder, &[]).shows("Dark theme").click("Close archive").click("Open events").shows("Rank 1: 9 hits");
+    Window::open(&folder, &[]).shows("Dark theme").click("Close archive").click("Open events").view("List").shows("Single events: 9");
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn failures_show_as_messages_and_the_window_lives_on() {
     let mut window = Window::open(&folder, &["empty.csv"]);
     window.shows("the file is empty").click("Cancel");
     window.click("Open archive…").fill("Archive path", "nowhere.ecloud").press(Key::Enter).shows("no such archive");
-    window.fill("Archive path", &folder.path(ARCHIVE).display().to_string()).press(Key::Enter).shows("Rank 3: 1 hit");
+    window.fill("Archive path", &folder.path(ARCHIVE).display().to_string()).press(Key::Enter).shows("Cases: 1, all");
 }
 
 #[test]
@@ -65,12 +65,12 @@ fn bare_events_become_cases_with_one_confirmation() {
     window
         .drop_files([project_file("sample-data/medicare.xml").into()])
         .fill("Archive path", &folder.path(ARCHIVE).display().to_string());
-    window.shows("Demand at 2006-01-01").shows("WholeCase").click("Import").shows("Rank 3: 3,000 hits");
+    window.shows("Demand at 2006-01-01").shows("WholeCase").click("Import").view("List").shows("Linked through several keys: 3,000");
     window
         .fill("Search", "Tosalumn Vienna and London")
         .fill("From", "2006-08")
         .fill("To", "2006-08")
-        .shows("Rank 3: 21 hits");
+        .shows("Linked through several keys: 21");
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn corrections_update_the_preview_and_hold_for_the_next_such_file() {
         .drop_files([folder.path("b.csv")])
         .shows("Two at 2024-07-02 10:00:00 UTC")
         .click("Import")
-        .shows("Rank 1: 2 hits");
+        .view("List").shows("Single events: 2");
 
     window.click("Source a.csv").click("Type").click("type").click("Read again").shows("x event 1");
     window
@@ -99,7 +99,7 @@ fn corrections_update_the_preview_and_hold_for_the_next_such_file() {
         .click("Remove this source…")
         .click("Remove")
         .shows("Removed 1 event")
-        .shows("Rank 1: 1 hit");
+        .shows("Single events: 1");
 }
 
 #[test]
@@ -107,14 +107,14 @@ fn the_model_editor_counts_before_it_applies() {
     let folder = Folder::new();
     folder.ask("import", &[&project_file("tests/examples/order/events.xml")]);
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window.click("Model").click("Add WholeCase").shows("WholeCase: 1 instance").click("TransportId: 1 instance");
-    window.fill("Gap", "1h").press(Key::Enter).shows("TransportId: 2 instances").shows("WholeCase: 2 instances");
-    window.fill("Gap", "soon").press(Key::Enter).shows("`soon` is not a span").fill("Gap", "2d").press(Key::Enter);
+    window.view("Model").click("Add WholeCase").shows("WholeCase: 1 case").click("TransportId: 1 case");
+    window.fill("Gap", "1h").press(Key::Enter).shows("TransportId: 2 cases").shows("WholeCase: 2 cases");
+    window.fill("Gap", "soon").press(Key::Enter).shows("“soon” is not a span").fill("Gap", "2d").press(Key::Enter);
     assert_eq!(folder.totals("*", &[]), [4, 0, 0]);
     window
         .click("Apply")
         .shows("Applied the model")
-        .click("Hits")
+        .view("List")
         .fill("Search", "ProductA Jane")
-        .shows("Rank 3: 1 hit");
+        .shows("Linked through several keys: 1");
 }

@@ -17,8 +17,8 @@ fn the_sample_tables_become_a_flow_with_one_confirmation() {
     let mut window = Window::open(&folder, &[]);
     window.click("Shop tables").shows("One of 600 cases in 4,067 events").shows("Table order_lines: Lines");
     window.shows("100% of orders.customer_id are in customers.id").shows("Ordered at 2025-01-06");
-    window.click("Import").shows("3 variants of 600").click_containing("Keep customers:segment = Public sector");
-    window.lacks("of 600").shows("variants of");
+    window.click("Import").shows("Orders: 600, all").click_containing("Keep customers:segment = Public sector");
+    window.lacks("Orders: 600").shows(", of 600 orders").shows("Commonest variants");
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_click_on_a_header_sets_the_role_of_a_column() {
         .press(Key::Enter)
         .shows("Placed at 2025");
     window.click("Table invoices: Steps").click("Column delivery_id: Joins deliveries.id").click("Do not join");
-    window.shows("No key links `invoices`").click("Role of the table").click("Not used").lacks("No key links");
+    window.shows("No key links “invoices”").click("Role of the table").click("Not used").lacks("No key links");
     window.fill("Archive path", &folder.path(ARCHIVE).display().to_string()).click("Import").shows("Imported");
     let types = folder.ask("info", &[])["types"].to_string();
     assert!(types.contains("Placed") && !types.contains("Packed") && !types.contains("Paid"), "{types}");
@@ -59,7 +59,7 @@ fn attributes_are_computed_clocks_moved_sources_replaced_and_the_archive_backed_
     let folder = shop();
     folder.ask("import", &["shop", "--auto"]);
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window.click("Model").fill("Name of the attribute", "Tax").fill("Value of the attribute", "total * 0.2");
+    window.view("Model").fill("Name of the attribute", "Tax").fill("Value of the attribute", "total * 0.2");
     window.click("Add the attribute").click("Apply").shows("Applied the model");
     assert!(folder.totals("Tax>0", &[])[0] > 0);
 
@@ -102,9 +102,9 @@ fn back_and_forward_outlast_a_new_model() {
     let mut window = Window::open(&folder, &[ARCHIVE]);
     window
         .click("Filter Cancelled")
-        .shows("1 variant of 3 instances")
+        .shows("Orders: 3, of 40")
         .click("Filter Cancelled")
-        .shows("of 40 instances");
+        .shows("Orders: 40, all");
     window.right_click("Filter Packed").click("Hide from flows and charts").shows("Applied the model");
-    window.click("Back").shows("1 variant of 3 instances").click("Forward").shows("of 40 instances");
+    window.click("Back").shows("Orders: 3, of 40").click("Forward").shows("Orders: 40, all");
 }

@@ -8,10 +8,10 @@ use super::on_sample;
 fn the_carrier_report_takes_one_search_one_grouping_and_one_export() {
     let (folder, mut window) = on_sample();
     window.fill("Search", "Tosalumn Vienna and London").press(Key::Enter).fill("From", "2006-08").fill("To", "2006-08");
-    window.shows("tosalumn AND vienna AND london").shows("Rank 3: 21 hits").shows("TransportOk: 86%, overall 89%");
-    window.click("Metrics").shows("CostsOrder: result 2,697.67");
+    window.shows("tosalumn AND vienna AND london").shows("Linked through several keys: 21").shows("TransportOk: 86%, overall 89%");
+    window.view("Chart").shows("CostsOrder: result 2,697.67");
     window
-        .click("Table")
+        .view("Table")
         .click("Group by")
         .fill("Expression", "Carrier")
         .press(Key::Enter)
@@ -26,24 +26,24 @@ fn the_carrier_report_takes_one_search_one_grouping_and_one_export() {
     let table = folder.read("carriers.csv");
     crate::support::assert_says(
         &table,
-        &["Carrier,count(),avg(TransportOk),avg(CostsOrder),", "\nSpediTour,3,1,3445,", "\nTotal,21,"],
+        &["Carrier,Orders,Share,Share TransportOk,Mean CostsOrder,", "\nSpediTour,3,0.142857", ",1,3445,", "\nTotal,21,"],
     );
     // A cell opens the hits behind it.
-    window.click("71%").shows("Rank 3: 7 hits").shows("Remove Carrier = MegaTrans").shows("· 714170 ·");
+    window.click("71%").shows("Linked through several keys: 7").shows("Remove Carrier = MegaTrans").shows("· 714170 ·");
     window.click("Back").shows("4 groups");
 }
 
 #[test]
 fn a_stuck_order_shows_dashes_and_its_contact() {
     let (_folder, mut window) = on_sample();
-    window.fill("Search", "306717").shows("Rank 3: 1 hit").click_containing("· 306717 ·");
+    window.fill("Search", "306717").shows("Linked through several keys: 1").click_containing("· 306717 ·");
     window.shows("Peter Jackson").shows("Munich").shows("Delay is –").shows("3 events in view");
 }
 
 #[test]
 fn a_half_remembered_case_is_found_by_words_from_several_events() {
     let (_folder, mut window) = on_sample();
-    window.fill("Search", "Tosalumn 07.08.2006 Vienna FAILED").press(Key::Enter).shows("Rank 3: 1 hit").lacks("Rank 1");
+    window.fill("Search", "Tosalumn 07.08.2006 Vienna FAILED").press(Key::Enter).shows("Linked through several keys: 1").lacks("Single events: ");
     window.click_containing("· 20475").shows("Paris").shows("MaxTempViolation is 38 °C");
 }
 
@@ -52,11 +52,11 @@ fn a_claim_is_checked_within_the_last_hundred_orders() {
     let (_folder, mut window) = on_sample();
     window
         .fill("Search", "Mechatronic")
-        .click("Filter AllOrderInformation")
+        .click("Filter Orders")
         .fill("Last", "100")
-        .shows("Rank 3: 100 hits")
+        .shows("Linked through several keys: 100")
         .shows("TransportOk: 92%");
-    window.click("Search within these hits").type_text("NOT OK").shows("Rank 3: 8 hits").lacks("Rank 1");
+    window.click("Search within these").type_text("NOT OK").shows("Linked through several keys: 8").lacks("Single events: ");
     window.shows("TransportOk: 0%, below 85%");
 }
 
@@ -78,14 +78,14 @@ fn the_thief_is_pointed_out_without_being_asked_for() {
         .fill("Search", "London Loss>0")
         .fill("From", "2006-10")
         .fill("To", "2006-12")
-        .shows("Rank 3: 25 hits")
+        .shows("Linked through several keys: 25")
         .shows("Loss: 3, overall");
     window.shows("Carrier = Transit: 100% of the hits").shows("FromLocation = Rome: 100% of the hits");
     window
         .click_containing("Carrier = Transit: 100%")
         .fill("Search", "*")
-        .shows("Rank 3: 229 hits")
+        .shows("Linked through several keys: 229")
         .shows("Keep Status = FAILED: 29");
-    window.fill("Search", "ToLocation=London").shows("Rank 3: 35 hits");
-    window.fill("Search", "*").click("Keep Status = FAILED: 29").shows("Rank 3: 29 hits");
+    window.fill("Search", "ToLocation=London").shows("Linked through several keys: 35");
+    window.fill("Search", "*").click("Keep Status = FAILED: 29").shows("Linked through several keys: 29");
 }

@@ -21,11 +21,11 @@ fn a_query_is_completed_refused_run_drilled_into_and_saved() {
     let folder = pairs();
     let mut window = Window::open(&folder, &[ARCHIVE]);
     window
-        .click("Query")
+        .view("Over time")
         .shows("Ask about time")
         .fill("Temporal query", "from A | lifet")
         .shows("Complete lifetime 1h");
-    window.shows("There is no stage `lifet`").press(Key::Tab).type_text("forever | until (from B) on k | select k");
+    window.shows("There is no stage “lifet”").press(Key::Tab).type_text("forever | until (from B) on k | select k");
     window.shows("2 rows").click("x").shows("2 events behind row 1").click("B").shows("Event 2");
     window.click("Lifetimes").drag("Lifetime bars", [0.5, 0.75], [0.5, 0.75]).shows("1 event behind row 2");
     window.click("Chart").shows("Nothing to chart").click("Save…").fill("Name of the query", "open").click("Save");
@@ -37,7 +37,7 @@ fn a_query_is_completed_refused_run_drilled_into_and_saved() {
 fn the_replay_steps_through_a_retraction_and_traces_both_ways() {
     let folder = pairs();
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window.click("Query").fill("Temporal query", UNTIL).click("Replay").shows("0 of 3 events played");
+    window.view("Over time").fill("Temporal query", UNTIL).click("Replay").shows("0 of 3 events played");
     window
         .click("Next event")
         .click("Next event")
@@ -82,14 +82,14 @@ fn following_keeps_the_users_place_raises_alerts_and_gives_way_to_a_change() {
         .click("Remove missing.log")
         .fill("Path to follow", &folder.path("live.jsonl").display().to_string())
         .click("Follow");
-    window.wait_for("Following: 0 new events").click("Table").click("same").shows("Clear the selection");
+    window.wait_for("Following: 0 new events").view("Table").click("same").shows("Clear the selection");
 
     folder.append("live.jsonl", keyed(events(2..4)) + "broken\n");
     window.wait_for("Alert Many, raised 1 time").wait_for("4 events from").wait_for("line 5 was rejected");
     window.shows("1 row").shows("Clear the selection").shows("Timeline of same");
 
     window
-        .click("Query")
+        .view("Over time")
         .fill("Temporal query", "from A")
         .click("Save…")
         .fill("Name of the query", "every")
@@ -107,7 +107,7 @@ fn a_query_that_has_lost_the_column_of_its_tiles_is_saved_as_another() {
     let model = "[[query]]\nname = 'many'\ntext = 'from A | window tumbling 1h | aggregate n = count()'\ntile = 'n'\n";
     folder.write("m.toml", model).ask("model", &["--apply", "m.toml"]);
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window.click("Query").click("Open query many").fill("Temporal query", UNTIL).shows("2 rows");
+    window.view("Over time").click("Open query many").fill("Temporal query", UNTIL).shows("2 rows");
     window.click("Save…").fill("Name of the query", "open").click("Save").shows("Open query open");
     let saved = folder.text(&["model", ARCHIVE]);
     assert_eq!((saved.matches("[[query]]").count(), saved.matches("tile =").count()), (2, 1), "{saved}");

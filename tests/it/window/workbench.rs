@@ -15,7 +15,7 @@ fn typing_is_completed_and_a_slip_is_mended() {
         .press(Key::Enter)
         .click("Did you mean Tosalumn Vienna?")
         .shows("tosalumn AND vienna")
-        .shows("Rank 3");
+        .shows("Linked through several keys: ");
 }
 
 #[test]
@@ -25,21 +25,21 @@ fn the_histogram_and_the_facets_narrow_the_search() {
         .click("Carrier report")
         .shows("Keep Carrier = MegaTrans: 7")
         .click("Exclude Carrier = MegaTrans")
-        .shows("Rank 3: 14 hits");
+        .shows("Linked through several keys: 14");
     window
         .click("Remove Not Carrier = MegaTrans")
-        .drag("Hits over time", [0.01, 0.3], [0.5, 0.3])
+        .drag("Over time", [0.01, 0.3], [0.5, 0.3])
         .shows("Remove To 2006-08-1")
-        .lacks("Rank 3: 21 hits");
-    window.click("Back").shows("Rank 3: 21 hits");
+        .lacks("Linked through several keys: 21");
+    window.click("Back").shows("Linked through several keys: 21");
 }
 
 #[test]
 fn a_metric_is_previewed_saved_and_at_once_searchable() {
     let (_folder, mut window) = on_sample();
-    window.click("Carrier report").click("Metrics").click("New metric…").fill("Name", "Overrun");
-    window.fill("Value", "CostsOrder - PlanedCosts").shows("Did you mean `PlannedCosts`?");
-    window.fill("Value", "CostsOrder - ShipmentCreated.PlannedC").press(Key::Tab).shows("21 of 21 hits have a value");
+    window.click("Carrier report").view("Chart").click("New metric…").fill("Name", "Overrun");
+    window.fill("Value", "CostsOrder - PlanedCosts").shows("Did you mean “PlannedCosts”?");
+    window.fill("Value", "CostsOrder - ShipmentCreated.PlannedC").press(Key::Tab).shows("21 of 21 orders have a value");
     window
         .click("Pinned")
         .fill("Red above", "-100000")
@@ -47,17 +47,17 @@ fn a_metric_is_previewed_saved_and_at_once_searchable() {
         .shows("Applied the model")
         .shows("Overrun: result");
     window
-        .click("Hits")
+        .view("List")
         .shows(", above -100,000")
         .fill("Search", "Tosalumn Vienna London Overrun>-100000")
-        .shows("Rank 3: 21 hits");
+        .shows("Linked through several keys: 21");
 }
 
 #[test]
 fn alerts_link_to_their_cases_and_can_be_edited() {
     let (_folder, mut window) = on_sample();
     window
-        .click("Alerts")
+        .view("Alerts")
         .shows("avg(TransportOk) = 89%")
         .shows("TransportOk: 89%")
         .click("Edit alert Late delivery")
@@ -66,7 +66,7 @@ fn alerts_link_to_their_cases_and_can_be_edited() {
         .click("Edit alert Overheated")
         .fill("Raised when", "MaxTempViolation = 38")
         .press(Key::Enter)
-        .shows("It would be raised for 3 of 3,000 hits")
+        .shows("It would be raised for 3 of 3,000 orders")
         .click("Save");
     window.shows("4 raised").click_containing("· 20475").shows("MaxTempViolation is 38 °C");
 }
@@ -77,7 +77,7 @@ fn charts_narrow_the_search_and_are_saved() {
     window
         .click("Carrier report")
         .command("box plots by carrier")
-        .shows("CostsOrder by Carrier. Rests on 21 of 21 hits");
+        .shows("CostsOrder by Carrier. 21 of 21 orders have a value");
     window
         .click("Save chart…")
         .fill("Export path", &folder.path("costs.svg").display().to_string())
@@ -88,7 +88,7 @@ fn charts_narrow_the_search_and_are_saved() {
         .click("Bars")
         .drag("CostsOrder by Carrier", [0.14, 0.9], [0.14, 0.9])
         .shows("Remove Carrier = MegaTrans")
-        .shows("Rests on 7 of 7 hits");
+        .shows("7 of 7 orders have a value");
     window
         .click("Scatter")
         .shows("CostsOrder against")
@@ -96,19 +96,19 @@ fn charts_narrow_the_search_and_are_saved() {
         .shows("CostsOrder over time")
         .click("Histogram");
     window
-        .drag("Hits by CostsOrder", [0.02, 0.5], [0.98, 0.5])
+        .drag("Orders by CostsOrder", [0.02, 0.5], [0.98, 0.5])
         .shows("Remove CostsOrder ")
-        .shows("Rests on 7 of 7 hits");
+        .shows("7 of 7 orders have a value");
 }
 
 #[test]
 fn timelines_show_the_whole_result_and_select_from_it() {
     let (_folder, mut window) = on_sample();
     window
-        .click("Timeline")
+        .view("Timeline")
         .shows("Dotted chart: 17,997 events in view")
         .command("story 1")
-        .click("Timeline")
+        .view("Timeline")
         .shows("Dotted chart: 126 events in view");
     window.drag("Dotted chart:", [0.9, 0.02], [0.9, 0.02]).shows("CostsOrder is ");
     window.command("colour by carrier").click("Tunnel").shows("Event tunnel: 126 events in 4 sectors");
@@ -120,7 +120,7 @@ fn the_graph_expands_and_explains_a_link() {
     window
         .click("The broken logger")
         .click_containing("· 20475")
-        .click("Graph")
+        .view("Graph")
         .shows("Key transportInfo 20475")
         .lacks("Key transportInfo 20214");
     window
@@ -148,11 +148,11 @@ fn notes_searches_the_zone_and_the_place_outlive_the_window() {
     window
         .fill("Search", "Madrid Vienna")
         .press(Key::Enter)
-        .click("Save this search…")
+        .click("Save this view…")
         .type_text("South")
         .press(Key::Enter)
         .shows("Saved as South");
-    window.click_containing("AllOrderInformation 1").click("Star").click("Write a note").type_text("Call Jane");
+    window.view("List").click_containing("AllOrderInformation 1").click("Star").click("Write a note").type_text("Call Jane");
     window.click("Time zone for display").type_text("Tokyo").press(Key::Enter).shows("2006-08-01 17:00:00 to");
     drop(window);
 
@@ -160,7 +160,7 @@ fn notes_searches_the_zone_and_the_place_outlive_the_window() {
     window.shows("madrid AND vienna").shows("Take the star away").shows("2006-08-01 17:00:00 to");
     window
         .command("start afresh")
-        .click("Saved")
+        .view("Saved")
         .shows(": Call Jane")
         .shows("Open Madrid Vienna")
         .click_containing("Open South")

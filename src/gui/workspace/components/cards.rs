@@ -49,10 +49,10 @@ pub(crate) fn card_ui(
     match &card.hit {
         Hit::Event { event, .. } => {
             event_heading(ui, line(0.0), context, event);
-            attributes_line(ui, context, event, &card.highlights).paint(
+            attributes_line(ui, context, event, &card.highlights).paint_readable(
                 ui,
                 line(1.0).with_min_x(line(1.0).left() + 17.0),
-                Align::Min,
+                id.with("rest"),
             );
         }
         Hit::Instance(instance) => {
@@ -63,7 +63,7 @@ pub(crate) fn card_ui(
                 .iter()
                 .for_each(|(name, value)| push_value(&mut details, ui, context, name, value, true));
             instance.readable_metrics(context.zone).for_each(|(name, value)| details.push_pair(ui, name, &value));
-            details.paint(ui, line(2.0), Align::Min);
+            details.paint_readable(ui, line(2.0), id.with("rest"));
         }
     }
     response

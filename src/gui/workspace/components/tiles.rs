@@ -18,22 +18,16 @@ use crate::{MetricLevels, Zone};
 
 const NARROWEST: f32 = 124.0;
 const HEIGHT: f32 = 64.0;
+const MOST_DECLARED: usize = 5;
 const GAP: f32 = 6.0;
 
-struct Tile<'a> {
-    name: &'a str,
-    figure: String,
-    reference: String,
+pub(crate) struct Tile<'a> {
+    pub name: &'a str,
+    pub figure: String,
+    pub reference: String,
     /// How the figure is past its threshold.
-    breach: Option<String>,
-    about: String,
-    opens: Opens<'a>,
-}
-
-/// The chart that a click on a tile opens.
-enum Opens<'a> {
-    Metric(Option<&'a MetricLevels>),
-    Query(&'a str),
+    pub breach: Option<String>,
+    pub about: String,
 }
 
 /// The tiles of the model's queries.
@@ -53,7 +47,8 @@ impl QueryTiles {
             };
             if !tiles.is_empty() {
                 title(ui, format!("Latest of “{query}”"), BODY);
-                tiles.chunks(fitting(ui)).for_each(|band| band_ui(ui, context, band, place));
+                let clicked = tiles_ui(ui, &tiles).and(context.info.queries.iter().find(|named| named.name == *query));
+                clicked.into_iter().for_each(|query| place.open_with::<QueryView>(|form| form.open_as_chart(query)));
                 ui.add_space(4.0);
             }
         }
@@ -68,7 +63,6 @@ impl<'a> Tile<'a> {
             reference: format!("from {}", zone.clock_at(tile.since).strftime("%-d %b %H:%M")),
             breach: tile.breach.clone(),
             about: format!("The row of “{query}” that starts last, at {}", tile.since.readable(zone)),
-            opens: Opens::Query(query),
         }
     }
 
@@ -90,7 +84,6 @@ impl<'a> Tile<'a> {
                 levels.name,
                 noun.many
             ),
-            opens: Opens::Metric(Some(levels)),
         }
     }
 }
@@ -105,30 +98,56 @@ pub(crate) fn result_tiles_ui(ui: &mut Ui, context: &ViewContext<'_>, place: &mu
         reference: format!("of {}", noun.counted(all)),
         breach: None,
         about: format!("The {} that were found, as {focus} links them", noun.many),
-        opens: Opens::Metric(None),
     };
+    let levels = foremost_levels(context);
+    let tiles = [count].into_iter().chain(levels.iter().map(|levels| Tile::of(levels, &noun)));
+    match tiles_ui(ui, &Vec::from_iter(tiles.take(fitting(ui)))) {
+        Some(0) => place.open::<ChartView>(),
+        Some(index) => open_chart(levels[index - 1], place),
+        None => {}
+    }
+}
+
+/// As many of the model's own metrics as fit.
+pub(crate) fn declared_tiles_ui(ui: &mut Ui, context: &ViewContext<'_>, place: &mut Place) {
+    let declared = foremost_levels(context).into_iter().filter(|levels| !levels.is_built_in);
+    pinned_tiles_ui(ui, context, &Vec::from_iter(declared.take(fitting(ui).min(MOST_DECLARED))), place);
+}
+
+fn foremost_levels<'a>(context: &'a ViewContext<'_>) -> Vec<&'a MetricLevels> {
     let mut levels: Vec<&MetricLevels> = context.levels().collect();
     let is_asked_for = |name: &str| context.found.is_some_and(|found| found.results.mentions(name));
     levels.sort_by_key(|levels| (!is_asked_for(&levels.name), !levels.is_pinned));
-    let tiles = [count].into_iter().chain(levels.into_iter().map(|levels| Tile::of(levels, &noun)));
-    band_ui(ui, context, &tiles.take(fitting(ui)).collect::<Vec<_>>(), place);
+    levels
+}
+
+fn open_chart(levels: &MetricLevels, place: &mut Place) {
+    place.open_with::<ChartView>(|state| state.metric = Some(quote_name(&levels.name).into_owned()));
+    place.focus = Focus::Correlation(levels.correlation.clone());
 }
 
 pub(crate) fn pinned_tiles_ui(ui: &mut Ui, context: &ViewContext<'_>, pinned: &[&MetricLevels], place: &mut Place) {
     let tiles: Vec<Tile<'_>> =
         pinned.iter().map(|levels| Tile::of(levels, &context.noun_of(Some(&levels.correlation)))).collect();
-    tiles.chunks(fitting(ui)).for_each(|band| band_ui(ui, context, band, place));
+    tiles_ui(ui, &tiles).into_iter().for_each(|index| open_chart(pinned[index], place));
+}
+
+/// In as many bands as they need. Returns the one that was clicked.
+pub(crate) fn tiles_ui(ui: &mut Ui, tiles: &[Tile<'_>]) -> Option<usize> {
+    let per_band = fitting(ui);
+    let bands = tiles.chunks(per_band).enumerate();
+    bands.filter_map(|(number, band)| Some(number * per_band + band_ui(ui, band)?)).last()
 }
 
 fn fitting(ui: &Ui) -> usize {
     (((ui.available_width() + GAP) / (NARROWEST + GAP)) as usize).max(1)
 }
 
-/// A tile opens its chart.
-fn band_ui(ui: &mut Ui, context: &ViewContext<'_>, tiles: &[Tile<'_>], place: &mut Place) {
+fn band_ui(ui: &mut Ui, tiles: &[Tile<'_>]) -> Option<usize> {
+    let mut clicked = None;
     let (palette, (id, band)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), HEIGHT)));
-    let width = ((band.width() + GAP) / tiles.len() as f32 - GAP).min(190.0);
-    for (index, Tile { name, figure, reference, breach, about, opens }) in tiles.iter().enumerate() {
+    let width = ((band.width() + GAP) / tiles.len() as f32 - GAP).min(230.0);
+    for (index, Tile { name, figure, reference, breach, about }) in tiles.iter().enumerate() {
         let tile = Rect::from_min_size(band.min + vec2(index as f32 * (width + GAP), 0.0), vec2(width, HEIGHT));
         ui.painter().rect_filled(tile, 4.0, palette.raised);
         let response = row_at(
@@ -155,19 +174,8 @@ fn band_ui(ui: &mut Ui, context: &ViewContext<'_>, tiles: &[Tile<'_>], place: &m
         Line::of(name, regular(SMALL), palette.subdued).paint(ui, line(5.0, 16.0), Align::Min);
         Line::of(figure, bold(18.0), figure_colour).paint(ui, line(20.0, 24.0), Align::Min);
         last_line.paint(ui, line(43.0, 16.0), Align::Min);
-        match (response.on_hover_text(about).clicked(), opens) {
-            (false, _) => {}
-            (_, Opens::Metric(metric)) => {
-                place.open_with::<ChartView>(|state| {
-                    state.metric = metric.map(|levels| quote_name(&levels.name).into_owned())
-                });
-                place.focus =
-                    metric.map_or(place.focus.clone(), |levels| Focus::Correlation(levels.correlation.clone()));
-            }
-            (_, Opens::Query(name)) => {
-                let named = context.info.queries.iter().filter(|query| query.name == *name);
-                named.for_each(|query| place.open_with::<QueryView>(|form| form.open_as_chart(query)));
-            }
-        }
+        let response = if about.is_empty() { response } else { response.on_hover_text(about) };
+        clicked = response.clicked().then_some(index).or(clicked);
     }
+    clicked
 }

@@ -7,6 +7,7 @@ use crate::gui::widgets::{
     drop_down, icon_button, input, labelled, one_line, reach_text, right_to_left, section, warning_ui, weak,
 };
 use crate::gui::workspace::ViewContext;
+use crate::model::Label;
 use crate::{CorrelationOutline, KeyChoice, ModelEdit, ModelTrial, Rank};
 
 /// What is being typed. It becomes an edit when the field is left.
@@ -15,6 +16,8 @@ pub(super) struct Form {
     of: String,
     name: String,
     gap: String,
+    /// What one is called, and several.
+    label: [String; 2],
 }
 
 impl Form {
@@ -28,7 +31,7 @@ impl Form {
     ) {
         let (name, gap) = (&outline.name, outline.gap.clone().unwrap_or_default());
         if self.of != *name {
-            *self = Self { of: name.clone(), name: name.clone(), gap: gap.clone() };
+            *self = Self { of: name.clone(), name: name.clone(), gap: gap.clone(), label: typed_label(outline) };
         }
         let is_left =
             labelled(ui, "Name", |ui| input(ui, &mut self.name, "Correlation name", "", ui.available_width()))
@@ -39,6 +42,7 @@ impl Form {
         {
             edits.push(ModelEdit::Rename(name.clone(), self.name.trim().to_owned()));
         }
+        self.label_ui(ui, outline, edits);
         weak(ui, reach_text(&outline.reach));
         for hub in &outline.reach.hubs {
             warning_ui(ui, &hub.to_string());
@@ -71,6 +75,26 @@ impl Form {
             edits.push(ModelEdit::Remove(name.clone()));
         }
     }
+
+    fn label_ui(&mut self, ui: &mut Ui, outline: &CorrelationOutline, edits: &mut Vec<ModelEdit>) {
+        let [one, many] = &mut self.label;
+        let plural = if one.trim().is_empty() { Label::default() } else { Label::regular(one.trim()) }.many;
+        let fields = [
+            labelled(ui, "One is called", |ui| input(ui, one, "Label", "case", ui.available_width())),
+            labelled(ui, "Several", |ui| input(ui, many, "Plural of the label", &plural, ui.available_width())),
+        ];
+        if fields.iter().any(egui::Response::lost_focus) && self.label != typed_label(outline) {
+            let [one, many] = self.label.clone();
+            edits.push(ModelEdit::SetLabel(outline.name.clone(), one, many));
+        }
+    }
+}
+
+/// A regular plural is left empty, so that it follows the singular.
+fn typed_label(outline: &CorrelationOutline) -> [String; 2] {
+    let Some(label) = outline.label.clone() else { return Default::default() };
+    let many = if label == Label::regular(&label.one) { String::new() } else { label.many };
+    [label.one, many]
 }
 
 fn keys_ui(ui: &mut Ui, context: &ViewContext<'_>, set: &CorrelationOutline, edits: &mut Vec<ModelEdit>) {

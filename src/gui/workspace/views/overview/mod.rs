@@ -1,21 +1,39 @@
 //! The first screen: what was found, in a few figures, each of which is a way in.
 
-use egui::Ui;
+mod ranking;
 
-use crate::Question;
+use egui::{ScrollArea, Ui, vec2};
+
+use self::ranking::{heading_ui, ranking_ui};
+use crate::archive::{Overview, OverviewFigure, ProcessQuestion};
 use crate::gui::icons;
+use crate::gui::jobs::{Latest, Shared};
+use crate::gui::widgets::{busy_ui, error_ui};
+use crate::gui::workspace::components::process_map::{MapWidget, Marking};
+use crate::gui::workspace::components::tiles::{Tile, declared_tiles_ui, tiles_ui};
+use crate::gui::workspace::found::Hits;
+use crate::gui::workspace::frame::histogram::Histogram;
 use crate::gui::workspace::place::Place;
 use crate::gui::workspace::view::{Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
+use crate::{MapFigure, Question};
+
+/// With less width, the panels stand one under another.
+const ROOM_FOR_TWO: f32 = 720.0;
+const LOWEST_MAP: f32 = 380.0;
 
 #[derive(Default)]
-pub(crate) struct OverviewView;
+pub(crate) struct OverviewView {
+    /// With the correlation that it is of.
+    overview: Latest<Hits, (Option<String>, Overview)>,
+    histogram: Histogram,
+    map: MapWidget,
+}
 
 impl View for OverviewView {
     type State = ();
 
-    const INFO: ViewInfo =
-        ViewInfo { has_histogram: true, ..ViewInfo::new("Overview", icons::OVERVIEW, Topic::Overview) };
+    const INFO: ViewInfo = ViewInfo::new("Overview", icons::OVERVIEW, Topic::Overview);
 
     fn question(_: &ViewContext<'_>, (): &Self::State) -> Option<Question> {
         Some(Question::Overview)
@@ -25,9 +43,74 @@ impl View for OverviewView {
         (*question == Question::Overview).then_some(())
     }
 
+    fn caption(_: &ViewContext<'_>) -> String {
+        "Click any figure to look into it".into()
+    }
+
     fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, (): &mut Self::State, requests: &mut ViewRequests<'_>) {
-        if ui.button(context.focus_text()).clicked() {
-            context.show_results(&mut requests.place);
+        let Some(found) = context.found else { return };
+        self.overview.ask(context.jobs, &(found.results.clone(), context.focus.map(str::to_owned)), || {
+            |(results, focus): Hits, progress: &_| Ok((focus.clone(), results.overview(focus.as_deref(), progress)?))
+        });
+        if let Some(error) = &self.overview.error {
+            return error_ui(ui, error);
         }
+        // Its rows would narrow the wrong things.
+        let shown = self.overview.value.as_ref().filter(|(of, _)| of.as_deref() == context.focus);
+        let Some((_, overview)) = shown else { return busy_ui(ui, true) };
+        let bottom = ui.max_rect().bottom();
+        ScrollArea::vertical().auto_shrink(false).show_viewport(ui, |ui, viewport| {
+            figures_ui(ui, context, &overview.figures, requests);
+            declared_tiles_ui(ui, context, &mut requests.place);
+            self.histogram.ui(ui, context, requests);
+            ui.add_space(4.0);
+            let height = (bottom - ui.cursor().top() - viewport.top() - 36.0).max(LOWEST_MAP);
+            let side_rankings = if overview.flow.is_some() { 0 } else { 1 };
+            let (left, right) = overview.rankings.split_at(side_rankings.min(overview.rankings.len()));
+            let mut panel_ui = |ui: &mut Ui, is_left: bool| {
+                for ranking in if is_left { left } else { right } {
+                    ranking_ui(ui, context, ranking, requests);
+                }
+                if let Some(flow) = overview.flow.clone().filter(|_| is_left) {
+                    map_ui(ui, context, &mut self.map, &Shared(flow), height, requests);
+                }
+            };
+            if ui.available_width() < ROOM_FOR_TWO {
+                return [true, false].into_iter().for_each(|is_left| panel_ui(ui, is_left));
+            }
+            ui.spacing_mut().item_spacing.x = 24.0;
+            ui.columns_const(|[first, second]| {
+                panel_ui(first, true);
+                panel_ui(second, false);
+            });
+        });
+    }
+}
+
+fn figures_ui(ui: &mut Ui, context: &ViewContext<'_>, figures: &[OverviewFigure], requests: &mut ViewRequests<'_>) {
+    let tiles = figures.iter().map(|figure| Tile {
+        name: &figure.label,
+        figure: figure.value.clone(),
+        reference: figure.detail.clone(),
+        breach: figure.is_alarming.then(|| figure.detail.clone()),
+        about: figure.meaning.clone(),
+    });
+    let Some(figure) = tiles_ui(ui, &Vec::from_iter(tiles)).map(|index| &figures[index]) else { return };
+    if let Some(refinement) = &figure.refinement {
+        requests.place.narrow(context.focus, [refinement.clone()]);
+    }
+    match figure.opens {
+        Question::List => context.show_results(&mut requests.place),
+        _ => requests.opens_question = Some(figure.opens.clone()),
+    }
+}
+
+fn map_ui(ui: &mut Ui, context: &ViewContext<'_>, map: &mut MapWidget, flow: &Shared<crate::Flow>, height: f32, requests: &mut ViewRequests<'_>) {
+    if heading_ui(ui, &format!("How {} run", context.noun().many), "Open the map", &[]) {
+        requests.opens_question = Some(Question::Process(ProcessQuestion::Map(Default::default())));
+    }
+    let room = ui.allocate_ui(vec2(ui.available_width(), height), |ui| map.small_ui(ui, context, flow, &Marking::Figure(MapFigure::Count)));
+    if let Some(refinement) = room.inner {
+        requests.place.narrow(context.focus, [refinement]);
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use self::preview::Preview;
 use crate::explore::typed_range;
-use crate::gui::command::Export;
+use crate::gui::command::{Command, Export};
 use crate::gui::icons;
 use crate::gui::theme::{bold, palette};
 use crate::gui::widgets::{
@@ -182,6 +182,9 @@ fn heading_ui(
             let export = Export::Report(context.archive.clone(), report.clone().into(), period);
             let about = "A page that opens in any browser and prints well, or a workbook with a sheet for each part";
             requests.show(crate::gui::dialogs::Dialog::export(vec![(export, about.into())], &report.name));
+        }
+        if button(ui, icons::IMPORT, "Import a newer export…").on_hover_text("The report is then answered from it").clicked() {
+            requests.commands.push(Command::Open(Vec::new()));
         }
     });
 }

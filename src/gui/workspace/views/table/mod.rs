@@ -34,8 +34,15 @@ pub(crate) struct TableView {
 }
 
 /// The table that is shown. The form remembers more: its columns while it is grouped, and the reverse.
-fn request(form: &TableRequest) -> TableRequest {
+fn request(context: &ViewContext<'_>, form: &TableRequest) -> TableRequest {
     match form.is_grouped() {
+        // The usual columns would have `duration` beside `elapsed`.
+        false if form.columns.is_empty() && context.focus.is_some() && context.info.has_end_times => {
+            let metrics = context.info.metrics.iter().filter(|metric| Some(metric.correlation.as_str()) == context.focus);
+            let names = ["events", "start", "end", "elapsed"].into_iter().chain(metrics.map(|metric| metric.name.as_str()));
+            let columns = names.map(|name| quote_name(name).into_owned()).collect();
+            TableRequest { columns, with_keys: true, ..TableRequest::default() }
+        }
         true => TableRequest { columns: Vec::new(), with_keys: false, ..form.clone() },
         false => TableRequest { columns: form.columns.clone(), with_keys: form.with_keys, ..TableRequest::default() },
     }
@@ -46,8 +53,8 @@ impl View for TableView {
 
     const INFO: ViewInfo = ViewInfo { has_timeline: true, ..ViewInfo::new("Table", icons::TABLE, Topic::HowMuch) };
 
-    fn question(_: &ViewContext<'_>, form: &Self::State) -> Option<Question> {
-        Some(Question::Table(request(form)))
+    fn question(context: &ViewContext<'_>, form: &Self::State) -> Option<Question> {
+        Some(Question::Table(request(context, form)))
     }
 
     fn state_of(question: &Question, _: &mut Place) -> Option<Self::State> {
@@ -82,7 +89,7 @@ impl View for TableView {
         self.editor.take_if(|editor| !editor.ui(ui, context, form, requests));
         columns::settle(context, &before, form);
 
-        let asked = TableRequest { correlation: context.focus.map(str::to_owned), ..request(form) };
+        let asked = TableRequest { correlation: context.focus.map(str::to_owned), ..request(context, form) };
         self.grid.ask(context.jobs, &(found.results.clone(), asked), || {
             |(results, request): (Shared<Results>, TableRequest), _: &_| {
                 Ok((Grid::new(results.table(&request)?)?.with_heading_menus(), request))
@@ -151,7 +158,7 @@ impl TableView {
 
     /// Makes the usual columns chosen ones, so that a change to one leaves the others.
     fn choose_shown_columns(&self, form: &mut TableRequest) {
-        let shown = self.grid.value.as_ref().filter(|(_, shown)| !shown.is_grouped() && shown.columns.is_empty());
+        let shown = self.grid.value.as_ref().filter(|(_, shown)| !shown.is_grouped() && self.grid.current().is_some());
         if let Some((Grid { table, .. }, _)) = shown.filter(|_| form.columns.is_empty()) {
             let names = table.columns()[table.key_columns()..].iter().map(|column| quote_name(&column.name).into());
             (form.columns, form.with_keys) = (names.collect(), true);
