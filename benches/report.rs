@@ -28,7 +28,8 @@ fn main() -> anyhow::Result<()> {
         run(folder, &[&[part[0], "bench.ecloud"], &part[1..], &IN_ORDERS, &["--add-to", "Review"]].concat())?;
     }
     for file in ["review.html", "review.xlsx"] {
-        let runs = (0..RUNS).map(|_| Ok(run(folder, &["report", "bench.ecloud", "Review", "-o", file])?.millis / 1000.0));
+        let runs =
+            (0..RUNS).map(|_| Ok(run(folder, &["report", "bench.ecloud", "Review", "-o", file])?.millis / 1000.0));
         println!("{file}: median {:.2} s", quantile(runs.collect::<anyhow::Result<_>>()?, 0.5));
     }
     Ok(())

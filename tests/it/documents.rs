@@ -102,7 +102,9 @@ fn a_browser_shows_every_part_and_runs_nothing() {
     let mut browser = std::process::Command::new("chromium");
     browser.args(["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]);
     // Chromium refuses to start its sandbox as root.
-    browser.args((std::process::Command::new("id").arg("-u").output().unwrap().stdout == b"0\n").then_some("--no-sandbox"));
+    browser.args(
+        (std::process::Command::new("id").arg("-u").output().unwrap().stdout == b"0\n").then_some("--no-sandbox"),
+    );
     let shown = browser.args(["--no-first-run", &profile, "--dump-dom"]).arg(folder.path("out.html")).output().unwrap();
     let tree = String::from_utf8(shown.stdout).unwrap();
     assert_says(&tree, &["<title>Review</title>", "&lt;script&gt;document.title"]);

@@ -20,7 +20,12 @@ pub(super) fn overview(results: &Results, correlation: &str, progress: &Progress
     let ProcessSummary { cases, backlog, flow, .. } = summary;
     if backlog.has_clear_ends {
         let open = backlog.open.len() as u64;
-        let figure = OverviewFigure::new("still open", grouped(open), share_text(open, cases), table(ProcessTableKind::Open, None));
+        let figure = OverviewFigure::new(
+            "still open",
+            grouped(open),
+            share_text(open, cases),
+            table(ProcessTableKind::Open, None),
+        );
         figures.push(figure.meaning(backlog.definition()));
     }
     let has_steps = !flow.edges.is_empty();
@@ -39,7 +44,8 @@ fn duration_figures(results: &Results, summary: &ProcessSummary) -> Vec<Overview
     let [lower, median, upper, high] =
         [spread.lower_quartile, spread.median, spread.upper_quartile, spread.ninetieth].map(readable_span);
     let histogram = Question::Chart { metric: metric.into(), kind: ChartKind::Histogram };
-    let slowest = Refinement::new(format!("{high} or longer"), Test::Where(format!("seconds({metric}) >= {}", spread.ninetieth)));
+    let slowest =
+        Refinement::new(format!("{high} or longer"), Test::Where(format!("seconds({metric}) >= {}", spread.ninetieth)));
     vec![
         OverviewFigure::new("median duration", median, format!("half: {lower} to {upper}"), histogram)
             .meaning(format!("A quarter take less than {lower}, and a quarter more than {upper}")),
@@ -69,7 +75,12 @@ fn variants(flow: &Flow) -> Ranking {
     let rows = flow.variants.iter().take(RANKED_ROWS).map(|variant| {
         let share = variant.count as f64 / flow.instances.max(1) as f64;
         let cells = vec![(variant.count as i64).into(), variant.median_seconds.map_or(Value::Null, Value::Span)];
-        let row = RankedRow::new(&Vec::from_iter(flow.names(variant)).join(STEP_SEPARATOR), cells, share, flow.hits_of_variant(variant));
+        let row = RankedRow::new(
+            &Vec::from_iter(flow.names(variant)).join(STEP_SEPARATOR),
+            cells,
+            share,
+            flow.hits_of_variant(variant),
+        );
         RankedRow { name: difference(flow, variant, &flow.variants[0]).unwrap_or(row.name), ..row }
     });
     Ranking {
@@ -91,12 +102,16 @@ fn difference(flow: &Flow, variant: &Variant, usual: &Variant) -> Option<String>
         return Some(format!("As the first, but stops after {}", flow.names(variant).last()?));
     }
     let times = |variant: &Variant, node: usize| variant.steps.iter().filter(|step| **step as usize == node).count();
-    let changes = flow.nodes.iter().enumerate().filter_map(|(node, step)| match (times(variant, node), times(usual, node)) {
-        (own, other) if own == other => None,
-        (0, _) => Some(format!("without {}", step.name)),
-        (1, 0) => Some(format!("with {}", step.name)),
-        (own, _) => Some(format!("{} {}", step.name, counted(own as u64, "time"))),
-    });
+    let changes =
+        flow.nodes.iter().enumerate().filter_map(|(node, step)| match (times(variant, node), times(usual, node)) {
+            (own, other) if own == other => None,
+            (0, _) => Some(format!("without {}", step.name)),
+            (1, 0) => Some(format!("with {}", step.name)),
+            (own, _) => Some(format!("{} {}", step.name, counted(own as u64, "time"))),
+        });
     let changes = Vec::from_iter(changes);
-    Some(format!("As the first, but {}", if changes.is_empty() { "in another order".into() } else { first_few(&changes, FEW) }))
+    Some(format!(
+        "As the first, but {}",
+        if changes.is_empty() { "in another order".into() } else { first_few(&changes, FEW) }
+    ))
 }

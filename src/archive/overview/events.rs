@@ -28,7 +28,8 @@ impl Counts {
         let (sources, types) = (vec![[0; 2]; store.source_names().len()], vec![0; store.catalog.types.len()]);
         let mut counts = Self { events: 0, period: None, warnings: 0, sources, types };
         for event in results.hits_in(None)?.iter() {
-            let (severity, source) = (store.severity(event as Position), &mut counts.sources[store.source_number(event) as usize]);
+            let (severity, source) =
+                (store.severity(event as Position), &mut counts.sources[store.source_number(event) as usize]);
             *source = [source[0] + 1, source[1] + u64::from(severity >= Some(Severity::Error))];
             counts.events += 1;
             counts.warnings += u64::from(severity == Some(Severity::Warning));
@@ -52,7 +53,9 @@ pub(super) fn overview(results: &Results, progress: &Progress) -> Result<Overvie
     let has_levels = store.severity_counts().iter().any(|count| *count > 0);
     if has_levels {
         let field = store.catalog.name_of(BuiltIn::Severity);
-        for (label, count, test) in [("Errors", counts.errors(), ">= \"error\""), ("Warnings", counts.warnings, "= \"warning\"")] {
+        for (label, count, test) in
+            [("Errors", counts.errors(), ">= \"error\""), ("Warnings", counts.warnings, "= \"warning\"")]
+        {
             let figure = OverviewFigure::new(label, grouped(count), share_text(count, counts.events), Question::List);
             let figure = figure.keeping(Refinement::new(label.into(), Test::Where(format!("{field} {test}"))));
             figures.push(OverviewFigure { is_alarming: label == "Errors" && count > 0, ..figure });
@@ -63,9 +66,13 @@ pub(super) fn overview(results: &Results, progress: &Progress) -> Result<Overvie
         let patterns = results.patterns(&PatternRequest::default(), progress)?;
         let (count, detail) = (grouped(patterns.rows.len() as u64), "kinds of message".into());
         figures.push(OverviewFigure::new("patterns", count, detail, all_patterns()));
-        let (mut grave, others): (Vec<_>, Vec<_>) = patterns.rows.iter().partition(|row| row.severity >= Some(Severity::Warning));
+        let (mut grave, others): (Vec<_>, Vec<_>) =
+            patterns.rows.iter().partition(|row| row.severity >= Some(Severity::Warning));
         grave.sort_by_key(|row| row.severity < Some(Severity::Error));
-        rankings.extend([("Errors and warnings", grave), ("Commonest other messages", others)].map(|(title, rows)| messages(results, title, &rows)));
+        rankings.extend(
+            [("Errors and warnings", grave), ("Commonest other messages", others)]
+                .map(|(title, rows)| messages(results, title, &rows)),
+        );
     } else {
         let types = store.catalog.types.iter().zip(&counts.types).map(|(name, count)| (name, [*count, 0]));
         rankings.push(values("Commonest types", "Type", "type", types.collect(), false));
@@ -80,16 +87,32 @@ fn all_patterns() -> Question {
 }
 
 fn messages(results: &Results, title: &'static str, patterns: &[&PatternRow]) -> Ranking {
-    let (field, whole) = (results.snapshot.store.catalog.name_of(BuiltIn::Pattern), patterns.iter().map(|row| row.count).sum::<u64>());
+    let (field, whole) =
+        (results.snapshot.store.catalog.name_of(BuiltIn::Pattern), patterns.iter().map(|row| row.count).sum::<u64>());
     let rows = patterns.iter().take(RANKED_ROWS + 3).map(|row| {
         let (cells, share) = (vec![(row.count as i64).into()], row.count as f64 / whole as f64);
-        RankedRow { severity: row.severity, ..RankedRow::new(&row.pattern, cells, share, Refinement::value(field, &row.pattern)) }
+        RankedRow {
+            severity: row.severity,
+            ..RankedRow::new(&row.pattern, cells, share, Refinement::value(field, &row.pattern))
+        }
     });
-    Ranking { title, noun: "Message", columns: vec![("Events".into(), Scale::Amount)], rows: rows.collect(), opens: all_patterns() }
+    Ranking {
+        title,
+        noun: "Message",
+        columns: vec![("Events".into(), Scale::Amount)],
+        rows: rows.collect(),
+        opens: all_patterns(),
+    }
 }
 
 /// Each value of `field` comes with its events and its errors. Those with the most errors are first.
-fn values(title: &'static str, noun: &'static str, field: &str, mut counts: Vec<(&str, [u64; 2])>, has_errors: bool) -> Ranking {
+fn values(
+    title: &'static str,
+    noun: &'static str,
+    field: &str,
+    mut counts: Vec<(&str, [u64; 2])>,
+    has_errors: bool,
+) -> Ranking {
     counts.retain(|(_, [events, _])| *events > 0);
     counts.sort_by_key(|(name, [events, errors])| (Reverse((*errors, *events)), *name));
     let (whole, shown) = (counts.iter().map(|(_, [events, _])| events).sum::<u64>(), 1 + usize::from(has_errors));
@@ -103,6 +126,11 @@ fn values(title: &'static str, noun: &'static str, field: &str, mut counts: Vec<
         noun,
         columns: ["Events", "Errors"][..shown].iter().map(|name| ((*name).into(), Scale::Amount)).collect(),
         rows: rows.collect(),
-        opens: Question::Table(TableRequest { by: vec![field.into()], measures, totals: true, ..TableRequest::default() }),
+        opens: Question::Table(TableRequest {
+            by: vec![field.into()],
+            measures,
+            totals: true,
+            ..TableRequest::default()
+        }),
     }
 }

@@ -63,7 +63,15 @@ pub(crate) struct RankedRow {
 
 impl OverviewFigure {
     fn new(label: &str, value: String, detail: String, opens: Question) -> Self {
-        Self { label: capitalised(label), value, detail, meaning: String::new(), is_alarming: false, refinement: None, opens }
+        Self {
+            label: capitalised(label),
+            value,
+            detail,
+            meaning: String::new(),
+            is_alarming: false,
+            refinement: None,
+            opens,
+        }
     }
 
     fn meaning(self, meaning: String) -> Self {
@@ -107,8 +115,11 @@ fn period_figure(results: &Results, [start, end]: [Time; 2]) -> OverviewFigure {
         false => format!("from {}", first.date()),
     };
     let length = readable_span(end.seconds_since(start));
-    OverviewFigure::new("period", length, detail, Question::Timeline(DotsRequest::default()))
-        .meaning(format!("From {} to {}", start.readable(zone), end.readable(zone)))
+    OverviewFigure::new("period", length, detail, Question::Timeline(DotsRequest::default())).meaning(format!(
+        "From {} to {}",
+        start.readable(zone),
+        end.readable(zone)
+    ))
 }
 
 fn share_text(part: u64, whole: u64) -> String {
@@ -121,8 +132,12 @@ pub(super) fn blocks(asked: &Asked<'_>) -> Result<Vec<Block>> {
     let meanings = Vec::from_iter(meanings.map(|figure| format!("{}: {}.", figure.label, figure.meaning))).join(" ");
     let figures = figures.into_iter().map(|figure| KeyFigure { label: figure.label, value: figure.value });
     let mut blocks = vec![Block::Figures(figures.collect()), Block::Note(meanings)];
+    if asked.correlation.is_none() && asked.archive.is_log() {
+        blocks.extend(super::logs::activity_blocks(asked, crate::StackBy::Severity)?);
+    }
     if let Some(flow) = flow {
-        blocks.push(Block::Picture(ProcessMap::new(flow, MapFigure::Count, MapDetail::default(), MAP_PAGE)?.to_svg("")));
+        blocks
+            .push(Block::Picture(ProcessMap::new(flow, MapFigure::Count, MapDetail::default(), MAP_PAGE)?.to_svg("")));
     }
     for Ranking { title, noun, columns, rows, .. } in rankings {
         let figures = columns.iter().map(|(name, scale)| (name.as_str(), scale.clone()));

@@ -50,7 +50,12 @@ fn a_chip_opens_and_only_its_cross_removes_it() {
 #[test]
 fn a_saved_view_reopens_as_it_was() {
     let (_folder, mut window) = on_sample();
-    window.click("Carrier report").command("box plots by carrier").click("Save this view…").type_text("Costs").press(Key::Enter);
+    window
+        .click("Carrier report")
+        .command("box plots by carrier")
+        .click("Save this view…")
+        .type_text("Costs")
+        .press(Key::Enter);
     window.click("Histogram").command("start afresh").view("Saved").click_containing("Open Costs");
     window.shows("CostsOrder by Carrier. 21 of 21 orders");
 }

@@ -9,8 +9,17 @@ use crate::support::{ARCHIVE, Folder, order_example, project_file};
 fn filters_errors_and_empty_results() {
     let folder = order_example();
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window.view("List").shows("Single events: 4").lacks("Demand event 1").click("Single events: 4").shows("Demand event 1");
-    window.fill("Search", "Madrid").shows("Single events: 2").shows("Linked by one key: 2").shows("Linked through several keys: 1");
+    window
+        .view("List")
+        .shows("Single events: 4")
+        .lacks("Demand event 1")
+        .click("Single events: 4")
+        .shows("Demand event 1");
+    window
+        .fill("Search", "Madrid")
+        .shows("Single events: 2")
+        .shows("Linked by one key: 2")
+        .shows("Linked through several keys: 1");
     window
         .press(Key::ArrowDown)
         .shows("Belongs to")
@@ -45,7 +54,12 @@ fn dropped_files_are_imported_and_the_archive_is_remembered() {
     window.shows("Import report").shows("bad,row,with,extra").click("Close").view("List").shows("Linked by one key: 5");
     window.click("1 rejected record").shows("more.csv, line 3").press(Key::Escape).click("Light theme");
 
-    Window::open(&folder, &[]).shows("Dark theme").click("Close archive").click("Open events").view("List").shows("Single events: 9");
+    Window::open(&folder, &[])
+        .shows("Dark theme")
+        .click("Close archive")
+        .click("Open events")
+        .view("List")
+        .shows("Single events: 9");
 }
 
 #[test]
@@ -65,7 +79,12 @@ fn bare_events_become_cases_with_one_confirmation() {
     window
         .drop_files([project_file("sample-data/medicare.xml").into()])
         .fill("Archive path", &folder.path(ARCHIVE).display().to_string());
-    window.shows("Demand at 2006-01-01").shows("WholeCase").click("Import").view("List").shows("Linked through several keys: 3,000");
+    window
+        .shows("Demand at 2006-01-01")
+        .shows("WholeCase")
+        .click("Import")
+        .view("List")
+        .shows("Linked through several keys: 3,000");
     window
         .fill("Search", "Tosalumn Vienna and London")
         .fill("From", "2006-08")
@@ -91,7 +110,8 @@ fn corrections_update_the_preview_and_hold_for_the_next_such_file() {
         .drop_files([folder.path("b.csv")])
         .shows("Two at 2024-07-02 10:00:00 UTC")
         .click("Import")
-        .view("List").shows("Single events: 2");
+        .view("List")
+        .shows("Single events: 2");
 
     window.click("Source a.csv").click("Type").click("type").click("Read again").shows("x event 1");
     window

@@ -30,7 +30,12 @@ fn a_report_is_gathered_edited_exported_and_refreshed() {
     assert_eq!(page.matches("<svg").count(), 2);
 
     window.click("Change part 2").click("Over time").click("Add to report…").click_containing("Replace “Orders by");
-    window.view("Reports").click("Import a newer export…").drop_files([folder.path("newer")]).click("Import").press(Key::Escape);
+    window
+        .view("Reports")
+        .click("Import a newer export…")
+        .drop_files([folder.path("newer")])
+        .click("Import")
+        .press(Key::Escape);
     window.shows("60 orders").lacks("40 orders").click("Rename the report…").type_text("May").press(Key::Enter);
     let page = export(&folder, &mut window, "two.html");
     assert_says(&page, &["<h1>May</h1>", "Duration over time", "60 orders"]);

@@ -100,11 +100,7 @@ fn back_and_forward_outlast_a_new_model() {
     let folder = shop();
     folder.ask("import", &["shop", "--auto"]);
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window
-        .click("Filter Cancelled")
-        .shows("Orders: 3, of 40")
-        .click("Filter Cancelled")
-        .shows("Orders: 40, all");
+    window.click("Filter Cancelled").shows("Orders: 3, of 40").click("Filter Cancelled").shows("Orders: 40, all");
     window.right_click("Filter Packed").click("Hide from flows and charts").shows("Applied the model");
     window.click("Back").shows("Orders: 3, of 40").click("Forward").shows("Orders: 40, all");
 }

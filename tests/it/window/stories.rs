@@ -8,7 +8,10 @@ use super::on_sample;
 fn the_carrier_report_takes_one_search_one_grouping_and_one_export() {
     let (folder, mut window) = on_sample();
     window.fill("Search", "Tosalumn Vienna and London").press(Key::Enter).fill("From", "2006-08").fill("To", "2006-08");
-    window.shows("tosalumn AND vienna AND london").shows("Linked through several keys: 21").shows("TransportOk: 86%, overall 89%");
+    window
+        .shows("tosalumn AND vienna AND london")
+        .shows("Linked through several keys: 21")
+        .shows("TransportOk: 86%, overall 89%");
     window.view("Chart").shows("CostsOrder: result 2,697.67");
     window
         .view("Table")
@@ -26,7 +29,12 @@ fn the_carrier_report_takes_one_search_one_grouping_and_one_export() {
     let table = folder.read("carriers.csv");
     crate::support::assert_says(
         &table,
-        &["Carrier,Orders,Share,Share TransportOk,Mean CostsOrder,", "\nSpediTour,3,0.142857", ",1,3445,", "\nTotal,21,"],
+        &[
+            "Carrier,Orders,Share,Share TransportOk,Mean CostsOrder,",
+            "\nSpediTour,3,0.142857",
+            ",1,3445,",
+            "\nTotal,21,",
+        ],
     );
     // A cell opens the hits behind it.
     window.click("71%").shows("Linked through several keys: 7").shows("Remove Carrier = MegaTrans").shows("· 714170 ·");
@@ -43,7 +51,11 @@ fn a_stuck_order_shows_dashes_and_its_contact() {
 #[test]
 fn a_half_remembered_case_is_found_by_words_from_several_events() {
     let (_folder, mut window) = on_sample();
-    window.fill("Search", "Tosalumn 07.08.2006 Vienna FAILED").press(Key::Enter).shows("Linked through several keys: 1").lacks("Single events: ");
+    window
+        .fill("Search", "Tosalumn 07.08.2006 Vienna FAILED")
+        .press(Key::Enter)
+        .shows("Linked through several keys: 1")
+        .lacks("Single events: ");
     window.click_containing("· 20475").shows("Paris").shows("MaxTempViolation is 38 °C");
 }
 
@@ -56,7 +68,11 @@ fn a_claim_is_checked_within_the_last_hundred_orders() {
         .fill("Last", "100")
         .shows("Linked through several keys: 100")
         .shows("TransportOk: 92%");
-    window.click("Search within these").type_text("NOT OK").shows("Linked through several keys: 8").lacks("Single events: ");
+    window
+        .click("Search within these")
+        .type_text("NOT OK")
+        .shows("Linked through several keys: 8")
+        .lacks("Single events: ");
     window.shows("TransportOk: 0%, below 85%");
 }
 

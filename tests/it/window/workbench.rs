@@ -152,7 +152,12 @@ fn notes_searches_the_zone_and_the_place_outlive_the_window() {
         .type_text("South")
         .press(Key::Enter)
         .shows("Saved as South");
-    window.view("List").click_containing("AllOrderInformation 1").click("Star").click("Write a note").type_text("Call Jane");
+    window
+        .view("List")
+        .click_containing("AllOrderInformation 1")
+        .click("Star")
+        .click("Write a note")
+        .type_text("Call Jane");
     window.click("Time zone for display").type_text("Tokyo").press(Key::Enter).shows("2006-08-01 17:00:00 to");
     drop(window);
 

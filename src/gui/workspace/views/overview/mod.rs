@@ -9,6 +9,7 @@ use crate::archive::{Overview, OverviewFigure, ProcessQuestion};
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
 use crate::gui::widgets::{busy_ui, error_ui};
+use crate::gui::workspace::components::clock_notice::ClockNotice;
 use crate::gui::workspace::components::process_map::{MapWidget, Marking};
 use crate::gui::workspace::components::tiles::{Tile, declared_tiles_ui, tiles_ui};
 use crate::gui::workspace::found::Hits;
@@ -26,7 +27,8 @@ const LOWEST_MAP: f32 = 380.0;
 pub(crate) struct OverviewView {
     /// With the correlation that it is of.
     overview: Latest<Hits, (Option<String>, Overview)>,
-    histogram: Histogram,
+    histogram: Option<Histogram>,
+    clocks: ClockNotice,
     map: MapWidget,
 }
 
@@ -62,7 +64,10 @@ impl View for OverviewView {
         ScrollArea::vertical().auto_shrink(false).show_viewport(ui, |ui, viewport| {
             figures_ui(ui, context, &overview.figures, requests);
             declared_tiles_ui(ui, context, &mut requests.place);
-            self.histogram.ui(ui, context, requests);
+            self.clocks.ui(ui, context, requests);
+            // When things went wrong is the first question about a log.
+            let histogram = if context.info.is_log { Histogram::tall } else { Histogram::default };
+            self.histogram.get_or_insert_with(histogram).ui(ui, context, requests);
             ui.add_space(4.0);
             let height = (bottom - ui.cursor().top() - viewport.top() - 36.0).max(LOWEST_MAP);
             let side_rankings = if overview.flow.is_some() { 0 } else { 1 };
@@ -105,11 +110,20 @@ fn figures_ui(ui: &mut Ui, context: &ViewContext<'_>, figures: &[OverviewFigure]
     }
 }
 
-fn map_ui(ui: &mut Ui, context: &ViewContext<'_>, map: &mut MapWidget, flow: &Shared<crate::Flow>, height: f32, requests: &mut ViewRequests<'_>) {
+fn map_ui(
+    ui: &mut Ui,
+    context: &ViewContext<'_>,
+    map: &mut MapWidget,
+    flow: &Shared<crate::Flow>,
+    height: f32,
+    requests: &mut ViewRequests<'_>,
+) {
     if heading_ui(ui, &format!("How {} run", context.noun().many), "Open the map", &[]) {
         requests.opens_question = Some(Question::Process(ProcessQuestion::Map(Default::default())));
     }
-    let room = ui.allocate_ui(vec2(ui.available_width(), height), |ui| map.small_ui(ui, context, flow, &Marking::Figure(MapFigure::Count)));
+    let room = ui.allocate_ui(vec2(ui.available_width(), height), |ui| {
+        map.small_ui(ui, context, flow, &Marking::Figure(MapFigure::Count))
+    });
     if let Some(refinement) = room.inner {
         requests.place.narrow(context.focus, [refinement]);
     }

@@ -37,15 +37,24 @@ pub(super) fn ranking_ui(ui: &mut Ui, context: &ViewContext<'_>, ranking: &Ranki
         let cells = ranked.cells.iter().zip(&ranking.columns);
         let texts = Vec::from_iter(cells.map(|(cell, (_, scale))| scale.show(cell, context.zone)));
         let response = row(ui, ROW_HEIGHT, &format!("{}: {}", one_line(&ranked.name, 200), texts.join(", ")), false);
-        let (rect, colour) = (response.rect, match ranked.severity {
-            Some(Severity::Error | Severity::Fatal) => palette.error,
-            Some(Severity::Warning) => palette.warning,
-            _ => palette.accent,
-        });
+        let (rect, colour) = (
+            response.rect,
+            match ranked.severity {
+                Some(Severity::Error | Severity::Fatal) => palette.error,
+                Some(Severity::Warning) => palette.warning,
+                _ => palette.accent,
+            },
+        );
         let bar = Rect::from_min_size(rect.min, vec2((rect.width() * ranked.share as f32).max(2.0), rect.height()));
         ui.painter().rect_filled(bar, 3.0, colour.gamma_multiply(0.16));
         let name = Line::of(&ranked.name, regular(BODY), if colour == palette.accent { palette.text } else { colour });
-        paint_figures(ui, rect, name, texts.iter().map(|text| Line::of(text, regular(BODY), palette.text)).collect(), COLUMN_WIDTH);
+        paint_figures(
+            ui,
+            rect,
+            name,
+            texts.iter().map(|text| Line::of(text, regular(BODY), palette.text)).collect(),
+            COLUMN_WIDTH,
+        );
         if response.on_hover_text(shortened(&ranked.full_name, 2000)).clicked() {
             requests.place.narrow(context.focus, [ranked.refinement.clone()]);
             context.show_results(&mut requests.place);

@@ -183,7 +183,10 @@ fn heading_ui(
             let about = "A page that opens in any browser and prints well, or a workbook with a sheet for each part";
             requests.show(crate::gui::dialogs::Dialog::export(vec![(export, about.into())], &report.name));
         }
-        if button(ui, icons::IMPORT, "Import a newer export…").on_hover_text("The report is then answered from it").clicked() {
+        if button(ui, icons::IMPORT, "Import a newer export…")
+            .on_hover_text("The report is then answered from it")
+            .clicked()
+        {
             requests.commands.push(Command::Open(Vec::new()));
         }
     });

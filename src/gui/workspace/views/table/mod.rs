@@ -38,8 +38,10 @@ fn request(context: &ViewContext<'_>, form: &TableRequest) -> TableRequest {
     match form.is_grouped() {
         // The usual columns would have `duration` beside `elapsed`.
         false if form.columns.is_empty() && context.focus.is_some() && context.info.has_end_times => {
-            let metrics = context.info.metrics.iter().filter(|metric| Some(metric.correlation.as_str()) == context.focus);
-            let names = ["events", "start", "end", "elapsed"].into_iter().chain(metrics.map(|metric| metric.name.as_str()));
+            let metrics =
+                context.info.metrics.iter().filter(|metric| Some(metric.correlation.as_str()) == context.focus);
+            let names =
+                ["events", "start", "end", "elapsed"].into_iter().chain(metrics.map(|metric| metric.name.as_str()));
             let columns = names.map(|name| quote_name(name).into_owned()).collect();
             TableRequest { columns, with_keys: true, ..TableRequest::default() }
         }
