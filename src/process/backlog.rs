@@ -10,7 +10,7 @@ use crate::event::{Time, Zone};
 use crate::index::Snapshot;
 use crate::progress::Progress;
 use crate::report::InstanceId;
-use crate::search::{Refinement, StepRule, Steps, Test, open_period};
+use crate::search::{Refinement, StepRule, Steps, Test, final_steps, is_closed, open_period};
 use crate::wording::{first_few, unknown};
 
 const MOST_PERIODS: usize = 120;
@@ -20,7 +20,7 @@ const MOST_PERIODS: usize = 120;
 pub(crate) struct Backlog {
     /// The steps that close a case, the commonest first.
     pub ends: Vec<String>,
-    /// All steps of the correlation, in the same order.
+    /// All steps of the correlation, beginning with the usual ends.
     pub steps: Vec<String>,
     /// Whether the events show where cases end, or the user has said so. If not, no case counts as open.
     pub has_clear_ends: bool,
@@ -52,16 +52,24 @@ pub(crate) struct BacklogPeriod {
     pub open: u64,
 }
 
-/// In how many cases a step occurs, and in how many of them nothing starts after it.
+/// In how many cases a step occurs, in how many of them it is among the final steps, and in how many the very last.
 #[derive(Clone, Copy, Default)]
 struct Finality {
     cases: u64,
+    as_final: u64,
     as_last: u64,
 }
 
 impl Finality {
     fn add(&mut self, other: Self) {
-        (self.cases, self.as_last) = (self.cases + other.cases, self.as_last + other.as_last);
+        self.cases += other.cases;
+        self.as_final += other.as_final;
+        self.as_last += other.as_last;
+    }
+
+    /// Of steps that are recorded together, one that nearly always comes before another closes nothing by itself.
+    fn closes_cases(self) -> bool {
+        self.as_final * 2 > self.cases && self.as_last * 10 >= self.as_final
     }
 }
 
@@ -96,7 +104,7 @@ impl Backlog {
             let period = open_period(&own, &closing);
             starts.extend(period.map(|(start, _)| start));
             closings.extend(period.and_then(|(_, closing)| closing));
-            if let Some(last) = own.last().filter(|last| !closing.contains(&last.label)) {
+            if let Some(last) = own.last().filter(|_| !is_closed(&own, &closing)) {
                 open.push(OpenCase {
                     id: InstanceId { correlation, number },
                     last_step: place[last.label as usize],
@@ -137,7 +145,7 @@ impl Backlog {
     }
 }
 
-/// Each step that occurs, the commonest first, and whether most cases that reach it go no further.
+/// Each step that occurs, and whether most cases that reach it go no further. Those come first, then the commonest.
 ///
 /// The older half of the cases decides where it can, since recent cases rest at every step for a while.
 fn judge_steps(
@@ -158,12 +166,11 @@ fn judge_steps(
             progress.check()?;
             steps.of(snapshot.instance(correlation, number).members(), &mut own);
             let half = usize::from(membership.start(number) > middle);
+            let finals = final_steps(&own).len();
             for (from_the_end, step) in own.iter().rev().enumerate() {
                 if seen_in[step.label as usize].replace(number) != Some(number) {
-                    // Steps that a system records together at the end come in any order.
-                    let is_with_last = step.start.get().is_some() && step.start == own[own.len() - 1].start;
-                    let is_last = from_the_end == 0 || (is_with_last && step.start != own[0].start);
-                    halves[step.label as usize][half].add(Finality { cases: 1, as_last: is_last.into() });
+                    let [as_final, as_last] = [from_the_end < finals, from_the_end == 0].map(u64::from);
+                    halves[step.label as usize][half].add(Finality { cases: 1, as_final, as_last });
                 }
             }
         }
@@ -174,14 +181,11 @@ fn judge_steps(
         halves.as_flattened_mut().iter_mut().zip(of_run.into_flattened()).for_each(|(all, own)| all.add(own));
     }
     let mut occurring: Vec<_> = (0..).zip(halves).filter(|(_, [older, newer])| older.cases + newer.cases > 0).collect();
-    occurring.sort_by_key(|(label, [older, newer])| {
-        (std::cmp::Reverse(older.cases + newer.cases), steps.labels.names.get(*label))
+    let closes = |[older, newer]: [Finality; 2]| if older.cases > 0 { older } else { newer }.closes_cases();
+    occurring.sort_by_key(|&(label, [older, newer])| {
+        (!closes([older, newer]), std::cmp::Reverse(older.cases + newer.cases), steps.labels.names.get(label))
     });
-    let judge = |(label, [older, newer]): (u32, [Finality; 2])| {
-        let Finality { cases, as_last } = if older.cases > 0 { older } else { newer };
-        (label, as_last * 2 > cases)
-    };
-    Ok(occurring.into_iter().map(judge).collect())
+    Ok(occurring.into_iter().map(|(label, halves)| (label, closes(halves))).collect())
 }
 
 /// Round periods from the first start to the last closing, or to `until` if that is later.
@@ -196,5 +200,13 @@ fn periods(mut starts: Vec<Time>, mut closings: Vec<Time>, until: Option<Time>, 
         let [started, closed] = [&starts, &closings].map(|times| before(times, to) - before(times, from));
         BacklogPeriod { from, to, started, closed, open: before(&starts, to) - before(&closings, to) }
     };
-    scale.periods(0.0, scale.x(last.max(until.unwrap_or(last))), MOST_PERIODS).windows(2).map(period).collect()
+    let seconds = scale.x(last.max(until.unwrap_or(last)));
+    // Work has a rhythm of days, weeks and months, which periods of two days or two weeks would blur.
+    let days = seconds / 86_400.0;
+    let most = match days / MOST_PERIODS as f64 {
+        ..=1.0 => MOST_PERIODS,
+        ..=7.0 => (days / 7.0).ceil() as usize,
+        _ => ((days / 30.0).ceil() as usize).min(MOST_PERIODS),
+    };
+    scale.periods(0.0, seconds, most).windows(2).map(period).collect()
 }

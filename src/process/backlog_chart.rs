@@ -42,9 +42,9 @@ impl<'a> BacklogChart<'a> {
             Vec::from_iter([before].into_iter().chain(periods.iter().map(|own| [scale.x(own.to), own.open as f64])));
         let highest = periods.iter().map(|own| own.open.max(own.started).max(own.closed)).max()?;
         let cases = Axis::of_numbers("Cases", (0.0, highest.max(1) as f64 * 1.06), Scale::Amount, true);
-        let mut summary = format!("{} open at the last", grouped(open.len() as u64));
+        let mut summary = format!("{} open at the end", grouped(open.len() as u64));
         if peak.open > open.len() as u64 {
-            summary += &format!(", down from {} at {}", grouped(peak.open), bound_text(peak.to, zone));
+            summary += &format!(", down from {} on {}", grouped(peak.open), bound_text(peak.to, zone));
         }
         Some(Self { periods, axes: [Axis::of_time(scale, line[line.len() - 1][0]), cases], line, summary })
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Flow, FlowEdge, FlowNode, Variant};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::event::{Calendar, OptionalTime, Time};
 use crate::expr::{FlowStep, percentile};
 use crate::index::Snapshot;
@@ -146,8 +146,7 @@ impl Tallies {
 
 impl<'a> FlowCounter<'a> {
     pub fn new(snapshot: &'a Snapshot, correlation: usize, rule: &'a StepRule) -> Result<Self> {
-        let calendar = rule.calendar.as_deref().map(|name| snapshot.store.catalog.calendar(Some(name)));
-        let calendar = calendar.transpose().map_err(Error::Request)?;
+        let calendar = rule.calendar_in(&snapshot.store)?;
         Ok(Self { snapshot, correlation, rule, steps: Steps::new(&snapshot.store, rule)?, calendar })
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::counting::Times;
 use super::{Backlog, Flow, FlowEdge, FlowNode};
 use crate::error::{Error, Result};
-use crate::event::{Catalog, Time, Value, Zone, names_matching};
+use crate::event::{Calendar, Catalog, Time, Value, Zone, names_matching};
 use crate::expr::STEP_SEPARATOR;
 use crate::index::Snapshot;
 use crate::report::{RowSource, Scale, Subject, Table};
@@ -194,9 +194,12 @@ fn variant_columns(flow: &Flow) -> Vec<Column<'_>> {
     ]
 }
 
-fn open_columns<'a>(backlog: &'a Backlog, snapshot: &'a Snapshot) -> Vec<Column<'a>> {
+fn open_columns<'a>(backlog: &'a Backlog, snapshot: &'a Snapshot, calendar: Option<&'a Calendar>) -> Vec<Column<'a>> {
     let open = &backlog.open;
-    let age = |since: Option<Time>| Some(backlog.as_of?.seconds_since(since?).max(0.0));
+    let age = move |since: Option<Time>| {
+        let (since, now) = since.zip(backlog.as_of)?;
+        Some(calendar.map_or_else(|| now.seconds_since(since), |calendar| calendar.seconds(since, now)).max(0.0))
+    };
     let noun = open.first().map(|case| snapshot.spec(case.id.correlation).noun()).unwrap_or_default();
     vec![
         column(&noun.one, Scale::Plain, |place| open[place].id.title(snapshot)),
@@ -221,12 +224,14 @@ fn period_columns(backlog: &Backlog) -> Vec<Column<'_>> {
 impl ProcessTable {
     pub fn new(snapshot: &Snapshot, origin: RowOrigin, request: &ProcessTableRequest, search: &Search) -> Result<Self> {
         use ProcessTableKind::{Handovers, Open, Paths, Resources, Variants};
-        let kind = request.kind;
+        let (kind, calendar) = (request.kind, request.rule.calendar_in(&snapshot.store)?);
         let (columns, count) = match (&origin, kind) {
             (RowOrigin::Flow(flow), Paths | Handovers) => (edge_columns(flow), flow.edges.len()),
             (RowOrigin::Flow(flow), Variants) => (variant_columns(flow), flow.variants.len()),
             (RowOrigin::Flow(flow), _) => (node_columns(flow, kind == Resources), flow.nodes.len()),
-            (RowOrigin::Backlog(backlog), Open) => (open_columns(backlog, snapshot), backlog.open.len()),
+            (RowOrigin::Backlog(backlog), Open) => {
+                (open_columns(backlog, snapshot, calendar.as_deref()), backlog.open.len())
+            }
             (RowOrigin::Backlog(backlog), _) => (period_columns(backlog), backlog.periods.len()),
         };
         let mut places: Vec<usize> = (0..count).collect();
@@ -239,11 +244,9 @@ impl ProcessTable {
         let rows = ProcessRows { kind, origin: origin.clone(), rows, zone: search.zone.clone() };
         let headings: Vec<_> = columns.iter().map(|column| (column.name.as_str(), column.scale.clone())).collect();
         let mut table = Table::of_scaled_source(&headings, Arc::new(rows), search);
+        table.about.extend(calendar.as_ref().map(|calendar| ("Working hours", calendar.name.clone())));
         match &origin {
-            RowOrigin::Flow(flow) => {
-                table.about.extend(flow.rule.calendar.clone().map(|name| ("Working hours", name)));
-                flow.notes.iter().for_each(|note| table.add_caveat(note.clone()));
-            }
+            RowOrigin::Flow(flow) => flow.notes.iter().for_each(|note| table.add_caveat(note.clone())),
             RowOrigin::Backlog(backlog) => table.add_caveat(backlog.definition()),
         }
         drop(columns);

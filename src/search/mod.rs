@@ -38,7 +38,7 @@ pub use self::refinement::Refinement;
 pub(crate) use self::refinement::Test;
 pub use self::request::{Favour, Rank, Search, Sort};
 pub use self::steps::{Lifecycle, StepRule};
-pub(crate) use self::steps::{Steps, lifecycle_attribute, open_period};
+pub(crate) use self::steps::{Steps, final_steps, is_closed, lifecycle_attribute, open_period};
 pub(crate) use self::unit::Unit;
 pub(crate) use self::values::HitValues;
 use crate::error::Result;

@@ -1,9 +1,11 @@
 //! An instance as a sequence of steps, which is what flows count and what narrowing by a flow compares.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::event::{Position, Time};
+use crate::event::{Calendar, Position, Time};
 pub(crate) use crate::expr::FlowStep;
 use crate::expr::{RUN_NAME, StepEvent, Transition, lifecycle_name, pair_steps};
 use crate::store::{Labels, Store};
@@ -29,6 +31,10 @@ impl StepRule {
     /// The steps that expressions such as `wait_time()` see: types, with starts and completions paired.
     pub fn usual() -> Self {
         Self { lifecycle: Lifecycle::Auto, ..Self::default() }
+    }
+
+    pub(crate) fn calendar_in(&self, store: &Store) -> Result<Option<Arc<Calendar>>> {
+        self.calendar.as_deref().map(|name| store.catalog.calendar(Some(name))).transpose().map_err(Error::Request)
     }
 }
 
@@ -112,7 +118,7 @@ impl<'a> Steps<'a> {
     pub fn is_open(&self, ends: &[String], at: Option<Time>) -> impl Fn(&[FlowStep]) -> bool + Sync + use<> {
         let ends = self.labels_of(ends);
         move |steps| match (at, open_period(steps, &ends)) {
-            (None, _) => steps.last().is_some_and(|last| !ends.contains(&last.label)),
+            (None, _) => !steps.is_empty() && !is_closed(steps, &ends),
             (Some(at), period) => period.is_some_and(|(from, to)| from < at && to.is_none_or(|to| at <= to)),
         }
     }
@@ -130,11 +136,25 @@ impl<'a> Steps<'a> {
     }
 }
 
-/// From the start of the first step to the latest end, or with no end unless the last step is one of `ends`.
+/// The last step and those recorded together with it, whose order means nothing. Together is within a second, and
+/// within a thousandth of the time since the first step.
+pub(crate) fn final_steps(steps: &[FlowStep]) -> &[FlowStep] {
+    let before_the_last = |step: &FlowStep| Some(steps.last()?.start.get()?.seconds_since(step.start.get()?));
+    let tolerance = steps.first().and_then(before_the_last).filter(|all| *all > 0.0).map(|all| (all / 1000.0).min(1.0));
+    let is_together = |step: &&FlowStep| before_the_last(step).zip(tolerance).is_some_and(|(own, most)| own <= most);
+    &steps[steps.len().saturating_sub(steps.iter().rev().take_while(is_together).count().max(1))..]
+}
+
+/// Whether a case has come to rest at one of `ends`.
+pub(crate) fn is_closed(steps: &[FlowStep], ends: &[u32]) -> bool {
+    final_steps(steps).iter().any(|step| ends.contains(&step.label))
+}
+
+/// From the start of the first step to the latest end, or with no end unless the case is closed.
 /// `None` if no step has a time.
 pub(crate) fn open_period(steps: &[FlowStep], ends: &[u32]) -> Option<(Time, Option<Time>)> {
     let finish = steps.iter().filter_map(FlowStep::work).map(|[_, end]| end).max();
-    Some((steps.first()?.start.get()?, finish.filter(|_| steps.last().is_some_and(|last| ends.contains(&last.label)))))
+    Some((steps.first()?.start.get()?, finish.filter(|_| is_closed(steps, ends))))
 }
 
 fn transitions(store: &Store, lifecycle: &Lifecycle) -> Result<(Labels, Vec<Transition>)> {

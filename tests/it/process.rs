@@ -166,6 +166,22 @@ fn tables_tell_who_hands_over_and_what_is_still_open() {
 }
 
 #[test]
+fn steps_that_are_recorded_together_close_a_case_in_any_order() {
+    let ends = [["Paid", "Filed"], ["Filed", "Paid"], ["Filed", "Thanked"], ["Paid", "Filed"]];
+    let case = |(case, [first, second]): (usize, [&str; 2])| {
+        let day = format!("2025-03-0{}", case + 1);
+        format!(
+            "{case},Sent,{day} 08:00:00\n{case},Checked,{day} 17:00:00\n{case},{first},{day} 17:00:00\n{case},{second},{day} 17:00:00.002\n"
+        )
+    };
+    let closed: String = ends.into_iter().enumerate().map(case).collect();
+    let log = format!("case,type,time\n{closed}late,Sent,2025-03-05 08:00:00\nlate,Checked,2025-03-05 17:00:00\n");
+    let folder = imported("log.csv", log, &["--key", "case"]);
+    assert_eq!(each(&rows(&folder, &["open"]), "/0"), json!(["late"]));
+    assert_eq!(each(&rows(&folder, &["open", "--end", "Filed"]), "/0"), json!(["late"]));
+}
+
+#[test]
 fn a_map_is_drawn_with_names_as_text_and_joins_a_report() {
     let folder = imported(
         "log.csv",

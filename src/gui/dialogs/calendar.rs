@@ -68,6 +68,7 @@ impl CalendarDialog {
     fn fields_ui(&mut self, ui: &mut Ui) {
         let CalendarForm { name, zone, days, holidays } = &mut self.form;
         weak(ui, "Waiting and working then count only these hours, by the clocks of this zone");
+        ui.add_space(6.0);
         labelled(ui, "Name", |ui| input(ui, name, "Name", "", FIELD_WIDTH));
         labelled(ui, "Zone", |ui| {
             let opener =
@@ -79,7 +80,7 @@ impl CalendarDialog {
             labelled(ui, weekday, |ui| {
                 ui.horizontal(|ui| {
                     input(ui, &mut days[day], weekday, "Free", FIELD_WIDTH);
-                    if day == 0 && ui.button("Same to Friday").clicked() {
+                    if day == 0 && ui.button("Use on all weekdays").clicked() {
                         let monday = days[0].clone();
                         days[1..5].fill(monday);
                     }
@@ -89,7 +90,7 @@ impl CalendarDialog {
         labelled(ui, "", |ui| weak(ui, "With a break: 08:00-12:00, 13:00-17:00. Overnight: 22:00-06:00"));
         labelled(ui, "Holidays", |ui| {
             let field = TextEdit::multiline(holidays)
-                .hint_text("2025-12-25, 2025-12-26")
+                .hint_text("Dates, such as 2025-12-25, 2025-12-26")
                 .desired_rows(3)
                 .desired_width(f32::INFINITY);
             egui::ScrollArea::vertical().max_height(110.0).show(ui, |ui| ui.add(field).accessible_name("Holidays"))

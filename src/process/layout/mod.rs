@@ -16,7 +16,7 @@ pub(super) const END: usize = 1;
 /// How far a loop reaches out from its box.
 const LOOP_REACH: f32 = 20.0;
 const LABEL_GAP: f32 = 5.0;
-const MARGIN: f32 = 10.0;
+const MARGIN: f32 = 4.0;
 
 /// From one box to another, or to itself.
 pub(super) struct Link {

@@ -6,7 +6,7 @@ use super::position::{Wish, grant};
 use super::{END, LABEL_GAP, LOOP_REACH, Layers, Layout, Link, Point, Route, labelled};
 
 /// The least and the most that a layer of labels is deeper than they are, if its links run straight.
-const LABEL_PADDING: (f32, f32) = (10.0, 40.0);
+const LABEL_PADDING: (f32, f32) = (6.0, 40.0);
 const PORT_DISTANCE: f32 = 13.0;
 const BOX_CLEARANCE: f32 = 9.0;
 const POINTS_PER_BEND: usize = 8;

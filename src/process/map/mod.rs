@@ -27,7 +27,7 @@ pub(crate) const MAP_TERMINAL_RADIUS: f32 = 7.0;
 const WIDEST_TERMINAL_LINE: f32 = 2.0;
 const LONGEST_NAME: usize = 44;
 /// A map opens with fewer steps rather than smaller than this.
-const LEGIBLE_ZOOM: f32 = 0.72;
+const LEGIBLE_ZOOM: f32 = 0.8;
 /// A map runs from the top down unless it is that much larger from left to right.
 const SIDEWAYS_ADVANTAGE: f32 = 1.25;
 
@@ -299,7 +299,7 @@ fn box_size(name: &str, figure: &str, is_sideways: bool) -> Point {
     let [name, figure] = [text_width(name, MAP_NAME_SIZE * 1.05), text_width(figure, MAP_FIGURE_SIZE)];
     match is_sideways {
         true => [name.max(figure).max(40.0) + 2.0 * MAP_BOX_PADDING, 42.0],
-        false => [(name + figure).max(40.0) + 3.0 * MAP_BOX_PADDING, 25.0],
+        false => [(name + figure).max(40.0) + 3.0 * MAP_BOX_PADDING, 24.0],
     }
 }
 

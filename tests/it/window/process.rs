@@ -13,7 +13,7 @@ fn a_map_pairs_lifecycles_and_narrows_by_any_part() {
     let folder = imported("log.csv", rows, &["--key", "case"]);
     let mut window = Window::open(&folder, &[ARCHIVE]);
     window.view("Map").shows("1 step started and never completed").lacks("Check → Check");
-    window.click("Median time").shows("Check: 20m").click("Check → Pay: 1h 10m").shows("1 variant of 2 cases");
+    window.click("Median").shows("Check: 20m").click("Check → Pay: 1h 10m").shows("1 variant of 2 cases");
     window.click("Back").click("Variant Pay: 1 case").shows("1 variant of 1 case").click("Back");
     window.click_containing("Begins with Check").shows("1 variant of 2 cases").click("Back");
     window.click("Lifecycle").click("Every event a step").shows("Check → Check: 20m");
@@ -33,9 +33,9 @@ fn a_calendar_is_made_in_a_form_and_the_map_counts_by_it() {
     let folder = orders();
     let mut window = Window::open(&folder, &[ARCHIVE]);
     window.view("Map").click("Total time").shows("Pack → Ship: 3d");
-    window.click("Hours that count").click("New working hours…").fill("Monday", " ").click("Same to Friday");
+    window.click("Hours that count").click("New working hours…").fill("Monday", " ").click("Use on all weekdays");
     window.shows("There are no working hours").fill("Monday", "8-25").shows("8-25 is not a range of hours");
-    window.fill("Monday", "8-16").click("Same to Friday").fill("Holidays", "2025-03-05").click("Save");
+    window.fill("Monday", "8-16").click("Use on all weekdays").fill("Holidays", "2025-03-05").click("Save");
     window.shows("Pack → Ship: 16h");
     assert_says(&folder.text(&["model", ARCHIVE]), &[r#"hours = { mon-fri = "8-16" }"#, "2025-03-05"]);
     window.click("Hours that count").click("Edit Office hours…").click("Remove").shows("Pack → Ship: 3d");
@@ -50,6 +50,6 @@ fn the_tables_of_a_process_sort_and_lead_to_their_cases() {
     window.click("Show as a map").shows("Ann → Bob: 2").click("Back");
     window.click("Still open").shows("1 open case").shows("the last step is not Ship");
     window.click("Closing steps").click("Take closes").press(Key::Escape).shows("None is open");
-    window.click("Closing steps").click("Take closes").press(Key::Escape).click("Backlog").shows("1 open at the last");
+    window.click("Closing steps").click("Take closes").press(Key::Escape).click("Backlog").shows("1 open at the end");
     window.drag("Backlog over time", [0.5, 0.5], [0.5, 0.5]).shows("Remove Open at 2025-03-04");
 }

@@ -168,7 +168,7 @@ impl Sheet {
         Shown { ui: inner, response, zoom, middle }
     }
 
-    /// The line below the sheet, which ends in `remark`.
+    /// The row below the sheet, which ends in a `remark` of one line or two.
     pub fn buttons_ui(&mut self, ui: &mut Ui, shown: &Shown, layout: &Layout, remark: &str) {
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
@@ -186,7 +186,19 @@ impl Sheet {
             } else {
                 ""
             };
-            ui.add(egui::Label::new(egui::RichText::new(format!("{remark}{advice}")).small().weak()).truncate());
+            let text = format!("{remark}{advice}");
+            let line_ui = |ui: &mut Ui, line: &str| {
+                _ = ui.add(egui::Label::new(egui::RichText::new(line).small().weak()).truncate())
+            };
+            match text.split_once('\n') {
+                None => line_ui(ui, &text),
+                Some((first, second)) => {
+                    _ = ui.vertical(|ui| {
+                        ui.spacing_mut().item_spacing.y = 0.0;
+                        [first, second].into_iter().for_each(|line| line_ui(ui, line));
+                    })
+                }
+            }
         });
     }
 }

@@ -19,6 +19,8 @@ use crate::{Result, Scale, Sort, Table, Value, Zone};
 type Row = Vec<Value<'static>>;
 
 const ROW_HEIGHT: f32 = 22.0;
+/// In characters. Only the last column can be wider, where there is room to spare.
+const WIDEST_CELL: usize = 48;
 const MENU_WIDTH: f32 = 18.0;
 /// More columns than this are left to the export: nobody reads them by scrolling.
 const MOST_COLUMNS: usize = 120;
@@ -50,8 +52,11 @@ impl Grid {
         let first = table.rows(0..Pages::<Row>::SIZE)?;
         let layout = table.columns().iter().take(MOST_COLUMNS).enumerate().map(|(index, column)| {
             let cells = || first.iter().map(|row| &row[index]).filter(|cell| !cell.is_null());
-            let longest =
-                cells().map(|cell| text_of(cell, &column.scale, &Zone::UTC).chars().count()).max().unwrap_or(0).min(48);
+            let longest = cells()
+                .map(|cell| text_of(cell, &column.scale, &Zone::UTC).chars().count())
+                .max()
+                .unwrap_or(0)
+                .min(WIDEST_CELL);
             let is_numeric = cells().all(Value::is_figure) && cells().next().is_some();
             (width_of(longest.max(column.name.chars().count())), if is_numeric { Align::Max } else { Align::Min })
         });
@@ -119,6 +124,10 @@ impl Grid {
         let mut asked = None;
         let (id, own) = (egui::Id::unique("last column"), Arc::as_ptr(&self.table) as usize);
         let shows_last = ui.data(|data| data.get_temp::<usize>(id)).is_some_and(|earlier| earlier != own);
+        let spare = ui.available_width() - self.layout.iter().map(|(width, _)| width + 8.0).sum::<f32>() - 24.0;
+        if let Some((width, _)) = self.layout.last_mut().filter(|(width, _)| *width >= width_of(WIDEST_CELL)) {
+            *width += spare.max(0.0);
+        }
         let mut area = ScrollArea::horizontal().auto_shrink(false);
         if shows_last {
             ui.data_mut(|data| data.remove::<usize>(id));

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use egui::{Align, Align2, Color32, Pos2, Rect, Response, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, vec2};
+use egui::{Align2, Color32, Pos2, Rect, Response, Sense, Shape, Stroke, StrokeKind, Ui, Vec2, vec2};
 
 use super::diagram::{BUTTONS_HEIGHT, Layout, Sheet, Shown};
 use crate::gui::jobs::{Latest, Shared};
-use crate::gui::theme::{Palette, SMALL, bold, palette, regular};
-use crate::gui::widgets::{Line, error_ui, tip};
+use crate::gui::theme::{Palette, bold, palette, regular};
+use crate::gui::widgets::{error_ui, tip};
 use crate::gui::workspace::ViewContext;
 use crate::process::{
     MAP_BOX_PADDING, MAP_FIGURE_SIZE, MAP_NAME_SIZE, MAP_TERMINAL_RADIUS, MapBox, MapLine, MapMark, Tone,
@@ -16,7 +16,6 @@ use crate::{Flow, MapDetail, MapFigure, MapPart, ProcessMap, Refinement, Result}
 
 /// The room counts in steps of this size, so that resizing the window does not rearrange the map on every frame.
 const ROOM_STEP: f32 = 40.0;
-const LEGEND_HEIGHT: f32 = 18.0;
 
 /// What a map writes on its parts, and how it colours them.
 #[derive(Clone, PartialEq)]
@@ -72,15 +71,13 @@ impl MapWidget {
         detail: MapDetail,
         lit: Option<&HashSet<MapPart>>,
     ) -> Option<Refinement> {
-        let room = ui.available_size() - vec2(0.0, BUTTONS_HEIGHT + LEGEND_HEIGHT);
+        let room = ui.available_size() - vec2(0.0, BUTTONS_HEIGHT);
         self.keep_current(ui, context, (flow, marking, detail), room);
         let map = self.map.value.as_ref().filter(|_| self.map.error.is_none())?;
-        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), LEGEND_HEIGHT));
-        Line::of(&map.legend, regular(SMALL), palette(ui).subdued).paint(ui, rect, Align::Min);
         let (layout, extent) = (Layout::of_size(map.size.into()), map.extent());
         let shown = self.sheet.ui(ui, &layout, &format!("Map of {extent}"));
         let chosen = paint(&shown, context, map, lit.filter(|_| std::sync::Arc::ptr_eq(&map.flow, &flow.0)));
-        self.sheet.buttons_ui(ui, &shown, &layout, &extent);
+        self.sheet.buttons_ui(ui, &shown, &layout, &format!("{}\n{extent}", map.legend));
         chosen
     }
 

@@ -56,16 +56,19 @@ fn calendar_ui(ui: &mut Ui, context: &ViewContext<'_>, requests: &mut ViewReques
             ui.selectable_value(&mut chosen, Some(calendar.name.clone()), one_line(&calendar.name, 40));
         }
         ui.separator();
-        if let Some(calendar) = current
-            && ui.button(format!("Edit {}…", one_line(&calendar.name, 34))).clicked()
-        {
-            requests.show(Dialog::calendar(context.archive.clone(), Some(calendar), context.zone));
-        }
-        if ui.button("New working hours…").clicked() {
-            requests.show(Dialog::calendar(context.archive.clone(), None, context.zone));
-        }
+        calendar_editors_ui(ui, context, requests);
     });
     requests.place.steps.calendar = chosen;
+}
+
+/// The entries of a menu that edit each calendar, and make a new one.
+pub(crate) fn calendar_editors_ui(ui: &mut Ui, context: &ViewContext<'_>, requests: &mut ViewRequests<'_>) {
+    let editors = context.archive.calendars().map(|own| (format!("Edit {}…", one_line(&own.name, 34)), Some(own)));
+    for (name, calendar) in editors.chain([("New working hours…".into(), None)]) {
+        if ui.button(name).clicked() {
+            requests.show(Dialog::calendar(context.archive.clone(), calendar, context.zone));
+        }
+    }
 }
 
 /// Stands in for a view of a process where the search has found no cases.
@@ -86,10 +89,10 @@ pub(crate) fn no_steps_ui(ui: &mut Ui) {
     );
 }
 
-/// What a flow says about irregular times, in one line, since a map needs all the height that it can get.
+/// What a flow says about irregular times.
 pub(crate) fn notes_ui(ui: &mut Ui, notes: &[String]) {
     if !notes.is_empty() {
-        let text = RichText::new(format!("{}  {}", icons::WARNING, notes.join(".  ")));
-        ui.add(Label::new(text.size(SMALL).color(palette(ui).warning)).truncate());
+        let text = RichText::new(format!("{}  {}", icons::WARNING, notes.join(". ")));
+        ui.add(Label::new(text.size(SMALL).color(palette(ui).warning)).wrap());
     }
 }

@@ -4,15 +4,15 @@ mod variants;
 
 use std::collections::HashSet;
 
-use egui::{Panel, Slider, Ui};
+use egui::{Align, Label, Panel, RichText, Sense, Slider, Ui, vec2};
 use serde::{Deserialize, Serialize};
 
 use self::variants::VariantList;
 use crate::gui::dialogs::Dialog;
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
-use crate::gui::theme::palette;
-use crate::gui::widgets::{busy_ui, chip, choice, error_ui, weak};
+use crate::gui::theme::{BODY, palette, regular};
+use crate::gui::widgets::{Line, busy_ui, chip, choice, error_ui, one_line};
 use crate::gui::workspace::components::process_map::{MapWidget, Marking};
 use crate::gui::workspace::components::step_rule::{no_cases_ui, no_steps_ui, notes_ui, step_rule_ui};
 use crate::gui::workspace::frame::palette::PaletteEntries;
@@ -20,14 +20,15 @@ use crate::gui::workspace::place::Place;
 use crate::gui::workspace::view::{Scope, Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
 use crate::process::MapRequest;
-use crate::{Flow, InstanceId, MapDetail, MapFigure, MapPart, ProcessQuestion, Progress, Question, Results, StepRule};
+use crate::{
+    Flow, InstanceId, MapDetail, MapFigure, MapPart, ProcessQuestion, Progress, Question, Refinement, Results, StepRule,
+};
 
-/// With less width, the variants are shown only when asked for.
-const ROOM_FOR_BOTH: f32 = 860.0;
+const PANEL_WIDTH: f32 = 310.0;
 const FIGURES: [(MapFigure, &str); 4] = [
     (MapFigure::Count, "How often"),
-    (MapFigure::Median, "Median time"),
-    (MapFigure::Mean, "Mean time"),
+    (MapFigure::Median, "Median"),
+    (MapFigure::Mean, "Mean"),
     (MapFigure::Total, "Total time"),
 ];
 
@@ -48,8 +49,6 @@ pub(crate) struct MapState {
     pub detail: MapDetail,
     /// The attribute that says who did a step, if the map runs from one of them to the next.
     pub resource: Option<String>,
-    /// `None` shows them where there is room.
-    pub shows_variants: Option<bool>,
 }
 
 impl MapState {
@@ -71,8 +70,6 @@ impl View for FlowView {
     fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, state: &mut MapState, requests: &mut ViewRequests<'_>) {
         let Some(found) = context.found else { return };
         let Some(correlation) = context.focus else { return no_cases_ui(ui, requests) };
-        let shows_variants = state.shows_variants.unwrap_or(ui.available_width() >= ROOM_FOR_BOTH);
-        ui.horizontal_wrapped(|ui| self.controls_ui(ui, context, state, shows_variants, requests));
         self.flow.ask(
             context.jobs,
             &(found.results.clone(), correlation.to_owned(), state.rule(&requests.place)),
@@ -82,26 +79,33 @@ impl View for FlowView {
                 }
             },
         );
-        if let Some(error) = &self.flow.error {
-            return error_ui(ui, error);
-        }
-        let Some(flow) = self.flow.value.clone() else { return };
-        if flow.nodes.is_empty() {
-            return no_steps_ui(ui);
-        }
-        let mut chosen = ui.horizontal_wrapped(|ui| self.sliders_ui(ui, &flow, state, requests)).inner;
-        notes_ui(ui, &flow.notes);
-
-        let mut variant = self.selected_variant(context, &flow);
-        if shows_variants {
-            let frame = egui::Frame::new().inner_margin(egui::Margin { left: 10, ..Default::default() });
-            let widths = 200.0..=(ui.available_width() * 0.6).max(200.0);
-            Panel::right("variants").frame(frame).default_size(300.0).size_range(widths).show(ui, |ui| {
-                let (hovered, clicked) = self.variants.ui(ui, &flow, variant);
-                variant = hovered.or(variant);
-                chosen = clicked.map(|index| flow.hits_of_variant(&flow.variants[index])).or(chosen.take());
-            });
-        }
+        let flow = self.flow.value.clone().filter(|flow| self.flow.error.is_none() && !flow.nodes.is_empty());
+        let mut variant = flow.as_ref().and_then(|flow| self.selected_variant(context, flow));
+        // The controls stand beside the map, since a process is tall and a screen is wide.
+        let (frame, widest) = (
+            egui::Frame::new().inner_margin(egui::Margin { left: 12, ..Default::default() }),
+            ui.available_width() * 0.5,
+        );
+        let panel =
+            Panel::right("controls").frame(frame).default_size(PANEL_WIDTH).size_range(widest.min(260.0)..=widest);
+        let mut chosen = None;
+        panel.show(ui, |ui| {
+            self.controls_ui(ui, context, state, requests);
+            let Some(flow) = &flow else { return };
+            chosen = costliest_wait_ui(ui, flow);
+            notes_ui(ui, &flow.notes);
+            ui.add_space(4.0);
+            let (hovered, clicked) = self.variants.ui(ui, flow, variant);
+            variant = hovered.or(variant);
+            chosen = clicked.map(|index| flow.hits_of_variant(&flow.variants[index])).or(chosen.take());
+        });
+        let Some(flow) = flow else {
+            return match &self.flow.error {
+                Some(error) => error_ui(ui, error),
+                None if self.flow.is_pending() => busy_ui(ui, true),
+                None => no_steps_ui(ui),
+            };
+        };
         let lit = variant.and_then(|variant| {
             self.lit.ask(context.jobs, &(flow.clone(), variant), || {
                 |(flow, variant): (Shared<Flow>, usize), _: &_| Ok(flow.parts_of(&flow.variants[variant]))
@@ -122,7 +126,7 @@ impl View for FlowView {
             return None;
         };
         place.steps = StepRule { resource: None, ..rule.clone() };
-        Some(MapState { figure: *figure, detail: *detail, resource: rule.resource.clone(), shows_variants: None })
+        Some(MapState { figure: *figure, detail: *detail, resource: rule.resource.clone() })
     }
 
     fn commands<'a>(context: &'a ViewContext<'a>, entries: &mut PaletteEntries<'a>) {
@@ -136,57 +140,56 @@ impl View for FlowView {
     }
 }
 
+/// Returns its cases if it is clicked.
+fn costliest_wait_ui(ui: &mut Ui, flow: &Flow) -> Option<Refinement> {
+    let (sentence, edge) = (flow.costliest_wait_in_words()?, &flow.edges[flow.costliest_wait()?]);
+    ui.separator();
+    let label =
+        Label::new(RichText::new(one_line(&sentence, 220)).color(palette(ui).strong)).wrap().sense(Sense::click());
+    let response = ui.add(label).on_hover_cursor(egui::CursorIcon::PointingHand);
+    response.clicked().then(|| flow.hits_through(&[edge.from, edge.to]))
+}
+
 impl FlowView {
     fn controls_ui(
         &self,
         ui: &mut Ui,
         context: &ViewContext<'_>,
         state: &mut MapState,
-        shows_variants: bool,
         requests: &mut ViewRequests<'_>,
     ) {
-        choice(ui, &mut state.figure, &FIGURES);
-        ui.add_space(6.0);
-        step_rule_ui(ui, context, requests);
-        state.resource.take_if(|resource| chip(ui, &format!("Handovers by {resource}")));
-        if ui.selectable_label(shows_variants, "Variants").accessible_name("Show the variants").clicked() {
-            state.shows_variants = Some(!shows_variants);
-        }
-        busy_ui(ui, self.flow.is_pending());
+        ui.horizontal_wrapped(|ui| choice(ui, &mut state.figure, &FIGURES));
+        requests.is_typing |= self.sliders_ui(ui, &mut state.detail);
+        ui.horizontal_wrapped(|ui| {
+            step_rule_ui(ui, context, requests);
+            state.resource.take_if(|resource| chip(ui, &format!("Handovers by {resource}")));
+            busy_ui(ui, self.flow.is_pending() && self.flow.value.is_some());
+        });
     }
 
-    /// The two sliders, and the costliest wait. Returns its cases if it is clicked.
-    fn sliders_ui(
-        &self,
-        ui: &mut Ui,
-        flow: &Flow,
-        state: &mut MapState,
-        requests: &mut ViewRequests<'_>,
-    ) -> Option<crate::Refinement> {
+    /// Returns whether one has moved.
+    fn sliders_ui(&self, ui: &mut Ui, detail: &mut MapDetail) -> bool {
         let [steps, paths] = self.map.map().map_or([0; 2], |map| map.sliders);
-        let before = [state.detail.steps.unwrap_or(steps), state.detail.paths.unwrap_or(paths)];
+        let before = [detail.steps.unwrap_or(steps), detail.paths.unwrap_or(paths)];
         let mut moved = before;
-        ui.spacing_mut().slider_width = 110.0;
         for (name, value) in ["Steps", "Paths"].into_iter().zip(&mut moved) {
-            weak(ui, name);
-            ui.add(Slider::new(value, 0..=100).show_value(false).trailing_fill(true))
-                .accessible_name(format!("{name} on the map"));
-            ui.add_space(4.0);
+            ui.horizontal(|ui| {
+                let (_, rect) = ui.allocate_space(vec2(38.0, 20.0));
+                Line::of(name, regular(BODY), palette(ui).subdued).paint(ui, rect, Align::Min);
+                ui.spacing_mut().slider_width = (ui.available_width() - 50.0).max(40.0);
+                let slider = Slider::new(value, 0..=100).show_value(false).trailing_fill(true);
+                ui.add(slider).accessible_name(format!("{name} on the map"));
+                let can_reset = name == "Paths" && *detail != MapDetail::default();
+                if can_reset && ui.link("Reset").accessible_name("Reset the sliders").clicked() {
+                    *detail = MapDetail::default();
+                }
+            });
         }
         // Both are fixed, or the map would move the other one to keep its size.
         if moved != before {
-            (state.detail, requests.is_typing) = (MapDetail { steps: Some(moved[0]), paths: Some(moved[1]) }, true);
+            *detail = MapDetail { steps: Some(moved[0]), paths: Some(moved[1]) };
         }
-        if state.detail != MapDetail::default() && ui.link("Reset").accessible_name("Reset the sliders").clicked() {
-            state.detail = MapDetail::default();
-        }
-        let (sentence, edge) = (flow.costliest_wait_in_words()?, &flow.edges[flow.costliest_wait()?]);
-        let text = egui::RichText::new(sentence).color(palette(ui).strong);
-        let response = ui.add(egui::Label::new(text).truncate().sense(egui::Sense::click()));
-        response
-            .on_hover_cursor(egui::CursorIcon::PointingHand)
-            .clicked()
-            .then(|| flow.hits_through(&[edge.from, edge.to]))
+        moved != before
     }
 
     fn selected_variant(&mut self, context: &ViewContext<'_>, flow: &Shared<Flow>) -> Option<usize> {

@@ -9,7 +9,7 @@ use crate::gui::workspace::components::virtual_list::VirtualList;
 use crate::wording::{counted, grouped};
 use crate::{Flow, Scale, Variant};
 
-const ROW_HEIGHT: f32 = 80.0;
+const ROW_HEIGHT: f32 = 78.0;
 const HEADING_HEIGHT: f32 = 22.0;
 const LINES_OF_NAMES: usize = 3;
 const MOST_NAMED: usize = 36;
@@ -60,7 +60,12 @@ fn variant_ui(ui: &Ui, flow: &Flow, index: usize, rect: Rect, is_selected: bool)
         Scale::Span.show_figure(variant.elapsed.median)
     );
     let mut counts = Line::of(&grouped(variant.count), bold(BODY), palette.strong);
-    counts.push(8.0, &Scale::Share.show_figure(Some(share)), regular(12.0), palette.text);
+    counts.push(
+        8.0,
+        &if share < 0.001 { String::new() } else { format!("{:.1}%", share * 100.0) },
+        regular(12.0),
+        palette.text,
+    );
     counts.paint(ui, Line::of(&facts, regular(SMALL), palette.subdued).paint(ui, top, Align::Max), Align::Min);
     ui.painter().hline(top.x_range(), rect.bottom(), (1.0, palette.raised));
     let share_width = (top.width() * share as f32).max(2.0);

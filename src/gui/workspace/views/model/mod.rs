@@ -16,6 +16,7 @@ use crate::gui::theme::{BODY, bold, palette, regular};
 use crate::gui::widgets::{
     Line, button, drop_down, error_ui, one_line, primary_button, reach_text, right_to_left, section, weak,
 };
+use crate::gui::workspace::components::step_rule::calendar_editors_ui;
 use crate::gui::workspace::view::{Scope, Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
 use crate::suggest::Suggestions;
@@ -142,6 +143,9 @@ impl ModelView {
         if ui.add_enabled(self.draft.is_none(), egui::Button::new("Tables…")).clicked() {
             requests.show(Dialog::shaping(context.archive.clone()));
         }
+        ui.add_enabled_ui(self.draft.is_none(), |ui| {
+            drop_down(ui, "Working hours", "Working hours", |ui| calendar_editors_ui(ui, context, requests))
+        });
         ui.selectable_value(&mut self.shows_text, false, "Diagram");
         ui.selectable_value(&mut self.shows_text, true, "Text");
         right_to_left(ui, |ui| {
