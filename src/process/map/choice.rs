@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use super::MapPart;
 use crate::error::{Error, Result};
-use crate::process::Flow;
+use crate::process::{Flow, Variant};
 use crate::wording::grouped;
 
 const MOST_STEPS: usize = 150;
@@ -24,7 +24,7 @@ pub(super) struct Ladder<'a> {
     flow: &'a Flow,
     /// For each step, the last path of its commonest way from the start, and the first of that to the end.
     ways: [Vec<MapPart>; 2],
-    /// The usual starts and ends, and the costliest wait.
+    /// The usual starts and ends, the costliest wait, and the paths of the usual variants.
     landmarks: Vec<MapPart>,
     steps: Vec<usize>,
     /// The numbers of steps at which the slider can stop.
@@ -53,6 +53,7 @@ impl<'a> Ladder<'a> {
         let mut landmarks = usual(flow, MapPart::End);
         landmarks.splice(landmarks.len().min(1)..landmarks.len().min(1), flow.costliest_wait().map(MapPart::Path));
         landmarks.extend(usual(flow, MapPart::Start));
+        landmarks.extend(usual_paths(flow));
         let mut ladder = Self { flow, ways, landmarks, steps: Vec::new(), rungs: Vec::new(), landmark_rung: 0 };
         for landmark in ladder.landmarks.clone() {
             ladder.add_rung(landmark.steps(flow).into_iter().flatten());
@@ -133,6 +134,16 @@ impl Paths {
         let is_common = |path: &&MapPart| self.optional.len() <= most || path.count(flow) >= least;
         self.optional.iter().take(most).take_while(is_common).count()
     }
+}
+
+/// The paths of the variants that each have a tenth of the cases. Among few cases any variant has, so there are none.
+fn usual_paths(flow: &Flow) -> impl Iterator<Item = MapPart> {
+    let is_usual =
+        |variant: &&Variant| variant.count * 10 >= flow.instances.max(100) && variant.steps.len() <= FEW_STEPS;
+    flow.variants.iter().take(10).filter(is_usual).flat_map(|variant| {
+        let place = |pair: &[u32]| flow.edges.iter().position(|edge| [edge.from as u32, edge.to as u32] == pair);
+        variant.steps.windows(2).filter_map(place).map(MapPart::Path)
+    })
 }
 
 /// The commonest starts or ends, until four cases in five have one of them.

@@ -5,13 +5,16 @@ use egui::{Align, Rect, Response, TextFormat, Ui, vec2};
 
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
 use crate::gui::widgets::{Line, one_line, row_at, title};
+use crate::gui::workspace::components::diagram::rough_width;
 use crate::gui::workspace::components::virtual_list::VirtualList;
 use crate::wording::{counted, grouped};
 use crate::{Flow, Scale, Variant};
 
-const ROW_HEIGHT: f32 = 78.0;
 const HEADING_HEIGHT: f32 = 22.0;
-const LINES_OF_NAMES: usize = 3;
+const LINE_HEIGHT: f32 = 16.0;
+const MOST_LINES: usize = 3;
+/// So many of the commonest variants decide how many lines each gets.
+const MEASURED_VARIANTS: usize = 8;
 const MOST_NAMED: usize = 36;
 
 #[derive(Default)]
@@ -22,10 +25,13 @@ impl VariantList {
     pub fn ui(&mut self, ui: &mut Ui, flow: &Flow, selected: Option<usize>) -> (Option<usize>, Option<usize>) {
         let variants = counted(flow.variants.len() as u64, "variant");
         title(ui, format!("{variants} of {}", flow.noun.counted(flow.instances)), BODY);
-        let (mut hovered, mut clicked) = (None, None);
-        self.0.ui(ui, flow.variants.len() as f64 * f64::from(ROW_HEIGHT), |ui, visible| {
-            for index in visible.rows(0.0, ROW_HEIGHT, flow.variants.len()) {
-                let rect = visible.rect(index as f64 * f64::from(ROW_HEIGHT), ROW_HEIGHT - 2.0);
+        let width = |variant| names(flow, variant).iter().map(|name| rough_width(name) + 16.0).sum::<f32>();
+        let widest = flow.variants.iter().take(MEASURED_VARIANTS).map(width).fold(0.0, f32::max);
+        let lines = ((widest / (ui.available_width() - 26.0)).ceil() as usize).clamp(1, MOST_LINES);
+        let (height, mut hovered, mut clicked) = (HEADING_HEIGHT + lines as f32 * LINE_HEIGHT + 10.0, None, None);
+        self.0.ui(ui, flow.variants.len() as f64 * f64::from(height), |ui, visible| {
+            for index in visible.rows(0.0, height, flow.variants.len()) {
+                let rect = visible.rect(index as f64 * f64::from(height), height - 2.0);
                 let response = variant_ui(ui, flow, index, rect, selected == Some(index));
                 hovered = response.hovered().then_some(index).or(hovered);
                 clicked = response.clicked().then_some(index).or(clicked);
@@ -71,11 +77,19 @@ fn variant_ui(ui: &Ui, flow: &Flow, index: usize, rect: Rect, is_selected: bool)
     let share_width = (top.width() * share as f32).max(2.0);
     ui.painter().hline(top.left()..=top.left() + share_width, rect.bottom(), (2.0, palette.accent));
 
-    let wrap = TextWrapping { max_width: bottom.width(), max_rows: LINES_OF_NAMES, ..TextWrapping::default() };
+    let wrap = TextWrapping {
+        max_width: bottom.width(),
+        max_rows: (bottom.height() / LINE_HEIGHT) as usize,
+        ..TextWrapping::default()
+    };
     let mut job = LayoutJob { wrap, ..LayoutJob::default() };
     for (place, name) in names.iter().enumerate() {
-        let format =
-            |color| TextFormat { font_id: regular(12.0), color, line_height: Some(16.0), ..TextFormat::default() };
+        let format = |color| TextFormat {
+            font_id: regular(12.0),
+            color,
+            line_height: Some(LINE_HEIGHT),
+            ..TextFormat::default()
+        };
         job.append(if place == 0 { "" } else { " → " }, 0.0, format(palette.subdued));
         job.append(name, 0.0, format(palette.text));
     }
