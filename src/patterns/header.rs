@@ -53,9 +53,9 @@ impl<'a> Cell<'a> {
     fn next(line: &'a str, from: usize) -> Option<Self> {
         let bytes = line.as_bytes();
         let start = from + bytes[from..].iter().position(|byte| *byte != b' ')?;
-        let mut end = start + usize::from(matches!(bytes[start], b'|' | b'\t'));
+        let mut end = start + usize::from(matches!(bytes[start], b'|' | b';' | b'\t'));
         if end == start {
-            while let Some(&byte) = bytes.get(end).filter(|byte| !matches!(byte, b' ' | b'|' | b'\t')) {
+            while let Some(&byte) = bytes.get(end).filter(|byte| !matches!(byte, b' ' | b'|' | b';' | b'\t')) {
                 end += match byte {
                     b'[' => bracket_length(&bytes[end..], b']'),
                     b'(' if end == start || bytes.get(end + 1) == Some(&b' ') => bracket_length(&bytes[end..], b')'),
@@ -224,10 +224,10 @@ impl Header {
         let bare = cell.text.trim_matches(['[', ']', '<', '>', '(', ')', ':', ',', '*', ' ']);
         let is_set_apart = bare.len() < cell.text.trim_end_matches(',').len()
             || cell.is_padded()
-            || cell.after.trim_start_matches(' ').starts_with(['|', '\t']);
+            || cell.after.trim_start_matches(' ').starts_with(['|', ';', '\t']);
         let is_upper_case = |word: &str| !word.bytes().any(|byte| byte.is_ascii_lowercase());
         let (severity, last) = match bare.as_bytes() {
-            [letter] if self.has_time && words == 0 && (is_set_apart || cells > 0 || cell.after.contains(": ")) => {
+            [letter] if self.has_time && words == 0 && !self.is_closed => {
                 (Severity::of_initial(*letter)?, Last::Initial)
             }
             [letter, b'0'..=b'9', _, _, _, ..] if cells == 0 && is_time(cell.after.get(1..9)?) => {
@@ -279,12 +279,12 @@ impl Header {
     fn take_separator(&mut self, cell: &Cell<'_>) -> Option<bool> {
         let Doubtful { cells, words, has_prose, .. } = self.doubtful;
         match cell.text {
-            "|" | "\t" => {
+            "|" | ";" | "\t" => {
                 self.has_bars |= cells == 0;
                 let is_field = self.has_bars && (words <= 1 || !has_prose) && !cell.after.starts_with('{');
                 Some(is_field && self.accept(cell, Last::Other))
             }
-            "-" | "--" | "---" | ":" | "::" | ">" | "*" | "#" if words <= 1 && !has_prose => {
+            "-" | "--" | "---" | ":" | "::" | ">" | "*" | "#" if words <= 1 && !has_prose && !(self.has_bars && cells > 0) => {
                 let ends = self.has_level && !self.has_bars && (cells > 0 || self.last == Last::Other);
                 let ends = ends && (cell.text == ":" || (cell.text == "-" && !cell.after.starts_with(" [")));
                 Some(if ends { self.close(cell) } else { self.accept(cell, Last::Other) })

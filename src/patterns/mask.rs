@@ -100,10 +100,10 @@ impl Masker<'_> {
             return self.take_punctuation(at);
         }
         let (word, after) = (&self.message[at..at + length], &rest[length..]);
-        let is_path = classes & SLASH != 0 && (rest[0] == b'/' || word.matches('/').count() > 1);
+        let is_path = classes & SLASH != 0 && (rest[0] == b'/' || classes & DOT != 0 || word.matches('/').count() > 1);
         if is_path || after.starts_with(b"://") || (length == 1 && after.starts_with(b":\\")) {
             self.push_value();
-            return at + length + rest_of_path(after);
+            return at + length + rest_of_path(after, at < self.open_quote_end);
         }
         if self.is_value(word, classes, after) && !self.is_http_status(at, word) {
             self.push_value();
@@ -188,12 +188,14 @@ impl Masker<'_> {
     /// Several quoted words are a value, unless they are the message itself or a request.
     fn is_quoted_value(&self, at: usize, quoted: &str) -> bool {
         let first_word = quoted.split_once(' ').map(|(first, _)| first);
-        at > 0 && (quoted == "-" || first_word.is_some_and(|first| !is_http_method(first)))
+        let is_assigned = self.message[..at].ends_with('=') && !quoted.bytes().all(|byte| byte.is_ascii_alphabetic());
+        at > 0 && (quoted == "-" || (is_assigned && first_word.is_none()) || first_word.is_some_and(|first| !is_http_method(first)))
     }
 }
 
 /// A path or URL goes on through colons, `=` and `?`, but leaves the punctuation of its sentence.
-fn rest_of_path(after: &[u8]) -> usize {
-    let length = after.iter().take_while(|byte| **byte > b' ' && !b"\"'()[]{}<>,;".contains(byte)).count();
+fn rest_of_path(after: &[u8], is_quoted: bool) -> usize {
+    let ends: &[u8] = if is_quoted { b"\"'" } else { b"\"'()[]{}<>,;" };
+    let length = after.iter().take_while(|byte| **byte > b' ' && !ends.contains(byte)).count();
     length - after[..length].iter().rev().take_while(|byte| b":.".contains(byte)).count()
 }

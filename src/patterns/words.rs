@@ -39,6 +39,11 @@ impl WordKind {
         let bytes = word.as_bytes();
         let is_camel_case = bytes.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
         let has_capital = bytes.iter().any(u8::is_ascii_uppercase);
+        // A status such as `404`, or a constant such as `NOT_FOUND`.
+        let is_constant = word.contains('_') && bytes.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
+        if is_constant || bytes.iter().all(u8::is_ascii_digit) {
+            return Self::Outcome;
+        }
         if is_camel_case || (has_capital && word.contains(['_', '.'])) {
             return Self::Code;
         }
@@ -47,6 +52,8 @@ impl WordKind {
             Some(Self::Common) if bytes.len() > 2 && bytes.iter().all(u8::is_ascii_uppercase) => Self::Outcome,
             Some(kind) => kind,
             None if word.contains('_') => Self::Code,
+            // `half-installed`, but not `web-server`.
+            None if word.rsplit_once('-').and_then(|(_, last)| Self::english(last.as_bytes())) == Some(Self::Outcome) => Self::Outcome,
             None => Self::Name,
         }
     }
