@@ -49,6 +49,8 @@ pub struct PatternRow {
     pub last: Option<Time>,
     /// The gravest among its events.
     pub severity: Option<Severity>,
+    /// How many of its events have that severity.
+    pub at_severity: u64,
     /// Its earliest event, or for a pattern that has vanished, the earliest of the others.
     pub example: EventId,
     /// The source of its events, if the archive has several and they are all from one.
@@ -63,7 +65,8 @@ struct Tally {
     /// The earliest event.
     first: (OptionalTime, Position),
     last: Option<Time>,
-    severity: Option<Severity>,
+    /// The gravest, and how many events have it.
+    severity: (Option<Severity>, u64),
     /// The lowest and the highest number of a source.
     sources: (u32, u32),
 }
@@ -73,7 +76,7 @@ impl Tally {
         count: 0,
         first: (OptionalTime::NONE, Position::MAX),
         last: None,
-        severity: None,
+        severity: (None, 0),
         sources: (u32::MAX, 0),
     };
 
@@ -83,7 +86,10 @@ impl Tally {
             count: self.count + other.count,
             first: self.first.min(other.first),
             last: self.last.max(other.last),
-            severity: self.severity.max(other.severity),
+            severity: match (self.severity, other.severity) {
+((own, count), (same, more)) if own == same => (own, count + more),
+(own, other) => own.max(other),
+},
             sources: (self.sources.0.min(other.sources.0), self.sources.1.max(other.sources.1)),
         };
     }
@@ -126,7 +132,7 @@ fn tallies(store: &Store, events: &FixedBitSet, progress: &Progress) -> Result<V
         for event in events_in(batch, events) {
             let Some(pattern) = store.pattern(event) else { continue };
             let (time, source) = (store.time(event), shared.unwrap_or_else(|| store.source_number(event)));
-            let (first, severity) = ((time, event), store.severity(event));
+            let (first, severity) = ((time, event), (store.severity(event), 1));
             let own = Tally { count: 1, first, last: time.get(), severity, sources: (source, source) };
             tallies[pattern as usize].merge(own);
         }
@@ -177,7 +183,8 @@ impl Patterns {
                 against: other.map(|other| other.count),
                 first: tally.first.0.get(),
                 last: tally.last,
-                severity: telling.severity,
+                severity: telling.severity.0,
+at_severity: tally.severity.1,
                 example: store.id(telling.first.1),
                 only_source: (is_only && store.source_names().len() > 1)
                     .then(|| store.source_names().get(source).to_owned()),

@@ -5,6 +5,8 @@ use egui::{
     Theme, Ui, vec2,
 };
 
+use crate::Severity;
+
 pub(super) struct Palette {
     /// Behind lists and plots.
     pub canvas: Color32,
@@ -92,6 +94,17 @@ const LIGHT: Palette = Palette {
 
 pub(super) fn palette(ui: &Ui) -> &'static Palette {
     if ui.visuals().dark_mode { &DARK } else { &LIGHT }
+}
+
+/// Red and amber mean trouble, and all else stays quiet.
+pub(super) fn severity_colour(ui: &Ui, severity: Option<Severity>) -> Color32 {
+    let palette = palette(ui);
+    match severity {
+        Some(Severity::Error | Severity::Fatal) => palette.error,
+        Some(Severity::Warning) => palette.warning,
+        Some(Severity::Info) => palette.categories[4],
+        Some(Severity::Debug | Severity::Trace) | None => palette.subdued,
+    }
 }
 
 /// Behind pictures that are drawn for a page.

@@ -4,8 +4,8 @@ use egui::{Color32, Painter, Pos2, Rect, Shape, Stroke, Ui, vec2};
 
 use foldhash::HashMap;
 
-use super::theme::palette;
-use crate::Info;
+use super::theme::{palette, severity_colour};
+use crate::{Info, Severity};
 
 /// The corners of each shape after the circle.
 const SHAPES: [&[(f32, f32)]; 5] = [
@@ -20,19 +20,26 @@ const SHAPES: [&[(f32, f32)]; 5] = [
 #[derive(Clone, Copy)]
 pub(super) struct TypeMark {
     pub index: usize,
+    /// What the type's name spells, which then gives the colour.
+    severity: Option<Severity>,
 }
 
 impl TypeMark {
     pub fn nth(index: usize) -> Self {
-        Self { index }
+        Self { index, severity: None }
+    }
+
+    /// For the type with this number and this name.
+    pub fn named(index: usize, name: &str) -> Self {
+        Self { index, severity: Severity::of_type(name) }
     }
 
     pub fn of_types(info: &Info) -> HashMap<String, Self> {
-        info.types.iter().enumerate().map(|(index, (name, _))| (name.clone(), Self::nth(index))).collect()
+        info.types.iter().enumerate().map(|(index, (name, _))| (name.clone(), Self::named(index, name))).collect()
     }
 
     pub fn colour(self, ui: &Ui) -> Color32 {
-        palette(ui).categories[self.index % 7]
+        if self.severity.is_some() { severity_colour(ui, self.severity) } else { palette(ui).categories[self.index % 7] }
     }
 
     pub fn paint(self, painter: &Painter, centre: Pos2, radius: f32, colour: Color32) {

@@ -194,11 +194,7 @@ impl Info {
                 .sum(),
             lifecycle: crate::search::lifecycle_attribute(store),
             sources: sources.collect(),
-            is_log: catalog
-                .attributes
-                .iter()
-                .zip(&catalog.attribute_uses)
-                .any(|(name, uses)| ["message", "msg"].contains(&name) && uses.events * 2 > store.event_count() as u64),
+            is_log: store.is_log(),
             time_digits: time_digits(store),
         }
     }
