@@ -103,7 +103,7 @@ pub use event::{Date, Decimal, Event, EventId, Period, Severity, Time, Value, Zo
 pub use explore::{Change, ChangedDuration, ChangedValue, ChangedValues, PatternRow, Patterns};
 pub use export::{EventFormat, ExportReport, TableFormat};
 pub use follow::{CommitRule, FollowOptions, Follower, Listen};
-pub use format::Source;
+pub use format::{LeftOut, Source};
 pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,
 };

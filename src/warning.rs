@@ -29,6 +29,7 @@ pub(crate) enum Warning {
     },
     NumberAsTime,
     AssumedYear(i16),
+    YearOfOtherLogs(i16),
     SmallUnixTimes {
         field: String,
         notation: String,
@@ -159,6 +160,9 @@ impl Warning {
             Self::AssumedYear(year) => {
                 format!("its times have no year; from the file's date, the first was assumed to be in {year}")
             }
+            Self::YearOfOtherLogs(year) => {
+                format!("its times have no year; from the other logs, the first was assumed to be in {year}")
+            }
             Self::SmallUnixTimes { field, notation } => format!("the numbers in `{field}` were read as {notation}"),
             Self::AmbiguousDates { field, example, first, .. } => {
                 format!("dates in `{field}` such as {example} are ambiguous, and were read {first} first")
@@ -211,7 +215,7 @@ impl Warning {
             Self::GuessedEncoding(_) | Self::MisfitCharacters(_) => Remedy::Choose(Setting::Encoding),
             Self::UnreadSheets { .. } => Remedy::Choose(Setting::Sheet),
             Self::NumberAsTime => set(Setting::Format, "text", "read the lines without times"),
-            Self::AssumedYear(_) => Remedy::Choose(Setting::Year),
+            Self::AssumedYear(_) | Self::YearOfOtherLogs(_) => Remedy::Choose(Setting::Year),
             Self::SmallUnixTimes { .. } | Self::MixedDateOrders { .. } | Self::UnreadableTimes { .. } => {
                 Remedy::Choose(Setting::TimeFormat)
             }

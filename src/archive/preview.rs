@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Archive;
 use crate::error::{Error, Result};
 use crate::event::Reading;
-use crate::format::{Source, format_names};
+use crate::format::{LeftOut, Source, format_names};
 use crate::import::{ImportOptions, ImportPlan, sample_store};
 use crate::model::{Model, ModelFile};
 use crate::progress::Progress;
@@ -62,6 +62,11 @@ impl Preview {
     /// How the first source is read.
     pub fn reading(&self) -> &Reading {
         &self.tables.sources[0].source.reading
+    }
+
+    /// The files that will not be read, if the sources are a bundle of logs.
+    pub fn left_out(&self) -> Option<&[LeftOut]> {
+        self.plan.as_ref()?.left_out.as_deref()
     }
 
     pub fn propose(&self, choices: &Choices, progress: &Progress) -> Result<Proposed> {

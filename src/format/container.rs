@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, Read};
 use std::time::{Duration, SystemTime};
 
+use serde::Serialize;
 use zip::ZipArchive;
 
 use super::folder::is_event_file;
@@ -15,18 +16,38 @@ use crate::progress::Progress;
 /// A zip can hold itself.
 const DEEPEST_CONTAINER: usize = 8;
 
+/// A file in a bundle of logs that was not read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LeftOut {
+    /// With the folder or the container in which it lies.
+    pub file: String,
+    /// Why it was not.
+    pub reason: String,
+}
+
+impl LeftOut {
+    pub(crate) fn new(file: &str, reason: &str) -> Self {
+        Self { file: file.to_owned(), reason: reason.to_owned() }
+    }
+}
+
 impl Source {
     /// The members of a zip or tar by name, nested ones too, and the tables of a database. Anything else is its own.
-    pub(crate) fn members(&self, progress: &Progress) -> Result<Vec<Self>> {
-        Unpacker { progress, allowance: most_unpacked(self.size()), depth: 0 }.members(self)
+    pub(crate) fn members(&self, left_out: &mut Vec<LeftOut>, progress: &Progress) -> Result<Vec<Self>> {
+        Unpacker { progress, left_out, allowance: most_unpacked(self.size()), depth: 0 }.members(self)
     }
 
     /// One source for each table in this one: each member of a zip or tar, each table of a SQLite database, and each
     /// layout of sheets in a workbook. Sheets with the same header stay together, under the name of the first.
     pub fn tables(&self, progress: &Progress) -> Result<Vec<Self>> {
+        Ok(self.members(&mut Vec::new(), progress)?.iter().flat_map(Self::own_tables).collect())
+    }
+
+    /// The tables of one member.
+    pub(crate) fn own_tables(&self) -> Vec<Self> {
         // A workbook that cannot be read is reported when it is imported, and does not cost the other members.
-        let split = |member: Self| member.sheet_layouts().ok().filter(|parts| parts.len() > 1).unwrap_or(vec![member]);
-        Ok(self.members(progress)?.into_iter().flat_map(split).collect())
+        self.sheet_layouts().ok().filter(|parts| parts.len() > 1).unwrap_or_else(|| vec![self.clone()])
     }
 
     fn sheet_layouts(&self) -> Result<Vec<Self>> {
@@ -40,6 +61,7 @@ impl Source {
 
 struct Unpacker<'a> {
     progress: &'a Progress,
+    left_out: &'a mut Vec<LeftOut>,
     /// How many more bytes may be unpacked, at all depths together.
     allowance: u64,
     depth: usize,
@@ -147,22 +169,28 @@ impl Unpacker<'_> {
     ) -> Result<Option<Source>> {
         self.progress.check()?;
         let steps: Vec<&str> = path.split('/').filter(|step| !["", ".", ".."].contains(step)).collect();
+        let name = format!("{}/{}", container.name(), steps.join("/"));
         if !steps.iter().copied().all(is_event_file) {
+            self.left_out.push(LeftOut::new(&name, "it is hidden, or a marker, a journal or a model"));
             return Ok(None);
         }
-        let name = format!("{}/{}", container.name(), steps.join("/"));
         let mut content = Guarded { bytes: content.take(self.allowance), fault: None };
-        let copy = Source::spooled(&name, |copy| {
+        let mut copy = Source::spooled(&name, |copy| {
             io::copy(&mut content, copy)?;
             changed.map_or(Ok(()), |changed| copy.as_file().set_modified(changed))
         })?;
+        copy.is_found = true;
         self.allowance = content.bytes.limit();
         match content.fault {
             _ if self.allowance == 0 => Err(Error::input(container.name(), None, too_much_unpacked())),
             Some(fault) => {
                 Ok(Some(Source::unreadable(&name, format!("it cannot be unpacked ({fault}). Get a sound copy of it"))))
             }
-            None => Ok(Some(copy).filter(|copy| copy.size() > 0)),
+            None if copy.size() == 0 => {
+                self.left_out.push(LeftOut::new(&name, "the file is empty"));
+                Ok(None)
+            }
+            None => Ok(Some(copy)),
         }
     }
 }

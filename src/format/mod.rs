@@ -42,6 +42,7 @@ mod xml_layout;
 mod xml_stream;
 mod zeros;
 
+pub use container::LeftOut;
 pub(crate) use detect::{Hints, detect, format_names, is_text_format};
 pub(crate) use detected::Detected;
 pub(crate) use folder::event_files;

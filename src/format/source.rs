@@ -25,6 +25,8 @@ pub struct Source {
     length: u64,
     /// The table of a database, or the sheets of a workbook, that this source stands for. Empty for the whole file.
     pub(super) parts: Vec<String>,
+    /// Whether it was found in a folder or a container, and not named by itself.
+    pub(super) is_found: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +59,8 @@ impl Source {
         if let Some(error) = unlisted.pop() {
             return Err(error);
         }
-        let sources: Vec<Self> = files.iter().map(|file| Self::file(file.display().to_string(), file)).collect();
+        let found = |file: &PathBuf| Self { is_found: true, ..Self::file(file.display().to_string(), file) };
+        let sources: Vec<Self> = files.iter().map(found).collect();
         if sources.is_empty() {
             return Err(Error::input(
                 &name,
@@ -99,7 +102,12 @@ impl Source {
     }
 
     fn new(name: impl Into<String>, content: Content) -> Self {
-        Self { name: name.into(), content, length: u64::MAX, parts: Vec::new() }
+        Self { name: name.into(), content, length: u64::MAX, parts: Vec::new(), is_found: false }
+    }
+
+    /// Whether an import may go on without it: nobody has named it, and it is whole.
+    pub(crate) fn may_be_left_out(&self) -> bool {
+        self.is_found && !matches!(self.content, Content::Unreadable(_))
     }
 
     /// Only these tables or sheets of the file, under the name of the first.
@@ -164,7 +172,7 @@ impl Source {
     }
 
     /// The extension that tells the format: `csv` for `a.csv.gz`.
-    pub(super) fn extension(&self) -> String {
+    pub(crate) fn extension(&self) -> String {
         extension(Path::new(without_packing(&self.name)))
     }
 
@@ -174,7 +182,7 @@ impl Source {
         if !head.is_empty() && Packing::of(&head).is_none() {
             return Ok(self.clone());
         }
-        Self::from_reader(&self.name, self.open(&Progress::default(), "")?)
+        Ok(Self { is_found: self.is_found, ..Self::from_reader(&self.name, self.open(&Progress::default(), "")?)? })
     }
 
     /// Empty for embedded bytes.

@@ -184,7 +184,11 @@ impl App {
                     || report.diagnostics.iter().any(is_news)
                     || report.counts.duplicates + report.counts.replaced > 0;
                 let alerts: String = report.alerts.iter().map(|change| format!("; {change}")).collect();
-                let status = Status::Done(format!("Imported {}{alerts}", counted(report.counts.events, "event")));
+                let left_out = match report.left_out.len() {
+                    0 => String::new(),
+                    count => format!("; left out {}", counted(count as u64, "file")),
+                };
+                let status = Status::Done(format!("Imported {}{left_out}{alerts}", counted(report.counts.events, "event")));
                 Ok(Done::opened(archive, status, needs_a_look.then(|| report.into())))
             }),
             Command::Change(change) => {

@@ -1,6 +1,7 @@
 //! The pipeline: read, store, then hand each batch to the event services.
 
 mod account;
+mod bundle;
 mod choose;
 mod currencies;
 mod duplicates;
@@ -29,6 +30,7 @@ mod transfer;
 mod validate;
 
 pub(crate) use extract::{columns_to_read, extract};
+pub(crate) use bundle::{are_mixed_logs, files_by_format};
 pub(crate) use live::{Admission, LiveSource};
 pub use options::{DecimalMark, ImportOptions};
 pub(crate) use pipeline::Pipeline;

@@ -133,6 +133,7 @@ impl Pipeline {
         let Remarks { warnings, alerts } = self.update(progress)?;
         report.warn_of(warnings);
         report.fold_warnings();
+        report.tell_left_out(plan.left_out.as_deref().unwrap_or_default());
         Ok(ImportReport { alerts, ..report })
     }
 

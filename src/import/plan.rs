@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
+use rayon::prelude::*;
+
+use super::bundle::Intake;
 use super::revise::ModelChange;
 use super::survey::{Surveyed, survey};
 use super::{ImportOptions, SampledSource, sample_files, sample_store};
 use crate::error::{Error, Result};
 use crate::event::ImpliedSet;
 use crate::files::DATABASE_FILE;
-use crate::format::Source;
+use crate::format::{LeftOut, Source};
 use crate::model::{Model, ModelFile, Shaping};
 use crate::progress::Progress;
 use crate::store::Store;
@@ -20,6 +23,8 @@ pub struct ImportPlan {
     pub(crate) sources: Vec<Surveyed>,
     /// Why the other sources cannot be read.
     pub(crate) errors: Vec<String>,
+    /// `None` unless the sources are a bundle of logs.
+    pub(crate) left_out: Option<Vec<LeftOut>>,
     pub(crate) model: ModelChange,
     pub(super) skips_duplicates: bool,
     pub(super) replaces: Option<String>,
@@ -77,18 +82,36 @@ impl ImportPlan {
         let options =
             &ImportOptions { like_earlier: options.like_earlier || options.replace.is_some(), ..options.clone() };
 
-        let (mut surveyed, mut errors) = (Vec::new(), Vec::new());
-        let members = sources.iter().flat_map(|source| {
-            parts(source, options, &shaping, progress)
-                .map_or_else(|error| vec![Err(error)], |members| members.into_iter().map(Ok).collect())
-        });
-        for member in members {
-            match member.and_then(|member| survey(&member, options, &text_formats, earlier, progress)) {
-                Ok(source) => surveyed.push(source),
-                Err(error @ (Error::Input { .. } | Error::Io { .. })) => errors.push(error),
+        let (mut intake, mut members) = (Intake::default(), Vec::new());
+        for source in sources {
+            match parts(source, options, &shaping, &mut intake.left_out, progress) {
+                Ok(parts) => members.extend(parts),
+                Err(error @ (Error::Input { .. } | Error::Io { .. })) => intake.fail(None, error),
                 Err(error) => return Err(error),
             }
         }
+        let outcomes: Vec<_> = match members.as_slice() {
+            [only] => vec![survey(only, options, &text_formats, earlier, progress)],
+            _ => members.par_iter().map(|member| survey(member, options, &text_formats, earlier, progress)).collect(),
+        };
+        for (member, outcome) in members.iter().zip(outcomes) {
+            match outcome {
+                Ok(source) => intake.surveyed.push(source),
+                Err(error @ (Error::Input { .. } | Error::Io { .. })) => intake.fail(Some(member), error),
+                Err(error) => return Err(error),
+            }
+        }
+        let is_bundle = intake.is_bundle();
+        if is_bundle && options.auto {
+            intake.leave_out_strays(&shaping);
+        }
+        if is_bundle {
+            let in_year = |source: &Source, year| {
+                survey(source, &ImportOptions { year: Some(year), ..options.clone() }, &text_formats, earlier, progress)
+            };
+            intake.align_years(in_year, progress)?;
+        }
+        let (mut errors, Intake { mut surveyed, left_out, .. }) = (intake.take_errors(is_bundle), intake);
         // The files of one import spell their levels alike.
         let case = surveyed.iter().find_map(|source| source.reading.level_case);
         surveyed.iter_mut().for_each(|source| source.reading.level_case = source.reading.level_case.and(case));
@@ -108,6 +131,7 @@ impl ImportPlan {
         let plan = Self {
             sources: surveyed,
             errors: errors.iter().map(Error::to_string).collect(),
+            left_out: is_bundle.then_some(left_out),
             model: change,
             skips_duplicates: options.skip_duplicates,
             replaces: options.replace.clone(),
@@ -128,12 +152,19 @@ impl ImportPlan {
 }
 
 /// The members of a container. The sheets of a workbook are tables of their own where they are to be shaped.
-fn parts(source: &Source, options: &ImportOptions, shaping: &Shaping, progress: &Progress) -> Result<Vec<Source>> {
+fn parts(
+    source: &Source,
+    options: &ImportOptions,
+    shaping: &Shaping,
+    left_out: &mut Vec<LeftOut>,
+    progress: &Progress,
+) -> Result<Vec<Source>> {
+    let members = source.members(left_out, progress)?;
     if options.sheet.is_none() && (options.auto || !shaping.shapes.is_empty()) {
-        let tables = source.tables(progress)?;
+        let tables = Vec::from_iter(members.iter().flat_map(Source::own_tables));
         if options.auto || tables.iter().any(|table| shaping.shape_for(table.name()).is_some()) {
             return Ok(tables);
         }
     }
-    source.members(progress)
+    Ok(members)
 }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::account::REPORTED_REJECTIONS;
+use crate::format::LeftOut;
 use crate::metric::AlertChange;
 use crate::store::{RecordCounts, RejectedRecord};
 use crate::warning::Warning;
@@ -19,6 +20,8 @@ pub struct ImportReport {
     pub warnings: Vec<String>,
     /// Why a source could not be read, or not to its end. The other sources are imported all the same.
     pub errors: Vec<String>,
+    /// The files in a bundle of logs that hold no events. They are no errors, and the first few are among the warnings.
+    pub left_out: Vec<LeftOut>,
     /// Whether the import was stopped. What it had stored stays, and running it again adds the rest.
     pub cancelled: bool,
     /// The alerts that it raised or cleared.
@@ -58,6 +61,7 @@ impl ImportReport {
         self.counts += other.counts;
         self.warn_of(other.diagnostics);
         self.errors.extend(other.errors);
+        self.left_out.extend(other.left_out);
         self.alerts.extend(other.alerts);
         self.sources.extend(other.sources);
         self.first_rejected.extend(other.first_rejected);
@@ -78,6 +82,15 @@ impl ImportReport {
             };
             std::mem::take(count).checked_sub(1).map(|count| *others = count).is_some()
         });
+    }
+
+    /// Goes last, since these warnings are texts only: the window lists the files instead.
+    pub(super) fn tell_left_out(&mut self, left_out: &[LeftOut]) {
+        const MOST_TOLD: usize = 50;
+        self.left_out = left_out.to_vec();
+        let told = left_out.iter().take(MOST_TOLD).map(|own| format!("{} was left out: {}", own.file, own.reason));
+        let more = left_out.len().checked_sub(MOST_TOLD).filter(|more| *more > 0);
+        self.warnings.extend(told.chain(more.map(|more| format!("and {more} more. --json lists them all"))));
     }
 
     pub(crate) fn retain_warnings(&mut self, keep: impl FnMut(&mut Warning) -> bool) {

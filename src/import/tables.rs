@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::account::time_warnings;
+use super::bundle::is_log;
 use super::interpret::{Interpreter, TimeTally};
 use super::reinterpret::StoredRows;
 use super::survey::Surveyed;
@@ -37,14 +38,14 @@ pub(crate) struct SampledSource {
 /// Whether its records may be rows of a business table, as opposed to a log that names its own time and type.
 fn is_table(reading: &Reading) -> bool {
     let is_open = reading.standard.time_field.is_none() && reading.standard.sets.is_empty();
-    TABLE_FORMATS.contains(&reading.format.as_str()) || (is_open && reading.format == "json")
+    TABLE_FORMATS.contains(&reading.format.as_str()) || (is_open && reading.format == "json" && !is_log(reading))
 }
 
 /// How many records to take from each of these sources. A lone table has nothing to meet.
 fn allowances<'a>(readings: impl Iterator<Item = &'a Reading> + Clone) -> impl Iterator<Item = usize> {
     let (tables, logs): (Vec<_>, Vec<_>) = readings.clone().partition(|reading| is_table(reading));
-    let has_several =
-        readings.clone().any(|own| Some(own.signature) != readings.clone().next().map(|any| any.signature));
+    let first = readings.clone().next().map(|any| any.signature);
+    let has_several = readings.clone().any(|own| Some(own.signature) != first);
     readings.map(move |reading| {
         match is_table(reading) {
             true if has_several => MOST_TABLE_ROWS / tables.len().min(4).max(tables.len() / 8),
@@ -79,7 +80,7 @@ pub(crate) fn sample_files(sources: &[Surveyed], first_id: i64, progress: &Progr
     sources.par_iter().enumerate().with_max_len(1).map(sample).collect()
 }
 
-fn sample_file(surveyed: &Surveyed, id: i64, most: usize, progress: &Progress) -> Result<SampledSource> {
+pub(super) fn sample_file(surveyed: &Surveyed, id: i64, most: usize, progress: &Progress) -> Result<SampledSource> {
     let (name, reading) = (surveyed.detected.source.name().to_owned(), surveyed.reading.clone());
     let mut interpreter = Interpreter::new(&surveyed.reading, id)?;
     let (mut rows, mut remarks, mut read, mut rejected) = (Vec::new(), Vec::new(), 0, Vec::new());

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
+use super::Hints;
 use super::names::{Name, is_in};
 use super::trial::Sample;
 use crate::event::{Catalog, Entry, Kind};
@@ -43,14 +44,20 @@ struct Attribute<'a> {
 }
 
 /// The key choices of each likely set with what speaks for it, the likeliest first.
-pub(super) fn candidate_sets(sample: &Sample, hints: &[String]) -> Vec<(Vec<KeyChoice>, String)> {
+pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoice>, String)> {
     let (places, catalog) = (sample.places_in_event_order(), &sample.catalog());
     let attributes =
         (0..catalog.attributes.len() as u32).filter_map(|number| Attribute::read(sample, catalog, number, &places));
-    let hint = |member: &Attribute<'_>| hints.iter().position(|hint| hint == member.name);
+    let hint = |member: &Attribute<'_>| hints.keys.iter().position(|hint| hint == member.name);
     let mut groups: Vec<Vec<Attribute<'_>>> = Vec::new();
-    for attribute in attributes.filter(|own| hint(own).is_some() || own.may_hold_keys()) {
-        match groups.iter_mut().find(|group| group.iter().any(|member| member.shares_keys_with(&attribute))) {
+    let traveller = |member: &Attribute<'_>| Name::of_column(member.name).traveller().filter(|_| hints.are_mixed_logs);
+    for attribute in attributes.filter(|own| hint(own).is_some() || traveller(own).is_some() || own.may_hold_keys()) {
+        // The beginnings of two logs may be days apart, and then only the names tell.
+        let is_named_alike = |member: &Attribute<'_>| {
+            traveller(member).is_some() && traveller(member) == traveller(&attribute) && member.is_shaped_like(&attribute)
+        };
+        let belongs = |member: &Attribute<'_>| member.shares_keys_with(&attribute) || is_named_alike(member);
+        match groups.iter_mut().find(|group| group.iter().any(belongs)) {
             Some(group) => group.push(attribute),
             None => groups.push(vec![attribute]),
         }
@@ -83,11 +90,15 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &[String]) -> Vec<(Vec<KeyC
             is_id_column || types.len() > 1,
             if is_id_column { 0 } else { linked },
         );
-        (group.iter().filter_map(hint).min().unwrap_or(usize::MAX), std::cmp::Reverse(likelihood))
+        let is_named = group.iter().any(|member| traveller(member).is_some());
+        let is_passed_on = hints.are_mixed_logs && !is_rare && !is_party && (is_named || group.len() > 1);
+        let first_hint = group.iter().filter_map(hint).min().unwrap_or(usize::MAX);
+        (!(is_passed_on && is_named), !is_passed_on, first_hint, std::cmp::Reverse(likelihood))
     });
     // A set is named after its first attribute.
-    groups.iter_mut().for_each(|group| group.sort_by_key(|member| std::cmp::Reverse(member.types.len())));
-    groups.iter().map(|group| (key_choices(group, catalog), evidence(group, hint(&group[0]).is_some()))).collect()
+    groups.iter_mut().for_each(|group| group.sort_by_key(|member| std::cmp::Reverse((traveller(member).map(|_| member.name.len()), member.types.len()))));
+    let described = |group: &Vec<Attribute<'_>>| (key_choices(group, catalog, hints), evidence(group, hint(&group[0]).is_some()));
+    groups.iter().map(described).collect()
 }
 
 fn evidence(group: &[Attribute<'_>], is_hinted: bool) -> String {
@@ -101,11 +112,14 @@ fn evidence(group: &[Attribute<'_>], is_hinted: bool) -> String {
         );
     };
     let shared = second.values.keys().filter(|value| first.values.contains_key(*value)).count();
+    if shared * 2 < second.values.len().min(first.values.len()) {
+        return format!("`{}` and `{}` are named and shaped alike", first.name, second.name);
+    }
     let share = Scale::Share.show_figure(Some(shared as f64 / second.values.len() as f64));
     format!("{share} of the values of `{}` are in `{}`", second.name, first.name)
 }
 
-fn key_choices(group: &[Attribute<'_>], catalog: &Catalog) -> Vec<KeyChoice> {
+fn key_choices(group: &[Attribute<'_>], catalog: &Catalog, hints: &Hints) -> Vec<KeyChoice> {
     let choice = |event_type: &str, members: Vec<&Attribute<'_>>| KeyChoice {
         event_type: event_type.into(),
         attributes: members.iter().map(|member| member.name.to_owned()).collect(),
@@ -114,7 +128,8 @@ fn key_choices(group: &[Attribute<'_>], catalog: &Catalog) -> Vec<KeyChoice> {
     for event_type in group.iter().flat_map(|member| &member.types) {
         types.extend((!types.contains(event_type)).then_some(*event_type));
     }
-    if group.len() == 1 || types.len() > MOST_LISTED_TYPES {
+    // A log's types are its levels, and the first error may come long after the sample.
+    if group.len() == 1 || hints.are_mixed_logs || types.len() > MOST_LISTED_TYPES {
         return vec![choice("*", group.iter().collect())];
     }
     types
@@ -210,6 +225,15 @@ impl<'a> Attribute<'a> {
             && repeated.len() * 3 >= self.values.len()
             && !is_prose
             && repeated.iter().map(|seen| f64::from(seen.last - seen.first)).sum::<f64>() < by_chance * 0.3
+    }
+
+    /// Whether the values of both are mostly of one length.
+    fn is_shaped_like(&self, other: &Self) -> bool {
+        let usual_length = |own: &Self| {
+            let mut lengths = Vec::from_iter(own.values.keys().map(|text| text.len()));
+            *lengths.select_nth_unstable(own.values.len() / 2).1
+        };
+        usual_length(self) == usual_length(other)
     }
 
     fn shares_keys_with(&self, other: &Self) -> bool {

@@ -6,17 +6,34 @@ use super::trial::{Sample, reach};
 use super::{Choice, Proposal, Question, Reach};
 use crate::correlate::Correlation;
 use crate::error::Result;
+use crate::event::Reading;
+use crate::import::are_mixed_logs;
 use crate::model::{Linking, Model, ModelEdit, ModelFile};
 
 const MOST_SETS: usize = 10;
 /// With fewer events than this, a bridge that joins everything may well be right.
 const FEW_EVENTS: u64 = 50;
 
-/// Sets, the likeliest first, then at most one bridge. `hints` are the fields that the layouts know to be keys.
+/// What the sources' formats say about keys.
+pub(super) struct Hints {
+    /// The fields that the layouts know to be keys.
+    pub keys: Vec<String>,
+    /// In the logs of several programs, the case is the request that they pass on, and no program's own key.
+    pub are_mixed_logs: bool,
+}
+
+impl Hints {
+    pub fn of<'a>(readings: impl Iterator<Item = &'a Reading> + Clone) -> Self {
+        let keys = readings.clone().flat_map(|reading| &reading.standard.keys).cloned().collect();
+        Self { keys, are_mixed_logs: are_mixed_logs(readings) }
+    }
+}
+
+/// Sets, the likeliest first, then at most one bridge.
 pub(super) fn from_events(
     sample: &Sample,
     model: &Model,
-    hints: &[String],
+    hints: &Hints,
     questions: &mut Vec<Question>,
 ) -> Result<Vec<Proposal>> {
     let mut file = ModelFile::new("the proposals", &model.text);
@@ -37,15 +54,17 @@ pub(super) fn from_events(
         proposal.reach = reach(&with_sets, &linked, with_sets.correlation(&proposal.name)?);
     }
 
-    let is_hinted = |own: &Proposal| own.attributes().any(|name| hints.iter().any(|hint| hint == name));
+    let is_hinted = |own: &Proposal| own.attributes().any(|name| hints.keys.iter().any(|hint| hint == name));
     let fit = Vec::from_iter(proposals.iter().filter(|own| may_be_case(own, is_hinted(own))));
     let declared = model.correlations.iter().filter(|spec| spec.rank() == 2).map(|spec| spec.name.as_str());
-    let is_link = |own: &&&Proposal| own.name == fit[0].name || !is_party(own);
+    let is_passed_on = |own: &Proposal| hints.are_mixed_logs && own.attributes().any(|name| Name::of_column(name).travels());
+    let is_link =
+        |own: &&&Proposal| own.name == fit[0].name || (!is_party(own) && (is_passed_on(own) || !is_passed_on(fit[0])));
     let sets = Vec::from_iter(declared.chain(fit.iter().filter(is_link).map(|own| own.name.as_str())));
     let has_bridge = model.correlations.iter().any(|spec| spec.rank() == 3);
     let (bridged, whole) = if has_bridge { Default::default() } else { chain(sample, &file, &sets)? };
     // A layout that names its keys has said that the address is none.
-    let is_bystander = |own: &Proposal| !hints.is_empty() && !is_hinted(own) && is_party(own);
+    let is_bystander = |own: &Proposal| !hints.keys.is_empty() && !is_hinted(own) && is_party(own);
     let first = fit
         .first()
         .filter(|own| model.correlations.is_empty() && !is_marginal(own, is_hinted(own)) && !is_bystander(own));
@@ -53,6 +72,7 @@ pub(super) fn from_events(
     if let [best, second, ..] = fit.as_slice()
         && first.is_some()
         && !is_hinted(best)
+        && !is_passed_on(best)
         && !bridged.contains(&second.name)
         && is_rival(best, second)
     {

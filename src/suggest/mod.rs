@@ -9,7 +9,7 @@ mod trial;
 
 use serde::Serialize;
 
-use self::events::from_events;
+use self::events::{Hints, from_events};
 pub use self::proposal::Proposal;
 use self::proposal::{accepted, choose_case};
 pub(crate) use self::tables::{Choice, Choices, ColumnName, ColumnRole, Proposed, Question, TableRole, Tables};
@@ -61,7 +61,7 @@ pub(crate) fn suggest(store: &Store, model: &Model, progress: &Progress) -> Resu
             correlations
         }
         None => {
-            let hints = Vec::from_iter(store.sources.iter().flat_map(|own| &own.reading.standard.keys).cloned());
+            let hints = Hints::of(store.sources.iter().map(|own| &own.reading));
             let mut proposals =
                 from_events(&Sample::read(store, EXAMINED_EVENTS, progress)?, model, &hints, &mut questions)?;
             let trial =

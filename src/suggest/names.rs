@@ -139,6 +139,22 @@ impl Name {
         self.subject().last().map(String::as_str).filter(|word| is_in(CASE_NOUNS, word))
     }
 
+    /// What a log's key is of, if programs pass it on: `request` for `reqId`, `rid` and `X-Request-ID`.
+    pub fn traveller(&self) -> Option<&'static str> {
+        let is_id = self.is_key() || self.0.len() == 1;
+        match self.subject().last()?.as_str() {
+            "req" | "rid" | "rq" if is_id => Some("request"),
+            "request" | "correlation" | "corr" if self.is_key() => Some("request"),
+            "trace" if is_id => Some("trace"),
+            "transaction" | "txn" | "tx" if self.is_key() => Some("transaction"),
+            _ => None,
+        }
+    }
+
+    pub fn travels(&self) -> bool {
+        self.traveller().is_some()
+    }
+
     pub fn is_plan(&self) -> bool {
         let is_compound = |word: &String| {
             ["wunsch", "soll", "fällig", "fallig"].iter().any(|start| word.starts_with(start))

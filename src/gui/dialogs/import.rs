@@ -210,6 +210,7 @@ impl ImportDialog {
         self.preview.error.iter().for_each(|error| error_ui(ui, error));
         match (&self.preview.value, &self.preview.error) {
             (Some(preview), None) => {
+                super::bundle::bundle_ui(ui, preview);
                 let clicked = self.panel.ui(ui, jobs, preview, self.preview.is_pending());
                 if let Some(remedy) = clicked.as_ref().and_then(|warning| warning.remedy()) {
                     self.reading.apply(ui, &remedy, &mut self.shows_reading);

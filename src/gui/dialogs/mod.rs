@@ -2,6 +2,7 @@
 
 mod backup;
 mod calendar;
+mod bundle;
 mod export;
 mod extraction;
 mod follow;

@@ -65,6 +65,7 @@ pub(super) fn report_ui(ui: &mut Ui, report: &ImportReport, commands: &mut Vec<C
                 commands.extend(warning.file().map(|file| Command::ShowSource(file.to_owned())));
             }
         }
+        super::bundle::left_out_ui(ui, &report.left_out);
         if !report.first_rejected.is_empty() {
             section(ui, "The first rejected records");
             report.first_rejected.iter().for_each(|record| record_ui(ui, record));

@@ -19,7 +19,7 @@ pub(crate) use self::shapes::TableProposal;
 use self::shapes::{ROW_NUMBER, Shapes};
 pub(crate) use self::trial::Outcome;
 use self::trial::Trial;
-use super::{Proposal, accepted, choose_case, from_events};
+use super::{Hints, Proposal, accepted, choose_case, from_events};
 use crate::error::Result;
 use crate::event::Reading;
 use crate::import::SampledSource;
@@ -177,7 +177,7 @@ impl Tables {
             false => Vec::new(),
         };
         if !plans.iter().any(is_process) || (correlations.is_empty() && shaped.correlations.is_empty()) {
-            let hints = Vec::from_iter(self.sources.iter().flat_map(|own| &own.source.reading.standard.keys).cloned());
+            let hints = Hints::of(self.sources.iter().map(|own| &own.source.reading));
             correlations = from_events(&Trial::new(self, &shaped)?.sample(progress)?, &shaped, &hints, &mut questions)?;
         }
         if let Some(wanted) =
