@@ -19,13 +19,18 @@ pub fn print_row(work: &str, ours: f64, theirs: f64) {
 }
 
 pub fn install_peers() -> Result<PathBuf> {
-    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
+    install("peers", "benches/requirements.txt")
+}
+
+/// The Python of an environment that has these requirements.
+pub fn install(name: &str, requirements: &str) -> Result<PathBuf> {
+    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     let python = environment.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" });
     let created = python.exists()
         || Command::new("python3").args(["-m", "venv"]).arg(&environment).status().is_ok_and(|status| status.success());
     ensure!(created, "the peers need Python 3 with its venv module (Debian: python3-venv)");
-    let installed = Command::new(&python).args(["-m", "pip", "install", "-qr", "benches/requirements.txt"]).status()?;
-    ensure!(installed.success(), "pip could not install benches/requirements.txt");
+    let installed = Command::new(&python).args(["-m", "pip", "install", "-qr", requirements]).status()?;
+    ensure!(installed.success(), "pip could not install {requirements}");
     Ok(python)
 }
 

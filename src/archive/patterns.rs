@@ -1,5 +1,7 @@
 //! Message patterns, and what changed among them.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,7 @@ use crate::document::Block;
 use crate::error::{Error, Result};
 use crate::event::{BuiltIn, Position, Severity, Value};
 use crate::explore::{Change, ChangedValues, PatternRow, Patterns};
+use crate::patterns::value_spans;
 use crate::progress::Progress;
 use crate::report::{Scale, Subject, Table};
 use crate::search::{self, Search};
@@ -71,18 +74,28 @@ impl Archive {
         self.snapshot.store.message_count() > 0
     }
 
+    /// What finding all severities and patterns costs an import, for the benchmark.
+    #[doc(hidden)]
+    pub fn time_patterns(&self) -> Result<std::time::Duration> {
+        self.snapshot.store.time_mining()
+    }
+
     /// The name that means a built-in field here.
     pub(crate) fn field_name(&self, field: BuiltIn) -> &'static str {
         self.snapshot.store.catalog.name_of(field)
     }
 
-    /// The message of a row's example, with its header.
-    pub(crate) fn example_of(&self, row: &PatternRow) -> Result<String> {
+    /// The message of a row's example, and where the `<*>` with this number stands in it.
+    pub(crate) fn example_value(&self, row: &PatternRow, number: usize) -> Result<(String, Range<usize>)> {
         let store = &self.snapshot.store;
         let position = store.position(row.example)?;
         let event = store.events(&[position])?.remove(0);
         let message = store.message_field(position).and_then(|name| event.attribute(name));
-        Ok(message.map_or(event.event_type.clone(), |message| message.to_text().into_owned()))
+        let message = message.map(|message| message.to_text().into_owned()).unwrap_or_default();
+        let value = value_spans(&row.pattern, &message).and_then(|spans| spans.into_iter().nth(number));
+        let missing =
+            || Error::Request("the first line of this pattern has no value there. Select one in the reader".into());
+        Ok((message, value.filter(|value| !value.is_empty()).ok_or_else(missing)?))
     }
 }
 

@@ -46,6 +46,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         ],
     ),
     ("notes", &["m.ecloud AllOrderInformation=20475 --star --text 'The logger is broken'"]),
+    ("patterns", &["web.ecloud 'severity>=warning'", "web.ecloud --from '2024-03-01 10:00' --before"]),
     ("story", &["m.ecloud -o story.md"]),
     ("waterfall", &["m.ecloud AllOrderInformation=20475 -o waterfall.svg"]),
     ("clocks", &["web.ecloud --apply"]),

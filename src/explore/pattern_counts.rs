@@ -87,9 +87,9 @@ impl Tally {
             first: self.first.min(other.first),
             last: self.last.max(other.last),
             severity: match (self.severity, other.severity) {
-((own, count), (same, more)) if own == same => (own, count + more),
-(own, other) => own.max(other),
-},
+                ((own, count), (same, more)) if own == same => (own, count + more),
+                (own, other) => own.max(other),
+            },
             sources: (self.sources.0.min(other.sources.0), self.sources.1.max(other.sources.1)),
         };
     }
@@ -184,7 +184,7 @@ impl Patterns {
                 first: tally.first.0.get(),
                 last: tally.last,
                 severity: telling.severity.0,
-at_severity: tally.severity.1,
+                at_severity: tally.severity.1,
                 example: store.id(telling.first.1),
                 only_source: (is_only && store.source_names().len() > 1)
                     .then(|| store.source_names().get(source).to_owned()),

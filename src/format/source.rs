@@ -110,6 +110,12 @@ impl Source {
         self.is_found && !matches!(self.content, Content::Unreadable(_))
     }
 
+    /// Whether its beginning cannot be read or unpacked.
+    pub(crate) fn is_damaged(&self) -> bool {
+        let read = |bytes: Bytes| io::copy(&mut bytes.take(1 << 20), &mut io::sink()).is_ok();
+        !self.open(&Progress::default(), "").is_ok_and(read)
+    }
+
     /// Only these tables or sheets of the file, under the name of the first.
     pub(super) fn narrowed(&self, parts: Vec<String>) -> Self {
         let name = format!("{}/{}", self.name, parts[0].replace(['/', '\\'], "_"));
@@ -153,7 +159,7 @@ impl Source {
     }
 
     /// In bytes, as it is stored.
-    pub(super) fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         match &self.content {
             Content::Embedded(bytes) => bytes.len() as u64,
             Content::Received(bytes) => bytes.len() as u64,

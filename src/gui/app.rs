@@ -188,7 +188,8 @@ impl App {
                     0 => String::new(),
                     count => format!("; left out {}", counted(count as u64, "file")),
                 };
-                let status = Status::Done(format!("Imported {}{left_out}{alerts}", counted(report.counts.events, "event")));
+                let status =
+                    Status::Done(format!("Imported {}{left_out}{alerts}", counted(report.counts.events, "event")));
                 Ok(Done::opened(archive, status, needs_a_look.then(|| report.into())))
             }),
             Command::Change(change) => {

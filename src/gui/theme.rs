@@ -5,8 +5,6 @@ use egui::{
     Theme, Ui, vec2,
 };
 
-use crate::Severity;
-
 pub(super) struct Palette {
     /// Behind lists and plots.
     pub canvas: Color32,
@@ -92,19 +90,22 @@ const LIGHT: Palette = Palette {
     ],
 };
 
-pub(super) fn palette(ui: &Ui) -> &'static Palette {
-    if ui.visuals().dark_mode { &DARK } else { &LIGHT }
+impl Palette {
+    /// Of the type or the value with this number. One that spells a severity has that one's, so that red means error.
+    pub fn category(&self, number: usize, severity: Option<crate::Severity>) -> Color32 {
+        use crate::Severity::{Debug, Error, Fatal, Info, Trace, Warning};
+        match severity {
+            Some(Error | Fatal) => self.error,
+            Some(Warning) => self.warning,
+            Some(Info) => self.categories[4],
+            Some(Debug | Trace) => self.subdued,
+            None => self.categories[number % self.categories.len()],
+        }
+    }
 }
 
-/// Red and amber mean trouble, and all else stays quiet.
-pub(super) fn severity_colour(ui: &Ui, severity: Option<Severity>) -> Color32 {
-    let palette = palette(ui);
-    match severity {
-        Some(Severity::Error | Severity::Fatal) => palette.error,
-        Some(Severity::Warning) => palette.warning,
-        Some(Severity::Info) => palette.categories[4],
-        Some(Severity::Debug | Severity::Trace) | None => palette.subdued,
-    }
+pub(super) fn palette(ui: &Ui) -> &'static Palette {
+    if ui.visuals().dark_mode { &DARK } else { &LIGHT }
 }
 
 /// Behind pictures that are drawn for a page.

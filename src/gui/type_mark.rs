@@ -4,7 +4,7 @@ use egui::{Color32, Painter, Pos2, Rect, Shape, Stroke, Ui, vec2};
 
 use foldhash::HashMap;
 
-use super::theme::{palette, severity_colour};
+use super::theme::palette;
 use crate::{Info, Severity};
 
 /// The corners of each shape after the circle.
@@ -39,7 +39,7 @@ impl TypeMark {
     }
 
     pub fn colour(self, ui: &Ui) -> Color32 {
-        if self.severity.is_some() { severity_colour(ui, self.severity) } else { palette(ui).categories[self.index % 7] }
+        palette(ui).category(self.index, self.severity)
     }
 
     pub fn paint(self, painter: &Painter, centre: Pos2, radius: f32, colour: Color32) {

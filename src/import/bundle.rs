@@ -56,7 +56,8 @@ pub(super) struct Intake {
 impl Intake {
     /// `source` is `None` for a container that could not be opened.
     pub fn fail(&mut self, source: Option<&Source>, error: Error) {
-        let is_junk = source.is_some_and(Source::may_be_left_out) && matches!(error, Error::Input { .. });
+        let is_junk = matches!(error, Error::Input { .. })
+            && source.is_some_and(|own| own.may_be_left_out() && !own.is_damaged());
         self.failures.push((error, is_junk));
     }
 
@@ -101,7 +102,11 @@ impl Intake {
     }
 
     /// A file's date may be that of its copy, so a log without years that would lie far after the others is put in theirs.
-    pub fn align_years(&mut self, survey: impl Fn(&Source, i16) -> Result<Surveyed>, progress: &Progress) -> Result<()> {
+    pub fn align_years(
+        &mut self,
+        survey: impl Fn(&Source, i16) -> Result<Surveyed>,
+        progress: &Progress,
+    ) -> Result<()> {
         let assumed = |own: &Surveyed| own.warnings.iter().any(|warning| matches!(warning, Warning::AssumedYear(_)));
         if !self.surveyed.iter().any(assumed) {
             return Ok(());
@@ -118,7 +123,8 @@ impl Intake {
             let Some(first) = beginning(own)?.filter(|first| first.seconds_since(latest) > LATEST_BEGINNING) else {
                 continue;
             };
-            let year = Zone::UTC.clock_at(first).year() - (first.seconds_since(latest) / SECONDS_PER_YEAR).round() as i16;
+            let year =
+                Zone::UTC.clock_at(first).year() - (first.seconds_since(latest) / SECONDS_PER_YEAR).round() as i16;
             *own = survey(&own.detected.source, year)?;
             own.warnings.push(Warning::YearOfOtherLogs(year));
         }

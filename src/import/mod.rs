@@ -29,8 +29,8 @@ mod time_reader;
 mod transfer;
 mod validate;
 
-pub(crate) use extract::{columns_to_read, extract};
 pub(crate) use bundle::{are_mixed_logs, files_by_format};
+pub(crate) use extract::{columns_to_read, extract};
 pub(crate) use live::{Admission, LiveSource};
 pub use options::{DecimalMark, ImportOptions};
 pub(crate) use pipeline::Pipeline;

@@ -101,7 +101,10 @@ impl ImportReport {
     /// Adds a warning unless it is there already.
     pub(crate) fn warn(&mut self, warning: impl Into<Warning>) {
         let warning = warning.into();
-        if !self.diagnostics.contains(&warning) {
+        // Those of one file stand together, and thousands of files may each have one.
+        let is_near =
+            |known: &&Warning| warning.file().is_none() || known.file().is_none() || known.file() == warning.file();
+        if !self.diagnostics.iter().rev().take_while(is_near).any(|known| *known == warning) {
             self.warnings.push(warning.to_string());
             self.diagnostics.push(warning);
         }

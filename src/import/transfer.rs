@@ -3,7 +3,7 @@
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::account::Account;
 use super::duplicates::{Fingerprint, known_beginning, known_later};
@@ -23,6 +23,8 @@ use crate::store::{Addition, Due, RecordCounts, SourceRow, SourceState};
 /// Small files are committed together, up to about this size, since a commit costs more than importing one.
 const GROUP_BYTES: usize = 1 << 20;
 const SMALL_RECORDS: u64 = 1 << 10;
+/// A file below this size is done before threads for it would have started.
+const SMALL_BYTES: u64 = 64 << 10;
 
 /// What the sources of one import share.
 struct Run<'a> {
@@ -32,6 +34,9 @@ struct Run<'a> {
     overlap: Overlap,
     /// By the pattern of their shape.
     identities: HashMap<String, Identities>,
+    /// How the stored sources begin, and their names. A file that has neither need not be held against each of them.
+    first_digests: HashSet<u64>,
+    names: HashSet<String>,
     uncommitted_bytes: usize,
     progress: &'a Progress,
 }
@@ -58,7 +63,9 @@ impl Pipeline {
         } else {
             Overlap::new(&self.archive, &self.store, plan.skips_duplicates)?
         };
-        let mut run = Run { plan, outdated, overlap, identities: HashMap::default(), uncommitted_bytes: 0, progress };
+        let first_digests = self.store.sources.iter().flat_map(|own| &own.marks).map(|mark| mark.first).collect();
+        let (names, identities) = (self.store.sources.iter().map(|own| own.name.clone()).collect(), HashMap::default());
+        let mut run = Run { plan, outdated, overlap, identities, first_digests, names, uncommitted_bytes: 0, progress };
         let last_like: HashMap<u64, usize> = plan.sources.iter().map(|own| own.reading.signature).zip(0..).collect();
         for (number, source) in plan.sources.iter().enumerate() {
             let is_followed = number + 1 < plan.sources.len() && plan.skips_duplicates;
@@ -94,7 +101,14 @@ impl Pipeline {
         }
         preparer.overlap = std::mem::take(&mut run.overlap);
         let read = chunks(source.detected.open(progress, "Importing")?, BATCH_RECORDS);
-        let outcome = self.run_stages(run, read, &mut preparer, &mut row, &mut account);
+        let outcome = match source.detected.source.size() {
+            ..SMALL_BYTES => {
+                self.store_all(run, read.map(|records| preparer.prepare(records?)), &mut row, &mut account)
+            }
+            _ => self.run_stages(run, read, &mut preparer, &mut row, &mut account),
+        };
+        run.first_digests.extend(row.marks.iter().map(|mark| mark.first));
+        run.names.insert(row.name.clone());
         run.overlap = preparer.overlap;
         run.identities.extend(shape.as_ref().map(|shape| shape.pattern.clone()).zip(preparer.identities));
 
@@ -114,7 +128,9 @@ impl Pipeline {
 
     /// Finds out what the archive has of the source already.
     fn begin(&mut self, run: &Run<'_>, source: &Surveyed, account: &mut Account) -> Result<(SourceRow, Preparer)> {
-        let stored = if run.outdated.is_empty() { self.store.sources.as_slice() } else { &[] };
+        let may_be_known =
+            run.first_digests.contains(&source.first_digest) || run.names.contains(source.detected.source.name());
+        let stored = if run.outdated.is_empty() && may_be_known { self.store.sources.as_slice() } else { &[] };
         let earlier = known_beginning(source, stored, run.progress)?.known;
         let is_settled = earlier.is_some_and(|(row, _)| row.is_complete);
         let later = if is_settled { None } else { known_later(source, stored, run.progress)? };
@@ -238,19 +254,29 @@ impl Pipeline {
                     .into_iter()
                     .all(|records| to_store.send(records.and_then(|records| preparer.prepare(records))).is_ok())
             });
-            for prepared in from_preparer {
-                run.progress.check()?;
-                let prepared = prepared?;
-                run.uncommitted_bytes += prepared.addition.bytes();
-                // A user's own service is promised that what it gets is durable.
-                let is_ripe = prepared.counts.read >= SMALL_RECORDS
-                    || run.uncommitted_bytes >= GROUP_BYTES
-                    || self.has_own_services();
-                self.store_prepared(row, &prepared, account.counts.read, is_ripe && run.outdated.is_empty())?;
-                run.uncommitted_bytes *= usize::from(!is_ripe);
-                account.add(prepared);
-            }
-            Ok(())
+            self.store_all(run, from_preparer.into_iter(), row, account)
         })
+    }
+
+    fn store_all(
+        &mut self,
+        run: &mut Run<'_>,
+        all: impl Iterator<Item = Result<Prepared>>,
+        row: &mut SourceRow,
+        account: &mut Account,
+    ) -> Result<()> {
+        for prepared in all {
+            run.progress.check()?;
+            let prepared = prepared?;
+            run.uncommitted_bytes += prepared.addition.bytes();
+            // A user's own service is promised that what it gets is durable.
+            let is_ripe = prepared.counts.read >= SMALL_RECORDS
+                || run.uncommitted_bytes >= GROUP_BYTES
+                || self.has_own_services();
+            self.store_prepared(row, &prepared, account.counts.read, is_ripe && run.outdated.is_empty())?;
+            run.uncommitted_bytes *= usize::from(!is_ripe);
+            account.add(prepared);
+        }
+        Ok(())
     }
 }

@@ -284,7 +284,9 @@ impl Header {
                 let is_field = self.has_bars && (words <= 1 || !has_prose) && !cell.after.starts_with('{');
                 Some(is_field && self.accept(cell, Last::Other))
             }
-            "-" | "--" | "---" | ":" | "::" | ">" | "*" | "#" if words <= 1 && !has_prose && !(self.has_bars && cells > 0) => {
+            "-" | "--" | "---" | ":" | "::" | ">" | "*" | "#"
+                if words <= 1 && !has_prose && !(self.has_bars && cells > 0) =>
+            {
                 let ends = self.has_level && !self.has_bars && (cells > 0 || self.last == Last::Other);
                 let ends = ends && (cell.text == ":" || (cell.text == "-" && !cell.after.starts_with(" [")));
                 Some(if ends { self.close(cell) } else { self.accept(cell, Last::Other) })

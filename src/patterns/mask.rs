@@ -189,7 +189,10 @@ impl Masker<'_> {
     fn is_quoted_value(&self, at: usize, quoted: &str) -> bool {
         let first_word = quoted.split_once(' ').map(|(first, _)| first);
         let is_assigned = self.message[..at].ends_with('=') && !quoted.bytes().all(|byte| byte.is_ascii_alphabetic());
-        at > 0 && (quoted == "-" || (is_assigned && first_word.is_none()) || first_word.is_some_and(|first| !is_http_method(first)))
+        at > 0
+            && (quoted == "-"
+                || (is_assigned && first_word.is_none())
+                || first_word.is_some_and(|first| !is_http_method(first)))
     }
 }
 

@@ -53,7 +53,11 @@ impl WordKind {
             Some(kind) => kind,
             None if word.contains('_') => Self::Code,
             // `half-installed`, but not `web-server`.
-            None if word.rsplit_once('-').and_then(|(_, last)| Self::english(last.as_bytes())) == Some(Self::Outcome) => Self::Outcome,
+            None if word.rsplit_once('-').and_then(|(_, last)| Self::english(last.as_bytes()))
+                == Some(Self::Outcome) =>
+            {
+                Self::Outcome
+            }
             None => Self::Name,
         }
     }

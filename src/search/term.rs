@@ -11,11 +11,14 @@ use crate::error::Result;
 use crate::event::{BuiltIn, Field, Period, Severity, parse_clock};
 use crate::index::words::words_keeping;
 use crate::index::{Phrase, WordPattern};
-use crate::wording::{nearest, regex_problem, unknown};
+use crate::wording::{first_few, nearest, regex_problem, unknown};
 
 /// Longer spellings stand before their prefixes.
 const OPERATORS: [&str; 8] = ["!=", "<=", ">=", "==", "=", "<", ">", ":"];
 const QUOTES: [char; 4] = ['"', '“', '”', '„'];
+/// A name without backticks is looked for in so many bytes, and before so many operators.
+const LONGEST_NAME: usize = 120;
+const MOST_OPERATORS: usize = 3;
 /// How many words after `=` may extend its value.
 const MOST_VALUE_WORDS: usize = 32;
 
@@ -38,6 +41,9 @@ impl Parser<'_> {
             return self.comparison(comparison).map(Some);
         }
         if let Some(comparison) = self.field_and_operator()? {
+            return self.comparison(comparison).map(Some);
+        }
+        if let Some(comparison) = self.awkward_field() {
             return self.comparison(comparison).map(Some);
         }
         let token = self.token()?;
@@ -122,6 +128,30 @@ impl Parser<'_> {
         }))
     }
 
+    /// Reads `Order date>`, `"Order date">` and `Delay > 2d=`, where a field has such a name though backticks are missing.
+    fn awkward_field(&mut self) -> Option<Comparison> {
+        let rest = self.rest();
+        let head = &rest[..rest.floor_char_boundary(LONGEST_NAME)];
+        let operators = head.match_indices(['=', '<', '>', '!', ':']).take(MOST_OPERATORS);
+        let comparison = |(at, _): (usize, &str)| {
+            let operator = OPERATORS.into_iter().find(|operator| rest[at..].starts_with(operator))?;
+            let (typed, value) = (rest[..at].trim_end(), &rest[at + operator.len()..]);
+            let quoted = typed.strip_prefix(QUOTES).and_then(|name| name.strip_suffix(QUOTES));
+            let name = quoted.or(typed.strip_prefix('\'').and_then(|name| name.strip_suffix('\''))).unwrap_or(typed);
+            // `late Carrier=x` is a word and a condition, whatever other names there are.
+            let ends_in_field =
+                || typed.rsplit_once(char::is_whitespace).is_some_and(|(_, last)| self.target(last).is_some());
+            // Pasted text has a space or a path after its colon.
+            let is_pasted = operator == ":" && (value.is_empty() || value.starts_with([' ', '/', '\\']));
+            let is_awkward = name != typed || name.contains(|c: char| c.is_whitespace() || "=<>!\"".contains(c));
+            let target = (is_awkward && !is_pasted).then(|| self.target(name)).flatten()?;
+            (name != typed || !ends_in_field()).then_some((Comparison { target, operator }, rest.len() - value.len()))
+        };
+        let (comparison, length) = operators.filter_map(comparison).last()?;
+        self.position += length;
+        Some(comparison)
+    }
+
     /// Text that looks like a condition on an unknown field is searched as typed, but not silently.
     fn hint_at_field(&mut self, text: &str) {
         let Some(end) = text.find(['=', '<', '>', '!']).or_else(|| text.find(':')) else { return };
@@ -131,7 +161,24 @@ impl Parser<'_> {
         if !is_name || rest.len() < 2 || ["://", ":\\", "::"].iter().any(|path| rest.starts_with(path)) {
             return;
         }
+        if self.target(name).is_some() {
+            let operators = "=, !=, <, <=, >, >= or :";
+            return self.hints.push(format!(
+                "`{text}` was searched as text. To ask for the field `{name}`, write {operators} after it"
+            ));
+        }
         let (catalog, names) = (&self.snapshot.store.catalog, self.known_names());
+        let is_end_of = |known: &&String| {
+            let (known, name) = (known.to_lowercase(), name.to_lowercase());
+            known.strip_suffix(&name).is_some_and(|start| start.ends_with(|c: char| !c.is_alphanumeric()))
+        };
+        let longer = Vec::from_iter(names.iter().filter(is_end_of).map(|known| format!("`{known}`")));
+        if !longer.is_empty() {
+            let longer = first_few(&longer, 3);
+            return self
+                .hints
+                .push(format!("`{text}` was searched as text. To ask for a field, write its whole name: {longer}"));
+        }
         let nearest_field = |name| nearest(name, names.iter().map(String::as_str));
         let qualified = name.split_once('.').and_then(|(event_type, field)| {
             Some(format!("{}.{}", nearest(event_type, catalog.types.iter())?, nearest_field(field)?))

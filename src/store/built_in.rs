@@ -1,11 +1,13 @@
 //! The fields that every event has: its source and line, its severity and its pattern.
 
+use std::time::{Duration, Instant};
+
 use foldhash::HashMap;
 
 use super::Store;
 use crate::error::Result;
 use crate::event::{Batch, BuiltIn, Column, ColumnBuilder, Entry, FieldRef, Interner, Position, Reading, Severity};
-use crate::patterns::has_whole_lines;
+use crate::patterns::{Miner, has_whole_lines};
 
 /// The values of the field `source`.
 pub(super) struct SourceNames {
@@ -37,13 +39,30 @@ impl Store {
         if first != self.miner.len() || batch.len() == 0 {
             return;
         }
+        let mut miner = std::mem::take(&mut self.miner);
+        self.feed(&mut miner, self.locate(first as Position).0, batch);
+        self.miner = miner;
+    }
+
+    fn feed(&self, miner: &mut Miner, number: usize, batch: &Batch) {
         let (unknown, mut start) = (Reading::default(), 0);
-        for &(source, events) in &self.batches[self.locate(first as Position).0].parts {
-            let found = self.sources.binary_search_by_key(&source, |own| own.id);
-            let reading = found.map_or(&unknown, |found| &self.sources[found].reading);
-            self.miner.add(batch, start..start + events as usize, reading);
+        for &(source, events) in &self.batches[number].parts {
+            miner.add(batch, start..start + events as usize, self.source(source).map_or(&unknown, |own| &own.reading));
             start += events as usize;
         }
+    }
+
+    /// How long it takes to mine all events again and to group their forms, without reading them.
+    pub fn time_mining(&self) -> Result<Duration> {
+        let (mut miner, mut spent) = (Miner::default(), Duration::ZERO);
+        for number in 0..self.batches.len() {
+            let (batch, start) = (self.read_batch(number)?, Instant::now());
+            self.feed(&mut miner, number, &batch);
+            spent += start.elapsed();
+        }
+        let start = Instant::now();
+        miner.pattern_names();
+        Ok(spent + start.elapsed())
     }
 
     /// How many events have been mined.

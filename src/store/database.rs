@@ -135,11 +135,11 @@ fn migrate(mut connection: Connection) -> Result<Connection> {
 }
 
 pub(super) fn setting<T: FromSql>(connection: &Connection, name: &str) -> Result<T> {
-    Ok(connection.query_row("SELECT value FROM settings WHERE name = ?", [name], |row| row.get(0))?)
+    Ok(connection.prepare_cached("SELECT value FROM settings WHERE name = ?")?.query_row([name], |row| row.get(0))?)
 }
 
 pub(super) fn set_setting(connection: &Connection, name: &str, value: impl ToSql) -> Result<()> {
-    connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))?;
+    connection.prepare_cached("INSERT OR REPLACE INTO settings VALUES (?, ?)")?.execute((name, value))?;
     Ok(())
 }
 

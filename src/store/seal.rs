@@ -1,7 +1,7 @@
 //! Checksums for the tables that hold plain text, of which SQLite keeps none.
 
-use rusqlite::Connection;
 use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Params};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::database::{set_setting, setting};
@@ -28,26 +28,26 @@ impl Seal {
     pub const ALL: [Self; 4] = [Self::MODEL, Self::SOURCES, Self::KEPT, Self::REJECTED];
 
     pub fn renew(self, connection: &Connection) -> Result<()> {
-        set_setting(connection, self.name, digest(connection, self.rows)?)
+        set_setting(connection, self.name, digest(connection, self.rows, [])?)
     }
 
     /// Takes in the rows that have just been added to its table.
     pub fn extend(self, connection: &Connection, added: usize) -> Result<()> {
-        let added = digest(connection, &format!("{} ORDER BY rowid DESC LIMIT {added}", self.rows))?;
+        let added = digest(connection, &format!("{} ORDER BY rowid DESC LIMIT ?", self.rows), [added as i64])?;
         set_setting(connection, self.name, setting::<i64>(connection, self.name)?.wrapping_add(added))
     }
 
     /// Takes in what `change` does to the one row with this id.
     pub fn update(self, connection: &Connection, id: i64, change: impl FnOnce() -> Result<()>) -> Result<()> {
-        let row = format!("{} WHERE id = {id}", self.rows);
-        let before = digest(connection, &row)?;
+        let row = format!("{} WHERE id = ?", self.rows);
+        let before = digest(connection, &row, [id])?;
         change()?;
-        let difference = digest(connection, &row)?.wrapping_sub(before);
+        let difference = digest(connection, &row, [id])?.wrapping_sub(before);
         set_setting(connection, self.name, setting::<i64>(connection, self.name)?.wrapping_add(difference))
     }
 
     pub fn holds(self, connection: &Connection) -> Result<bool> {
-        Ok(setting::<i64>(connection, self.name).ok() == Some(digest(connection, self.rows)?))
+        Ok(setting::<i64>(connection, self.name).ok() == Some(digest(connection, self.rows, [])?))
     }
 
     pub fn verify(self, connection: &Connection) -> Result<()> {
@@ -59,9 +59,9 @@ impl Seal {
     }
 }
 
-fn digest(connection: &Connection, sql: &str) -> Result<i64> {
+fn digest(connection: &Connection, sql: &str, parameters: impl Params) -> Result<i64> {
     let (mut statement, mut sum) = (connection.prepare_cached(sql)?, 0_i64);
-    let (width, mut rows) = (statement.column_count(), statement.query([])?);
+    let (width, mut rows) = (statement.column_count(), statement.query(parameters)?);
     while let Some(row) = rows.next()? {
         let digest = (0..width).try_fold(0, |digest, column| {
             row.get_ref(column).map(|value| match value {

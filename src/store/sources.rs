@@ -195,7 +195,7 @@ impl Store {
     /// An id that no source of this archive has ever had.
     pub fn next_source_id(&self) -> Result<i64> {
         let sql = "SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'sources'";
-        Ok(lock(&self.connection).query_row(sql, [], |row| row.get(0))?)
+        Ok(lock(&self.connection).prepare_cached(sql)?.query_row([], |row| row.get(0))?)
     }
 
     pub fn source(&self, id: i64) -> Option<&SourceRow> {

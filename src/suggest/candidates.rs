@@ -54,7 +54,9 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoi
     for attribute in attributes.filter(|own| hint(own).is_some() || traveller(own).is_some() || own.may_hold_keys()) {
         // The beginnings of two logs may be days apart, and then only the names tell.
         let is_named_alike = |member: &Attribute<'_>| {
-            traveller(member).is_some() && traveller(member) == traveller(&attribute) && member.is_shaped_like(&attribute)
+            traveller(member).is_some()
+                && traveller(member) == traveller(&attribute)
+                && member.is_shaped_like(&attribute)
         };
         let belongs = |member: &Attribute<'_>| member.shares_keys_with(&attribute) || is_named_alike(member);
         match groups.iter_mut().find(|group| group.iter().any(belongs)) {
@@ -96,8 +98,12 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoi
         (!(is_passed_on && is_named), !is_passed_on, first_hint, std::cmp::Reverse(likelihood))
     });
     // A set is named after its first attribute.
-    groups.iter_mut().for_each(|group| group.sort_by_key(|member| std::cmp::Reverse((traveller(member).map(|_| member.name.len()), member.types.len()))));
-    let described = |group: &Vec<Attribute<'_>>| (key_choices(group, catalog, hints), evidence(group, hint(&group[0]).is_some()));
+    groups.iter_mut().for_each(|group| {
+        group
+            .sort_by_key(|member| std::cmp::Reverse((traveller(member).map(|_| member.name.len()), member.types.len())))
+    });
+    let described =
+        |group: &Vec<Attribute<'_>>| (key_choices(group, catalog, hints), evidence(group, hint(&group[0]).is_some()));
     groups.iter().map(described).collect()
 }
 

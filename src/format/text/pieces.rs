@@ -18,9 +18,9 @@ const MOST_NAMES: usize = 200;
 static ID: LazyLock<Regex> = LazyLock::new(|| {
     let uuid = "(?:[a-z]{2,8}-)?[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
     let request = r"(?i:(?:request|req|trace|correlation)[_-]?id): ?[\w-]*\d[\w-]*|req-[[:alnum:]]*\d[[:alnum:]]*";
-    let (others, tag) = (r"[a-z]{2,8}_-?\d{6,}|0x[[:xdigit:]]{8,}|\d{1,3}(?:\.\d{1,3}){3}", r"[\[{][[:xdigit:]]{12,32}[\]}]");
-    Regex::new(&format!(r"(?-u)\b(?:{uuid}|{request}|{others})\b|{tag}"))
-    .expect("a valid pattern")
+    let (others, tag) =
+        (r"[a-z]{2,8}_-?\d{6,}|0x[[:xdigit:]]{8,}|\d{1,3}(?:\.\d{1,3}){3}", r"[\[{][[:xdigit:]]{12,32}[\]}]");
+    Regex::new(&format!(r"(?-u)\b(?:{uuid}|{request}|{others})\b|{tag}")).expect("a valid pattern")
 });
 
 #[derive(Default)]
@@ -151,7 +151,8 @@ impl Pieces {
             if let Some(tag) = id.strip_prefix(['[', '{']) {
                 // Digits alone are more often a time or a counter.
                 let tag = &tag[..tag.len() - 1];
-                let is_id = !before.ends_with('=') && (tag.len() == 16 || tag.len() == 32 || tag.contains(char::is_alphabetic));
+                let is_id =
+                    !before.ends_with('=') && (tag.len() == 16 || tag.len() == 32 || tag.contains(char::is_alphabetic));
                 self.push_found(records, "hex_id", if is_id { tag } else { "" });
                 continue;
             }

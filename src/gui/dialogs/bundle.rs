@@ -18,7 +18,8 @@ pub(super) fn bundle_ui(ui: &mut Ui, preview: &Preview) {
     let read = || formats.iter().flat_map(|(_, files)| files.iter().copied());
     let root = shared_folder(read().chain(left_out.iter().map(|own| own.file.as_str())));
     ui.columns(if left_out.is_empty() { 1 } else { 2 }, |columns| {
-        let heading = format!("{} in {}", counted(read().count() as u64, "log"), counted(formats.len() as u64, "format"));
+        let heading =
+            format!("{} in {}", counted(read().count() as u64, "log"), counted(formats.len() as u64, "format"));
         list_ui(&mut columns[0], &heading, formats.len(), |row| {
             let (format, files) = &formats[row];
             ((*format).to_owned(), first_few(&Vec::from_iter(files.iter().map(|file| &file[root..])), 12))
@@ -50,17 +51,21 @@ fn shared_folder<'a>(mut files: impl Iterator<Item = &'a str>) -> usize {
 fn list_ui(ui: &mut Ui, heading: &str, count: usize, row: impl Fn(usize) -> (String, String)) {
     section(ui, heading);
     let height = ROW_HEIGHT * MOST_ROWS.min(count as f32);
-    ScrollArea::vertical().id_salt(heading).min_scrolled_height(height).max_height(height).auto_shrink(false).show(ui, |ui| {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        visible_rows(ui, ROW_HEIGHT, count, |ui, number| {
-            let (palette, (name, detail)) = (palette(ui), row(number));
-            let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - 12.0, ROW_HEIGHT), Sense::hover());
-            let mut line = Line::of(&name, bold(12.0), palette.text);
-            line.push(10.0, &detail, regular(12.0), palette.subdued);
-            line.paint(ui, rect, Align::Min);
-            let text = crate::gui::widgets::one_line(&format!("{name}: {detail}"), 1000);
-            response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Row, true, &text));
-            response.on_hover_text(text);
-        });
-    });
+    ScrollArea::vertical().id_salt(heading).min_scrolled_height(height).max_height(height).auto_shrink(false).show(
+        ui,
+        |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            visible_rows(ui, ROW_HEIGHT, count, |ui, number| {
+                let (palette, (name, detail)) = (palette(ui), row(number));
+                let (rect, response) =
+                    ui.allocate_exact_size(vec2(ui.available_width() - 12.0, ROW_HEIGHT), Sense::hover());
+                let mut line = Line::of(&name, bold(12.0), palette.text);
+                line.push(10.0, &detail, regular(12.0), palette.subdued);
+                line.paint(ui, rect, Align::Min);
+                let text = crate::gui::widgets::one_line(&format!("{name}: {detail}"), 1000);
+                response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Row, true, &text));
+                response.on_hover_text(text);
+            });
+        },
+    );
 }

@@ -39,7 +39,13 @@ pub(super) fn example_ui(ui: &mut Ui, proposed: &Proposed, height: f32) {
             for (number, event) in outcome.example.iter().enumerate() {
                 let before =
                     number.checked_sub(1).map(|before| &outcome.example[before]).filter(|_| outcome.cases.is_some());
-                event_ui(ui, event, before, TypeMark::named(types.intern(&event.event_type) as usize, &event.event_type), type_width);
+                event_ui(
+                    ui,
+                    event,
+                    before,
+                    TypeMark::named(types.intern(&event.event_type) as usize, &event.event_type),
+                    type_width,
+                );
             }
         });
     });

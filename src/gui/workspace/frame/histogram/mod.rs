@@ -15,7 +15,7 @@ use crate::gui::widgets::{Line, button, dragged_rect, one_line, primary_button, 
 use crate::gui::workspace::found::Hits;
 use crate::gui::workspace::search_form::SearchForm;
 use crate::gui::workspace::view::View;
-use crate::gui::workspace::views::patterns::PatternsView;
+use crate::gui::workspace::views::patterns::show_changes;
 use crate::gui::workspace::views::reader::{self, ReaderView};
 use crate::gui::workspace::{ViewContext, ViewRequests};
 use crate::wording::{counted, grouped};
@@ -150,7 +150,7 @@ fn offer_ui(
                 ui.close();
             }
             if asks {
-                requests.place.open::<PatternsView>();
+                show_changes(&mut requests.place);
             }
         });
     });

@@ -43,7 +43,10 @@ fn row_ui(ui: &mut Ui, [field, value, change]: [&str; 3], [against, own]: [Strin
     line.push(6.0, value, bold(BODY), palette.strong).push(10.0, change, regular(SMALL), palette.subdued);
     line.paint(ui, columns.text, Align::Min);
     Line::of(&own, regular(BODY), palette.strong).paint(ui, columns.count, Align::Max);
-    columns.against.iter().for_each(|rect| _ = Line::of(&against, regular(BODY), palette.text).paint(ui, *rect, Align::Max));
+    columns
+        .against
+        .iter()
+        .for_each(|rect| _ = Line::of(&against, regular(BODY), palette.text).paint(ui, *rect, Align::Max));
     ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, (1.0, palette.raised));
     response.clicked()
 }

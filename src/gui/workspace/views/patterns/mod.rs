@@ -4,15 +4,18 @@ mod changed_values;
 mod row;
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use egui::{Label, RichText, ScrollArea, Ui};
 use serde::{Deserialize, Serialize};
 
 use self::row::{Click, ROW_HEIGHT, Rows};
 use crate::event::BuiltIn;
-use crate::gui::command::Export;
+use crate::gui::command::{Command, Export};
+use crate::gui::dialogs::Dialog;
 use crate::gui::icons;
-use crate::gui::jobs::{Latest, Shared};
+use crate::gui::jobs::{Job, Latest, Shared, finished};
+use crate::gui::status_bar::Status;
 use crate::gui::theme::{BODY, bold, palette};
 use crate::gui::widgets::{
     busy_ui, caveat_ui, choice, drop_down, empty_state, error_ui, icon_button, input, right_to_left, visible_rows,
@@ -91,6 +94,8 @@ impl Listing {
 pub(crate) struct PatternsView {
     listing: Latest<(Asked, Order), Listing>,
     values: Latest<Asked, ChangedValues>,
+    /// Fetches a message, and finds the `<*>` in it that was clicked.
+    pointing: Option<Job<(String, Range<usize>)>>,
     /// The other search, while it is being typed.
     typed: Option<String>,
 }
@@ -106,6 +111,11 @@ impl View for PatternsView {
 
     fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, state: &mut Self::State, requests: &mut ViewRequests<'_>) {
         let Some(found) = context.found else { return };
+        match finished(&mut self.pointing) {
+            Some(Ok((message, value))) => requests.show(Dialog::extraction(context.archive.clone(), &message, value)),
+            Some(Err(error)) => requests.commands.push(Command::Say(Status::Failed(error))),
+            None => {}
+        }
         let request = PatternRequest { correlation: context.focus.map(str::to_owned), against: state.against.clone() };
         let (asked, lacks_period) =
             ((found.results.clone(), request), state.against == Some(Baseline::Before) && found.search.from.is_none());
@@ -129,7 +139,12 @@ impl View for PatternsView {
         }
         let Some(listing) = &self.listing.value else { return };
         if listing.patterns.rows.is_empty() {
-            return empty_state(ui, "No messages", "None of these events has a message, and so none has a pattern", |_| {});
+            return empty_state(
+                ui,
+                "No messages",
+                "None of these events has a message, and so none has a pattern",
+                |_| {},
+            );
         }
         ui.multiply_opacity(if self.listing.is_pending() { 0.6 } else { 1.0 });
         ui.add(Label::new(RichText::new(&listing.summary).color(palette(ui).subdued)).truncate());
@@ -167,7 +182,11 @@ impl View for PatternsView {
                 place.focus = Focus::Events;
                 place.search.refine(has_pattern.negated());
             }
-            Click::Open | Click::Value(_) => {
+            Click::Value(number) => {
+                let (archive, row) = (context.archive.clone(), row.clone());
+                self.pointing = Some(context.jobs.start(move |_| archive.example_value(&row, number)));
+            }
+            Click::Open => {
                 // What has vanished is found among the lines that it was compared with.
                 match &state.against {
                     Some(Baseline::Query(query)) if row.count == 0 => place.search.query.clone_from(query),

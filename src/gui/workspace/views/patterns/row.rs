@@ -4,9 +4,10 @@ use egui::text::{CCursor, LayoutJob, TextWrapping};
 use egui::{Align, Color32, CursorIcon, Layout, Rect, Role, Sense, TextFormat, Ui, UiBuilder, WidgetInfo, pos2, vec2};
 
 use crate::gui::icons;
-use crate::gui::theme::{BODY, SMALL, bold, mono, palette, regular, severity_colour};
+use crate::gui::theme::{BODY, SMALL, bold, mono, palette, regular};
 use crate::gui::widgets::{Line, icon_button, one_line, row_at};
 use crate::gui::workspace::ViewContext;
+use crate::gui::workspace::components::log_colours::severity_colour;
 use crate::patterns::WILDCARD;
 use crate::wording::{counted, grouped};
 use crate::{PatternRow, Patterns, Scale, Severity, Time};
@@ -54,7 +55,8 @@ impl Columns {
             taken
         };
         let button = take(BUTTON_WIDTH);
-        let trend = (row.width() >= ROOM_FOR_TREND).then(|| take(TREND_WIDTH)).map(|own| own.with_min_x(own.left() + 24.0));
+        let trend =
+            (row.width() >= ROOM_FOR_TREND).then(|| take(TREND_WIDTH)).map(|own| own.with_min_x(own.left() + 24.0));
         let (count, against) = (take(FIGURE_WIDTH), compares.then(|| take(FIGURE_WIDTH)));
         Self { text, count, against, trend, button }
     }
@@ -98,7 +100,11 @@ impl<'a> Rows<'a> {
         let (columns, pattern) = (Columns::new(rect, row.against.is_some()), one_line(&row.pattern, LONGEST_PATTERN));
         let response = row_at(ui, rect, id, &format!("{pattern}: {}", counted(row.count, "line")), false);
         let colour = severity_colour(ui, row.severity);
-        ui.painter().rect_filled(Rect::from_min_size(rect.min + vec2(4.0, 8.0), vec2(3.0, ROW_HEIGHT - 16.0)), 1.5, colour);
+        ui.painter().rect_filled(
+            Rect::from_min_size(rect.min + vec2(4.0, 8.0), vec2(3.0, ROW_HEIGHT - 16.0)),
+            1.5,
+            colour,
+        );
         let halves = |column: Rect| column.shrink2(vec2(0.0, 4.0)).split_top_bottom_at_fraction(0.55);
 
         let (top, bottom) = halves(columns.text);
@@ -106,20 +112,32 @@ impl<'a> Rows<'a> {
         self.details(ui, row).paint(ui, bottom, Align::Min);
         let sides = [
             Some((columns.count, row.count, self.patterns.messages, palette.strong)),
-            columns.against.zip(row.against.zip(self.patterns.against)).map(|(rect, (count, all))| (rect, count, all, palette.text)),
+            columns
+                .against
+                .zip(row.against.zip(self.patterns.against))
+                .map(|(rect, (count, all))| (rect, count, all, palette.text)),
         ];
         for (column, count, all, colour) in sides.into_iter().flatten() {
             let (top, bottom) = halves(column);
             Line::of(&grouped(count), regular(BODY), colour).paint(ui, top, Align::Max);
             if count > 0 {
-                Line::of(&share_text(count as f64 / all as f64), regular(SMALL), palette.subdued).paint(ui, bottom, Align::Max);
+                Line::of(&share_text(count as f64 / all as f64), regular(SMALL), palette.subdued).paint(
+                    ui,
+                    bottom,
+                    Align::Max,
+                );
             }
         }
         let is_grave = row.severity >= Some(Severity::Warning) && row.at_severity * 2 > row.count;
-        columns.trend.iter().for_each(|rect| self.paint_trend(ui, *rect, &row.trend, if is_grave { colour } else { palette.link }));
+        columns
+            .trend
+            .iter()
+            .for_each(|rect| self.paint_trend(ui, *rect, &row.trend, if is_grave { colour } else { palette.link }));
         ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, (1.0, palette.raised));
 
-        let layout = UiBuilder::new().max_rect(columns.button.shrink2(vec2(6.0, 0.0))).layout(Layout::left_to_right(Align::Center));
+        let layout = UiBuilder::new()
+            .max_rect(columns.button.shrink2(vec2(6.0, 0.0)))
+            .layout(Layout::left_to_right(Align::Center));
         let hide = icon_button(&mut ui.new_child(layout), icons::HIDE, "Hide this pattern", true);
         hide.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Hide {pattern}")));
         let is_opened = response.clicked();
@@ -156,10 +174,15 @@ impl<'a> Rows<'a> {
         ui.painter().hline(rect.x_range(), rect.bottom() + 0.5, (1.0, palette(ui).divider));
         let step = rect.width() / counts.len() as f32;
         for (period, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
-            let (left, height) = (rect.left() + period as f32 * step, (rect.height() * count as f32 / most as f32).max(2.0));
+            let (left, height) =
+                (rect.left() + period as f32 * step, (rect.height() * count as f32 / most as f32).max(2.0));
             let is_earlier = (period as f32 + 0.5) / (counts.len() as f32) < self.earlier_part;
             let bar = Rect::from_min_max(pos2(left, rect.bottom() - height), pos2(left + step - 1.0, rect.bottom()));
-            ui.painter().rect_filled(bar, 0.0, if is_earlier { palette(ui).subdued.gamma_multiply(0.6) } else { colour });
+            ui.painter().rect_filled(
+                bar,
+                0.0,
+                if is_earlier { palette(ui).subdued.gamma_multiply(0.6) } else { colour },
+            );
         }
     }
 }

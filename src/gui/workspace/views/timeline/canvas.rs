@@ -91,7 +91,8 @@ impl Canvas {
 }
 
 fn class_colour(dots: &Dots, class: usize, palette: &Palette) -> Color32 {
-    dots.classes[class].colour.map_or(palette.subdued, |colour| palette.categories[colour % palette.categories.len()])
+    let class = &dots.classes[class];
+    class.colour.map_or(palette.subdued, |colour| palette.category(colour, crate::Severity::of_type(&class.name)))
 }
 
 /// Any cell with an event stays visible, and fuller ones grow stronger by the logarithm.

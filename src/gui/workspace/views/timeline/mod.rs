@@ -143,7 +143,7 @@ fn legend_ui(ui: &mut Ui, context: &ViewContext<'_>, dots: &Dots) {
         while let Some((colour, name)) =
             entries.next_if(|(_, name)| name.chars().count().min(30) as f32 * 7.0 + 90.0 < rect.width())
         {
-            let mark = TypeMark::nth(colour.unwrap_or(0));
+            let mark = TypeMark::named(colour.unwrap_or(0), name);
             mark.paint(
                 ui.painter(),
                 rect.left_center() + vec2(4.0, 0.0),
