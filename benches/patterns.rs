@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use eventcloud::simulate::{Scenario, Simulation};
+use eventcloud::simulate::write_incident;
 use eventcloud::{
     Archive, Baseline, Change, ImportOptions, PatternRequest, Progress, Rank, Search, Severity, Source, TableRequest,
     Time,
@@ -137,9 +137,8 @@ fn all_different(folder: &Path) -> Result<()> {
 }
 
 fn what_changed(folder: &Path, lines: u64) -> Result<()> {
-    let (mut simulation, logs) = (Simulation::new(Scenario::Incident), folder.join("incident"));
-    simulation.cases = lines * 10 / 43;
-    simulation.save(&logs)?;
+    let logs = folder.join("incident");
+    write_incident(&logs, (lines * 10).div_ceil(42), 1)?;
     let path = import(&folder.join("incident.ecloud"), &logs)?.path().to_owned();
     // Opened anew, so that the first answer finds nothing unpacked.
     let (archive, progress) = (Archive::open(path, &Progress::default())?, Progress::default());

@@ -50,12 +50,14 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoi
         (0..catalog.attributes.len() as u32).filter_map(|number| Attribute::read(sample, catalog, number, &places));
     let hint = |member: &Attribute<'_>| hints.keys.iter().position(|hint| hint == member.name);
     let mut groups: Vec<Vec<Attribute<'_>>> = Vec::new();
-    let traveller = |member: &Attribute<'_>| Name::of_column(member.name).traveller().filter(|_| hints.are_mixed_logs);
-    for attribute in attributes.filter(|own| hint(own).is_some() || traveller(own).is_some() || own.may_hold_keys()) {
+    let request_noun =
+        |member: &Attribute<'_>| Name::of_column(member.name).request_noun().filter(|_| hints.are_mixed_logs);
+    for attribute in attributes.filter(|own| hint(own).is_some() || request_noun(own).is_some() || own.may_hold_keys())
+    {
         // The beginnings of two logs may be days apart, and then only the names tell.
         let is_named_alike = |member: &Attribute<'_>| {
-            traveller(member).is_some()
-                && traveller(member) == traveller(&attribute)
+            request_noun(member).is_some()
+                && request_noun(member) == request_noun(&attribute)
                 && member.is_shaped_like(&attribute)
         };
         let belongs = |member: &Attribute<'_>| member.shares_keys_with(&attribute) || is_named_alike(member);
@@ -92,15 +94,16 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoi
             is_id_column || types.len() > 1,
             if is_id_column { 0 } else { linked },
         );
-        let is_named = group.iter().any(|member| traveller(member).is_some());
+        let is_named = group.iter().any(|member| request_noun(member).is_some());
         let is_passed_on = hints.are_mixed_logs && !is_rare && !is_party && (is_named || group.len() > 1);
         let first_hint = group.iter().filter_map(hint).min().unwrap_or(usize::MAX);
         (!(is_passed_on && is_named), !is_passed_on, first_hint, std::cmp::Reverse(likelihood))
     });
     // A set is named after its first attribute.
     groups.iter_mut().for_each(|group| {
-        group
-            .sort_by_key(|member| std::cmp::Reverse((traveller(member).map(|_| member.name.len()), member.types.len())))
+        group.sort_by_key(|member| {
+            std::cmp::Reverse((request_noun(member).map(|_| member.name.len()), member.types.len()))
+        })
     });
     let described =
         |group: &Vec<Attribute<'_>>| (key_choices(group, catalog, hints), evidence(group, hint(&group[0]).is_some()));

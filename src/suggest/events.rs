@@ -58,7 +58,7 @@ pub(super) fn from_events(
     let fit = Vec::from_iter(proposals.iter().filter(|own| may_be_case(own, is_hinted(own))));
     let declared = model.correlations.iter().filter(|spec| spec.rank() == 2).map(|spec| spec.name.as_str());
     let is_passed_on =
-        |own: &Proposal| hints.are_mixed_logs && own.attributes().any(|name| Name::of_column(name).travels());
+        |own: &Proposal| hints.are_mixed_logs && own.attributes().any(|name| Name::of_column(name).is_request_id());
     let is_link =
         |own: &&&Proposal| own.name == fit[0].name || (!is_party(own) && (is_passed_on(own) || !is_passed_on(fit[0])));
     let sets = Vec::from_iter(declared.chain(fit.iter().filter(is_link).map(|own| own.name.as_str())));

@@ -136,11 +136,11 @@ impl Name {
 
     /// `order` for `sales_order_id`. Only known nouns, since the plural of any other might be wrong.
     pub fn case_noun(&self) -> Option<&str> {
-        self.subject().last().map(String::as_str).filter(|word| is_in(CASE_NOUNS, word))
+        self.request_noun().or(self.subject().last().map(String::as_str).filter(|word| is_in(CASE_NOUNS, word)))
     }
 
     /// What a log's key is of, if programs pass it on: `request` for `reqId`, `rid` and `X-Request-ID`.
-    pub fn traveller(&self) -> Option<&'static str> {
+    pub fn request_noun(&self) -> Option<&'static str> {
         let is_id = self.is_key() || self.0.len() == 1;
         match self.subject().last()?.as_str() {
             "req" | "rid" | "rq" if is_id => Some("request"),
@@ -151,8 +151,8 @@ impl Name {
         }
     }
 
-    pub fn travels(&self) -> bool {
-        self.traveller().is_some()
+    pub fn is_request_id(&self) -> bool {
+        self.request_noun().is_some()
     }
 
     pub fn is_plan(&self) -> bool {

@@ -1,8 +1,8 @@
 //! The few things that need an answer before work goes on.
 
 mod backup;
-mod calendar;
 mod bundle;
+mod calendar;
 mod export;
 mod extraction;
 mod follow;
