@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
 use super::notebook::Anchor;
@@ -11,6 +12,7 @@ use crate::document::Block;
 use crate::error::{Error, Result};
 use crate::event::{Position, Time};
 use crate::expr::Instance;
+use crate::index::Snapshot;
 use crate::logs::{
     ClockProposal, ExtractionPreview, LineScope, LogLines, StackBy, StackedActivity, Story, StoryEntry, Waterfall,
     model_with_clocks, named_expression, propose_clocks,
@@ -18,7 +20,7 @@ use crate::logs::{
 use crate::model::{BUILT_IN_METRICS, ModelEdit, ModelFile};
 use crate::progress::Progress;
 use crate::report::{InstanceId, Scale, Subject, Table};
-use crate::search::{Unit, matching_events};
+use crate::search::{Unit, events_where, matching_events};
 use crate::wording::{capitalised, grouped};
 
 /// A report quotes no more lines.
@@ -39,11 +41,18 @@ impl Results {
             LineScope::Found => found,
             _ => matching_events(snapshot, &self.search.only_hiding())?,
         };
-        if let LineScope::SourceOf(id) = scope {
-            let source = store.source_number(store.position(id)?);
-            (0..store.len())
-                .filter(|&event| store.source_number(event as Position) != source)
-                .for_each(|event| events.remove(event));
+        match scope {
+            LineScope::SourceOf(id) => {
+                let source = store.source_number(store.position(id)?);
+                events &= events_where(store, |event| store.source_number(event as Position) == source);
+            }
+            LineScope::CaseOf(id) => {
+                let (event, mut own) = (store.position(id)?, FixedBitSet::with_capacity(store.len()));
+                let members = case_of(snapshot, event).into_iter().flat_map(|case| case.members(snapshot));
+                own.extend(members.chain([&event]).map(|&event| event as usize));
+                events &= own;
+            }
+            LineScope::Found | LineScope::Everything => {}
         }
         Ok(LogLines::new(snapshot.clone(), &events, &hits))
     }
@@ -71,7 +80,25 @@ impl Results {
     }
 }
 
+/// The event's instance in the correlation that is the case, or else in the widest that holds it.
+fn case_of(snapshot: &Snapshot, event: Position) -> Option<InstanceId> {
+    let instance = |correlation| {
+        Some(InstanceId { correlation, number: *snapshot.membership(correlation).instances_of(event).first()? })
+    };
+    let held = (0..snapshot.model().correlations.len()).rev().filter_map(instance);
+    held.max_by_key(|own| (snapshot.model().case == Some(own.correlation), snapshot.spec(own.correlation).rank()))
+}
+
 impl Archive {
+    /// As the field `source` has it.
+    pub(crate) fn short_name_of(&self, source: i64) -> &str {
+        let store = &self.snapshot.store;
+        store
+            .numbered_sources()
+            .find(|(row, _)| row.id == source)
+            .map_or("", |(_, number)| store.source_names().get(number))
+    }
+
     /// The events of an instance as nested spans.
     pub fn waterfall(&self, instance: InstanceId) -> Result<Waterfall> {
         Waterfall::of(&self.snapshot, instance)

@@ -34,8 +34,7 @@ pub fn expression_for(text: &str, value: Range<usize>) -> Option<String> {
     if selected.is_empty() || selected.contains('\n') {
         return None;
     }
-    let line =
-        text[..start].rfind('\n').map_or(0, |at| at + 1)..text[end..].find('\n').map_or(text.len(), |at| end + at);
+    let line = text[..start].rfind('\n').unwrap_or(0)..text[end..].find('\n').map_or(text.len(), |at| end + at);
     let near = text.ceil_char_boundary(start.saturating_sub(MOST_CONTEXT)).max(line.start)
         ..text.floor_char_boundary(end + MOST_CONTEXT).min(line.end);
     let (before, after) = (pieces(&text[near.start..start]), pieces(&text[end..near.end]));
@@ -49,12 +48,14 @@ pub fn expression_for(text: &str, value: Range<usize>) -> Option<String> {
     let suffix = match next_word {
         Some(at) if needs_end || is_unit => joined(&after[..=at]),
         None if needs_end => joined(&after) + if near.end == line.end { "(?m:$)" } else { "" },
+        // With no word before it, a value is known by what follows.
+        _ if !before.iter().any(|piece| is_word(piece)) => joined(&after[..after.len().min(2)]),
         _ => String::new(),
     };
 
     let words = before.iter().enumerate().rev().filter(|(_, piece)| is_word(piece));
     let from_word = words.map(|(at, _)| format!(r"\b{}", joined(&before[at..])));
-    let from_start = format!("{}{}", if near.start == line.start { "(?m:^)" } else { "" }, joined(&before));
+    let from_start = format!("{}{}", if near.start == 0 { "^" } else { "" }, joined(&before));
     let candidates = Vec::from_iter(from_word.chain([from_start]).map(|prefix| format!("{prefix}{group}{suffix}")));
     let finds_just_it = |expression: &&String| {
         Regex::new(expression).is_ok_and(|regex| {
@@ -102,6 +103,8 @@ fn joined(pieces: &[&str]) -> String {
         _ if is_digits(piece) => r"\d+".to_owned(),
         _ if piece.contains(|c: char| c.is_ascii_digit()) => r"\w+".to_owned(),
         _ if piece.starts_with("  ") => " +".to_owned(),
+        "\n" => r"\n".to_owned(),
+        "\t" => r"\t".to_owned(),
         "-" | "#" | "&" | "~" => (*piece).to_owned(),
         _ => escape(piece),
     };

@@ -11,6 +11,7 @@ use super::line::whole_text;
 use crate::error::Result;
 use crate::event::{EventId, OptionalTime, Position, Severity, Time};
 use crate::index::Snapshot;
+use crate::report::InstanceId;
 
 /// With a smaller share of the archive, sorting the lines is quicker than picking them from the order of all.
 const SORTED_BELOW_ONE_IN: usize = 64;
@@ -24,6 +25,8 @@ pub enum LineScope {
     Everything,
     /// The same, of the source that holds this event.
     SourceOf(EventId),
+    /// The same, of the case that holds this event.
+    CaseOf(EventId),
 }
 
 /// A kind of line to which the reader jumps.
@@ -85,6 +88,14 @@ impl LogLines {
     /// Whether the row is a hit among lines that are none.
     pub fn stands_out(&self, row: usize) -> bool {
         self.hits.as_ref().is_some_and(|hits| hits.binary_search(&(row as u32)).is_ok())
+    }
+
+    /// Whether the instance holds the row's event.
+    pub(crate) fn is_in(&self, row: usize, instance: InstanceId) -> bool {
+        let correlation = self.snapshot.instances.correlations.get(instance.correlation);
+        correlation
+            .zip(self.order.get(row))
+            .is_some_and(|(own, &event)| own.membership.instances_of(event).contains(&instance.number))
     }
 
     /// The names of all sources in the archive.

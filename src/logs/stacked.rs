@@ -94,7 +94,7 @@ impl Layer {
 pub struct StackedActivity {
     /// What its layers stand for.
     pub by: StackBy,
-    /// Where each period begins, and where the last ends. Empty if no event has a time.
+    /// Where each period begins, and where the last ends. They cover the whole archive, or the search's range.
     pub bounds: Vec<Time>,
     /// From the bottom up. None is empty.
     pub layers: Vec<Layer>,
@@ -105,10 +105,8 @@ pub struct StackedActivity {
 impl StackedActivity {
     pub(crate) fn of(store: &Store, events: &FixedBitSet, by: StackBy, search: &Search, most_periods: usize) -> Self {
         let all = events.count_ones(..) as u64;
-        let times = (0..)
-            .zip(store.times.iter())
-            .filter(|(event, _)| events.contains(*event))
-            .filter_map(|(_, time)| time.get());
+        // Of all events, since when a message did not occur says as much as when it did.
+        let times = store.times.iter().filter_map(|time| time.get());
         let Some(bounds) = Activity::bounds(times, [search.from, search.to], &search.zone, most_periods) else {
             return Self { by, outside: all, ..Self::default() };
         };
@@ -162,7 +160,7 @@ impl StackedActivity {
     /// As SVG, for a white page. `None` if no event has a time.
     pub(crate) fn drawing(&self, zone: &Zone) -> Option<String> {
         let scale = TimeScale { origin: *self.bounds.first()?, zone: zone.clone() };
-        let highest = self.totals().into_iter().max()?.max(1) as f64;
+        let highest = self.totals().into_iter().max().filter(|highest| *highest > 0)? as f64;
         let x = Axis::of_time(scale.clone(), scale.x(*self.bounds.last()?));
         let y = Axis::of_numbers("Events", (0.0, highest * 1.05), Scale::Amount, true);
         let mut canvas = Canvas::new([&x, &y], None);

@@ -37,6 +37,7 @@ use self::plan::Plan;
 pub use self::refinement::Refinement;
 pub(crate) use self::refinement::Test;
 pub use self::request::{Favour, Rank, Search, Sort};
+pub(crate) use self::scan::events_where;
 pub use self::steps::{Lifecycle, StepRule};
 pub(crate) use self::steps::{Steps, final_steps, is_closed, lifecycle_attribute, open_period};
 pub(crate) use self::unit::Unit;

@@ -10,7 +10,7 @@ use crate::index::words::camel_case_parts;
 use crate::store::Store;
 
 /// The events for which `test`, given an event's position, is true.
-pub(super) fn events_where(store: &Store, test: impl Fn(usize) -> bool + Sync) -> FixedBitSet {
+pub(crate) fn events_where(store: &Store, test: impl Fn(usize) -> bool + Sync) -> FixedBitSet {
     const BITS: usize = usize::BITS as usize;
     let block = |block: usize| {
         (block * BITS..store.len().min((block + 1) * BITS))

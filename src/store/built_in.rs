@@ -116,7 +116,12 @@ impl Store {
 
     /// Whether the event's message is a line of a text log, with its time and level in it.
     pub fn is_whole_line(&self, event: Position) -> bool {
-        self.sources.get(self.source_index(event)).is_some_and(|source| has_whole_lines(&source.reading))
+        self.reading_of(event).is_some_and(has_whole_lines)
+    }
+
+    /// How the event's source was read.
+    pub fn reading_of(&self, event: Position) -> Option<&Reading> {
+        self.sources.get(self.source_index(event)).map(|source| &source.reading)
     }
 
     /// A number into [`source_names`](Self::source_names).

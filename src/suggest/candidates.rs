@@ -251,7 +251,12 @@ impl<'a> Attribute<'a> {
             smaller.values.iter().filter_map(|(text, seen)| Some((seen, larger.values.get(text)?))).collect();
         // The same value on the same events is a copy of the column, not a link.
         let is_copy = shared.iter().all(|(a, b)| (a.count, a.first, a.last) == (b.count, b.first, b.last));
-        if shared.len() * 2 < smaller.values.len() || is_copy {
+        // A root span often has the id of its trace, and is no trace for that.
+        let is_span_of = |span: &Self, trace: &Self| {
+            trace.words == ["trace", "id"]
+                && (span.words == ["id"] || span.words.iter().any(|word| is_in("span parent references", word)))
+        };
+        if shared.len() * 2 < smaller.values.len() || is_copy || is_span_of(self, other) || is_span_of(other, self) {
             return false;
         }
         // `parentId` beside `id`, or `ParentOrder` beside `Order`.

@@ -28,7 +28,7 @@ fn the_incident_is_one_fault_on_one_host_after_its_deploy() {
     let info = folder.ask("info", &[]);
     assert_eq!(
         crate::support::each(&info["sources"], "/format"),
-        serde_json::json!(["syslog", "log4j", "log4j", "json"])
+        serde_json::json!(["log4j", "log4j", "json", "syslog"])
     );
     assert_eq!(info["correlations"]["request_id"]["instances"], 300);
     let [timeouts, hurt, _] = folder.totals("\"Timed out\"", &[]);

@@ -6,8 +6,8 @@ use crate::event::readable_span;
 use crate::report::Scale;
 use crate::wording::counted;
 
-/// More would not fit on a few pages. The critical path, errors and flaws come first, then the upper levels.
-const MOST_ROWS: usize = 150;
+/// More would not fit on two pages.
+const MOST_ROWS: usize = 100;
 const WIDTH: f64 = 960.0;
 const ROW: f64 = 20.0;
 const TOP: f64 = 62.0;
@@ -35,10 +35,7 @@ fn bar([left, right]: [f64; 2], middle: f64, height: f64, colour: &str) -> Strin
 
 impl Waterfall {
     pub(crate) fn drawing(&self) -> String {
-        let mut chosen = Vec::from_iter(self.rows.iter().enumerate());
-        chosen.sort_by_key(|(_, row)| (row.critical.is_empty() && !row.is_error(), row.flaws.is_empty(), row.depth));
-        chosen.truncate(MOST_ROWS);
-        chosen.sort_by_key(|(number, _)| *number);
+        let chosen = self.weightiest_rows();
         let bottom = TOP + chosen.len() as f64 * ROW;
         let height = bottom + 34.0;
         let mut svg = format!(
@@ -57,13 +54,31 @@ impl Waterfall {
         }
         svg += &text([WIDTH - 72.0, TOP - 8.0], SUBDUED, "end", "Total");
         svg += &text([WIDTH - 12.0, TOP - 8.0], SUBDUED, "end", "Self");
-        svg.extend(
-            chosen.iter().enumerate().map(|(place, (_, row))| self.row_svg(row, TOP + (place as f64 + 0.5) * ROW)),
-        );
+        svg.extend(chosen.iter().enumerate().map(|(place, row)| self.row_svg(row, TOP + (place as f64 + 0.5) * ROW)));
         let more = (self.rows.len() - chosen.len()) as u64 + self.left_out;
         let more = if more > 0 { format!(" Not drawn: {}.", counted(more, "more row")) } else { String::new() };
         let key = format!("The dark line is the critical path. Errors are red, and dots are log lines.{more}");
         svg + &text([16.0, bottom + 22.0], SUBDUED, "start", &key) + "</svg>\n"
+    }
+
+    /// Errors come first, then the critical path, then length. A row weighs as much as its weightiest descendant, so
+    /// none is drawn without its ancestors.
+    fn weightiest_rows(&self) -> Vec<&WaterfallRow> {
+        let micros = |seconds: f64| (seconds * 1e6) as i64;
+        // For each depth, the weightiest of the rows that follow and have not met their parent yet.
+        let (mut below, mut weighed) = (Vec::new(), Vec::new());
+        for (number, row) in self.rows.iter().enumerate().rev() {
+            let is_marked = row.is_error() || (!row.flaws.is_empty() && row.extent.is_some());
+            let own = (is_marked, micros(row.critical_seconds()), micros(row.seconds().unwrap_or(0.0)));
+            below.resize(row.depth + 2, Default::default());
+            let weight = below.pop().map_or(own, |child| own.max(child));
+            below[row.depth] = weight.max(below[row.depth]);
+            weighed.push((std::cmp::Reverse(weight), number));
+        }
+        weighed.sort_unstable();
+        weighed.truncate(MOST_ROWS);
+        weighed.sort_unstable_by_key(|(_, number)| *number);
+        weighed.into_iter().map(|(_, number)| &self.rows[number]).collect()
     }
 
     fn x(&self, seconds: f64) -> f64 {

@@ -9,7 +9,7 @@ use self::span_fields::SpanFields;
 use super::LogLine;
 use super::line::push_harmless;
 use crate::error::Result;
-use crate::event::{EventId, Severity, Time, Value};
+use crate::event::{Event, EventId, Interner, Reading, Severity, Time, Value};
 use crate::index::Snapshot;
 use crate::report::{InstanceId, Scale, Subject, Table};
 use crate::search::Search;
@@ -122,14 +122,17 @@ impl Waterfall {
     pub(crate) fn of(snapshot: &Snapshot, instance: InstanceId) -> Result<Self> {
         let (store, members) = (&snapshot.store, instance.check(snapshot)?.members(snapshot));
         let positions = &members[..members.len().min(MOST_EVENTS)];
-        let events = store.events(positions)?;
+        let mut events = store.events(positions)?;
+        for (event, &position) in events.iter_mut().zip(positions) {
+            event.end = event.end.or_else(|| end_before_start(event, store.reading_of(position)?));
+        }
         let times =
             events.iter().filter(|event| event.time.is_some()).flat_map(|event| [event.time, event.end]).flatten();
         let (start, end) = (times.clone().min(), times.max());
         let has_several_sources =
             positions.iter().any(|&own| store.source_number(own) != store.source_number(positions[0]));
 
-        let mut services = crate::event::Interner::default();
+        let mut services = Interner::default();
         let (mut rows, mut fields) = (Vec::new(), Vec::new());
         for (event, &position) in events.iter().zip(positions) {
             let own = SpanFields::of(event);
@@ -145,7 +148,7 @@ impl Waterfall {
             };
             let extent = start
                 .zip(event.time)
-                .map(|(start, time)| [time, event.end.unwrap_or(time)].map(|own| own.micros() - start.micros()));
+                .map(|(start, time)| [time, event.end.unwrap_or(time)].map(|own| own.seconds_since(start)));
             let flaws = [
                 (extent.is_none(), Flaw::NoTime),
                 (extent.is_some_and(|[start, end]| end < start), Flaw::NegativeLength),
@@ -156,7 +159,7 @@ impl Waterfall {
                 service: own.service.as_deref().or(source).map(|name| services.intern(&harmless(name)) as usize),
                 is_span,
                 depth: 0,
-                extent: extent.map(|ends| ends.map(|micros| micros as f64 / 1e6)),
+                extent,
                 self_seconds: 0.0,
                 critical: Vec::new(),
                 severity: store.severity(position),
@@ -219,6 +222,13 @@ impl Waterfall {
         self.caveats().into_iter().for_each(|caveat| table.add_caveat(caveat));
         table
     }
+}
+
+/// An import makes no end of a negative duration, and keeps that as an attribute.
+fn end_before_start(event: &Event, reading: &Reading) -> Option<Time> {
+    let field = reading.duration_field.as_ref()?;
+    let seconds = event.attribute(&field.name)?.as_number().filter(|own| *own < 0.0)? / f64::from(field.per_second);
+    Time::from_micros(event.time?.micros().checked_add((seconds * 1e6).round() as i64)?)
 }
 
 fn harmless(name: &str) -> String {

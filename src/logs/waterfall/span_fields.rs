@@ -35,10 +35,9 @@ impl SpanFields {
         };
         // Some write zeros or a dash for no parent, and some leave off an id's leading zeros.
         let id = |names| text(names).map(|id| id.trim_start_matches('0').to_lowercase());
-        let own = id(&IDS);
         Self {
             parent: id(&PARENTS).filter(|id| id != "-"),
-            id: own,
+            id: id(&IDS),
             service: text(&SERVICES),
             is_shared: value("shared") == Some(&Value::Boolean(true)),
         }

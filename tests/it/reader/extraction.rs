@@ -31,6 +31,7 @@ fn a_value_in_one_line_is_found_in_its_like_and_not_in_others() {
         ("«4711» jobs are waiting", "«3» jobs are done", "there are 3 jobs"),
         ("Größe «12» Bytes", "Größe «7» Bytes", "Größe x"),
         ("failed\n\tat Pool.java:«188»)", "x\n\tat Other.java:«7»)", "Pool.java"),
+        ("failed\n«java.io.IOException»: closed", "at: 1\n«KeyError»: 'a'\n\tat b", "query: took\n3 ms"),
         ("took «12»ms", "took «140»ms", "took long"),
     ] {
         let (text, value) = pointed(example);

@@ -100,7 +100,8 @@ fn the_lines_of_a_case_are_all_its_own_and_its_hits_stand_out() {
     let (lines, hurt) = (results.lines(Some("request_id"), LineScope::Found).unwrap(), results.total_in("request_id"));
     // The proxy's line, and the host's three.
     assert_eq!((lines.count(), lines.hit_count()), (4 * hurt, Some(hurt)));
-    assert!(hurt > 0);
+    let own = results.lines(None, LineScope::CaseOf(lines.id(0).unwrap())).unwrap();
+    assert_eq!((own.count(), own.hit_count()), (4, Some(1)));
 }
 
 #[test]

@@ -144,7 +144,10 @@ fn a_trace_may_be_thousands_deep() {
     let spans = Vec::from_iter(
         (0..3000).map(|depth| span(&format!("s{}", depth + 1), &format!("s{depth}"), depth, 6000 - depth)),
     );
-    let rows = waterfall(&trace(&spans)).rows;
+    let folder = trace(&spans);
+    folder.text(&["waterfall", ARCHIVE, "-o", "trace.svg"]);
+    assert_says(&folder.read("trace.svg"), &["s1<", "s100<", "2,900 more rows"]);
+    let rows = waterfall(&folder).rows;
     assert_eq!((rows[2999].depth, rows[1500].self_seconds, rows[1500].critical_seconds()), (2999, 2.0, 2.0));
 }
 
@@ -152,4 +155,18 @@ fn a_trace_may_be_thousands_deep() {
 fn an_archive_without_cases_says_how_to_get_some() {
     let folder = imported("a.csv", "type,time\nA,2024-03-01\n", &[]);
     assert_says(&folder.error(&["waterfall", ARCHIVE]), &["no trace or case", "--key"]);
+}
+
+#[test]
+fn a_trace_is_the_case_although_its_root_has_the_same_id() {
+    let zipkin = json!([span("t1", "", 0, 9), span("b", "t1", 1, 4), span("c", "b", 2, 3)]);
+    let jaeger = |id: &str, references: Value| json!({"traceID": "t1", "spanID": id, "operationName": id, "references": references, "startTime": START_MICROS, "duration": 5});
+    let child_of = |parent: &str| json!([{"refType": "CHILD_OF", "traceID": "t1", "spanID": parent}]);
+    let spans = [jaeger("t1", json!([])), jaeger("b", child_of("t1")), jaeger("c", child_of("b"))];
+    for (content, name) in [(zipkin, "traceId"), (json!({"data": [{"spans": spans}]}), "traceID")] {
+        let folder = imported("trace.json", content.to_string(), &["--auto"]);
+        let case = &folder.ask("info", &[])["correlations"][name];
+        assert_eq!((&case["case"], &case["instances"]), (&json!(true), &json!(1)));
+        assert_eq!(column(&folder.ask("waterfall", &[]), "depth"), json!([0, 1, 2]));
+    }
 }

@@ -121,6 +121,19 @@ impl Window {
         self
     }
 
+    /// Both clicks come in one frame, since the harness's frames are too far apart for a double click.
+    #[track_caller]
+    pub fn double_click(&mut self, part: &str) -> &mut Self {
+        let pos = self.last_containing(part).rect().center();
+        self.harness.event(Event::PointerMoved(pos));
+        self.settle();
+        let button =
+            |pressed| Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE };
+        self.harness.input_mut().events.extend([true, false, true, false].map(button));
+        self.settle();
+        self
+    }
+
     /// Types into whatever has the focus.
     pub fn type_text(&mut self, text: &str) -> &mut Self {
         self.harness.event(Event::Text(text.to_owned()));

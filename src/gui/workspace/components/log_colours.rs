@@ -25,8 +25,8 @@ pub(crate) fn layer_colour(ui: &Ui, layer: &Layer) -> Color32 {
     let palette = palette(ui);
     match (layer.severity, &layer.value) {
         (Some(Severity::Fatal), _) => palette.error.lerp_to_gamma(palette.strong, 0.4),
-        (Some(Severity::Info), _) => palette.accent.lerp_to_gamma(palette.canvas, 0.3),
-        (Some(Severity::Debug), _) => palette.accent.lerp_to_gamma(palette.canvas, 0.6),
+        (Some(Severity::Info), _) => palette.accent.lerp_to_gamma(palette.canvas, 0.45),
+        (Some(Severity::Debug), _) => palette.accent.lerp_to_gamma(palette.canvas, 0.7),
         (Some(Severity::Trace), _) => palette.divider,
         (Some(severity), _) => severity_colour(ui, Some(severity)),
         (None, Some(_)) => category_colour(ui, layer.category),

@@ -272,7 +272,7 @@ fn sources_ui(ui: &mut Ui, context: &ViewContext<'_>, commands: &mut Vec<Command
     let id = ui.scope_id().with("first source");
     let mut first: usize = ui.data(|data| data.get_temp(id)).filter(|first| *first < sources.len()).unwrap_or(0);
     for source in sources.iter().rev().skip(first).take(LISTED_SOURCES) {
-        let name = source.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        let name = context.archive.short_name_of(source.id);
         let response = row(ui, ROW_HEIGHT, &format!("Source {name}"), false);
         let rect = response.rect;
         if response.clicked() {

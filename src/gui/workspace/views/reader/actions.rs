@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers, Ui};
 
 use super::pane::Pane;
-use super::{Jump, ReaderState, show_in_context};
+use super::{Among, Jump, ReaderState, show_among};
 use crate::event::BuiltIn;
 use crate::gui::command::Command;
 use crate::gui::dialogs::Dialog;
@@ -39,9 +39,8 @@ pub(super) enum Action {
     Hide(usize),
     OnlyPattern(usize),
     OnlySource(usize),
-    Context(usize),
-    /// Whether the context is that of one source.
-    NarrowContext(bool),
+    Context(usize, Among),
+    NarrowContext(Among),
     LeaveContext,
     Wrap,
     CopyRows(usize, usize),
@@ -82,7 +81,14 @@ pub(super) fn of_keys(ui: &Ui, context: &ViewContext<'_>, pane: &Pane) -> Vec<Ac
             (plain, Key::ArrowLeft, Action::Sideways(-SIDEWAYS_STEP)),
             (plain, Key::W, Action::Wrap),
         ]);
-        let of_row = |row| [(Key::M, Action::Star(row)), (Key::H, Action::Hide(row)), (Key::C, Action::Context(row))];
+        let of_row = |row| {
+            [
+                (Key::M, Action::Star(row)),
+                (Key::H, Action::Hide(row)),
+                (Key::C, Action::Context(row, Among::All)),
+                (Key::R, Action::Context(row, Among::Case)),
+            ]
+        };
         keys.extend(row.into_iter().flat_map(of_row).map(|(key, action)| (plain, key, action)));
         // Space presses the button that has the keyboard.
         let is_free = ui.memory(|memory| memory.focused().is_none());
@@ -155,10 +161,10 @@ impl Action {
                 .line(row)
                 .into_iter()
                 .for_each(|line| place.search.refine(like(BuiltIn::Source, &listing.sources[line.source]))),
-            Self::Context(row) => listing.lines.id(row).into_iter().for_each(|id| show_in_context(context, place, id)),
-            Self::NarrowContext(is_one_source) => {
-                state.context.iter_mut().for_each(|jump| jump.to.is_one_source = is_one_source)
+            Self::Context(row, among) => {
+                listing.lines.id(row).into_iter().for_each(|id| show_among(context, place, id, among))
             }
+            Self::NarrowContext(among) => state.context.iter_mut().for_each(|jump| jump.to.among = among),
             Self::LeaveContext => state.context.take().into_iter().for_each(|jump| place.view = jump.to.from),
             Self::Wrap => state.wraps ^= true,
             Self::CopyRows(first, last) if last - first >= MOST_COPIED => {

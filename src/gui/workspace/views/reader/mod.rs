@@ -57,16 +57,27 @@ impl<T> Jump<T> {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Surroundings {
     event: u64,
-    is_one_source: bool,
+    among: Among,
     /// The view to go back to.
     from: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Among {
+    All,
+    Source,
+    Case,
+}
+
 /// Opens the reader on the whole archive, at this event.
 pub(crate) fn show_in_context(context: &ViewContext<'_>, place: &mut Place, event: EventId) {
+    show_among(context, place, event, Among::All);
+}
+
+fn show_among(context: &ViewContext<'_>, place: &mut Place, event: EventId, among: Among) {
     let open = Visit::of(context, &place.state::<ReaderView>()).and_then(|visit| visit.context);
     let from = open.filter(|_| place.view == ReaderView::INFO.id).map_or(place.view.clone(), |jump| jump.to.from);
-    let jump = Jump::new(context, Surroundings { event: event.0, is_one_source: false, from });
+    let jump = Jump::new(context, Surroundings { event: event.0, among, from });
     place.open_with::<ReaderView>(|state| state.context = jump);
     if place.selection != Some(Subject::Event(event)) {
         place.select(Some(Subject::Event(event)));
@@ -88,6 +99,12 @@ pub(crate) fn go_to(context: &ViewContext<'_>, place: &mut Place, time: Time) {
 /// The times of the first and the last line that the reader showed in the last frame.
 pub(crate) fn stretch_in_view(ui: &Ui) -> Option<[Time; 2]> {
     ui.data(|data| data.get_temp(stretch_id())).flatten()
+}
+
+/// `request`, where the model says so.
+fn case_noun(context: &ViewContext<'_>) -> String {
+    let case = context.info.correlations.iter().find(|(_, own)| own.case);
+    case.map_or("case".into(), |(name, _)| context.noun_of(Some(name)).one)
 }
 
 fn stretch_id() -> Id {
@@ -115,9 +132,10 @@ impl Visit {
     }
 
     fn scope(&self) -> LineScope {
-        match self.context.as_ref().map(|jump| &jump.to) {
-            Some(Surroundings { event, is_one_source: true, .. }) => LineScope::SourceOf(EventId(*event)),
-            Some(_) => LineScope::Everything,
+        match self.context.as_ref().map(|jump| (jump.to.among, EventId(jump.to.event))) {
+            Some((Among::All, _)) => LineScope::Everything,
+            Some((Among::Source, event)) => LineScope::SourceOf(event),
+            Some((Among::Case, event)) => LineScope::CaseOf(event),
             None => LineScope::Found,
         }
     }
@@ -168,7 +186,7 @@ impl View for ReaderView {
         let mut actions = actions::of_keys(ui, context, pane);
         self.toolbar.ui(ui, context, pane, state, &mut actions);
         if let Some(jump) = &visit.context {
-            toolbar::context_ui(ui, pane, &jump.to, &mut actions);
+            toolbar::context_ui(ui, context, pane, &jump.to, &mut actions);
         }
         pane.ui(ui, context, state, requests.place.selection, &mut actions);
         let stretch = pane.stretch();

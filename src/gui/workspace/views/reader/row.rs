@@ -7,10 +7,10 @@ use egui::text::LayoutJob;
 use egui::{Align2, Color32, Galley, Pos2, Rect, Response, Role, Sense, TextFormat, Ui, WidgetInfo, pos2, vec2};
 use foldhash::HashSet;
 
-use super::ReaderState;
 use super::actions::Action;
 use super::columns::{Columns, Listing, ShownLine};
 use super::selection::TextSelection;
+use super::{Among, ReaderState, case_noun};
 use crate::gui::icons;
 use crate::gui::theme::{mono, palette, regular};
 use crate::gui::widgets::one_line;
@@ -72,7 +72,7 @@ impl<'a> RowStyle<'a> {
             if letters == 0 { left } else { (left + letters as f32 * letter + GAP).round() }
         };
         let time = view.left() + ICON_WIDTH + 2.0;
-        let source = after(time, columns.time);
+        let source = after(time, columns.time) + 4.0;
         let severity = after(source, columns.source);
         let text_left = after(severity, columns.severity) + ICON_WIDTH - GAP + 2.0;
         Self { context, listing, state, unfolded, columns, lefts: [time, source, severity], text_left, view }
@@ -156,6 +156,10 @@ impl<'a> RowStyle<'a> {
         let fill = match line.severity {
             _ if is_selected || selection.is_some_and(|own| own.holds_whole(text.row)) => palette.selection,
             _ if response.contains_pointer() => palette.raised,
+            // The other lines of the selected request.
+            _ if self.context.selection.instance().is_some_and(|case| self.listing.lines.is_in(text.row, case.id)) => {
+                palette.selection.gamma_multiply(0.6)
+            }
             Some(Severity::Error | Severity::Fatal) => palette.error.gamma_multiply(0.07),
             _ => Color32::TRANSPARENT,
         };
@@ -200,7 +204,7 @@ impl<'a> RowStyle<'a> {
                 Action::Star(row),
             )),
             line.pattern.is_some().then_some((icons::HIDE, "Hide lines like this", "H", Action::Hide(row))),
-            Some((icons::CONTEXT, "Show in context", "C", Action::Context(row))),
+            Some((icons::CONTEXT, "Show in context", "C", Action::Context(row, Among::All))),
         ];
         let is_idle = !selection.is_some_and(TextSelection::is_dragged);
         if (ui.rect_contains_pointer(text.rect) && is_idle) || is_selected {
@@ -212,7 +216,13 @@ impl<'a> RowStyle<'a> {
             }
         }
         response.context_menu(|ui| {
+            let of_case = format!("All lines of its {}", case_noun(self.context));
             let more = [
+                (!self.context.info.correlations.is_empty()).then_some((
+                    of_case.as_str(),
+                    "R",
+                    Action::Context(row, Among::Case),
+                )),
                 line.pattern.is_some().then_some(("Only lines like this", "", Action::OnlyPattern(row))),
                 (self.columns.source > 0).then_some(("Only this source", "", Action::OnlySource(row))),
                 Some(("Copy the line", "Ctrl+C", Action::CopyRows(row, row))),
@@ -229,7 +239,7 @@ impl<'a> RowStyle<'a> {
         let middle = top + LINE_HEIGHT / 2.0;
         if self.listing.lines.stands_out(text.row) {
             painter.rect_filled(
-                text.rect.with_max_x(self.lefts[1].max(self.lefts[0] + 4.0) - 6.0),
+                text.rect.with_max_x(self.lefts[1].max(self.lefts[0] + 8.0) - 9.0),
                 0.0,
                 palette.highlight,
             );
@@ -261,7 +271,7 @@ impl<'a> RowStyle<'a> {
         }
         if self.columns.source > 0 {
             painter.vline(
-                self.lefts[1] - 4.5,
+                self.lefts[1] - 5.0,
                 text.rect.y_range().shrink(1.0),
                 (2.0, category_colour(ui, line.source)),
             );

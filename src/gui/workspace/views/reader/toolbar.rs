@@ -4,7 +4,7 @@ use egui::{Button, Key, Modifiers, Popup, RichText, Ui};
 
 use super::actions::{Action, Landmark};
 use super::pane::Pane;
-use super::{ReaderState, Surroundings};
+use super::{Among, ReaderState, Surroundings, case_noun};
 use crate::explore::typed_range;
 use crate::gui::icons;
 use crate::gui::theme::{mono, palette};
@@ -16,12 +16,13 @@ use crate::wording::counted;
 use crate::{Error, Subject};
 
 const GO_TO: &str = "Go to a time";
-const KEYS: [(&str, &str); 11] = [
+const KEYS: [(&str, &str); 12] = [
     ("E  N  S", "The next error, hit or star; with Shift, the one before"),
     ("↑ ↓  PgUp PgDn", "Step and scroll; Home and End go to the ends"),
     ("← →", "Scroll sideways"),
     ("G", "Go to a time"),
     ("C", "Show the line in its context"),
+    ("R", "Show all lines of its request or case"),
     ("H", "Hide the lines like it"),
     ("M", "Give it a star, for the story"),
     ("Space", "Unfold its stack trace"),
@@ -120,19 +121,28 @@ fn keys_ui(ui: &mut Ui) {
     });
 }
 
-pub(super) fn context_ui(ui: &mut Ui, pane: &Pane, surroundings: &Surroundings, actions: &mut Vec<Action>) {
+pub(super) fn context_ui(
+    ui: &mut Ui,
+    context: &ViewContext<'_>,
+    pane: &Pane,
+    surroundings: &Surroundings,
+    actions: &mut Vec<Action>,
+) {
     egui::Frame::new().fill(palette(ui).raised).corner_radius(4).inner_margin(3).show(ui, |ui| {
         ui.set_min_width(ui.available_width());
         ui.horizontal(|ui| {
             actions.extend(button(ui, icons::BACK, "Back to what was found").clicked().then_some(Action::LeaveContext));
             weak(ui, format!("In context: {}", counted(pane.listing.lines.count() as u64, "line")));
-            if pane.listing.sources.len() > 1 {
-                let mut is_one_source = surroundings.is_one_source;
-                choice(ui, &mut is_one_source, &[(false, "All sources"), (true, "Its own source")]);
-                actions.extend(
-                    (is_one_source != surroundings.is_one_source).then_some(Action::NarrowContext(is_one_source)),
-                );
-            }
+            let case = format!("Its {}", case_noun(context));
+            let choices = [
+                (true, (Among::All, "All lines")),
+                (pane.listing.sources.len() > 1, (Among::Source, "Its source")),
+                (!context.info.correlations.is_empty(), (Among::Case, case.as_str())),
+            ];
+            let choices = Vec::from_iter(choices.into_iter().filter_map(|(applies, own)| applies.then_some(own)));
+            let mut among = surroundings.among;
+            choice(ui, &mut among, if choices.len() > 1 { &choices } else { &[] });
+            actions.extend((among != surroundings.among).then_some(Action::NarrowContext(among)));
         });
     });
 }

@@ -2,7 +2,7 @@
 
 mod rows;
 
-use egui::{Button, RichText, Ui};
+use egui::{Button, Color32, RichText, Ui};
 use serde::{Deserialize, Serialize};
 
 use self::rows::SpanRows;
@@ -18,9 +18,11 @@ use crate::gui::workspace::place::Place;
 use crate::gui::workspace::view::{Scope, Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
 use crate::wording::counted;
-use crate::{InstanceId, InstanceSummary, Question, Result, Scale, Subject, Waterfall};
+use crate::{EventId, InstanceId, InstanceSummary, Question, Result, Scale, Subject, Waterfall, WaterfallRow};
 
 const MOST_OFFERED: usize = 50;
+
+type Test = fn(&WaterfallRow) -> bool;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -121,7 +123,18 @@ impl View for WaterfallView {
                 state.is_only_critical ^= critical
                     .on_hover_text("The spans that the whole was waiting for. A line marks their share")
                     .clicked();
-                ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| facts_ui(ui, waterfall));
+                ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
+                    facts_ui(ui, waterfall);
+                    let tests: [(Test, _, _); 2] = [
+                        (WaterfallRow::is_error, "error", palette(ui).error),
+                        (|row| !row.flaws.is_empty(), "flaw", palette(ui).warning),
+                    ];
+                    for (test, noun, colour) in tests {
+                        if let Some(event) = stepper_ui(ui, waterfall, requests.place.selection, test, noun, colour) {
+                            (self.rows.wanted, state.is_only_critical) = (Some(event), false);
+                        }
+                    }
+                });
             });
         });
         let caveats = waterfall.caveats();
@@ -161,7 +174,7 @@ fn chooser_ui(
 
 fn facts_ui(ui: &mut Ui, waterfall: &Waterfall) {
     ui.shrink_clip_rect(ui.max_rect());
-    let count = |test: fn(&crate::WaterfallRow) -> bool| waterfall.rows.iter().filter(|row| test(row)).count() as u64;
+    let count = |test: Test| waterfall.rows.iter().filter(|row| test(row)).count() as u64;
     ui.label(RichText::new(readable_span(waterfall.seconds)).color(palette(ui).strong));
     let counts = [
         (count(|row| row.is_span), "span"),
@@ -173,8 +186,20 @@ fn facts_ui(ui: &mut Ui, waterfall: &Waterfall) {
         Vec::from_iter(counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)))
             .join("  ·  "),
     );
-    match count(crate::WaterfallRow::is_error) {
-        0 => {}
-        errors => _ = ui.colored_label(palette(ui).error, counted(errors, "error")),
-    }
+}
+
+/// Counts the rows of a kind. A click gives the next of them, and after the last the first.
+fn stepper_ui(
+    ui: &mut Ui,
+    waterfall: &Waterfall,
+    selection: Option<Subject>,
+    test: Test,
+    noun: &str,
+    colour: Color32,
+) -> Option<EventId> {
+    let count = Some(waterfall.rows.iter().filter(|row| test(row)).count() as u64).filter(|count| *count > 0)?;
+    let button =
+        ui.button(RichText::new(counted(count, noun)).color(colour)).on_hover_text(format!("Go to the next {noun}"));
+    let later = waterfall.rows.iter().skip_while(|row| selection != Some(Subject::Event(row.id))).skip(1);
+    button.clicked().then(|| later.chain(&waterfall.rows).find(|row| test(row))).flatten().map(|row| row.id)
 }

@@ -25,6 +25,8 @@ pub(super) struct SpanRows {
     folded: HashSet<EventId>,
     /// The seconds in view, unless those are all.
     zoom: Option<[f64; 2]>,
+    /// An event to scroll to, and to select.
+    pub wanted: Option<EventId>,
 }
 
 /// Where the parts of every row stand.
@@ -63,6 +65,9 @@ impl SpanRows {
         if self.instance != Some(waterfall.instance) {
             *self = Self { instance: Some(waterfall.instance), ..Self::default() };
         }
+        if self.wanted.is_some() {
+            self.folded.clear();
+        }
         let (shown, whole) = (self.shown(waterfall, is_only_critical), ui.available_rect_before_wrap());
         let (names, deepest) =
             (whole.width() * 0.4, shown.iter().map(|&row| waterfall.rows[row].depth).max().unwrap_or(0));
@@ -78,6 +83,8 @@ impl SpanRows {
 
         let is_selected = |row: usize| context.history.here.selection == Some(Subject::Event(waterfall.rows[row].id));
         let mut chosen = stepped(ui, context, shown.iter().position(|&row| is_selected(row)), shown.len());
+        chosen =
+            self.wanted.take().and_then(|id| shown.iter().position(|&row| waterfall.rows[row].id == id)).or(chosen);
         chosen.into_iter().for_each(|place| self.list.reveal(place as f64 * f64::from(ROW_HEIGHT), ROW_HEIGHT));
         self.list.ui(ui, shown.len() as f64 * f64::from(ROW_HEIGHT), |ui, viewport| {
             for place in viewport.rows(0.0, ROW_HEIGHT, shown.len()) {
@@ -85,6 +92,9 @@ impl SpanRows {
                     (&waterfall.rows[shown[place]], viewport.rect(place as f64 * f64::from(ROW_HEIGHT), ROW_HEIGHT));
                 let name = [waterfall.service_of(row), &row.name, &row.flaws_text()].join(" ");
                 let response = row_at(ui, rect, ui.scope_id().with(row.id), name.trim(), is_selected(shown[place]));
+                if response.double_clicked() {
+                    self.zoom = around(waterfall, shown[place]).or(self.zoom);
+                }
                 chosen = response
                     .on_hover_ui(|ui| _ = ui.label(about(waterfall, row)))
                     .clicked()
@@ -162,11 +172,25 @@ impl SpanRows {
         }
         let corner = rect.with_max_x(lanes.bars.min - 40.0);
         if self.zoom.is_none() {
-            Line::of("Drag along the axis to zoom", regular(SMALL), palette.subdued).paint(ui, corner, Align::Min);
+            Line::of("Drag along the axis or double-click a span to zoom", regular(SMALL), palette.subdued).paint(
+                ui,
+                corner,
+                Align::Min,
+            );
         } else if ui.new_child(egui::UiBuilder::new().max_rect(corner)).small_button("Show the whole time").clicked() {
             self.zoom = None;
         }
     }
+}
+
+/// The seconds of a span with a margin, or those of its descendants if it takes no time itself.
+fn around(waterfall: &Waterfall, number: usize) -> Option<[f64; 2]> {
+    let row = &waterfall.rows[number];
+    let below =
+        waterfall.rows[number + 1..].iter().take_while(|own| own.depth > row.depth && row.seconds() <= Some(0.0));
+    let ends = below.chain([row]).filter_map(|own| own.extent).flatten();
+    let (start, end) = (ends.clone().reduce(f64::min)?, ends.reduce(f64::max)?);
+    (start < end).then_some([start - (end - start) * 0.02, end + (end - start) * 0.02])
 }
 
 /// The place to which the arrow keys have moved.
