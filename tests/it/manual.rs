@@ -16,6 +16,7 @@ fn desk() -> Folder {
     let log = "2024-03-01 10:00:00,000 INFO [main] shop.Cart - order 17 is paid\n";
     let request = "10.0.0.1 - - [01/Mar/2024:10:00:00 +0000] \"GET / HTTP/1.1\" 200 512 \"-\" \"curl\"\n";
     folder.text(&["simulate", "shop", "--cases", "30", "-o", "sample-data/shop"]);
+    folder.write("sample-data/trace.json", include_str!("../../sample-data/trace.json"));
     folder.write("app.log", log).write("app.log.gz", gzip(log)).write("logs/access.log", request);
     folder
 }
