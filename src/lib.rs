@@ -95,8 +95,7 @@ pub mod cli;
 pub mod gui;
 
 pub use archive::{Archive, Baseline, CheckReport, Note, PatternRequest, Results, Saved, Totals, Writer};
-#[allow(unused_imports, unreachable_pub)]
-pub use causes::*;
+pub use causes::{Finding, FindingKind, Findings, FindingsRequest};
 pub use chart::{Chart, ChartKind, ChartRequest};
 pub use error::{Error, Result, SyntaxError};
 pub use event::{Date, Decimal, Event, EventId, Period, Severity, Time, Value, Zone};
@@ -138,6 +137,7 @@ pub use {
 // What the window and the command line alone ask for.
 use {
     archive::{MeasurePreview, Preview},
+    causes::{Against, Comparison, DifferenceFigure, MetricDifference},
     chart::{Axis, Mark, Tick},
     explore::{Dot, Dots, EventBrief, Facet, Graph, GraphNode, Hop, Picture, RowOrder},
     model::{KeyChoice, ModelEdit},

@@ -32,7 +32,7 @@ pub(crate) use period::{parse_duration, parse_span, unit_seconds};
 pub(crate) use pool::{Interner, TextPool};
 pub(crate) use reading::{DurationField, Given, ImpliedSet, NumberStyle, Reading, Standard, TimeNotation, ValueStyle};
 pub use severity::Severity;
-pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime};
+pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime, clock_from_micros, micros_from_clock};
 pub use time::{Time, Zone};
 pub(crate) use value::readable_span;
 pub use value::{Date, Decimal, Value};

@@ -75,11 +75,11 @@ impl<'de> Deserialize<'de> for Time {
     }
 }
 
-fn clock_from_micros(micros: i64) -> DateTime {
+pub(crate) fn clock_from_micros(micros: i64) -> DateTime {
     EPOCH.saturating_add(SignedDuration::from_micros(micros))
 }
 
-pub(super) fn micros_from_clock(clock: DateTime) -> i64 {
+pub(crate) fn micros_from_clock(clock: DateTime) -> i64 {
     clock.duration_since(EPOCH).as_micros() as i64
 }
 

@@ -7,7 +7,7 @@ use crate::index::Snapshot;
 use crate::index::words::words_keeping;
 use crate::wording::nearest;
 
-const KEYWORDS: [&str; 6] = ["and", "or", "not", "same", "within", "to"];
+const KEYWORDS: [&str; 7] = ["and", "or", "not", "same", "where", "within", "to"];
 /// A pasted line has many unknown words, and no slip among them is worth a walk through the dictionary.
 const MOST_MENDED: usize = 4;
 

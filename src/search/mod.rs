@@ -159,7 +159,12 @@ pub(crate) fn search(snapshot: &Snapshot, search: &Search) -> Result<Outcome> {
 
 /// The rank 1 hits.
 pub(crate) fn matching_events(snapshot: &Snapshot, search: &Search) -> Result<FixedBitSet> {
-    Ok(find(snapshot, search, &[Unit::Event])?.0.hits.remove(0).numbers)
+    matching(snapshot, search, Unit::Event)
+}
+
+/// The hits of one unit, whatever the rank and correlation filters say.
+pub(crate) fn matching(snapshot: &Snapshot, search: &Search, unit: Unit) -> Result<FixedBitSet> {
+    Ok(find(snapshot, search, &[unit])?.0.hits.remove(0).numbers)
 }
 
 /// Reads the query without running it.
@@ -178,7 +183,7 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
     });
     let scope = scope.transpose()?;
     let of_unit = |&unit: &Unit| {
-        let mut numbers = plan.hits(snapshot, unit);
+        let mut numbers = plan.hits(snapshot, unit)?;
         if unit == Unit::Event {
             numbers.difference_with(&snapshot.store.withdrawn.events);
         }
@@ -188,9 +193,9 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
             None => {}
         }
         filters.apply(snapshot, unit, &mut numbers);
-        Hits { unit, count: numbers.count_ones(..), numbers, sort_keys: Vec::new() }
+        Ok(Hits { unit, count: numbers.count_ones(..), numbers, sort_keys: Vec::new() })
     };
-    let mut hits: Vec<Hits> = units.par_iter().map(of_unit).collect();
+    let mut hits: Vec<Hits> = units.par_iter().map(of_unit).collect::<Result<_>>()?;
     search.refinements.iter().try_for_each(|refinement| refinement.apply(snapshot, &mut hits, &search.zone))?;
     let (mut hints, mut scopes) = (parsed.hints, Vec::new());
     if let Some(scope) = scope {

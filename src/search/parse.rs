@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::HitValues;
 use super::query::Query;
 use super::scan::SpacedValues;
 use super::term::Comparison;
@@ -228,7 +229,32 @@ impl<'a> Parser<'a> {
             self.position += "same".len();
             return Ok(Some(Query::Same(self.group()?.into())));
         }
+        if let Some(expression) = self.expression() {
+            return Ok(Some(Query::Where(expression.to_owned(), self.zone.clone())));
+        }
         if self.rest().starts_with('(') { self.group().map(Some) } else { self.term() }
+    }
+
+    /// Reads `where(EXPRESSION)`. Pasted text that only looks so stays text, with a hint.
+    fn expression(&mut self) -> Option<&'a str> {
+        let inside = self.rest().strip_prefix("where(")?;
+        let mut parser = crate::expr::Parser::new(inside);
+        let read = parser.syntax().map_err(Error::from).and_then(|_| {
+            let expression = inside[..parser.position].trim();
+            if !parser.eat(")") {
+                return Err(parser.error_here("expected an operator or `)` here").into());
+            }
+            HitValues::check_known(self.snapshot, expression).map(|()| expression)
+        });
+        match read {
+            Ok(expression) => {
+                self.position += "where(".len() + parser.position;
+                return Some(expression);
+            }
+            Err(Error::Syntax(error)) => self.hints.push(format!("`where(` was searched as text: {}", error.problem)),
+            Err(error) => self.hints.push(format!("`where(` was searched as text: {error}")),
+        }
+        None
     }
 
     /// Reads from an opening bracket to its partner.

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
-use super::Unit;
 use super::condition::Condition;
 use super::query::{Query, Target};
 use super::scan::{events_satisfying, events_where};
 use super::value_list::ValueList;
+use super::{HitValues, Unit};
 use crate::error::Result;
-use crate::event::{MICROS_PER_SECOND, OptionalTime, Position, unit_seconds};
-use crate::expr::Instance;
+use crate::event::{MICROS_PER_SECOND, OptionalTime, Position, Zone, unit_seconds};
+use crate::expr::{Instance, truth};
 use crate::index::{Occurrences, Snapshot};
 use crate::paged::Paged;
 
@@ -22,6 +22,7 @@ const LONG_LIST: usize = 16;
 pub(super) enum Plan {
     All,
     Leaf(Leaf),
+    Where(String, Zone),
     Not(Box<Plan>),
     And(Vec<Plan>),
     Or(Vec<Plan>),
@@ -58,6 +59,7 @@ impl Plan {
                 Self::Leaf(Leaf { occurrences: vec![once_each(&events)], events, metrics: None })
             }
             Query::Field(target, condition) => Self::Leaf(Leaf::of_field(snapshot, target, condition)?),
+            Query::Where(expression, zone) => Self::Where(expression.clone(), zone.clone()),
             Query::Not(inner) => Self::Not(Self::new(snapshot, inner)?.into()),
             Query::And(parts) if parts.len() >= LONG_LIST => {
                 let unwanted =
@@ -69,9 +71,9 @@ impl Plan {
             Query::Or(parts) if parts.len() >= LONG_LIST => Self::any_of(snapshot, parts.iter())?,
             Query::And(parts) => Self::And(all(parts)?),
             Query::Or(parts) => Self::Or(all(parts)?),
-            Query::Same(inner) => Self::Leaf(Self::new(snapshot, inner)?.on_one_event(snapshot)),
+            Query::Same(inner) => Self::Leaf(Self::new(snapshot, inner)?.on_one_event(snapshot)?),
             Query::Sequence { steps, within } => Self::Sequence {
-                steps: all(steps)?.into_iter().map(|step| step.on_one_event(snapshot)).collect(),
+                steps: all(steps)?.into_iter().map(|step| step.on_one_event(snapshot)).collect::<Result<_>>()?,
                 within_micros: within.map(|seconds| (seconds * MICROS_PER_SECOND as f64).round() as i64),
             },
         })
@@ -101,32 +103,41 @@ impl Plan {
     }
 
     /// A leaf of the events that satisfy the whole plan by themselves.
-    fn on_one_event(self, snapshot: &Snapshot) -> Leaf {
-        let events = self.hits(snapshot, Unit::Event);
+    fn on_one_event(self, snapshot: &Snapshot) -> Result<Leaf> {
+        let events = self.hits(snapshot, Unit::Event)?;
         let narrowed =
             |word: &Occurrences| word.iter().copied().filter(|(event, _)| events.contains(*event as usize)).collect();
         let occurrences = self.wanted_leaves().iter().flat_map(|leaf| &leaf.occurrences).map(narrowed).collect();
-        Leaf { events, occurrences, metrics: None }
+        Ok(Leaf { events, occurrences, metrics: None })
     }
 
-    pub fn hits(&self, snapshot: &Snapshot, unit: Unit) -> FixedBitSet {
+    pub fn hits(&self, snapshot: &Snapshot, unit: Unit) -> Result<FixedBitSet> {
         let combined = |parts: &[Self], combine: fn(&mut FixedBitSet, &FixedBitSet)| {
-            let fold = |mut hits, next| {
-                combine(&mut hits, &next);
-                hits
+            let fold = |hits: Result<FixedBitSet>, next: Result<FixedBitSet>| {
+                let mut hits = hits?;
+                combine(&mut hits, &next?);
+                Ok(hits)
             };
-            parts.iter().map(|part| part.hits(snapshot, unit)).reduce(fold).unwrap_or_default()
+            parts.iter().map(|part| part.hits(snapshot, unit)).reduce(fold).unwrap_or(Ok(FixedBitSet::new()))
         };
-        match self {
+        Ok(match self {
             Self::All => unit.everything(snapshot),
             Self::Leaf(leaf) => leaf.hits(snapshot, unit),
-            Self::Not(inner) => {
+            Self::Where(expression, zone) => {
                 let mut hits = unit.everything(snapshot);
-                hits.difference_with(&inner.hits(snapshot, unit));
+                let numbers: Vec<u32> = hits.ones().map(|number| number as u32).collect();
+                let values = HitValues::lenient(snapshot, unit, expression)?;
+                let verdicts = values.map(&numbers, zone, |value| truth(&value) == Some(true))?;
+                numbers.iter().zip(verdicts).for_each(|(&number, holds)| hits.set(number as usize, holds));
                 hits
             }
-            Self::And(parts) => combined(parts, FixedBitSet::intersect_with),
-            Self::Or(parts) => combined(parts, FixedBitSet::union_with),
+            Self::Not(inner) => {
+                let mut hits = unit.everything(snapshot);
+                hits.difference_with(&inner.hits(snapshot, unit)?);
+                hits
+            }
+            Self::And(parts) => combined(parts, FixedBitSet::intersect_with)?,
+            Self::Or(parts) => combined(parts, FixedBitSet::union_with)?,
             Self::Sequence { steps, within_micros } => {
                 let mut hits = FixedBitSet::with_capacity(unit.number_count(snapshot));
                 if let Unit::Instance(correlation) = unit {
@@ -142,7 +153,7 @@ impl Plan {
                 }
                 hits
             }
-        }
+        })
     }
 
     /// The leaves that a hit should have, as opposed to those under a `NOT`.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::condition::Condition;
-use crate::event::{Catalog, Field, FieldRef, Period, Value, readable_span};
+use crate::event::{Catalog, Field, FieldRef, Period, Value, Zone, readable_span};
 use crate::index::Phrase;
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub(super) enum Query {
         shown: String,
     },
     Field(Target, Condition),
+    /// An expression is true of the hit. Its calendar functions follow the zone.
+    Where(String, Zone),
     Not(Box<Query>),
     And(Vec<Query>),
     Or(Vec<Query>),
@@ -43,7 +45,7 @@ impl Query {
     pub fn asks_for(&self, catalog: &Catalog, event_type: Option<&str>, attribute: &str, value: &Value<'_>) -> bool {
         let any = |parts: &[Self]| parts.iter().any(|part| part.asks_for(catalog, event_type, attribute, value));
         match self {
-            Self::All | Self::Not(_) => false,
+            Self::All | Self::Where(..) | Self::Not(_) => false,
             Self::Words(phrase) | Self::Date { phrase, .. } => {
                 value.elements().iter().any(|element| phrase.occurs_in(&element.to_text()))
             }
@@ -112,6 +114,7 @@ impl fmt::Display for Query {
             }
             Self::And(parts) => Self::write_parts(f, parts, " AND ", 1),
             Self::Or(parts) => Self::write_parts(f, parts, " OR ", 1),
+            Self::Where(expression, _) => write!(f, "where({expression})"),
             Self::Same(inner) => write!(f, "same({inner})"),
             Self::Sequence { steps, within } => {
                 Self::write_parts(f, steps, " -> ", 2)?;

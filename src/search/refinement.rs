@@ -8,7 +8,7 @@ use super::condition::Condition;
 use super::scan::events_satisfying;
 use super::steps::{FlowStep, StepRule, Steps};
 use super::values::HitValues;
-use super::{Hits, Unit};
+use super::{Hits, Search, Unit, matching};
 use crate::error::{Error, Result};
 use crate::event::{Time, Value, Zone};
 use crate::expr::truth;
@@ -62,6 +62,8 @@ pub(crate) enum Test {
         ends: Vec<String>,
         at: Option<Time>,
     },
+    /// It is a hit of this search too.
+    Matches(Box<Search>),
 }
 
 impl Refinement {
@@ -162,6 +164,7 @@ impl Refinement {
                 keep(&|hits| Ok(hits.unit.lift(snapshot, &events)))
             }
             Test::Where(expression) => keep(&|hits| by_value(expression, hits, &|value| truth(value) == Some(true))),
+            Test::Matches(search) => keep(&|hits| matching(snapshot, search, hits.unit)),
             Test::Is { expression, texts } => keep(&|hits| {
                 by_value(expression, hits, &|value| {
                     let own = (!value.is_null()).then(|| value.to_text());

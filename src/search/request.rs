@@ -140,6 +140,11 @@ impl Search {
         parts.into_iter().filter(|(_, text)| !text.is_empty()).chain(refinements).collect()
     }
 
+    /// All that its period, types and scope leave.
+    pub(crate) fn filters_alone(&self) -> Self {
+        Self { query: String::new(), refinements: Vec::new(), last: None, ..self.clone() }
+    }
+
     /// The same search at rank 1, whatever its rank and correlation filters say.
     pub(crate) fn among_events(&self) -> Self {
         let within = self.within.as_ref().map(|scope| scope.among_events().into());

@@ -103,7 +103,7 @@ impl Question {
             Self::Temporal { .. } => "Over time".into(),
             Self::Alerts => "Raised alerts".into(),
             Self::Process(question) => question.title(&noun.many),
-            Self::Causes(question) => question.title(&noun.many),
+            Self::Causes(question) => question.title(archive, &noun.many),
             Self::Patterns(question) => question.title(&noun.many),
             Self::Logs(question) => question.title(&noun.many),
         }

@@ -88,7 +88,7 @@ impl ViewContext<'_> {
     }
 
     /// Those of them that are numbers, or the others.
-    fn ready_choices(&self, are_numbers: bool) -> impl Iterator<Item = Choice> {
+    pub fn ready_choices(&self, are_numbers: bool) -> impl Iterator<Item = Choice> {
         let wanted = self.ready_figures().filter(move |figure| figure.is_number == are_numbers);
         wanted.map(|figure| named(&figure.expression, figure.name.clone()))
     }

@@ -4,6 +4,7 @@ pub(super) mod cards;
 pub(super) mod clock_notice;
 pub(super) mod diagram;
 pub(super) mod figures;
+pub(super) mod finding;
 pub(super) mod grid;
 pub(super) mod log_colours;
 pub(super) mod plot;

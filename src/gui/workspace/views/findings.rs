@@ -1,80 +1,68 @@
-//! What stands out about the hits: the first few above the list, and all in a view of their own.
+//! What goes with what was found, or with a large number: the first few above the list, and all in a view of their own.
 
-use egui::{Align, Button, Rect, RichText, ScrollArea, Ui, vec2};
+use egui::{Button, Label, RichText, ScrollArea, Ui};
 
-use crate::Progress;
 use crate::gui::command::Export;
 use crate::gui::icons;
 use crate::gui::jobs::Latest;
-use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
-use crate::gui::widgets::{Line, busy_ui, button, empty_state, error_ui, icon_button, one_line, right_to_left, row_at};
+use crate::gui::menu::{Choice, Menu};
+use crate::gui::theme::{SMALL, palette, regular};
+use crate::gui::widgets::{busy_ui, button, empty_state, error_ui, one_line, right_to_left, weak};
+use crate::gui::workspace::components::finding::{finding_ui, notes_ui, open_cases};
 use crate::gui::workspace::found::Hits;
+use crate::gui::workspace::frame::palette::PaletteEntries;
 use crate::gui::workspace::place::Place;
+use crate::gui::workspace::search_form::SearchForm;
 use crate::gui::workspace::view::{Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
 use crate::wording::{counted, grouped};
-use crate::{Finding, Scale};
+use crate::{CauseQuestion, Finding, Findings, FindingsRequest, Progress, Question};
 
-const ROW_HEIGHT: f32 = 44.0;
+const WIDEST: f32 = 1100.0;
 
-fn shares(finding: &Finding) -> [String; 2] {
-    [finding.share, finding.rest_share].map(|share| Scale::Share.show_figure(Some(share)))
-}
+/// The findings for a request that may change, worked out on another thread.
+#[derive(Default)]
+pub(crate) struct LatestFindings(pub Latest<(Hits, FindingsRequest), Findings>);
 
-fn name(finding: &Finding) -> String {
-    format!("{} {}", finding.field, one_line(&finding.condition, 80))
-}
-
-fn in_words(finding: &Finding) -> String {
-    let [own, rest] = shares(finding);
-    format!("{}: {own} of the hits, {rest} of the rest", name(finding))
+impl LatestFindings {
+    /// `None` until there is an answer to this very request.
+    pub fn ask(&mut self, context: &ViewContext<'_>, request: FindingsRequest) -> Option<&Findings> {
+        let hits = (context.found?.results.clone(), context.focus.map(str::to_owned));
+        self.0.ask(context.jobs, &(hits, request), || {
+            |((results, focus), request): (Hits, FindingsRequest), progress: &Progress| {
+                results.explain(focus.as_deref(), &request, progress)
+            }
+        });
+        self.0.current()
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct FindingStrip(Latest<Hits, Vec<Finding>>);
-
-fn ask(latest: &mut Latest<Hits, Vec<Finding>>, context: &ViewContext<'_>) {
-    let Some(found) = context.found else { return };
-    latest.ask(context.jobs, &(found.results.clone(), context.focus.map(str::to_owned)), || {
-        |(results, focus): Hits, progress: &Progress| results.findings(focus.as_deref(), progress)
-    });
-}
+pub(crate) struct FindingStrip(LatestFindings);
 
 impl FindingStrip {
     /// As many of the top findings as fit, each a filter.
     pub fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, place: &mut Place) {
-        ask(&mut self.0, context);
-        let (palette, findings) = (palette(ui), self.0.current());
-        let mut commoner: Vec<&Finding> =
-            findings.into_iter().flatten().filter(|finding| finding.is_commoner()).collect();
-        // With the very same shares, two most likely say one thing twice.
-        commoner.dedup_by_key(|finding| (finding.share, finding.rest_share));
-        if ui
-            .add(
-                Button::new(RichText::new(format!("{}  Stands out", icons::FINDINGS)).color(palette.link))
-                    .frame_when_inactive(false),
-            )
-            .accessible_name("All findings")
-            .clicked()
-        {
-            place.open::<FindingsView>();
+        let palette = palette(ui);
+        let opener = Button::new(RichText::new(format!("{}  Stands out", icons::FINDINGS)).color(palette.link));
+        if ui.add(opener.frame_when_inactive(false)).accessible_name("All findings").clicked() {
+            place.open_with::<FindingsView>(|request| *request = FindingsRequest::default());
         }
-        busy_ui(ui, self.0.is_pending());
-        if findings.is_some() && commoner.is_empty() {
-            ui.add(egui::Label::new(RichText::new("Nothing is commoner here than chance allows").weak()).truncate());
+        let Some(findings) = self.0.ask(context, FindingsRequest { limit: Some(5), ..FindingsRequest::default() })
+        else {
+            return busy_ui(ui, self.0.0.is_pending());
+        };
+        if findings.findings.is_empty() {
+            ui.add(Label::new(RichText::new(&findings.summary).weak()).truncate());
         }
-        for finding in commoner {
-            let text = RichText::new(one_line(&name(finding), 36)).size(12.0);
+        for finding in &findings.findings {
+            let text = RichText::new(one_line(&finding.refinement.to_string(), 44)).size(12.0);
             let galley = ui.painter().layout_no_wrap(text.text().into(), regular(12.0), palette.text);
             if galley.size().x + 20.0 > ui.available_width() {
                 break;
             }
-            if ui
-                .add(Button::new(text).corner_radius(12))
-                .accessible_name(in_words(finding))
-                .on_hover_text(in_words(finding))
-                .clicked()
-            {
+            let pill = ui.add(Button::new(text).corner_radius(12)).accessible_name(&finding.sentence);
+            if pill.on_hover_text(&finding.sentence).clicked() {
                 place.narrow(context.focus, [finding.refinement.clone()]);
             }
         }
@@ -82,88 +70,151 @@ impl FindingStrip {
 }
 
 #[derive(Default)]
-pub(crate) struct FindingsView(Latest<Hits, Vec<Finding>>);
+pub(crate) struct FindingsView(LatestFindings);
+
+/// The expression for the time that a case takes. Events have none.
+fn time_taken(context: &ViewContext<'_>) -> Option<String> {
+    context.focus.and(context.found?.results.slowest_request().metric)
+}
+
+/// Where everything was found there is no rest, and the question is what makes cases slow.
+fn effective(context: &ViewContext<'_>, state: &FindingsRequest) -> FindingsRequest {
+    let (found, all) = context.focus_counts();
+    let metric = state.metric.clone().or_else(|| time_taken(context).filter(|_| found == all));
+    FindingsRequest {
+        among_filtered: state.among_filtered && metric.is_none() && has_filters(context),
+        metric,
+        limit: None,
+    }
+}
+
+fn has_filters(context: &ViewContext<'_>) -> bool {
+    let search = context.found.map(|found| &found.search);
+    search.is_some_and(|own| own.from.or(own.to).is_some() || own.within.is_some() || !own.types.is_empty())
+}
 
 impl View for FindingsView {
-    type State = ();
+    type State = FindingsRequest;
 
-    const INFO: ViewInfo = ViewInfo::new("Findings", icons::FINDINGS, Topic::Why);
+    const INFO: ViewInfo = ViewInfo { has_inspector: false, ..ViewInfo::new("Findings", icons::FINDINGS, Topic::Why) };
 
-    fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, (): &mut Self::State, requests: &mut ViewRequests<'_>) {
+    fn question(context: &ViewContext<'_>, state: &Self::State) -> Option<Question> {
+        Some(Question::Causes(CauseQuestion::Findings(effective(context, state))))
+    }
+
+    fn state_of(question: &Question, _: &mut Place) -> Option<Self::State> {
+        if let Question::Causes(CauseQuestion::Findings(request)) = question { Some(request.clone()) } else { None }
+    }
+
+    fn commands<'a>(context: &'a ViewContext<'a>, entries: &mut PaletteEntries<'a>) {
+        if let Some(metric) = time_taken(context) {
+            entries.open::<Self>("Why are some slow?", |state| state.metric = Some(metric));
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, state: &mut Self::State, requests: &mut ViewRequests<'_>) {
         let Some(found) = context.found else { return };
-        ask(&mut self.0, context);
-        let ((hits, all), latest) = (context.focus_counts(), &self.0);
-        if hits == all {
-            let advice = "These hits are everything, so there is no rest to compare them with. Search for something, or add a filter";
-            return empty_state(ui, "Nothing to compare", advice, |_| {});
-        }
-        latest.error.iter().for_each(|error| error_ui(ui, error));
-        let Some(findings) = latest.current() else { return busy_ui(ui, latest.is_pending()) };
-        if findings.is_empty() {
-            let advice = format!(
-                "No value or metric sets {} apart from the other {} by more than chance would",
-                counted(hits, "hit"),
-                grouped(all - hits)
-            );
-            return empty_state(ui, "Nothing stands out", &advice, |_| {});
-        }
+        ui.set_max_width(ui.available_width().min(WIDEST));
+        let request = effective(context, state);
+        self.0.ask(context, request.clone());
+        let latest = &self.0.0;
         ui.horizontal(|ui| {
-            right_to_left(ui, |ui| {
-                if button(ui, icons::EXPORT, "Export…").clicked() {
-                    let table = Export::Table(found.results.findings_table(findings).into());
-                    requests.show(context.export("findings", table, counted(findings.len() as u64, "finding")));
-                }
-                let text = format!(
-                    "What sets {} apart from the {}. A click keeps those hits",
-                    counted(hits, "hit"),
-                    counted(all - hits, if context.focus.is_some() { "other instance" } else { "other event" })
-                );
-                ui.with_layout(egui::Layout::left_to_right(Align::Center), |ui| {
-                    ui.add(egui::Label::new(RichText::new(text).color(palette(ui).subdued)).truncate())
-                });
-            });
+            controls_ui(ui, context, &request, state);
+            busy_ui(ui, latest.is_pending());
+            if let Some(findings) = latest.current().filter(|own| !own.findings.is_empty())
+                && right_to_left(ui, |ui| button(ui, icons::EXPORT, "Export…").clicked())
+            {
+                let table = Export::Table(findings.table(&found.search).into());
+                requests.show(context.export("findings", table, counted(findings.findings.len() as u64, "finding")));
+            }
         });
+        latest.error.iter().for_each(|error| error_ui(ui, error));
+        let Some(findings) = latest.current() else {
+            if latest.is_pending() {
+                weak(ui, "Trying conditions…");
+            }
+            return;
+        };
+        if findings.findings.is_empty() {
+            return empty_state(ui, "Nothing stands out", &findings.summary, |ui| notes_ui(ui, &findings.notes));
+        }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            findings.iter().for_each(|finding| finding_ui(ui, context, finding, &mut requests.place));
+            ui.add(Label::new(RichText::new(&findings.summary).color(palette(ui).subdued)).wrap());
+            for finding in &findings.findings {
+                let footer = |ui: &mut Ui| actions_ui(ui, context, &request, finding, &mut requests.place);
+                if finding_ui(ui, finding, palette(ui).link, footer).clicked() {
+                    open_cases(context, &finding.refinement, &mut requests.place);
+                }
+            }
+            notes_ui(ui, &findings.notes);
         });
     }
 }
 
-fn finding_ui(ui: &mut Ui, context: &ViewContext<'_>, finding: &Finding, place: &mut Place) {
-    let (palette, (id, whole)) = (palette(ui), ui.allocate_space(vec2(ui.available_width().min(900.0), ROW_HEIGHT)));
-    let (rect, end) = whole.split_left_right_at_x(whole.right() - 40.0);
-    // No hit can be kept for what none of them has.
-    if row_at(ui, rect, id, &in_words(finding), false).clicked() && finding.hits > 0 {
-        place.narrow(context.focus, [finding.refinement.clone()]);
+fn controls_ui(ui: &mut Ui, context: &ViewContext<'_>, request: &FindingsRequest, state: &mut FindingsRequest) {
+    let ((found, all), time) = (context.focus_counts(), time_taken(context));
+    let selection = Button::selectable(request.metric.is_none(), "What sets these apart");
+    let advice = "Search or filter first, so that there is a rest to compare with";
+    if ui.add_enabled(found < all, selection).on_disabled_hover_text(advice).clicked() {
+        state.metric = None;
     }
-    let mut corner =
-        ui.new_child(egui::UiBuilder::new().max_rect(end).layout(egui::Layout::left_to_right(Align::Center)));
-    if icon_button(&mut corner, icons::MINUS, &format!("Leave out {}", name(finding)), finding.hits > 0).clicked() {
-        place.narrow(context.focus, [finding.refinement.clone().negated()]);
+    if time.is_some() && ui.add(Button::selectable(request.metric == time, "Which are slow")).clicked() {
+        state.metric.clone_from(&time);
     }
-    let (words, bars) = rect.shrink2(vec2(8.0, 5.0)).split_left_right_at_fraction(0.5);
-    let (top, bottom) = words.split_top_bottom_at_fraction(0.55);
-    let mut line = Line::of(&finding.field, regular(BODY), palette.text);
-    line.push(5.0, &finding.condition, bold(BODY), palette.strong);
-    line.paint(ui, top, Align::Min);
-    let direction = if finding.is_commoner() { "Commoner" } else { "Rarer" };
-    Line::of(&format!("{direction} here: {}", counted(finding.hits, "hit")), regular(SMALL), palette.subdued).paint(
-        ui,
-        bottom,
-        Align::Min,
-    );
+    let number = request.metric.as_ref().filter(|_| request.metric != time);
+    let text = number.map_or("Where a number is large".into(), |own| {
+        format!("Where {} is large", one_line(context.archive.shown_name(own), 32))
+    });
+    let opener =
+        ui.add(Button::selectable(number.is_some(), text).right_text(icons::DOWN)).accessible_name("Number to explain");
+    let choices = || Vec::from_iter(context.numbers().into_iter().map(Choice::from).chain(context.ready_choices(true)));
+    state.metric = Menu::OF_EXPRESSIONS.ui(&opener, choices).or(state.metric.take());
+    if request.metric.is_none() && has_filters(context) {
+        let help = "Compare only with the rest of what the period, the types and the scope leave";
+        ui.checkbox(&mut state.among_filtered, "Within the filters").on_hover_text(help);
+    }
+}
 
-    let ((upper, lower), [own, rest]) = (bars.split_top_bottom_at_fraction(0.5), shares(finding));
-    for (lane, share, label, colour) in [
-        (upper, finding.share, format!("{own} of the hits"), palette.accent),
-        (lower, finding.rest_share, format!("{rest} of the rest"), palette.subdued),
-    ] {
-        let (track, text) = lane.split_left_right_at_x(lane.right() - 112.0);
-        let track = Rect::from_center_size(track.center(), vec2(track.width() - 16.0, 8.0));
-        ui.painter().rect_filled(track, 2.0, palette.raised);
-        ui.painter().rect_filled(track.with_max_x(track.left() + track.width() * share as f32), 2.0, colour);
-        Line::of(&label, regular(SMALL), palette.text).paint(ui, text, Align::Min);
+fn actions_ui(ui: &mut Ui, context: &ViewContext<'_>, request: &FindingsRequest, finding: &Finding, place: &mut Place) {
+    let link = |ui: &mut Ui, text: String| ui.link(RichText::new(text).size(SMALL));
+    if !finding.shadows.is_empty() {
+        ui.horizontal_wrapped(|ui| {
+            ui.label(RichText::new("Adding nothing once this is known").size(SMALL).color(palette(ui).subdued));
+            for shadow in &finding.shadows {
+                if ui
+                    .add(
+                        Button::new(RichText::new(one_line(&shadow.to_string(), 48)).size(SMALL))
+                            .small()
+                            .corner_radius(9),
+                    )
+                    .clicked()
+                {
+                    open_cases(context, shadow, place);
+                }
+            }
+        });
     }
-    ui.painter().hline(whole.x_range(), whole.bottom() - 0.5, (1.0, palette.raised));
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 14.0;
+        let is_of_selection = request.metric.is_none();
+        let shown = if is_of_selection { finding.hits } else { finding.instances };
+        if link(ui, format!("Show {}", context.noun().counted(shown))).clicked() {
+            open_cases(context, &finding.refinement, place);
+        }
+        if is_of_selection
+            && finding.instances > finding.hits
+            && link(ui, format!("Search for all {}", grouped(finding.instances)))
+                .on_hover_text(&finding.query)
+                .clicked()
+        {
+            let filters = if request.among_filtered { place.search.clone() } else { SearchForm::default() };
+            place.search =
+                SearchForm { query: finding.query.clone(), refinements: Vec::new(), last: String::new(), ..filters };
+            place.narrow(context.focus, []);
+            context.show_results(place);
+        }
+        if link(ui, "Leave out".into()).on_hover_text("Look at the others, without these").clicked() {
+            place.narrow(context.focus, [finding.refinement.clone().negated()]);
+        }
+    });
 }
