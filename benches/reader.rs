@@ -109,7 +109,10 @@ fn in_the_window(folder: &Path, archive: PathBuf) -> anyhow::Result<()> {
         window.press(Key::G);
         // Before the deploy, where errors are too rare for the next to be in view.
         window.type_text(&format!("14:{:02}:{:02}", random.u8(..30), random.u8(..60)));
-        [Key::Enter, Key::PageDown, Key::E].into_iter().zip(&mut millis).for_each(|(key, own)| own.extend(window.press(key)));
+        [Key::Enter, Key::PageDown, Key::E]
+            .into_iter()
+            .zip(&mut millis)
+            .for_each(|(key, own)| own.extend(window.press(key)));
     }
     for (name, millis) in ["jump to a time", "page down", "next error"].into_iter().zip(millis) {
         anyhow::ensure!(!millis.is_empty(), "the window did not {name}");
@@ -140,7 +143,13 @@ impl Window {
     /// The milliseconds until other lines are on the screen, if the key brings any.
     fn press(&mut self, key: Key) -> Option<f64> {
         let (before, start, mut quiet) = (self.first_line(), Instant::now(), 0);
-        self.0.input_mut().events.extend([true, false].map(|pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers: Modifiers::NONE }));
+        self.0.input_mut().events.extend([true, false].map(|pressed| Event::Key {
+            key,
+            physical_key: None,
+            pressed,
+            repeat: false,
+            modifiers: Modifiers::NONE,
+        }));
         while quiet < 4 && self.first_line() == before {
             self.0.step();
             quiet = if self.0.state().is_busy() { 0 } else { quiet + 1 };

@@ -41,6 +41,7 @@
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
 // Imports run one way, and groups use only those above them; see docs/architecture.md.
+mod advice;
 mod compression;
 mod error;
 mod files;
@@ -122,8 +123,6 @@ pub use search::{Favour, Lifecycle, Rank, Refinement, Search, Sort, StepRule};
 pub use sink::{Sink, SinkOptions};
 pub use store::{RecordCounts, RejectedRecord};
 pub use stream::{Answer, Consistency, PlanStep, Query};
-#[allow(unused_imports)]
-use {archive::*, document::*, explore::*, expr::*, model::*};
 
 // What the window draws. Tests and benchmarks reach it, but it is not promised.
 #[doc(hidden)]
@@ -136,9 +135,13 @@ pub use {
 
 // What the window and the command line alone ask for.
 use {
-    archive::{MeasurePreview, Preview},
+    archive::{
+        CauseQuestion, LongerWord, MeasurePreview, Part, PatternQuestion, Preview, ProcessQuestion, Question, Report,
+        ReportPeriod,
+    },
     causes::{Against, Comparison, DifferenceFigure, MetricDifference},
     chart::{Axis, Mark, Tick},
+    document::Document,
     explore::{Dot, Dots, EventBrief, Facet, Graph, GraphNode, Hop, Picture, RowOrder},
     model::{KeyChoice, ModelEdit},
     search::{Completion, CompletionKind, Completions},

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
-pub(crate) use self::causes::*;
+pub(crate) use self::causes::CauseQuestion;
 pub use self::check::CheckReport;
 pub(crate) use self::logs::LogQuestion;
 pub(crate) use self::longer_words::LongerWord;
@@ -35,7 +35,7 @@ pub(crate) use self::patterns::PatternQuestion;
 pub use self::patterns::{Baseline, PatternRequest};
 pub(crate) use self::preview::Preview;
 pub use self::preview::preview_cases;
-pub(crate) use self::process::*;
+pub(crate) use self::process::ProcessQuestion;
 pub(crate) use self::reports::{Part, Question, Report, ReportPeriod};
 pub use self::results::{Results, Totals};
 pub use self::writer::Writer;

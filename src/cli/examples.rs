@@ -35,7 +35,17 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "m.ecloud --in AllOrderInformation --table paths --sort 'total wait:desc'",
         ],
     ),
-    ("findings", &["m.ecloud 'London Loss>0' --in AllOrderInformation"]),
+    (
+        "findings",
+        &["m.ecloud 'London Loss>0' --in AllOrderInformation", "m.ecloud --in AllOrderInformation --metric duration"],
+    ),
+    (
+        "compare",
+        &[
+            "m.ecloud Carrier:Transit --in AllOrderInformation",
+            "m.ecloud London Madrid --in AllOrderInformation -o sides.html",
+        ],
+    ),
     ("query", &["m.ecloud 'from TransportStart | window tumbling 7d | aggregate n = count() by Carrier'"]),
     ("alerts", &["m.ecloud -o alerts.csv"]),
     (

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::arguments::usage_error;
-use crate::{Archive, Period, Rank, Refinement, Results, Search, Sort, Zone};
+use crate::{Archive, Period, Rank, Refinement, Search, Sort, Zone};
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
@@ -102,12 +102,6 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    /// The results, and the correlation that they are about.
-    pub fn find(&self, filters: &Filters) -> Result<(Results, Option<String>)> {
-        let (archive, search, correlation) = self.open(filters)?;
-        Ok((super::find(&archive, &search)?, correlation))
-    }
-
     /// The archive, the search, and the correlation that it is about.
     pub fn open(&self, filters: &Filters) -> Result<(Archive, Search, Option<String>)> {
         let search = filters.search(&self.query, None)?;

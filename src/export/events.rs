@@ -13,6 +13,7 @@ use super::delimited::{Delimited, needs_mark};
 use super::reader::EventReader;
 use super::shape::{self, Shape};
 use super::{Out, PAGE_ROWS, Row, Rows, distinct_names, format_named, ocel, parquet, write_file, xes, xml};
+use crate::advice::Advice;
 use crate::error::{Error, Result};
 use crate::event::{Event, Position, Value};
 use crate::format::exported;
@@ -97,7 +98,8 @@ pub(crate) fn export_events(
             Some((*correlation, *hits, matching()?))
         }
         (EventFormat::Xes, _) => {
-            let problem = "XES has a trace for each instance of one correlation. Choose it with --in";
+            let problem =
+                format!("XES has a trace for each instance of one correlation. {}", Advice::CHOOSE_CORRELATION);
             return Err(Error::input(&path.display().to_string(), None, problem));
         }
         _ => None,

@@ -9,6 +9,7 @@ use super::FollowOptions;
 use super::listener::{Outcome, Post};
 use super::receipts::{IdempotencyKey, Receipts};
 use super::schedule::Schedule;
+use crate::advice::Advice;
 use crate::archive::Writer;
 use crate::error::{Error, Result};
 use crate::format::{Records, Source};
@@ -170,8 +171,9 @@ impl Intake {
             Admission::PartOf(_) if !is_settled => Ok(Verdict::Later),
             Admission::PartOf(other) => {
                 self.report.warn(format!(
-                    "{}: it begins like {other} but is shorter, so it is taken for a copy and left out. If it has events of its own, import it with --skip-duplicates",
-                    source.name()
+                    "{}: it begins like {other} but is shorter, so it is taken for a copy and left out. {}",
+                    source.name(),
+                    Advice::IMPORT_AS_ITS_OWN
                 ));
                 Ok(Verdict::Nothing)
             }

@@ -10,6 +10,7 @@ use super::signature::Signature;
 use super::text::{self, TextLayout, Years};
 use super::workbook::{self, Workbook};
 use super::{Source, exported, journal, json, parquet, w3c, xes};
+use crate::advice::Advice;
 use crate::error::{Error, Result};
 use crate::event::Zone;
 use crate::model::TextFormat;
@@ -79,7 +80,7 @@ pub(crate) fn detect(source: &Source, hints: Hints<'_>, progress: &Progress) -> 
     };
     let format = format.or(exported_as.map(str::to_owned)).or_else(|| detected.guess_format(hints.text_formats));
     let format = format.ok_or_else(|| {
-        refuse("this is no table, JSON or XML, and its lines have no times. --format text reads each line as an event")
+        refuse(&format!("this is no table, JSON or XML, and its lines have no times. {}", Advice::TEXT_FORMAT))
     })?;
     detected.layout = detected.layout_for(&format, hints, progress)?;
     detected.is_edited_export =
@@ -170,7 +171,7 @@ impl Detected {
     fn text_layout(&mut self, name: &str, hints: Hints<'_>, progress: &Progress) -> Result<TextLayout> {
         let format = hints.text_formats.iter().chain(TextFormat::built_in()).find(|format| format.name == name);
         let format = format.ok_or_else(|| {
-            Error::input(self.source.name(), None, format!("this is text, not {name}. Leave --format out"))
+            Error::input(self.source.name(), None, format!("this is text, not {name}. {}", Advice::NO_FORMAT))
         })?;
         let head = text::undecorated(&self.head).into_owned();
         let mut layout = TextLayout::new(format, &head, hints.text_formats);

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::table_rows::distinct_names;
 use super::tape::Tape;
 use super::{Notation, RecordReader, Records};
+use crate::advice::Advice;
 use crate::error::Result;
 
 const NO_VALUE: [&str; 3] = ["", "-", "(empty)"];
@@ -45,9 +46,10 @@ impl W3cReader {
         };
         if cells.len() != self.names.len() {
             return Err(format!(
-                "this line has {} values, but `#Fields` names {}. Mend it, and import again with --skip-duplicates",
+                "this line has {} values, but `#Fields` names {}. {}",
                 cells.len(),
-                self.names.len()
+                self.names.len(),
+                Advice::MEND_AND_IMPORT
             ));
         }
         for (column, (name, cell)) in self.names.iter().zip(&cells).enumerate() {

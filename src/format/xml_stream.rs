@@ -11,6 +11,7 @@ use quick_xml::events::Event;
 use super::tape::Tape;
 use super::xml_element::{Element, Tree};
 use super::{MAX_NESTING, Records};
+use crate::advice::Advice;
 use crate::error::{Error, Result};
 use crate::warning::Warning;
 
@@ -239,10 +240,8 @@ impl XmlStream {
                     let name = tag.local_name().into_inner();
                     let depth = open.iter().rposition(|&(index, _)| tree.element(index).name() == name);
                     if depth != Some(open.len() - 1) {
-                        let problem = format!(
-                            "</{name}> stands where </{}> should. Mend the tags, and import again with --skip-duplicates",
-                            innermost()
-                        );
+                        let problem =
+                            format!("</{name}> stands where </{}> should. {}", innermost(), Advice::MEND_AND_IMPORT);
                         if depth.is_none() && entered.iter().any(|outer| outer == name) {
                             return Ok(Err(problem));
                         }
@@ -274,9 +273,7 @@ impl XmlStream {
         match error {
             quick_xml::Error::Io(error) => Err(self.tape().failure(&error)),
             _ if self.reader.get_mut().ahead()?.is_empty() => Ok(CUT_OFF.into()),
-            other => {
-                Ok(format!("this is not well-formed XML: {other}. Mend it, and import again with --skip-duplicates"))
-            }
+            other => Ok(format!("this is not well-formed XML: {other}. {}", Advice::MEND_AND_IMPORT)),
         }
     }
 
@@ -296,7 +293,7 @@ impl XmlStream {
         let kept = next.unwrap_or(raw.len());
         self.has_rejected_tail = next.is_none() && reason == CUT_OFF;
         let reason = if next.is_some() && reason == CUT_OFF {
-            "this element is never closed. Mend its tags, and import again with --skip-duplicates".into()
+            format!("this element is never closed. {}", Advice::MEND_AND_IMPORT)
         } else {
             reason
         };

@@ -277,7 +277,8 @@ impl App {
             .first_rejected
             .iter()
             .map(|record| format!("{}, line {} was rejected: {}", record.file, record.line, record.reason));
-        let warnings: Vec<String> = report.errors.into_iter().chain(rejected).chain(report.warnings).collect();
+        let facts = report.diagnostics.iter().map(crate::warning::Warning::fact);
+        let warnings: Vec<String> = report.errors.into_iter().chain(rejected).chain(facts).collect();
         if !warnings.is_empty() {
             self.status = Status::Warned(warnings);
         }

@@ -10,6 +10,7 @@ use super::icons;
 pub(super) use super::line::Line;
 use super::theme::{BODY, PADDING, SMALL, bold, palette, regular};
 pub(super) use super::type_mark::TypeMark;
+use crate::advice::Advice;
 use crate::wording::{counted, grouped, shortened, with_plain_quotes};
 
 pub(super) fn panel_frame(fill: Color32) -> Frame {
@@ -29,25 +30,9 @@ pub(super) fn section(ui: &mut Ui, text: &str) {
     ui.label(RichText::new(text).font(bold(SMALL)).color(palette(ui).subdued));
 }
 
-const FIELDS_FOR_FLAGS: [(&str, &str); 12] = [
-    ("with --in", "beside the tabs"),
-    ("--timezone", "“Zone”"),
-    ("--time-format", "“Time format”"),
-    ("--time-field", "“Time”"),
-    ("--type-field", "“Type”"),
-    ("--format", "“Format”"),
-    ("--encoding", "“Encoding”"),
-    ("--decimal", "“Decimals”"),
-    ("--sheet", "“Sheet”, under “More settings”,"),
-    ("--year", "“Year”, under “More settings”,"),
-    ("--extract", "“Extract”"),
-    ("--skip-duplicates", "“Leave out events that the archive has already”"),
-];
-
 /// A message from the library, which begins in lower case to follow `error:`, and names flags where the window has fields.
 pub(super) fn sentence(message: &str) -> String {
-    let message =
-        FIELDS_FOR_FLAGS.iter().fold(with_plain_quotes(message), |message, (flag, field)| message.replace(flag, field));
+    let message = with_plain_quotes(&Advice::for_window(message));
     let first_word = message.split([' ', ',']).next().unwrap_or_default();
     match message.chars().next().filter(|_| first_word.chars().all(|c| c.is_ascii_lowercase())) {
         Some(first) => format!("{}{}", first.to_ascii_uppercase(), &message[1..]),

@@ -7,6 +7,7 @@ use super::overlap::Overlap;
 use super::prepare::Preparer;
 use super::survey::Surveyed;
 use super::{ImportPlan, ImportReport, Pipeline, SourceReport};
+use crate::advice::Advice;
 use crate::error::Result;
 use crate::event::Reading;
 use crate::format::Records;
@@ -147,9 +148,8 @@ impl Pipeline {
         head.types.iter().for_each(|&own| counts[own as usize] += 1);
         head.type_names.iter().zip(counts).for_each(|(name, events)| count(name, events));
         let of_times = Some(prepared.tally.warnings(&row.reading)).filter(|warnings| warnings.len() > told);
-        let of_overlap = (*leaves_marks && prepared.overlapping * 2 > prepared.counts.added).then(|| {
-            "events equal earlier ones, and were kept. To leave them out, remove this source and follow it with --skip-duplicates".to_owned().into()
-        });
+        let of_overlap = (*leaves_marks && prepared.overlapping * 2 > prepared.counts.added)
+            .then(|| format!("events equal earlier ones, and were kept. {}", Advice::FOLLOW_WITHOUT_DUPLICATES).into());
         let warnings = prepared.warnings.into_iter().chain(of_times.into_iter().flatten()).chain(of_overlap);
         let mut report = ImportReport {
             counts: prepared.counts,

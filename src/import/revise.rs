@@ -32,9 +32,9 @@ impl ModelChange {
         let mut file = self.file.clone().unwrap_or_else(|| ModelFile::new("the archive's model", current));
         for pattern in &self.extractions {
             let edit = ModelEdit::AddExtraction(pattern.clone());
-            // Checked alone first, so that the error is about the flag and not about a line of the model.
+            // Checked alone first, so that the error is about the pattern and not about a line of the model.
             if let Err(Error::Input { problem, .. }) = Model::parse(&ModelFile::default().edited(&edit)?, &[]) {
-                return Err(Error::input("--extract", None, problem));
+                return Err(Error::input("the pattern to extract", None, problem));
             }
             file = file.edited(&edit)?;
         }

@@ -29,6 +29,7 @@ pub(crate) use self::shaping::{ComputedAttribute, Shaping};
 pub(crate) use self::table_name::{table_name, table_stem};
 pub(crate) use self::text_format::{LEVEL_PATTERN, TextFormat};
 pub(crate) use self::types::{TypeSpec, Types};
+use crate::advice::Advice;
 use crate::error::{Error, Result};
 use crate::event::{Calendar, Catalog, ImpliedSet, is_bare_name, is_named, names_matching};
 use crate::expr::Syntax;
@@ -260,11 +261,11 @@ impl Model {
         let found = names_matching(name, self.correlation_names()).first().map(|&number| number as usize);
         found.or(self.case.filter(|_| is_named(name, "case"))).ok_or_else(|| {
             let advice = if self.correlations.is_empty() {
-                ". This archive has none: `eventcloud model ARCHIVE --suggest` proposes some"
+                format!(". This archive has none. {}", Advice::SUGGEST_CORRELATIONS)
             } else {
-                ""
+                String::new()
             };
-            Error::Request(crate::wording::unknown("correlation", name, self.correlation_names()) + advice)
+            Error::Request(crate::wording::unknown("correlation", name, self.correlation_names()) + &advice)
         })
     }
 }

@@ -13,6 +13,7 @@ use super::planner::plan;
 use super::rows::Rows;
 use super::run::{Consistency, Run};
 use super::trace::Tracer;
+use crate::advice::Advice;
 use crate::error::{Error, Result};
 use crate::event::{Event, EventId, Interner, Position, Zone, readable_span};
 use crate::index::Snapshot;
@@ -151,7 +152,8 @@ impl Consistency {
         let remembered = self.remember.filter(|_| late > 0).map(|span| Duration::as_secs_f64(&span.max(self.wait)))?;
         let (events, span) = (counted(late, "late event"), readable_span(remembered));
         Some(format!(
-            "{events} dropped from the query, being more than {span} behind the latest. A longer --remember keeps them"
+            "{events} dropped from the query, being more than {span} behind the latest. {}",
+            Advice::REMEMBER_LONGER
         ))
     }
 }

@@ -16,7 +16,9 @@ pub(super) fn overview(results: &Results, correlation: &str, progress: &Progress
     let summary = results.process_summary(correlation, progress)?;
     let mut figures = vec![count_figure(results, Some(correlation))?];
     figures.extend(summary.period.map(|period| period_figure(results, period)));
-    figures.extend(duration_figures(results, &summary));
+    let durations = duration_figures(results, &summary);
+    let has_durations = !durations.is_empty();
+    figures.extend(durations);
     let ProcessSummary { cases, backlog, flow, .. } = summary;
     if backlog.has_clear_ends {
         let open = backlog.open.len() as u64;
@@ -30,7 +32,7 @@ pub(super) fn overview(results: &Results, correlation: &str, progress: &Progress
     }
     let has_steps = !flow.edges.is_empty();
     let rankings = if has_steps { vec![waits(&flow), variants(&flow)] } else { vec![variants(&flow)] };
-    Ok(Overview { figures, rankings, flow: has_steps.then_some(flow) })
+    Ok(Overview { figures, rankings, flow: has_steps.then_some(flow), has_durations })
 }
 
 fn table(kind: ProcessTableKind, largest: Option<&str>) -> Question {

@@ -79,7 +79,7 @@ pub(super) fn overview(results: &Results, progress: &Progress) -> Result<Overvie
     }
     let sources = store.source_names().iter().zip(counts.sources).collect();
     rankings.insert(1, values("Sources", "Source", store.catalog.name_of(BuiltIn::Source), sources, has_levels));
-    Ok(Overview { figures, rankings, flow: None })
+    Ok(Overview { figures, rankings, flow: None, has_durations: false })
 }
 
 fn all_patterns() -> Question {

@@ -24,6 +24,8 @@ pub(crate) struct Overview {
     pub rankings: Vec<Ranking>,
     /// Of cases that have more than one step.
     pub flow: Option<Arc<Flow>>,
+    /// Whether it is of cases that take time, so that one can ask which are slow.
+    pub has_durations: bool,
 }
 
 pub(crate) struct OverviewFigure {
@@ -127,7 +129,8 @@ fn share_text(part: u64, whole: u64) -> String {
 }
 
 pub(super) fn blocks(asked: &Asked<'_>) -> Result<Vec<Block>> {
-    let Overview { figures, rankings, flow } = asked.results.overview(asked.correlation, asked.progress)?;
+    let Overview { figures, rankings, flow, has_durations } =
+        asked.results.overview(asked.correlation, asked.progress)?;
     let meanings = figures.iter().filter(|figure| !figure.meaning.is_empty());
     let meanings = Vec::from_iter(meanings.map(|figure| format!("{}: {}.", figure.label, figure.meaning))).join(" ");
     let figures = figures.into_iter().map(|figure| KeyFigure { label: figure.label, value: figure.value });
@@ -145,6 +148,12 @@ pub(super) fn blocks(asked: &Asked<'_>) -> Result<Vec<Block>> {
         let rows = rows.into_iter().map(|row| ([row.full_name.into()].into_iter().chain(row.cells).collect(), None));
         let table = Table::of_rows(&columns, rows.collect(), &asked.results.search);
         blocks.extend([Block::Heading(title.into()), Block::Table(table)]);
+    }
+    if has_durations {
+        let slowest = asked.results.explain(asked.correlation, &asked.results.slowest_request(), asked.progress)?;
+        let noun = asked.archive.noun(asked.correlation).many;
+        blocks.push(Block::Heading(format!("What slow {noun} have in common")));
+        blocks.extend(slowest.blocks(&asked.results.search));
     }
     Ok(blocks)
 }

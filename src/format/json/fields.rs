@@ -11,6 +11,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::advice::Advice;
 use crate::format::{MAX_NESTING, Notation, Records};
 
 /// Borrows from the input unless it has escapes.
@@ -34,8 +35,9 @@ pub(super) fn problem(error: &serde_json::Error) -> String {
             "this JSON object is cut off. Import the whole file again to add the rest".into()
         }
         _ => format!(
-            "this is not valid JSON: {}. Mend the record, and import again with --skip-duplicates",
-            error.to_string().replace("line 1 column", "column")
+            "this is not valid JSON: {}. {}",
+            error.to_string().replace("line 1 column", "column"),
+            Advice::MEND_AND_IMPORT
         ),
     }
 }

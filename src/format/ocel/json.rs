@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{Attribute, Event, Link, Literals, Object, Sink};
+use crate::advice::Advice;
 use crate::error::Result;
 use crate::event::WrittenTime;
 use crate::format::Notation;
@@ -18,7 +19,7 @@ fn each_entry(
     mut take: impl FnMut(&str, Option<String>, &Tape) -> Result<()>,
 ) -> Result<()> {
     if tape.next_json()? != Some(b'{') {
-        return Err(tape.fault("an OCEL file is one JSON object, and this is not. Name another format with --format"));
+        return Err(tape.fault(format!("an OCEL file is one JSON object, and this is not. {}", Advice::OTHER_FORMAT)));
     }
     tape.consume(1);
     while let Some((name, bracket)) = tape.next_json_member()? {

@@ -19,6 +19,7 @@ pub(super) use self::pieces::Pieces;
 pub(super) use self::years::Years;
 use super::tape::{PAUSE, Tape};
 use super::{RecordReader, Records};
+use crate::advice::Advice;
 use crate::error::Result;
 
 pub(crate) const MESSAGE: &str = "message";
@@ -159,8 +160,9 @@ impl RecordReader for TextReader {
             self.tape.reject(
                 records,
                 format!(
-                    "this line has no time, and does not fit the format `{}`. Another can be named with --format",
-                    self.layout.format.name
+                    "this line has no time, and does not fit the format `{}`. {}",
+                    self.layout.format.name,
+                    Advice::OTHER_FORMAT
                 ),
             );
             return Ok(true);

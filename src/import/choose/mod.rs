@@ -39,7 +39,7 @@ impl<'a> Chooser<'a> {
         let Standard { type_field, time_field, .. } = self.standard;
         let type_field = match (&self.given.type_field, type_field) {
             (Some(name), _) if name.is_empty() => None,
-            (Some(name), _) => self.given(name, "--type-field")?.map(|(name, _)| name.to_owned()),
+            (Some(name), _) => self.given(name, "the type field")?.map(|(name, _)| name.to_owned()),
             (None, Some(name)) => Some(name.clone()),
             (None, None) => self.type_field().map(str::to_owned),
         };
@@ -47,7 +47,7 @@ impl<'a> Chooser<'a> {
         let in_digits = self.date_and_clock_in_digits().filter(|_| is_time_open && time_field.is_none());
         let is_log = type_field.as_ref().is_some_and(|name| NAMES.event_type.place_of(name).is_some());
         let time = match (&self.given.time_field, time_field.as_ref().or(self.standard.first_step.as_ref())) {
-            (Some(name), _) => self.given(name, "--time-field")?,
+            (Some(name), _) => self.given(name, "the time field")?,
             (None, Some(name)) => self.find(name),
             (None, None) => self.time_field(is_log).filter(|_| in_digits.is_none()),
         };
@@ -81,12 +81,12 @@ impl<'a> Chooser<'a> {
         Some((self.profile.names.get(number), &self.profile.fields[number as usize]))
     }
 
-    fn given(&self, name: &str, flag: &str) -> Result<Option<Named<'a>>> {
+    fn given(&self, name: &str, role: &str) -> Result<Option<Named<'a>>> {
         let missing = || {
             Error::input(
                 self.name,
                 None,
-                format!("for {flag}, {}", unknown("field", name, self.profile.iter().map(|(name, _)| name))),
+                format!("for {role}, {}", unknown("field", name, self.profile.iter().map(|(name, _)| name))),
             )
         };
         self.find(name).map(Some).ok_or_else(missing)

@@ -1,6 +1,7 @@
 //! How the time field spells its times.
 
 use super::{Chooser, Named};
+use crate::advice::Advice;
 use crate::error::{Error, Result};
 use crate::event::{DateOrder, Reading, TimeNotation};
 use crate::import::profile::FieldProfile;
@@ -33,7 +34,8 @@ impl<'a> Chooser<'a> {
             && !field.order.has_year_month_day
         {
             let problem = format!(
-                "`{name}` has dates such as {example}, which are valid only as year, day, month. If that is their order, use --time-format '%Y-%d-%m'; if they are mistakes, '%Y-%m-%d'"
+                "`{name}` has dates such as {example}, which are valid only as year, day, month. {}",
+                Advice::YEAR_DAY_MONTH
             );
             return Err(Error::input(self.name, None, problem));
         }
@@ -107,8 +109,9 @@ impl<'a> Chooser<'a> {
                     && reading.clock_field.is_none() =>
             {
                 let problem = format!(
-                    "--time-format {} does not fit its times, such as `{example}`. Correct the layout, or leave it out",
-                    reading.time_notation
+                    "the time format {} does not fit its times, such as `{example}`. {}",
+                    reading.time_notation,
+                    Advice::OTHER_TIME_FORMAT
                 );
                 Err(Error::input(self.name, None, problem))
             }

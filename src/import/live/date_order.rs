@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::advice::Advice;
 use crate::error::Result;
 use crate::event::{DateOrder, Reading, TimeNotation, WrittenTime};
 use crate::format::Records;
@@ -52,11 +53,10 @@ impl Pipeline {
             let (name, first) = (surveyed.detected.source.name(), first_part(settled.order));
             match earlier {
                 Some(earlier) if earlier.order != settled.order => warnings.push(format!(
-                    "{name}: dates in `{field}` now have the {first} first, and those of earlier requests were read {} first. If that was wrong, `eventcloud reread` corrects their source with --time-format",
-                    first_part(earlier.order)
+                    "{name}: dates in `{field}` now have the {first} first, and those of earlier requests were read {} first. {}", first_part(earlier.order), Advice::REREAD_DATES
                 )),
                 _ if !settled.is_proven && ambiguous.is_some() => warnings.push(format!(
-                    "{name}: dates in `{field}` are ambiguous so far, and were read {first} first. Follow with --time-format to settle that"
+                    "{name}: dates in `{field}` are ambiguous so far, and were read {first} first. {}", Advice::SETTLE_DATES
                 )),
                 _ => {}
             }

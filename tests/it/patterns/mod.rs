@@ -119,15 +119,16 @@ fn a_later_import_makes_patterns_and_their_metrics_more_general() {
 }
 
 fn random_message(random: &mut fastrand::Rng) -> String {
-    let name = |random: &mut fastrand::Rng| String::from_iter((0..3).map(|_| random.choice("qxzj".chars()).unwrap()));
+    let name =
+        |random: &mut fastrand::Rng| String::from_iter((0..3).map(|_| random.choice(['q', 'x', 'z', 'j']).unwrap()));
     match random.u8(..5) {
         0 => format!("INFO Session opened for user {}", name(random)),
         1 => format!("WARN {} cannot reach {} in {} ms", name(random), name(random), random.u16(..)),
         2 => format!("ERROR Job {} {}", random.u8(..), ["failed", "stopped"][random.usize(..2)]),
         3 => format!("DEBUG cache {} holds [{}]", name(random), vec!["7"; random.usize(..4)].join(", ")),
-        _ => {
-            String::from_iter((0..random.usize(..12)).map(|_| random.choice("a 1\"[]é:=|\u{1}<*>語".chars()).unwrap()))
-        }
+        _ => String::from_iter(
+            (0..random.usize(..12)).map(|_| random.choice(Vec::from_iter("a 1\"[]é:=|\u{1}<*>語".chars())).unwrap()),
+        ),
     }
 }
 

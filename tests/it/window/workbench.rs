@@ -3,7 +3,7 @@
 use egui::Key;
 
 use super::{Window, on_sample};
-use crate::support::{ARCHIVE, assert_says, imported, order_example};
+use crate::support::{ARCHIVE, assert_says, order_example};
 
 #[test]
 fn typing_is_completed_and_a_slip_is_mended() {

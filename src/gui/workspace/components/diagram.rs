@@ -26,22 +26,10 @@ pub(crate) fn rough_width(name: &str) -> f32 {
     name.chars().take(60).map(width).sum()
 }
 
-/// An edge between two different nodes, to be laid out.
-pub(crate) struct Link {
-    pub ends: (usize, usize),
-    /// Heavier edges are kept shorter and straighter.
-    pub weight: i32,
-    pub label_size: Vec2,
-}
-
-pub(crate) struct Route {
-    pub points: Vec<Pos2>,
-    pub label: Pos2,
-}
-
 pub(crate) struct Layout {
     pub nodes: Vec<Rect>,
-    pub routes: Vec<Route>,
+    /// The points of each link.
+    pub routes: Vec<Vec<Pos2>>,
     pub bounds: Rect,
     /// The node that is in view at first, if not all are.
     pub focus: usize,
@@ -49,8 +37,8 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// It can take longer than a frame.
-    pub fn new(sizes: &[Vec2], links: &[Link], is_sideways: bool) -> Self {
+    /// A link joins two different nodes. It can take longer than a frame.
+    pub fn new(sizes: &[Vec2], links: &[(usize, usize)], is_sideways: bool) -> Self {
         let mut graph = Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
 
         for (node, size) in sizes.iter().enumerate() {
@@ -60,15 +48,13 @@ impl Layout {
             );
         }
         // Backwards, since dagre puts what comes last first within a layer.
-        for Link { ends: (from, to), weight, label_size } in links.iter().rev() {
-            let label = EdgeLabel {
-                weight: *weight,
-                width: label_size.x.into(),
-                height: label_size.y.into(),
-                label_offset: 2.0,
-                ..EdgeLabel::default()
-            };
-            graph.set_edge(from.to_string(), to.to_string(), Some(label), None);
+        for (from, to) in links.iter().rev() {
+            graph.set_edge(
+                from.to_string(),
+                to.to_string(),
+                Some(EdgeLabel { weight: 1, ..EdgeLabel::default() }),
+                None,
+            );
         }
         let rankdir = if is_sideways { RankDir::LR } else { RankDir::TB };
         dagre::layout(
@@ -86,22 +72,19 @@ impl Layout {
         let centre = |node: usize| {
             graph.node(&node.to_string()).and_then(|placed| point(placed.x, placed.y)).unwrap_or_default()
         };
-        let route = |&Link { ends: (from, to), .. }: &Link| {
+        let route = |&(from, to): &(usize, usize)| {
             let placed = graph.edge(&from.to_string(), &to.to_string(), None);
             let corners: Vec<Pos2> = placed
                 .into_iter()
                 .flat_map(|edge| &edge.points)
                 .map(|corner| pos2(corner.x as f32, corner.y as f32))
                 .collect();
-            let points =
-                rounded(rounded(rounded(if corners.len() < 2 { vec![centre(from), centre(to)] } else { corners })));
-            Route { label: placed.and_then(|edge| point(edge.x, edge.y)).unwrap_or(points[points.len() / 2]), points }
+            rounded(rounded(rounded(if corners.len() < 2 { vec![centre(from), centre(to)] } else { corners })))
         };
         let nodes: Vec<Rect> =
             sizes.iter().enumerate().map(|(node, &size)| Rect::from_center_size(centre(node), size)).collect();
-        let routes: Vec<Route> = links.iter().map(route).collect();
-        let extents =
-            nodes.iter().copied().chain(routes.iter().map(|route| Rect::from_points(&route.points).expand(12.0)));
+        let routes: Vec<Vec<Pos2>> = links.iter().map(route).collect();
+        let extents = nodes.iter().copied().chain(routes.iter().map(|route| Rect::from_points(route).expand(12.0)));
         let bounds = extents.reduce(Rect::union).unwrap_or(Rect::ZERO);
         Self { bounds, nodes, routes, focus: 0, least_opening_zoom: LEAST_OPENING_ZOOM }
     }

@@ -2,16 +2,35 @@
 
 use egui::{Align, Frame, Label, Layout, Rect, Response, RichText, Role, Sense, Ui, UiBuilder, WidgetInfo, pos2, vec2};
 
+use crate::gui::jobs::Latest;
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
 use crate::gui::widgets::{Line, one_line, tip};
 use crate::gui::workspace::ViewContext;
+use crate::gui::workspace::found::Hits;
 use crate::gui::workspace::place::Place;
-use crate::{Finding, Refinement, Scale};
+use crate::{Finding, Findings, FindingsRequest, Progress, Refinement, Scale};
 
 const CHART_HEIGHT: f32 = 84.0;
 const TEXT_HEIGHT: f32 = 15.0;
 /// In a narrower card the chart stands under the sentence.
 const WIDE_CARD: f32 = 520.0;
+
+/// The findings for a request that may change, worked out on another thread.
+#[derive(Default)]
+pub(crate) struct LatestFindings(pub Latest<(Hits, FindingsRequest), Findings>);
+
+impl LatestFindings {
+    /// `None` until there is an answer to this very request.
+    pub fn ask(&mut self, context: &ViewContext<'_>, request: FindingsRequest) -> Option<&Findings> {
+        let hits = (context.found?.results.clone(), context.focus.map(str::to_owned));
+        self.0.ask(context.jobs, &(hits, request), || {
+            |((results, focus), request): (Hits, FindingsRequest), progress: &Progress| {
+                results.explain(focus.as_deref(), &request, progress)
+            }
+        });
+        self.0.current()
+    }
+}
 
 /// `footer` is drawn under the sentence. The response is that of a click anywhere else on the card.
 pub(crate) fn finding_ui(

@@ -4,38 +4,19 @@ use egui::{Button, Label, RichText, ScrollArea, Ui};
 
 use crate::gui::command::Export;
 use crate::gui::icons;
-use crate::gui::jobs::Latest;
 use crate::gui::menu::{Choice, Menu};
 use crate::gui::theme::{SMALL, palette, regular};
 use crate::gui::widgets::{busy_ui, button, empty_state, error_ui, one_line, right_to_left, weak};
-use crate::gui::workspace::components::finding::{finding_ui, notes_ui, open_cases};
-use crate::gui::workspace::found::Hits;
+use crate::gui::workspace::components::finding::{LatestFindings, finding_ui, notes_ui, open_cases};
 use crate::gui::workspace::frame::palette::PaletteEntries;
 use crate::gui::workspace::place::Place;
 use crate::gui::workspace::search_form::SearchForm;
 use crate::gui::workspace::view::{Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
 use crate::wording::{counted, grouped};
-use crate::{CauseQuestion, Finding, Findings, FindingsRequest, Progress, Question};
+use crate::{CauseQuestion, Finding, FindingsRequest, Question};
 
 const WIDEST: f32 = 1100.0;
-
-/// The findings for a request that may change, worked out on another thread.
-#[derive(Default)]
-pub(crate) struct LatestFindings(pub Latest<(Hits, FindingsRequest), Findings>);
-
-impl LatestFindings {
-    /// `None` until there is an answer to this very request.
-    pub fn ask(&mut self, context: &ViewContext<'_>, request: FindingsRequest) -> Option<&Findings> {
-        let hits = (context.found?.results.clone(), context.focus.map(str::to_owned));
-        self.0.ask(context.jobs, &(hits, request), || {
-            |((results, focus), request): (Hits, FindingsRequest), progress: &Progress| {
-                results.explain(focus.as_deref(), &request, progress)
-            }
-        });
-        self.0.current()
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct FindingStrip(LatestFindings);

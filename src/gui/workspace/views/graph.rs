@@ -7,7 +7,7 @@ use crate::gui::icons;
 use crate::gui::jobs::Latest;
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
 use crate::gui::widgets::{Line, busy_ui, empty_state, error_ui, one_line, right_to_left, title};
-use crate::gui::workspace::components::diagram::{Layout, Link, Sheet, Shown, rough_width};
+use crate::gui::workspace::components::diagram::{Layout, Sheet, Shown, rough_width};
 use crate::gui::workspace::place::Place;
 use crate::gui::workspace::view::{Scope, Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
@@ -40,8 +40,7 @@ fn laid_out(graph: &Graph, is_sideways: bool) -> Layout {
         ),
     };
     let sizes: Vec<Vec2> = graph.nodes.iter().map(size).collect();
-    let links: Vec<Link> = graph.links.iter().map(|&ends| Link { ends, weight: 1, label_size: Vec2::ZERO }).collect();
-    Layout::new(&sizes, &links, is_sideways)
+    Layout::new(&sizes, &graph.links, is_sideways)
 }
 
 impl View for GraphView {
@@ -108,7 +107,7 @@ impl View for GraphView {
             let is_in_chain =
                 chain.iter().any(|hop| is_part(hop, &graph.nodes[from]) && is_part(hop, &graph.nodes[to]));
             shown.line(
-                &route.points,
+                route,
                 if is_in_chain { 3.0 } else { 1.2 },
                 if is_in_chain { palette.warning } else { palette.subdued.gamma_multiply(0.7) },
             );

@@ -1,10 +1,12 @@
 //! The first screen: what was found, in a few figures, each of which is a way in.
 
 mod ranking;
+mod slowest;
 
 use egui::{ScrollArea, Ui, vec2};
 
 use self::ranking::{heading_ui, ranking_ui};
+use self::slowest::SlowestCases;
 use crate::archive::{Overview, OverviewFigure, ProcessQuestion};
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
@@ -30,6 +32,7 @@ pub(crate) struct OverviewView {
     histogram: Option<Histogram>,
     clocks: ClockNotice,
     map: MapWidget,
+    slowest: SlowestCases,
 }
 
 impl View for OverviewView {
@@ -69,6 +72,9 @@ impl View for OverviewView {
             let histogram = if context.info.is_log { Histogram::tall } else { Histogram::default };
             self.histogram.get_or_insert_with(histogram).ui(ui, context, requests);
             ui.add_space(4.0);
+            if overview.has_durations {
+                self.slowest.ui(ui, context, requests);
+            }
             let height = (bottom - ui.cursor().top() - viewport.top() - 36.0).max(LOWEST_MAP);
             let side_rankings = if overview.flow.is_some() { 0 } else { 1 };
             let (left, right) = overview.rankings.split_at(side_rankings.min(overview.rankings.len()));

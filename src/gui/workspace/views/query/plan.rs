@@ -6,7 +6,7 @@ use egui::{Align, Rect, StrokeKind, Ui, Vec2, vec2};
 use crate::PlanStep;
 use crate::gui::theme::{SMALL, bold, palette, regular};
 use crate::gui::widgets::{Line, row_at};
-use crate::gui::workspace::components::diagram::{Layout, Link, Sheet};
+use crate::gui::workspace::components::diagram::{Layout, Sheet};
 use crate::stream::Standpoint;
 use crate::wording::{counted, grouped};
 
@@ -14,7 +14,7 @@ const BOX: Vec2 = vec2(132.0, 82.0);
 
 pub(super) struct PlanDiagram {
     pub steps: Vec<PlanStep>,
-    links: Vec<Link>,
+    links: Vec<(usize, usize)>,
     layout: Layout,
 }
 
@@ -22,7 +22,7 @@ impl PlanDiagram {
     /// It can take longer than a frame.
     pub fn new(steps: Vec<PlanStep>) -> Self {
         let ends = steps.iter().flat_map(|step| step.inputs.iter().map(|input| (input - 1, step.number - 1)));
-        let links: Vec<Link> = ends.map(|ends| Link { ends, weight: 1, label_size: Vec2::ZERO }).collect();
+        let links = Vec::from_iter(ends);
         Self { layout: Layout::new(&vec![BOX; steps.len()], &links, true), links, steps }
     }
 
@@ -30,9 +30,9 @@ impl PlanDiagram {
     pub fn ui(&self, ui: &mut Ui, sheet: &mut Sheet, standpoint: &Standpoint, traced: &[usize], picked: &mut usize) {
         let (palette, shown) = (palette(ui), sheet.ui(ui, &self.layout, "Plan"));
         let traced_in = |node: usize| traced.get(node).copied().filter(|rows| *rows > 0);
-        for (route, Link { ends: (from, to), .. }) in self.layout.routes.iter().zip(&self.links) {
+        for (route, (from, to)) in self.layout.routes.iter().zip(&self.links) {
             let is_lit = traced_in(*from).and(traced_in(*to)).is_some();
-            shown.arrow(&route.points, 1.5, if is_lit { palette.warning } else { palette.subdued });
+            shown.arrow(route, 1.5, if is_lit { palette.warning } else { palette.subdued });
         }
         for (node, (step, rect)) in self.steps.iter().zip(&self.layout.nodes).enumerate() {
             let (rect, label) = (shown.rect(*rect), step.stages.join(" | "));
