@@ -6,7 +6,6 @@ use crate::error::Result;
 use crate::event::{Value, Zone};
 use crate::model::{AlertInfo, MetricInfo};
 use crate::report::{Scale, Subject, TableRequest};
-use crate::wording::counted;
 
 const EXAMPLES: usize = 5;
 
@@ -41,7 +40,7 @@ impl Results {
     pub(crate) fn preview_alert(&self, alert: &AlertInfo) -> Result<MeasurePreview> {
         if alert.overall {
             let holds = crate::expr::truth(&self.measure(&alert.correlation, &alert.when)?) == Some(true);
-            let hits = counted(self.total_in(&alert.correlation) as u64, "hit");
+            let hits = self.counted_in(&alert.correlation);
             return Ok(MeasurePreview {
                 summary: format!("Over {hits} it would {}be raised", if holds { "" } else { "not " }),
                 ..MeasurePreview::default()
@@ -81,9 +80,13 @@ impl Results {
         Ok(table.rows(0..1)?.remove(0).remove(0))
     }
 
-    /// `12 of 21 hits`.
+    fn counted_in(&self, correlation: &str) -> String {
+        self.snapshot.model().noun(Some(correlation)).counted(self.total_in(correlation) as u64)
+    }
+
+    /// `12 of 21 orders`.
     fn count_where(&self, correlation: &str, condition: &str) -> Result<String> {
         let count = Scale::Amount.show(&self.measure(correlation, &format!("count(where {condition})"))?, &Zone::UTC);
-        Ok(format!("{count} of {}", counted(self.total_in(correlation) as u64, "hit")))
+        Ok(format!("{count} of {}", self.counted_in(correlation)))
     }
 }

@@ -19,7 +19,7 @@ pub(super) fn head_bytes(source: &Source) -> Result<Vec<u8>> {
     loop {
         let missing = (HEAD_BYTES - bytes.len()) as u64;
         if let Err(error) = reader.by_ref().take(missing).read_to_end(&mut bytes)
-            && (bytes.is_empty() || error.kind() != io::ErrorKind::UnexpectedEof)
+            && (bytes.len() < SHORTEST_EVENT || error.kind() != io::ErrorKind::UnexpectedEof)
         {
             let problem = match error.kind() {
                 io::ErrorKind::OutOfMemory => error.to_string(),
@@ -36,6 +36,9 @@ pub(super) fn head_bytes(source: &Source) -> Result<Vec<u8>> {
         bytes.drain(blank);
     }
 }
+
+/// A file that is cut off within so many bytes has nothing to be saved.
+const SHORTEST_EVENT: usize = 16;
 
 /// The beginning of a text.
 pub(super) struct Head {

@@ -278,6 +278,8 @@ impl Header {
 
     fn take_separator(&mut self, cell: &Cell<'_>) -> Option<bool> {
         let Doubtful { cells, words, has_prose, .. } = self.doubtful;
+        // Loguru's `| shop.till:pay:12 - `.
+        let is_after_logger = self.has_level && (cells, words) == (1, 0) && cell.text == "-";
         match cell.text {
             "|" | ";" | "\t" => {
                 self.has_bars |= cells == 0;
@@ -285,7 +287,7 @@ impl Header {
                 Some(is_field && self.accept(cell, Last::Other))
             }
             "-" | "--" | "---" | ":" | "::" | ">" | "*" | "#"
-                if words <= 1 && !has_prose && !(self.has_bars && cells > 0) =>
+                if words <= 1 && !has_prose && (!self.has_bars || cells == 0 || is_after_logger) =>
             {
                 let ends = self.has_level && !self.has_bars && (cells > 0 || self.last == Last::Other);
                 let ends = ends && (cell.text == ":" || (cell.text == "-" && !cell.after.starts_with(" [")));

@@ -129,7 +129,7 @@ impl Table {
             (true, []) => Body::Groups(Groups::new(snapshot, hits, request, &mut binder, &zone)?),
             (true, _) => {
                 return Err(Error::Request(
-                    "a grouped table has no columns of single hits. Make each a measure, such as avg(x)".into(),
+                    "a grouped table has no columns of single rows. Make each a measure, such as avg(x)".into(),
                 ));
             }
             (false, _) if request.totals || request.overall || request.rests_on => {

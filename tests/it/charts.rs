@@ -41,7 +41,7 @@ fn each_mark_leads_to_exactly_its_hits() {
         let chart = archive.search(&search).unwrap().chart(&request).unwrap();
         assert_eq!(
             (chart.note.as_str(), chart.references.iter().any(|line| line.is_overall)),
-            ("Rests on 108 of 120 hits", true)
+            ("108 of 120 cases have a value", true)
         );
         for mark in &chart.marks {
             search.refinements = chart.hits_within((mark.x, mark.x), (mark.y, mark.y));
@@ -76,7 +76,7 @@ fn pictures_keep_text_as_text() {
         .descendants()
         .filter_map(|node| Some(node.text()?.to_owned()))
         .collect();
-    assert_says(&texts.join("|"), &["|<b>&|", "kg by city", "overall mean", "Rests on 108 of 120 hits"]);
+    assert_says(&texts.join("|"), &["|<b>&|", "kg by city", "overall mean", "108 of 120 cases have a value"]);
     folder.ask("chart", &["--metric", "kg", "-o", "out.png"]);
     assert!(std::fs::read(folder.path("out.png")).unwrap().starts_with(b"\x89PNG"));
     assert_says(

@@ -20,7 +20,7 @@ fn review(rows: &str) -> Folder {
     let folder = imported("orders.csv", rows, &["--key", "order"]);
     folder.ask("report", &["Review", "--add-text", "First thoughts\n\nSecond thoughts"]);
     add(&folder, "flow", &["--in", "order"]);
-    add(&folder, "chart", &["--in", "order", "--metric", "duration", "--by", "shop"]);
+    add(&folder, "chart", &["--in", "order", "--metric", "duration", "--bars", "shop"]);
     add(&folder, "table", &["--in", "order", "--by", "shop as Shop", "--measure", "sum(price) as Revenue"]);
     folder
 }
@@ -69,7 +69,7 @@ fn a_part_that_no_longer_fits_says_so_and_spoils_no_other() {
     folder.write("with.toml", plain.clone() + "\n[[metric]]\nname = 'Worth'\non = 'order'\nvalue = 'sum(price)'\n");
     folder.write("without.toml", plain).ask("model", &["--apply", "with.toml"]);
     add(&folder, "table", &["--in", "order", "--measure", "avg(Worth)"]);
-    add(&folder, "table", &["--by", "shop"]);
+    add(&folder, "table", &["--rank", "1", "--by", "shop"]);
     folder.ask("model", &["--apply", "without.toml"]);
     let written = folder.ask("report", &["Review", "-o", "out.html"]);
     assert_says(&written["warnings"].to_string(), &["part 1", "Worth"]);

@@ -255,7 +255,7 @@ fn typed_formats_keep_text_as_text_and_round_nothing() {
         ]
     );
     assert!(matches!(rows[1][2], Data::DateTime(date) if (date.as_f64() - (45_292.0 + 13.0 / 24.0)).abs() < 1e-9));
-    assert_eq!(rows[2][2..4], [Data::String("2024-01-01 13:00:00.0001".into()), Data::String("007".into())]);
+    assert_eq!(rows[2][2..4], [Data::String("2024-01-01 13:00:00.000100".into()), Data::String("007".into())]);
 
     export("out.sqlite");
     let database = rusqlite::Connection::open(folder.path("out.sqlite")).unwrap();

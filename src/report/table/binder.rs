@@ -80,7 +80,7 @@ impl<'a> ColumnBinder<'a> {
                 continue;
             };
             if attributes.iter().any(|&own| Kind::List.is_among(store.catalog.attribute_uses[own as usize].kinds)) {
-                caveats.push(format!("{name} holds lists, and each different list is a group. A search for one value finds all hits that have it"));
+                caveats.push(format!("{name} holds lists, and each different list is a group. A search for one value finds all that have it"));
             }
         }
         // Finding the types takes a pass over the hits, which most tables can spare.

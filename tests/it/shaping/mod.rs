@@ -199,7 +199,7 @@ fn types_are_renamed_merged_and_hidden() {
     assert_eq!(folder.ask("flow", &["--in", "k"])["variants"][0]["types"], json!(["Check", "Check"]));
     assert_eq!(folder.totals("Reminder", &[]), [1, 1, 0]);
     folder.ask("chart", &["--rank", "1", "--metric", "hour(time)", "-o", "c.svg"]);
-    assert_says(&folder.read("c.svg"), &["Rests on 2 of 3"]);
+    assert_says(&folder.read("c.svg"), &["2 of 3 events have a value"]);
     apply(&folder, sets);
     assert_eq!(folder.events(), before);
 }

@@ -64,7 +64,8 @@ fn a_saved_view_reopens_as_it_was() {
 fn queries_and_alerts_obey_the_search() {
     let (_folder, mut window) = on_sample();
     window.click("Carrier report").view("Over time").fill("Temporal query", "from Demand").shows("21 rows");
-    window.command("start afresh").view("Alerts").shows("· 20475").fill("Search", "306717").lacks("· 20475");
+    window.command("start afresh").view("Alerts").shows("65 raised").fill("Search", "20475").shows("· 20475");
+    window.fill("Search", "306717").lacks("· 20475");
 }
 
 #[test]
@@ -75,6 +76,6 @@ fn the_model_is_typed_without_losing_the_keyboard_and_names_its_cases() {
     window.view("Overview").shows("Deliveries: 1, all").view("Model").click("Text");
     // The model is broken in between, which must not take the keyboard away.
     window.fill("Model text", "[[correlation]]\nname = '").type_text("n'\nkeys = {").type_text(" A = 'k' }");
-    window.click("Apply").shows("Applied the model");
+    window.click("Apply").shows("n: 1 case");
     assert_says(&folder.text(&["model", ARCHIVE]), &["name = 'n'\nkeys = { A = 'k' }"]);
 }

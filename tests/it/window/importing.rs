@@ -27,7 +27,7 @@ fn filters_errors_and_empty_results() {
         .shows("ReactionHours is 2.5");
     window.fill("Search", "Madrid \"Jane").shows("This quote is never closed").shows("Single events: 2");
     window.fill("Search", "Locaton=Madrid").shows("Did you mean “Location”?").shows("Nothing found");
-    window.fill("Search", "Madrid").click("Filter Events").click("Filter TransportStart").shows("Nothing found");
+    window.fill("Search", "Madrid").click("Filter Single events").click("Filter TransportStart").shows("Nothing found");
     window.click("Clear filters").shows("Linked through several keys: 1");
     window.fill("From", "soon").shows("“soon” is not a time");
 }

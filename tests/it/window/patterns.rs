@@ -15,7 +15,7 @@ fn a_pattern_is_hidden_opened_and_pointed_at() {
     let mut window = Window::open(&folder, &[ARCHIVE]);
     window.view("Patterns").shows("600 lines in 3 patterns").shows(&format!("{SERVED}: 400 lines"));
     window.click(&format!("Hide {SERVED}")).shows("200 lines in 2 patterns");
-    window.click(&format!("Value 1 of {TIMED_OUT}")).shows("300").click("Cancel");
+    window.click(&format!("Value 1 of {TIMED_OUT}")).shows("Found in 100 of 600 lines").click("Cancel");
     window.click(&format!("{TIMED_OUT}: 100 lines")).shows("Timed out after 300 ms").lacks("Found 0 in the cache");
 }
 
@@ -37,7 +37,7 @@ fn one_confirmation_opens_a_bundle() {
     let mut window = Window::open(&folder, &["support.tgz"]);
     window.shows("7 logs in 5 formats").shows("5 files left out").shows("app/core.4711: This is a binary file");
     window
-        .shows("Case: request_id")
+        .shows("One of 90 cases")
         .click("Import")
         .shows("Imported 361 events; left out 5 files")
         .lacks("Import report");

@@ -30,7 +30,12 @@ fn reading(folder: &Folder) -> Window {
 fn keys_go_to_errors_and_stars_and_unfold_a_trace() {
     let folder = till();
     let mut window = reading(&folder);
-    window.click("waiting since 1.").lacks("jammed").press(Key::E).shows("jammed at 700").lacks("waiting since 1.");
+    window
+        .click("waiting since 1.")
+        .lacks("jammed at 7")
+        .press(Key::E)
+        .shows("jammed at 700")
+        .lacks("waiting since 1.");
     window.click("Unfold").shows("jammed at 700  at shop.Drawer").press(Key::M).shows("1 star");
     window.press(Key::E).shows("jammed at 900").press(Key::E).shows("No later error");
     window.press(Key::Home).shows("waiting since 1.").press(Key::S).shows("waiting since 699.");

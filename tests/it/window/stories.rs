@@ -11,7 +11,7 @@ fn the_carrier_report_takes_one_search_one_grouping_and_one_export() {
     window
         .shows("tosalumn AND vienna AND london")
         .shows("Linked through several keys: 21")
-        .shows("TransportOk: 86%, overall 89%");
+        .shows("TransportOk: 86%, all: 89%");
     window.view("Chart").shows("CostsOrder: result 2,697.67");
     window
         .view("Table")
@@ -95,13 +95,10 @@ fn the_thief_is_pointed_out_without_being_asked_for() {
         .fill("From", "2006-10")
         .fill("To", "2006-12")
         .shows("Linked through several keys: 25")
-        .shows("Loss: 3, overall");
-    window.shows("Carrier = Transit: 100% of the hits").shows("FromLocation = Rome: 100% of the hits");
-    window
-        .click_containing("Carrier = Transit: 100%")
-        .fill("Search", "*")
-        .shows("Linked through several keys: 229")
-        .shows("Keep Status = FAILED: 29");
-    window.fill("Search", "ToLocation=London").shows("Linked through several keys: 35");
-    window.fill("Search", "*").click("Keep Status = FAILED: 29").shows("Linked through several keys: 29");
+        .shows("Loss: 3, all");
+    // The period is a filter, and so no finding.
+    window.shows("Carrier Transit").shows("FromLocation Rome").lacks("orders that start from");
+    window.click("All findings").shows("apart from the other").lacks("orders that start from");
+    window.view("List").fill("Search", "Carrier=Transit").shows("Linked through several keys: 229");
+    window.click("Keep Status = FAILED: 29").shows("Linked through several keys: 29");
 }

@@ -34,7 +34,13 @@ fn a_new_column_joins_the_others_and_any_is_named_moved_or_removed() {
 fn groups_bands_and_measures_need_no_formula() {
     let (folder, mut window) = on_sales();
     window.click("Group by").click("price in bands").shows("under 300").shows("800 and over").click("Remove price");
-    window.click("Group by").click("shop").click("Measure").click("Total price").click("Open Total price");
+    window
+        .click("Group by")
+        .fill("Expression", "shop")
+        .press(Key::Enter)
+        .click("Measure")
+        .click("Total price")
+        .click("Open Total price");
     window.fill("Column name", "Revenue").fill("Column formula", "sum(prize)").shows("Did you mean “price”?");
     window.fill("Column formula", "sum(price)").press(Key::Enter);
     let expected = "shop,Events,Share,Revenue\nNorth,5,0.5,3000\nSouth,5,0.5,2500\nTotal,10,1,5500\n";

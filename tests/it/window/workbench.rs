@@ -120,7 +120,7 @@ fn the_graph_expands_and_explains_a_link() {
     window
         .click("The broken logger")
         .click_containing("· 20475")
-        .view("Graph")
+        .view("Links")
         .shows("Key transportInfo 20475")
         .lacks("Key transportInfo 20214");
     window

@@ -25,12 +25,13 @@ impl FindingStrip {
     /// As many of the top findings as fit, each a filter.
     pub fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, place: &mut Place) {
         let palette = palette(ui);
+        // Otherwise the period that the user chose would be the first finding.
+        let request = FindingsRequest { among_filtered: has_filters(context), ..FindingsRequest::default() };
         let opener = Button::new(RichText::new(format!("{}  Stands out", icons::FINDINGS)).color(palette.link));
         if ui.add(opener.frame_when_inactive(false)).accessible_name("All findings").clicked() {
-            place.open_with::<FindingsView>(|request| *request = FindingsRequest::default());
+            place.open_with::<FindingsView>(|state| state.clone_from(&request));
         }
-        let Some(findings) = self.0.ask(context, FindingsRequest { limit: Some(5), ..FindingsRequest::default() })
-        else {
+        let Some(findings) = self.0.ask(context, FindingsRequest { limit: Some(5), ..request }) else {
             return busy_ui(ui, self.0.0.is_pending());
         };
         if findings.findings.is_empty() {
