@@ -145,6 +145,7 @@ impl Condition {
     fn label(&self) -> String {
         match (&self.subject, &self.constraint) {
             (Subject::Step(_), Constraint::Is(false)) | (Subject::Repeats(_) | Subject::Order(..), _) => self.cell(),
+            (Subject::Step(step), _) => format!("Through {step}"),
             _ => format!("{} {}", self.subject.field(), self.cell()),
         }
     }

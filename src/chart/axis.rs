@@ -148,11 +148,16 @@ impl Axis {
     }
 }
 
-/// The next of 1, 2, 5, 10, 20 and so on; for seconds, of so many minutes, hours or days.
+/// The next of 1, 2, 5, 10, 20 and so on; for seconds, of so many days, or of the parts of a minute, an hour or a day.
 pub(crate) fn round_step(least: f64, is_span: bool) -> f64 {
-    let unit = [DAY, 3600.0, 60.0].into_iter().find(|unit| is_span && least > unit / 2.0).unwrap_or(1.0);
-    let power =
-        10_f64.powf((least / unit).max(if unit > 1.0 { 1.0 } else { f64::MIN_POSITIVE }).log10().floor()) * unit;
+    if is_span
+        && least > 1.0
+        && let Some(step) = CLOCK_STEPS.into_iter().find(|step| (least..=DAY).contains(step))
+    {
+        return step;
+    }
+    let unit = if is_span && least > DAY { DAY } else { 1.0 };
+    let power = 10_f64.powf((least / unit).max(f64::MIN_POSITIVE).log10().floor()) * unit;
     [1.0, 2.0, 5.0].into_iter().map(|factor| factor * power).find(|step| *step >= least).unwrap_or(10.0 * power)
 }
 

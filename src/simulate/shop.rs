@@ -35,7 +35,9 @@ fn money(cents: u32) -> String {
     format!("{}.{:02}", cents / 100, cents % 100)
 }
 
-/// The tables by their file names. Each counts from 1 in a column `id`, and orders of the public sector wait for approval.
+/// The tables by their file names. Each counts from 1 in a column `id`.
+///
+/// Orders of the public sector wait for approval, one carrier is slow, and wholesalers pay large invoices late.
 fn tables(orders: u64, seed: u64) -> [(&'static str, String); 5] {
     let mut rng = Rng::with_seed(seed);
     let mut customers = String::from("id,name,segment,country,signup_date\n");
@@ -78,7 +80,9 @@ fn tables(orders: u64, seed: u64) -> [(&'static str, String); 5] {
         let delivered = shipped + rng.i64(days.start * DAY..days.end * DAY);
         let _ = writeln!(deliveries, "{delivery},{id},{carrier},{},{}", written(shipped), written(delivered));
         let invoiced = delivered + rng.i64(HOUR..2 * DAY);
-        let paid = if rng.u8(..100) < 8 { String::new() } else { written(invoiced + rng.i64(DAY..30 * DAY)) };
+        let delay = if segments[customer] == "Wholesale" && total >= 70_000 { 18 * DAY } else { 0 };
+        let paid =
+            if rng.u8(..100) < 8 { String::new() } else { written(invoiced + delay + rng.i64(DAY..30 * DAY) / 2) };
         let _ = writeln!(invoices, "{delivery},{delivery},{},{},{paid}", money(total), written(invoiced));
     }
     [

@@ -44,7 +44,7 @@ fn the_page_needs_no_other_file() {
     let folder = review(ORDERS);
     folder.ask("report", &["Review", "-o", "out.html"]);
     let page = folder.read("out.html");
-    assert_says(&page, &["<h1>Review</h1>", "Second thoughts</p>", "<th>Shop</th>", ">1,550</td>", "3 orders"]);
+    assert_says(&page, &["<h1>Review</h1>", "Second thoughts</p>", "<th>Shop</th>", ">1,550</td>", "3 cases"]);
     assert_eq!(page.matches("<svg").count(), 2);
     assert!(["src=", "<link", "<script", "@import", "url(http"].iter().all(|outside| !page.contains(outside)));
     assert_says(&folder.error(&["report", ARCHIVE, "Review", "-o", "out.pdf"]), &["out.pdf", ".html or .xlsx"]);
@@ -56,7 +56,7 @@ fn the_workbook_has_a_sheet_for_each_part_with_real_numbers_and_no_formula() {
     folder.ask("report", &["Review", "-o", "out.xlsx"]);
     let mut workbook: calamine::Xlsx<_> = calamine::open_workbook(folder.path("out.xlsx")).unwrap();
     let names = workbook.sheet_names();
-    assert_eq!((names.len(), names[3].as_str()), (4, "4 Orders by Shop"));
+    assert_eq!((names.len(), names[3].as_str()), (4, "4 Cases by Shop"));
     assert!(names.iter().all(|name| workbook.worksheet_formula(name).unwrap().is_empty()));
     let table = workbook.worksheet_range(&names[3]).unwrap();
     assert!(table.rows().any(|row| row[..2] == [Data::String("=1+1".into()), Data::Float(500.0)]));

@@ -76,7 +76,7 @@ fn extraction_gives_lists_and_can_change_later() {
     );
     assert_says(
         &folder.write("b.log", "2024-03-01 10:00:00 x").error(&["import", ARCHIVE, "b.log", "--extract", r"\d+"]),
-        &["--extract", "(?<name>"],
+        &["the pattern to extract", "(?<name>"],
     );
 }
 

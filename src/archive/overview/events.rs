@@ -3,14 +3,17 @@
 use std::cmp::Reverse;
 
 use super::{Overview, OverviewFigure, RANKED_ROWS, RankedRow, Ranking, count_figure, period_figure, share_text};
-use crate::archive::{PatternQuestion, PatternRequest, Question, Results};
+use crate::archive::{PatternQuestion, Question, Results};
 use crate::error::Result;
 use crate::event::{BuiltIn, Position, Severity, Time};
-use crate::explore::PatternRow;
-use crate::progress::Progress;
 use crate::report::{Scale, TableRequest};
 use crate::search::{Refinement, Test};
 use crate::wording::grouped;
+
+// The classes of severity.
+const ERRORS: usize = 0;
+const WARNINGS: usize = 1;
+const OTHERS: usize = 2;
 
 /// What one pass over the events tells.
 struct Counts {
@@ -20,13 +23,16 @@ struct Counts {
     /// For each source: its events, and the errors among them.
     sources: Vec<[u64; 2]>,
     types: Vec<u64>,
+    /// For each pattern, its events in each class of severity.
+    patterns: Vec<[u64; 3]>,
 }
 
 impl Counts {
     fn of(results: &Results) -> Result<Self> {
         let store = &results.snapshot.store;
         let (sources, types) = (vec![[0; 2]; store.source_names().len()], vec![0; store.catalog.types.len()]);
-        let mut counts = Self { events: 0, period: None, warnings: 0, sources, types };
+        let patterns = vec![[0; 3]; store.pattern_names().len()];
+        let mut counts = Self { events: 0, period: None, warnings: 0, sources, types, patterns };
         for event in results.hits_in(None)?.iter() {
             let (severity, source) =
                 (store.severity(event as Position), &mut counts.sources[store.source_number(event) as usize]);
@@ -34,6 +40,14 @@ impl Counts {
             counts.events += 1;
             counts.warnings += u64::from(severity == Some(Severity::Warning));
             counts.types[store.types[event as usize] as usize] += 1;
+            if let Some(pattern) = store.pattern(event) {
+                let class = match severity {
+                    Some(Severity::Error | Severity::Fatal) => ERRORS,
+                    Some(Severity::Warning) => WARNINGS,
+                    _ => OTHERS,
+                };
+                counts.patterns[pattern as usize][class] += 1;
+            }
             if let Some(time) = store.times[event as usize].get() {
                 counts.period = Some(counts.period.map_or([time; 2], |[start, end]| [start.min(time), end.max(time)]));
             }
@@ -46,33 +60,24 @@ impl Counts {
     }
 }
 
-pub(super) fn overview(results: &Results, progress: &Progress) -> Result<Overview> {
+pub(super) fn overview(results: &Results) -> Result<Overview> {
     let (store, counts) = (&results.snapshot.store, Counts::of(results)?);
     let mut figures = vec![count_figure(results, None)?];
     figures.extend(counts.period.map(|period| period_figure(results, period)));
     let has_levels = store.severity_counts().iter().any(|count| *count > 0);
     if has_levels {
-        let field = store.catalog.name_of(BuiltIn::Severity);
-        for (label, count, test) in
-            [("Errors", counts.errors(), ">= \"error\""), ("Warnings", counts.warnings, "= \"warning\"")]
-        {
+        for (label, count, class) in [("Errors", counts.errors(), ERRORS), ("Warnings", counts.warnings, WARNINGS)] {
             let figure = OverviewFigure::new(label, grouped(count), share_text(count, counts.events), Question::List);
-            let figure = figure.keeping(Refinement::new(label.into(), Test::Where(format!("{field} {test}"))));
+            let figure = figure.keeping(class_refinement(results, class));
             figures.push(OverviewFigure { is_alarming: label == "Errors" && count > 0, ..figure });
         }
     }
     let mut rankings = Vec::new();
     if store.is_log() {
-        let patterns = results.patterns(&PatternRequest::default(), progress)?;
-        let (count, detail) = (grouped(patterns.rows.len() as u64), "kinds of message".into());
-        figures.push(OverviewFigure::new("patterns", count, detail, all_patterns()));
-        let (mut grave, others): (Vec<_>, Vec<_>) =
-            patterns.rows.iter().partition(|row| row.severity >= Some(Severity::Warning));
-        grave.sort_by_key(|row| row.severity < Some(Severity::Error));
-        rankings.extend(
-            [("Errors and warnings", grave), ("Commonest other messages", others)]
-                .map(|(title, rows)| messages(results, title, &rows)),
-        );
+        let kinds = counts.patterns.iter().filter(|own| **own != [0; 3]).count();
+        figures.push(OverviewFigure::new("patterns", grouped(kinds as u64), "kinds of message".into(), all_patterns()));
+        rankings.push(messages(results, "Errors and warnings", &counts.patterns, &[ERRORS, WARNINGS]));
+        rankings.push(messages(results, "Commonest other messages", &counts.patterns, &[OTHERS]));
     } else {
         let types = store.catalog.types.iter().zip(&counts.types).map(|(name, count)| (name, [*count, 0]));
         rankings.push(values("Commonest types", "Type", "type", types.collect(), false));
@@ -82,19 +87,37 @@ pub(super) fn overview(results: &Results, progress: &Progress) -> Result<Overvie
     Ok(Overview { figures, rankings, flow: None, has_durations: false })
 }
 
+fn class_refinement(results: &Results, class: usize) -> Refinement {
+    let field = results.snapshot.store.catalog.name_of(BuiltIn::Severity);
+    let keeping = |label: &str, test: &str| Refinement::new(label.into(), Test::Where(format!("{field} {test}")));
+    match class {
+        ERRORS => keeping("Errors", ">= \"error\""),
+        WARNINGS => keeping("Warnings", "= \"warning\""),
+        _ => keeping("errors and warnings", ">= \"warning\"").negated(),
+    }
+}
+
 fn all_patterns() -> Question {
     Question::Patterns(PatternQuestion { against: None })
 }
 
-fn messages(results: &Results, title: &'static str, patterns: &[&PatternRow]) -> Ranking {
-    let (field, whole) =
-        (results.snapshot.store.catalog.name_of(BuiltIn::Pattern), patterns.iter().map(|row| row.count).sum::<u64>());
-    let rows = patterns.iter().take(RANKED_ROWS + 3).map(|row| {
-        let (cells, share) = (vec![(row.count as i64).into()], row.count as f64 / whole as f64);
-        RankedRow {
-            severity: row.severity,
-            ..RankedRow::new(&row.pattern, cells, share, Refinement::value(field, &row.pattern))
+/// One pattern may be of several classes, as a request is whose status varies. A row counts only the lines of its class.
+fn messages(results: &Results, title: &'static str, patterns: &[[u64; 3]], classes: &[usize]) -> Ranking {
+    let store = &results.snapshot.store;
+    let of_class =
+        |&class: &usize| (0..).zip(patterns).map(move |(pattern, own)| (class, Reverse(own[class]), pattern));
+    let mut counts = Vec::from_iter(classes.iter().flat_map(of_class).filter(|(_, count, _)| count.0 > 0));
+    counts.sort_unstable();
+    let whole = counts.iter().map(|(_, count, _)| count.0).sum::<u64>();
+    let rows = counts.into_iter().take(RANKED_ROWS + 3).map(|(class, Reverse(count), pattern)| {
+        let (name, cells) = (store.pattern_names().get(pattern), vec![(count as i64).into()]);
+        let refinement = Refinement::value(store.catalog.name_of(BuiltIn::Pattern), name);
+        let mut row = RankedRow::new(name, cells, count as f64 / whole as f64, refinement);
+        row.severity = [Some(Severity::Error), Some(Severity::Warning), None][class];
+        if count < patterns[pattern as usize].iter().sum() {
+            row.refinements.push(class_refinement(results, class));
         }
+        row
     });
     Ranking {
         title,

@@ -60,7 +60,8 @@ pub(crate) struct RankedRow {
     /// Its part of the whole.
     pub share: f64,
     pub severity: Option<Severity>,
-    pub refinement: Refinement,
+    /// Together they keep what it counts.
+    pub refinements: Vec<Refinement>,
 }
 
 impl OverviewFigure {
@@ -87,7 +88,14 @@ impl OverviewFigure {
 
 impl RankedRow {
     fn new(name: &str, cells: Vec<Value<'static>>, share: f64, refinement: Refinement) -> Self {
-        Self { name: name.to_owned(), full_name: name.to_owned(), cells, share, severity: None, refinement }
+        Self {
+            name: name.to_owned(),
+            full_name: name.to_owned(),
+            cells,
+            share,
+            severity: None,
+            refinements: vec![refinement],
+        }
     }
 }
 
@@ -96,7 +104,7 @@ impl Results {
     pub(crate) fn overview(&self, correlation: Option<&str>, progress: &Progress) -> Result<Overview> {
         let mut overview = match correlation {
             Some(correlation) => cases::overview(self, correlation, progress)?,
-            None => events::overview(self, progress)?,
+            None => events::overview(self)?,
         };
         overview.rankings.retain(|ranking| !ranking.rows.is_empty());
         Ok(overview)

@@ -97,6 +97,7 @@ impl Restatements {
         let is_span = matches!(feature.subject, Subject::Wait(..) | Subject::Metric { is_time: true, .. });
         let moves_with_time = || match feature.family() {
             Family::TimeOfStep => !miner.delays_what_follows(single),
+            Family::Step | Family::Presence | Family::Order => miner.is_usual_course(single),
             family => family == Family::Total,
         };
         (self.is_about_time && (is_span || moves_with_time())) || (is_span && miner.explained(single) >= MUCH)
@@ -168,6 +169,13 @@ impl Miner<'_> {
         let is_known_late = feature.entries.iter().filter(is_late).count() * 10 >= feature.entries.len() * 9;
         2.0 * gap <= sorted[border + NEIGHBOURS] - sorted[border - NEIGHBOURS]
             || (is_known_late && feature.family() == Family::Attribute)
+    }
+
+    /// Whether it holds of most cases and of all slow ones, and so only says that the others stop early.
+    fn is_usual_course(&self, single: &Candidate) -> bool {
+        let rows = &self.outcome.representative;
+        let is_usual = single.rows.intersection_count(rows) as f64 >= NEARLY_ALL * rows.count_ones(..) as f64;
+        is_usual && single.counts.hits * 100 >= self.outcome.hits.count_ones(..) * 99
     }
 
     /// Whether the cases with a step at some time lose their time after that step, and were not late in reaching it.

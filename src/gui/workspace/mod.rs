@@ -139,7 +139,10 @@ impl Workspace {
         format!(
             "{}{}{}",
             counted(self.info.events, "event"),
-            range.map_or(String::new(), |(start, end)| format!(" from {} to {}", day(start), day(end))),
+            range.map_or(String::new(), |(start, end)| match [day(start), day(end)] {
+                [first, last] if first == last => format!(" on {first}"),
+                [first, last] => format!(" from {first} to {last}"),
+            }),
             if self.sample.is_some() { "  ·  Synthetic sample" } else { "" }
         )
     }

@@ -79,3 +79,24 @@ fn the_model_is_typed_without_losing_the_keyboard_and_names_its_cases() {
     window.click("Apply").shows("n: 1 case");
     assert_says(&folder.text(&["model", ARCHIVE]), &["name = 'n'\nkeys = { A = 'k' }"]);
 }
+
+#[test]
+fn a_message_counts_among_the_errors_only_where_it_is_one() {
+    let line = |second: usize| {
+        let level = if second < 3 { "ERROR" } else { "INFO" };
+        format!("2025-03-01 10:00:{second:02} {level} Answered in {second} ms\n")
+    };
+    let folder = imported("app.log", (0..10).map(line).collect::<String>(), &[]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.shows("Answered in <*> ms: 7").click("Answered in <*> ms: 3").view("Overview").shows("Events: 3, of 10");
+}
+
+#[test]
+fn the_overview_tells_what_slow_cases_have_in_common_and_not_that_they_ran_to_the_end() {
+    let folder = Folder::new();
+    eventcloud::simulate::write_shop(folder.path("shop"), 600, 1).unwrap();
+    folder.ask("import", &["shop", "--auto"]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.shows("What slow orders have in common").lacks("go through Paid");
+    window.click_containing("segment Wholesale").shows("Remove customers:segment = Wholesale");
+}

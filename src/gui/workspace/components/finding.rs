@@ -95,6 +95,7 @@ fn chart_ui(ui: &mut Ui, finding: &Finding, colour: egui::Color32, width: f32) {
     let (rect, response) = ui.allocate_exact_size(vec2(width, CHART_HEIGHT), Sense::hover());
     let (slot, floor) = (width / bars.len().max(1) as f32, rect.bottom() - TEXT_HEIGHT - 2.0);
     let highest = bars.iter().map(|bar| bar.rate).fold(f64::MIN_POSITIVE, f64::max);
+    let first_highest = bars.iter().position(|bar| bar.rate == highest);
     let text_width = |text: &str| ui.painter().layout_no_wrap(text.into(), regular(SMALL - 1.0), palette.text).size().x;
     let has_all_labels = slot >= 38.0 && bars.len() <= 8 || bars.iter().all(|bar| text_width(&bar.label) + 4.0 <= slot);
     let write = |text: &str, room: Rect, side: Align, colour| {
@@ -119,7 +120,7 @@ fn chart_ui(ui: &mut Ui, finding: &Finding, colour: egui::Color32, width: f32) {
         );
         let line =
             |top: f32, width: f32| Rect::from_min_size(pos2(middle - width / 2.0, top), vec2(width, TEXT_HEIGHT));
-        if slot >= 30.0 || bar.rate == highest {
+        if slot >= 34.0 || first_highest == Some(place) {
             write(
                 &format!("{:.0}%", bar.rate * 100.0),
                 line(column.top() - TEXT_HEIGHT, 40.0),

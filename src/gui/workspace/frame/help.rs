@@ -68,6 +68,7 @@ pub(crate) fn examples_ui(ui: &mut Ui, context: &ViewContext<'_>, place: &mut Pl
         types.first(),
         types.get(types.len() / 2).filter(|_| types.len() > 1 && !context.info.correlations.is_empty()),
     ) {
+        _ if context.info.is_log => vec!["severity>=warning".into(), "timeout OR refused".into()],
         (Some((common, _)), Some((rarer, _))) => {
             vec![format!("{} {}", term(common), term(rarer)), format!("events>1 NOT {}", term(rarer))]
         }

@@ -1,5 +1,6 @@
 //! A row for each figure: its means, their difference, and the two distributions.
 
+use egui::text::LayoutJob;
 use egui::{Align, Color32, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use crate::gui::theme::{BODY, SMALL, bold, palette, regular};
@@ -8,7 +9,7 @@ use crate::{MetricDifference, Scale};
 
 const ROW_HEIGHT: f32 = 54.0;
 /// The left edges of the columns, as parts of the width.
-const COLUMNS: [f32; 6] = [0.0, 0.2, 0.335, 0.47, 0.69, 1.0];
+const COLUMNS: [f32; 6] = [0.0, 0.22, 0.375, 0.53, 0.74, 1.0];
 
 fn cells(row: Rect) -> [Rect; 5] {
     let edge = |column: usize| row.left() + COLUMNS[column] * row.width();
@@ -45,7 +46,10 @@ fn metric_ui(ui: &mut Ui, metric: &MetricDifference, colours: [Color32; 2]) {
         first.paint(ui, upper, Align::Max);
         Line::of(second, regular(SMALL - 0.5), palette.subdued).paint(ui, lower, Align::Max);
     };
-    Line::of(&name, regular(BODY), palette.strong).paint(ui, name_cell, Align::Min);
+    let mut title = LayoutJob::simple(name, regular(BODY), palette.strong, name_cell.width());
+    title.wrap.max_rows = 3;
+    let title = ui.painter().layout_job(title);
+    ui.painter().galley(name_cell.left_center() - vec2(0.0, title.size().y / 2.0), title, palette.strong);
     for (cell, mean, median) in [(a_cell, a, median_a), (b_cell, b, median_b)] {
         let median = if metric.scale == Scale::Share { String::new() } else { format!("median {median}") };
         two_lines(cell, Line::of(&mean, regular(BODY), palette.text), &median);

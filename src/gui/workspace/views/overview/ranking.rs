@@ -56,7 +56,7 @@ pub(super) fn ranking_ui(ui: &mut Ui, context: &ViewContext<'_>, ranking: &Ranki
             COLUMN_WIDTH,
         );
         if response.on_hover_text(shortened(&ranked.full_name, 2000)).clicked() {
-            requests.place.narrow(context.focus, [ranked.refinement.clone()]);
+            requests.place.narrow(context.focus, ranked.refinements.clone());
             context.show_results(&mut requests.place);
         }
     }
