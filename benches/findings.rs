@@ -4,6 +4,7 @@
 //! or `plant KIND SEED FILE`, which writes one run's log.
 
 #[path = "findings/plant.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
 mod plant;
 mod support;
 

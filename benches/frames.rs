@@ -30,7 +30,7 @@ const VIEWS: &[&str] = &[
     "View Steps",
     "View Findings",
     "View Compare",
-    "View Graph",
+    "View Links",
     "View Alerts",
     "View Reports",
     "View Saved",

@@ -91,13 +91,15 @@ fn accuracy(folder: &Path, python: &Path) -> Result<()> {
 
 /// Drain3 gets the bare messages and no masks, which is its fastest. We get the raw lines.
 fn speed(folder: &Path, python: &Path) -> Result<()> {
-    let (logs, bare, mut theirs) = (folder.join("logs"), folder.join("bare.txt"), 0.0);
+    let (logs, bare, mut theirs) = (folder.join("logs"), folder.join("bare.txt"), [0.0; 2]);
     fs::create_dir(&logs)?;
     for system in SYSTEMS {
         let raw = fs::read_to_string(format!("{SAMPLES}/{system}_2k.log"))?;
         fs::write(logs.join(format!("{system}.log")), format!("{}\n", raw.trim_end()).repeat(COPIES))?;
         fs::write(&bare, (reference(system)?.1.join("\n") + "\n").repeat(COPIES))?;
-        theirs += drain(python, &bare, "plain")?.millis;
+        for (millis, masking) in theirs.iter_mut().zip(["masked", "plain"]) {
+            *millis += drain(python, &bare, masking)?.millis;
+        }
     }
     let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     let mut runs = [const { Vec::new() }; 3];
@@ -110,11 +112,10 @@ fn speed(folder: &Path, python: &Path) -> Result<()> {
     let [whole, ours, alone] = runs.map(|own| quantile(own, 0.5));
     println!("{} lines: import {whole:.0} ms, of which patterns {ours:.0} ms", SYSTEMS.len() * COPIES * 2000);
     println!("They add at most {:.0}% to it", 100.0 * ours / (whole - ours));
-    println!(
-        "Drain3 {theirs:.0} ms: {:.1} times ours, and {:.1} times ours on one core",
-        theirs / ours,
-        theirs / alone
-    );
+    for (theirs, masks) in theirs.into_iter().zip(["with", "without"]) {
+        let [both, one] = [theirs / ours, theirs / alone];
+        println!("Drain3 {masks} masks {theirs:.0} ms: {both:.1} times ours, and {one:.1} times ours on one core");
+    }
     Ok(())
 }
 

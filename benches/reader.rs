@@ -115,7 +115,7 @@ fn in_the_window(folder: &Path, archive: PathBuf) -> anyhow::Result<()> {
             .for_each(|(key, own)| own.extend(window.press(key)));
     }
     for (name, millis) in ["jump to a time", "page down", "next error"].into_iter().zip(millis) {
-        anyhow::ensure!(!millis.is_empty(), "the window did not {name}");
+        anyhow::ensure!(millis.len() > MOVES / 8, "the window did not {name}");
         report(&format!("{name}, in the window"), &millis);
     }
     Ok(())
@@ -136,13 +136,13 @@ impl Window {
         self.settle();
     }
 
-    fn first_line(&self) -> Option<String> {
-        self.0.query_all_by_label_contains("request_id=").next()?.accesskit_node().label()
+    fn lines(&self) -> Vec<Option<String>> {
+        self.0.query_all_by_label_contains("request_id=").map(|node| node.accesskit_node().label()).collect()
     }
 
     /// The milliseconds until other lines are on the screen, if the key brings any.
     fn press(&mut self, key: Key) -> Option<f64> {
-        let (before, start, mut quiet) = (self.first_line(), Instant::now(), 0);
+        let (before, start, mut quiet) = (self.lines(), Instant::now(), 0);
         self.0.input_mut().events.extend([true, false].map(|pressed| Event::Key {
             key,
             physical_key: None,
@@ -150,7 +150,7 @@ impl Window {
             repeat: false,
             modifiers: Modifiers::NONE,
         }));
-        while quiet < 4 && self.first_line() == before {
+        while quiet < 4 && self.lines() == before {
             self.0.step();
             quiet = if self.0.state().is_busy() { 0 } else { quiet + 1 };
         }

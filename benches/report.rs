@@ -9,7 +9,7 @@ const PARTS: [&[&str]; 10] = [
     &["flow"],
     &["flow", "FAILED"],
     &["chart", "--metric", "CostsOrder"],
-    &["chart", "--metric", "DurationOrder", "--by", "Carrier"],
+    &["chart", "--metric", "DurationOrder", "--bars", "Carrier"],
     &["table", "--by", "Carrier", "--measure", "share()", "--measure", "avg(TransportOk)"],
     &["table", "--by", "month(start)", "--pivot", "Carrier", "--measure", "median(duration)"],
     &["table", "--by", "band(CostsOrder, 2000, 3000)", "--measure", "count()"],

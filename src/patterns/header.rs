@@ -11,6 +11,37 @@ const MOST_CELLS: usize = 24;
 const MOST_DOUBTFUL_WORDS: usize = 4;
 const LONGEST_BRACKET: usize = 240;
 
+// The classes of bytes. One pass over a cell finds them, which spares most searches in it.
+const SEPARATOR: u8 = 1;
+const BRACKET: u8 = 2;
+const PARENTHESIS: u8 = 4;
+const DIGIT: u8 = 8;
+const DOT: u8 = 16;
+const COLON: u8 = 32;
+const EQUALS: u8 = 64;
+
+#[inline]
+fn class_of(byte: u8) -> u8 {
+    static CLASSES: [u8; 256] = {
+        let (mut classes, mut byte) = ([0; 256], 0);
+        while byte < 128 {
+            classes[byte as usize] = match byte {
+                b' ' | b'|' | b';' | b'\t' => SEPARATOR,
+                b'[' => BRACKET,
+                b'(' => PARENTHESIS,
+                b'0'..=b'9' => DIGIT,
+                b'.' => DOT,
+                b':' => COLON,
+                b'=' => EQUALS,
+                _ => 0,
+            };
+            byte += 1;
+        }
+        classes
+    };
+    CLASSES[byte as usize]
+}
+
 /// What a text says of its own severity.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Level {
@@ -46,25 +77,35 @@ struct Cell<'a> {
     end: usize,
     /// The rest of the line.
     after: &'a str,
-    has_digit: bool,
+    /// Those of all its bytes.
+    classes: u8,
 }
 
 impl<'a> Cell<'a> {
     fn next(line: &'a str, from: usize) -> Option<Self> {
         let bytes = line.as_bytes();
         let start = from + bytes[from..].iter().position(|byte| *byte != b' ')?;
-        let mut end = start + usize::from(matches!(bytes[start], b'|' | b';' | b'\t'));
+        let (mut end, mut classes) = (start + usize::from(class_of(bytes[start]) == SEPARATOR), 0);
         if end == start {
-            while let Some(&byte) = bytes.get(end).filter(|byte| !matches!(byte, b' ' | b'|' | b';' | b'\t')) {
-                end += match byte {
-                    b'[' => bracket_length(&bytes[end..], b']'),
-                    b'(' if end == start || bytes.get(end + 1) == Some(&b' ') => bracket_length(&bytes[end..], b')'),
+            while let Some(class) = bytes.get(end).map(|byte| class_of(*byte)).filter(|class| *class != SEPARATOR) {
+                if class & (BRACKET | PARENTHESIS) == 0 {
+                    (end, classes) = (end + 1, classes | class);
+                    continue;
+                }
+                let length = match class {
+                    BRACKET => bracket_length(&bytes[end..], b']'),
+                    _ if end == start || bytes.get(end + 1) == Some(&b' ') => bracket_length(&bytes[end..], b')'),
                     _ => 1,
                 };
+                classes = bytes[end..end + length].iter().fold(classes, |classes, byte| classes | class_of(*byte));
+                end += length;
             }
         }
-        let text = &line[start..end];
-        Some(Self { text, end, after: &line[end..], has_digit: text.bytes().any(|byte| byte.is_ascii_digit()) })
+        Some(Self { text: &line[start..end], end, after: &line[end..], classes })
+    }
+
+    fn has(&self, classes: u8) -> bool {
+        self.classes & classes != 0
     }
 
     fn is_padded(&self) -> bool {
@@ -83,7 +124,9 @@ impl<'a> Cell<'a> {
 
     /// `com.shop.Till` or `shop::till`.
     fn is_qualified(&self) -> bool {
-        self.text.trim_end_matches(['.', ':']).contains(['.', ':']) && !self.text.contains(['(', '='])
+        self.has(DOT | COLON)
+            && !self.has(PARENTHESIS | EQUALS)
+            && self.text.trim_end_matches(['.', ':']).contains(['.', ':'])
     }
 }
 
@@ -118,7 +161,7 @@ fn is_time(text: &str) -> bool {
             && bytes.get(colon + 1 + minutes) == Some(&b':')
             && digits(colon + 2 + minutes) > 0
     };
-    is_date || (1..bytes.len()).any(|at| bytes[at] == b':' && is_clock(at))
+    is_date || memchr::memchr_iter(b':', bytes).any(|at| at > 0 && is_clock(at))
 }
 
 /// The cells since the last sure one.
@@ -197,13 +240,13 @@ impl Header {
 
     fn take_time(&mut self, cell: &Cell<'_>) -> Option<bool> {
         let Doubtful { cells, words, has_prose, has_month } = self.doubtful;
-        let is_offset = cell.text.len() >= 5 && cell.text.starts_with(['+', '-']) && cell.has_digit;
+        let is_offset = cell.text.len() >= 5 && cell.text.starts_with(['+', '-']) && cell.has(DIGIT);
         if self.last == Last::Time && cells == 0 && (is_offset || is_zone(cell.text)) {
             return Some(self.accept(cell, Last::Time));
         }
         let is_first = self.is_whole_line && !self.has_time;
         let may_follow = is_first || words == 0 || (self.has_time && words == 1 && !has_prose);
-        if !cell.has_digit || !may_follow || cell.text.contains('=') || !is_time(cell.text) {
+        if !cell.has(DIGIT) || !may_follow || cell.has(EQUALS) || !is_time(cell.text) {
             return None;
         }
         if cell.is_bracketed() && !self.has_level {
@@ -260,7 +303,8 @@ impl Header {
     fn take_joined_level(&mut self, cell: &Cell<'_>, bare: &str) -> Option<bool> {
         let in_capitals =
             |word: &str| word.bytes().all(|byte| byte.is_ascii_uppercase()).then(|| Severity::of_word(word)).flatten();
-        if let Some((level, rest)) = cell.text.split_once(':').filter(|_| self.doubtful.cells == 0)
+        if let Some((level, rest)) =
+            (self.doubtful.cells == 0 && cell.has(COLON)).then(|| cell.text.split_once(':')).flatten()
             && let Some(severity) = in_capitals(level)
         {
             let message = rest.split_once(':').map_or(rest, |(_, message)| message);
@@ -320,7 +364,7 @@ impl Header {
         let name = cell.text.trim_end_matches(':');
         let is_tag = match self.has_level {
             _ if self.last == Last::Initial || (self.is_syslog && !self.has_level) => words <= 1,
-            true => words == 0 && (cell.is_qualified() || cell.has_digit || WordKind::of(name) == WordKind::Code),
+            true => words == 0 && (cell.is_qualified() || cell.has(DIGIT) || WordKind::of(name) == WordKind::Code),
             false => words <= 1 && !has_prose && (cells > 0 || !WordKind::of(name).is_english()),
         };
         // An exception's name is what the line says.
@@ -331,7 +375,7 @@ impl Header {
         let (doubtful, word) = (&mut self.doubtful, cell.text.trim_end_matches([',', '.', ':', ';', '!']));
         doubtful.cells += 1;
         doubtful.has_month |= is_month(word);
-        if cell.has_digit || cell.is_bracketed() || cell.is_qualified() || is_month(word) || is_weekday(word) {
+        if cell.has(DIGIT) || cell.is_bracketed() || cell.is_qualified() || is_month(word) || is_weekday(word) {
             return true;
         }
         if !word.contains(char::is_alphabetic) {

@@ -29,7 +29,7 @@ fn first_line(text: &str) -> (&str, &str) {
 
 /// The message inside a JSON object, or inside a line of `key=value` pairs.
 fn inner_message(text: &str) -> Option<&str> {
-    let is_pair = || text.split(' ').next().is_some_and(|first| first.contains('='));
+    let is_pair = || text.bytes().find(|byte| matches!(byte, b' ' | b'=')) == Some(b'=');
     let keys: &[&str] = match text.starts_with('{') {
         true => &["\"msg\":", "\"message\":"],
         false if is_pair() => &["msg=", "message="],

@@ -94,7 +94,7 @@ fn a_finding_is_a_sentence_and_a_shadow_a_restatement_and_a_consequence_are_none
     let sentence = "Of the 120 cases with depot Linz, 75% take 3d or more, against 10% of the others. At that rate, 78 fewer would.";
     assert_eq!([&row[11], &row[12], &row[13]], [sentence, "depot=Linz", "region = North"]);
     let text = folder.text(&["findings", ARCHIVE, "status=late"]);
-    assert_says(&text, &[sentence, "saying the same again: duration, status", "following from it: type = Complain"]);
+    assert_says(&text, &[sentence, "saying the same again: duration, status", "following from it: Through Complain"]);
     for spelling in
         [&["late"][..], &["duration>2d"], &["NOT ok"], &["--where", "status = 'late'"], &["*", "--within", "late"]]
     {
@@ -249,4 +249,17 @@ fn two_selections_are_told_apart_by_figures_paths_and_findings() {
     assert_says(&folder.text(&["compare", ARCHIVE, "North", "late"]), &["102 of the cases are on both sides"]);
     assert_says(&folder.text(&["compare", ARCHIVE, "late", "nowhere"]), &["Too few to say anything: 0 cases are in B"]);
     assert_says(&folder.text(&["compare", ARCHIVE, "late", "NOT ok"]), &["A and B are the same cases"]);
+}
+
+#[test]
+fn a_condition_that_explains_it_alone_goes_before_the_pair_that_refines_it() {
+    let row = |job: usize| {
+        let (has_failed, turn) = (job.is_multiple_of(3), job / 3);
+        let version = if turn.is_multiple_of(10) == has_failed { "v1" } else { "v2" };
+        let pool = if turn % 20 == 1 || (!has_failed && turn % 20 < 11) { "old" } else { "new" };
+        format!("2024-01-01,J{job},{},{version},{pool}\n", if has_failed { "failed" } else { "ok" })
+    };
+    let rows = format!("time,job,status,version,pool\n{}", (0..600).map(row).collect::<String>());
+    let found = crate::support::imported("jobs.csv", rows, &["--key", "job"]).ask("findings", &["status=failed"]);
+    assert_eq!([&found["rows"][0][0], &found["rows"][0][1]], ["version", "= v2"]);
 }

@@ -16,6 +16,8 @@ const MOST_OTHER_PARTNERS: usize = 60;
 const PARTNERS_OF_A_SEED: usize = 2;
 /// What each clause must add within the other.
 const LEAST_GAIN_OF_A_PART: f64 = 4.0;
+/// A part with this share of its pair's evidence explains the outcome alone. It goes first, and the pair only refines it.
+const NEARLY_ALONE: f64 = 2.0 / 3.0;
 
 impl Miner<'_> {
     /// Only pairs that say more than either of their parts.
@@ -36,14 +38,20 @@ impl Miner<'_> {
             let [one, other] = [0, 1].map(|part| pair.clauses[part].feature);
             (one.min(other), one.max(other))
         };
-        let beats_its_parts = |pair: &Candidate| {
+        let best_part = |pair: &Candidate| {
             let is_part =
                 |single: &&&Candidate| pair.clauses.iter().any(|own| own.feature == single.clauses[0].feature);
-            usable.iter().filter(is_part).all(|single| pair.rank > single.rank)
+            usable.iter().filter(is_part).map(|single| single.rank).fold(f64::MIN, f64::max)
         };
-        pairs.retain(beats_its_parts);
+        pairs.retain(|pair| pair.rank > best_part(pair));
         pairs.sort_by(|a, b| features(a).cmp(&features(b)).then(b.rank.total_cmp(&a.rank)));
         pairs.dedup_by_key(|pair| features(pair));
+        for pair in &mut pairs {
+            let part = best_part(pair);
+            if part >= NEARLY_ALONE * pair.rank {
+                pair.rank = part.next_down();
+            }
+        }
         Ok(pairs)
     }
 
