@@ -38,6 +38,7 @@ advice! {
     SETTLE_DATES: "Follow with --time-format to settle that",
         "To settle that, click their file under “Sources” and set “Time format”";
     CHOOSE_CORRELATION: "Choose it with --in", "Choose it in the count beside the tabs";
+    ADD_CONDITION: "Write it as an expression, with --where", "Write it as an expression, with “Condition” on the left";
     SUGGEST_CORRELATIONS: "`eventcloud model ARCHIVE --suggest` proposes some", "The Model view proposes some";
     REMEMBER_LONGER: "A longer --remember keeps them", "Remembering for longer keeps them";
 }

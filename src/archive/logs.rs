@@ -132,7 +132,7 @@ impl Archive {
             Some(time) => from.is_none_or(|from| from <= time) && to.is_none_or(|to| time < to),
             None => from.or(to).is_none(),
         });
-        Ok(Story::new(self.name(), entries))
+        Ok(Story::new(&self.snapshot, self.name(), entries))
     }
 }
 

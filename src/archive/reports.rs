@@ -13,7 +13,7 @@ use crate::document::{Block, Document, Section};
 use crate::error::{Error, Result};
 use crate::event::{Time, Zone};
 use crate::progress::Progress;
-use crate::search::Search;
+use crate::search::{Refinement, Search, Test};
 use crate::store::Shelf;
 use crate::wording::{counted, grouped};
 
@@ -43,6 +43,8 @@ pub(crate) struct Part {
 pub(crate) struct ReportPeriod {
     pub from: Option<Time>,
     pub to: Option<Time>,
+    /// Takes the cases that began in it, so that none counts in two periods.
+    pub by_start: bool,
 }
 
 impl Report {
@@ -75,12 +77,23 @@ impl NamesCorrelations for Report {
 }
 
 impl ReportPeriod {
-    pub fn apply_to(self, search: &mut Search) {
-        if self != Self::default() {
-            (search.from, search.to) = (self.from, self.to);
-            search.within.iter_mut().for_each(|scope| self.apply_to(scope));
+    pub fn apply_to(self, search: &mut Search, correlation: Option<&str>) {
+        let asked = Search { from: self.from, to: self.to, zone: search.zone.clone(), ..Search::default() };
+        let Some(words) = period_in_words(&asked) else { return };
+        if !self.by_start || correlation.is_none() {
+            return set_period(search, self.from, self.to);
         }
+        set_period(search, None, None);
+        let bounds =
+            [(">=", self.from), ("<", self.to)].map(|(sign, time)| time.map(|time| format!("start{sign}{time}")));
+        let began = Search::new(Vec::from_iter(bounds.into_iter().flatten()).join(" "));
+        search.refinements.push(Refinement::new(format!("begun {words}"), Test::Matches(began.into())));
     }
+}
+
+fn set_period(search: &mut Search, from: Option<Time>, to: Option<Time>) {
+    (search.from, search.to) = (from, to);
+    search.within.iter_mut().for_each(|scope| set_period(scope, from, to));
 }
 
 impl Archive {
@@ -179,7 +192,7 @@ impl Archive {
             return Ok(Default::default());
         }
         let (mut search, correlation) = (part.search.clone(), part.correlation.as_deref());
-        period.apply_to(&mut search);
+        period.apply_to(&mut search, correlation);
         let results = &self.search(&search)?;
         let (found, all) = results.counts_in(correlation)?;
         let mut blocks = part.question.blocks(&Asked { archive: self, results, correlation, progress })?;
@@ -207,7 +220,7 @@ fn filters_in_words(search: &Search) -> Vec<String> {
     let filters = [
         query.map(|query| format!("matching {query}")),
         (!search.types.is_empty()).then(|| format!("with {}", search.types.join(" or "))),
-        period_in_words(search),
+        period_in_words(search).map(|words| format!("active {words}")),
         search.last.map(|last| format!("the last {}", grouped(last as u64))),
         scope.map(|words| format!("within ({})", words.join(", "))),
     ];

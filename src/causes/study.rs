@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::finding::{Finding, Findings, FindingsRequest, RateBar};
 use super::mining::{
     self, Condition, Constraint, Counts, FALSE_ALARM_RATE, FEWEST_CASES, Feature, Mined, Miner, Outcome, Ruler,
-    Selected, Subject, both, upper_threshold, without,
+    Selected, Subject, both, natural_threshold, upper_threshold, without,
 };
 use super::phrases;
 use super::queries::QueryWriter;
@@ -23,8 +23,8 @@ use crate::report::Scale;
 use crate::search::{self, HitValues, Hits, Refinement, Search, Test, Unit};
 use crate::wording::{first_few, grouped};
 
-/// A number is large in the highest of these shares of the cases: in the one that some condition tells best.
-const LARGE_SHARES: [f64; 4] = [0.1, 0.04, 0.25, 0.5];
+/// Unless they fall into two groups, a number is large in the highest of these shares of the cases: in the one that some condition tells best.
+const LARGE_SHARES: [f64; 3] = [0.1, 0.04, 0.25];
 
 /// The cases or events of one archive, to be explained.
 #[derive(Clone, Copy)]
@@ -124,7 +124,7 @@ impl Study<'_> {
         let definition = selected.definition.as_ref().map(|own| own.predicate(self.unit == Unit::Event));
         let [hits, rest] = [hits, rest].map(|count| grouped(count as u64));
         let these = match &definition {
-            Some(definition) => format!("the {hits} {} that {definition}", noun.many),
+            Some(definition) => format!("the {hits} selected {}, which are just those that {definition},", noun.many),
             None => format!("the {hits} selected {}", noun.many),
         };
         let target = Target { sides, predicate: definition.unwrap_or("are selected".into()), number: None };
@@ -152,9 +152,15 @@ impl Study<'_> {
         let mut sorted = Vec::from_iter(known.ones().map(|case| number.values[case]));
         sorted.par_sort_unstable_by(f64::total_cmp);
         let mut thresholds: Vec<f64> = Vec::new();
-        for threshold in LARGE_SHARES.into_iter().filter_map(|share| upper_threshold(&sorted, share, ruler)) {
-            let below = sorted.partition_point(|value| *value < threshold);
-            if below.min(count - below) >= FEWEST_CASES && !thresholds.contains(&threshold) {
+        let has_enough = |threshold: &f64| {
+            let below = sorted.partition_point(|value| value < threshold);
+            below.min(count - below) >= FEWEST_CASES
+        };
+        let natural = natural_threshold(&sorted, ruler).filter(has_enough);
+        thresholds.extend(natural);
+        let shares = LARGE_SHARES.into_iter().filter(|_| natural.is_none());
+        for threshold in shares.filter_map(|share| upper_threshold(&sorted, share, ruler)).filter(has_enough) {
+            if !thresholds.contains(&threshold) {
                 thresholds.push(threshold);
             }
         }
@@ -301,7 +307,7 @@ impl Study<'_> {
             domain.union_with(&cases);
             let is_narrow = |own: &&Condition| {
                 let size = |query| found[&query].intersection_count(&population);
-                writer.domain(&own.subject).is_some_and(|query| size(query) * 10 < population.count_ones(..) * 9)
+                writer.domain(&own.subject).is_some_and(|query| size(query) * 50 < population.count_ones(..) * 49)
             };
             let narrow = mined.conditions.iter().find(is_narrow);
             let among = narrow.map_or(String::new(), |own| format!(" with {}", own.subject.domain_words()));
@@ -368,12 +374,15 @@ impl Study<'_> {
         let effect = match (target.number, finding.means) {
             (Some(Number { name, scale, .. }), Some(means)) if *scale != Scale::Share => {
                 let [own, rest] = means.map(|mean| scale.show_figure(Some(mean)));
-                format!("Their mean {name} is {own}, against {rest}.")
+                match name.as_str() {
+                    "duration" | "elapsed" => format!("They take {own} on average, against {rest}."),
+                    _ => format!("Their mean {name} is {own}, against {rest}."),
+                }
             }
-            _ => {
-                let verb = if target.predicate.starts_with("are ") { "would be" } else { "would" };
-                format!("At that rate, {} fewer {verb}.", grouped(finding.excess.round().max(0.0) as u64))
-            }
+            _ => format!(
+                "At the others' rate, there would be {} fewer.",
+                grouped(finding.excess.round().max(0.0) as u64)
+            ),
         };
         format!(
             "Of the {these} {which}, {rate} {}, against {rest_rate} of the others{among}. {effect}",

@@ -51,7 +51,15 @@ impl Chart {
             ChartKind::Scatter(across) => builder.scatter(&builder.series(across)?, &series),
         };
         let shown: u64 = chart.marks.iter().map(|mark| mark.hits).sum();
-        chart.note.insert_str(0, &format!("{} of {} have a value", grouped(shown), builder.noun.counted(all as u64)));
+        let all_text = builder.noun.counted(all as u64);
+        chart.note.insert_str(
+            0,
+            &if shown == all as u64 {
+                format!("From {all_text}")
+            } else {
+                format!("{} of {all_text} have a value", grouped(shown))
+            },
+        );
         let other = match &request.kind {
             ChartKind::Bars(other) | ChartKind::Boxes(other) | ChartKind::Scatter(other) => Some(other),
             ChartKind::Histogram | ChartKind::Trend => None,

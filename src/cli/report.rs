@@ -26,6 +26,9 @@ pub(super) struct Arguments {
     /// Answer every part up to this time; a bare date includes that day
     #[arg(long, value_name = "TIME", requires = "name")]
     to: Option<String>,
+    /// Take the cases that began in that period, and not all that have an event in it
+    #[arg(long, requires = "name")]
+    by_start: bool,
     /// The zone of --from and --to [default: that of the first part]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     timezone: Option<Zone>,
@@ -49,6 +52,7 @@ impl Arguments {
             text.as_deref().map(|text| Period::parse(text, zone).map_err(usage_error)).transpose()
         };
         Ok(ReportPeriod {
+            by_start: self.by_start,
             from: period(&self.from)?.map(Period::start),
             to: period(&self.to)?.map(Period::upper_bound),
         })
@@ -102,7 +106,10 @@ fn run_saved(archive: &Archive, name: &str, arguments: &Arguments, out: &mut Out
         );
     }
     let Saved { name, mut search, table, .. } = saved;
-    arguments.period(&search.zone)?.apply_to(&mut search);
+    arguments.period(&search.zone)?.apply_to(
+        &mut search,
+        table.as_ref().and_then(|table| table.correlation.as_deref()).or(saved.correlation.as_deref()),
+    );
     let results = find(archive, &search)?;
     match table {
         Some(request) => arguments.destination.deliver(&results.table(&request)?, &search.zone, out),

@@ -159,7 +159,9 @@ fn changes_in(
         let (change, surprise) = (Change::between(before, now), surprise(before, now));
         // The severity says the same as a type that is a level.
         let is_told = field.field == Field::Type && Severity::of_type(value).is_some();
-        (change != Change::Same && surprise >= LEAST_SURPRISE && !is_told).then(|| ChangedValue {
+        let is_rotation =
+            || store.catalog.as_built_in(&field.field) == Some(BuiltIn::Source) && is_rotated(store, value);
+        (change != Change::Same && surprise >= LEAST_SURPRISE && !is_told && !is_rotation()).then(|| ChangedValue {
             field: name.clone(),
             value: value.clone(),
             change,
@@ -170,6 +172,15 @@ fn changes_in(
     };
     let values = now.0.keys().chain(before.0.keys().filter(|value| !now.0.contains_key(*value)));
     Ok(most_telling(values.filter_map(changed).collect(), MOST_OF_A_FIELD))
+}
+
+/// Whether a source is one of `access.log`, `access.log.1.gz` and `access.log-20250301`, which only take turns.
+fn is_rotated(store: &Store, source: &str) -> bool {
+    let continues = |older: &str, current: &str| {
+        let ending = older.strip_prefix(current).and_then(|rest| rest.strip_prefix(['.', '-', '_']));
+        ending.is_some_and(|ending| ending.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    store.source_names().iter().any(|current| continues(source, current) || continues(current, source))
 }
 
 fn most_telling(mut values: Vec<ChangedValue>, most: usize) -> Vec<ChangedValue> {

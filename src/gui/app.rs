@@ -131,6 +131,7 @@ impl App {
     fn apply(&mut self, context: &egui::Context, command: Command) {
         match command {
             Command::Open(paths) => self.open(paths),
+            Command::ImportNewer => self.dialog = Some(Dialog::newer_export(self.open_archive())),
             Command::OpenSample(scenario) => {
                 let path = scenario.sample_in(&self.places.samples);
                 self.start(move |progress| {

@@ -24,6 +24,8 @@ use crate::{Error, Part, Report, ReportPeriod};
 pub(super) enum Command {
     /// An archive to open, or event files to import.
     Open(Vec<PathBuf>),
+    /// Asks for a file that continues or replaces one of the open archive.
+    ImportNewer,
     OpenSample(Scenario),
     /// Writes a sample's files into a folder of this name, and asks to import them.
     OpenSampleFiles(&'static str, fn(&Path) -> Result<()>),

@@ -3,7 +3,8 @@
 //! Where several machines work on one request, their lines lie among each other. If one machine's lines lie apart from
 //! another's in nearly every case, and always by the same span, that span is the difference of their clocks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::{Serialize, Serializer};
 
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::event::{MICROS_PER_SECOND, readable_span};
 use crate::index::Snapshot;
 use crate::model::{ModelEdit, ModelFile, Shape, shape_for};
-use crate::wording::{first_few, grouped};
+use crate::wording::{counted, first_few, grouped};
 
 const MOST_CASES: usize = 20_000;
 /// A larger instance is a session or a hub, whose ends say nothing about clocks.
@@ -40,8 +41,11 @@ pub struct ClockProposal {
     pub cases: u64,
     /// In how many of those its lines lie apart from theirs, on the side that the correction mends.
     pub apart: u64,
+    /// The other logs of its machine, which share no cases and are corrected with it.
+    pub also: Vec<String>,
+    /// Of the source and of those others.
     #[serde(skip)]
-    number: u32,
+    numbers: Vec<u32>,
 }
 
 fn as_seconds<S: Serializer>(micros: &i64, serializer: S) -> Result<S::Ok, S::Error> {
@@ -57,7 +61,11 @@ impl ClockProposal {
     /// `The clock of app.log seems to be 47s behind`.
     pub(crate) fn claim(&self) -> String {
         let side = if self.micros > 0 { "behind" } else { "ahead" };
-        format!("The clock of {} seems to be {} {side}", self.source, self.span())
+        let others = match self.also.len() as u64 {
+            0 => String::new(),
+            count => format!(", with {} in its folder,", counted(count, "more log")),
+        };
+        format!("The clock of {}{others} seems to be {} {side}", self.source, self.span())
     }
 
     pub(crate) fn evidence(&self) -> String {
@@ -176,16 +184,43 @@ fn proposals(snapshot: &Snapshot, meetings: &Meetings) -> Vec<ClockProposal> {
         let micros = best_offset(&shared);
         let mut is_apart = BTreeMap::new();
         shared.iter().for_each(|meeting| *is_apart.entry(meeting.case).or_insert(true) &= meeting.is_apart(micros));
+        // Whole quarters of an hour are rather one program's time zone than its machine's clock.
+        let also = if micros % (900 * MICROS_PER_SECOND) == 0 {
+            Vec::new()
+        } else {
+            same_machine(snapshot, meetings, source, &groups)
+        };
         Some(ClockProposal {
             source: names.get(source).to_owned(),
             micros,
             against: partners.map(|((_, partner), _)| names.get(*partner).to_owned()).collect(),
             cases: is_apart.len() as u64,
             apart: is_apart.values().filter(|is_apart| **is_apart).count() as u64,
-            number: source,
+            also: Vec::new(),
+            numbers: [source].into_iter().chain(also).collect(),
         })
     };
-    standings.iter().filter_map(proposal).collect()
+    let mut proposals = Vec::from_iter(standings.iter().filter_map(proposal));
+    // Two logs of one machine may each have a proposal, and its other logs must move only once.
+    let mut taken = BTreeSet::new();
+    for proposal in &mut proposals {
+        proposal.numbers.retain(|number| taken.insert(*number));
+        proposal.also = proposal.numbers[1..].iter().map(|own| names.get(*own).to_owned()).collect();
+    }
+    proposals
+}
+
+/// The sources with no evidence of their own, in the largest folder around `source` in which all evidence agrees.
+fn same_machine(snapshot: &Snapshot, meetings: &Meetings, source: u32, groups: &[usize]) -> Vec<u32> {
+    let paths = Vec::from_iter(snapshot.store.numbered_sources().map(|(row, number)| (Path::new(&row.name), number)));
+    let witnesses = BTreeSet::from_iter(meetings.keys().map(|(own, _)| *own));
+    let within =
+        |folder: &Path| Vec::from_iter(paths.iter().filter(|(path, _)| path.starts_with(folder)).map(|(_, own)| *own));
+    let agrees = |own: &u32| !witnesses.contains(own) || groups[*own as usize] == groups[source as usize];
+    let folders =
+        paths.iter().find(|(_, own)| *own == source).into_iter().flat_map(|(path, _)| path.ancestors().skip(1));
+    let members = folders.map(within).take_while(|members| members.iter().all(agrees)).last().unwrap_or_default();
+    Vec::from_iter(BTreeSet::from_iter(members.into_iter().filter(|own| !witnesses.contains(own))))
 }
 
 /// The roundest of the offsets by which the most cases overlap, found with Marzullo's sweep.
@@ -211,10 +246,11 @@ fn best_offset(shared: &[Meeting]) -> i64 {
 /// The model with each proposal as the `clock` of a `[[source]]` that names just its source.
 pub(crate) fn model_with_clocks(snapshot: &Snapshot, proposals: &[ClockProposal]) -> Result<ModelFile> {
     let (store, shapes) = (&snapshot.store, &snapshot.model().shaping.shapes);
-    proposals.iter().try_fold(ModelFile::new("The model", snapshot.model().text.as_str()), |model, proposal| {
+    let mut moves = proposals.iter().flat_map(|own| own.numbers.iter().map(move |source| (*source, own)));
+    moves.try_fold(ModelFile::new("The model", snapshot.model().text.as_str()), |model, (source, proposal)| {
         let gone = || Error::Request(format!("`{}` is no longer in the archive", proposal.source));
         let path =
-            store.numbered_sources().find(|(_, number)| *number == proposal.number).ok_or_else(gone)?.0.known_as();
+            store.numbered_sources().find(|(_, number)| *number == source).ok_or_else(gone)?.0.known_as();
         let old = shape_for(shapes, path).cloned().unwrap_or_default();
         let corrected = |pattern: &str| Shape {
             pattern: pattern.to_owned(),
@@ -225,15 +261,27 @@ pub(crate) fn model_with_clocks(snapshot: &Snapshot, proposals: &[ClockProposal]
             let all = Vec::from_iter(shapes.iter().filter(|own| own.pattern != shape.pattern).chain([shape]).cloned());
             store
                 .numbered_sources()
-                .all(|(row, number)| (shape_for(&all, row.known_as()) == Some(shape)) == (number == proposal.number))
+                .all(|(row, number)| (shape_for(&all, row.known_as()) == Some(shape)) == (number == source))
         };
-        let patterns = [old.pattern.as_str(), &proposal.source, path].into_iter().filter(|own| !own.is_empty());
+        let name = store.source_names().get(source);
+        let patterns = [old.pattern.as_str(), name, path].into_iter().filter(|own| !own.is_empty());
         let shape = patterns.map(corrected).find(names_just_it).ok_or_else(|| {
             Error::Request(format!(
-                "the model cannot tell `{}` from another source of that name. Import the two from folders of their own",
-                proposal.source
+                "the model cannot tell `{name}` from another source of that name. Import the two from folders of their own"
             ))
         })?;
         model.edited(&ModelEdit::SetShape(shape.into()))
     })
+}
+
+/// A sentence for each source whose times the model moves, since its lines keep the times that they were written with.
+pub(crate) fn corrections(snapshot: &Snapshot) -> Vec<String> {
+    let (store, shapes) = (&snapshot.store, &snapshot.model().shaping.shapes);
+    let moved = store.numbered_sources().filter_map(|(row, number)| {
+        let micros = Some(shape_for(shapes, row.known_as())?.clock_micros).filter(|micros| *micros != 0)?;
+        let span = readable_span(micros.abs() as f64 / MICROS_PER_SECOND as f64);
+        let side = if micros > 0 { "later" } else { "earlier" };
+        Some(format!("The times of {} are corrected to {span} {side} than written", store.source_names().get(number)))
+    });
+    Vec::from_iter(BTreeSet::from_iter(moved))
 }

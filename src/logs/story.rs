@@ -63,14 +63,16 @@ pub(crate) struct Story {
     pub name: String,
     /// Those without a time come last.
     pub entries: Vec<StoryEntry>,
+    /// Whose clocks were corrected, in sentences.
+    corrections: Vec<String>,
 }
 
 impl Story {
     pub const HOW_TO_BEGIN: &str = "Nothing has a star or a note yet";
 
-    pub fn new(name: String, mut entries: Vec<StoryEntry>) -> Self {
+    pub fn new(snapshot: &Snapshot, name: String, mut entries: Vec<StoryEntry>) -> Self {
         entries.sort_by_key(|entry| (entry.time.is_none(), entry.time, entry.lines.first().map(|line| line.id)));
-        Self { name, entries }
+        Self { name, entries, corrections: super::clocks::corrections(snapshot) }
     }
 
     /// The seconds from the story's first time to the entry's.
@@ -86,7 +88,9 @@ impl Story {
         };
         let names = ["time", "after", "where", "what", "note"];
         let columns = names.map(|name| (name, if name == "after" { Scale::Span } else { Scale::Plain }));
-        Table::of_rows(&columns, self.entries.iter().map(row).collect(), search)
+        let mut table = Table::of_rows(&columns, self.entries.iter().map(row).collect(), search);
+        self.corrections.iter().for_each(|own| table.add_caveat(own.clone()));
+        table
     }
 
     /// A heading for each entry, then its note, then its lines as they were written.
@@ -98,6 +102,7 @@ impl Story {
         } else {
             format!("Times are in {}.", plain(&zone.to_string()))
         });
+        blocks.extend(self.corrections.iter().map(|own| format!("{}.", plain(own))));
         for entry in &self.entries {
             let time = entry.time.map_or("No time".into(), |time| time.readable(zone));
             let after = self.seconds_in(entry).filter(|seconds| *seconds > 0.0);

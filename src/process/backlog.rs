@@ -1,5 +1,7 @@
 //! Which cases are still open, and how many were at each time.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 
 use super::backlog_chart::bound_text;
@@ -181,11 +183,27 @@ fn judge_steps(
         halves.as_flattened_mut().iter_mut().zip(of_run.into_flattened()).for_each(|(all, own)| all.add(own));
     }
     let mut occurring: Vec<_> = (0..).zip(halves).filter(|(_, [older, newer])| older.cases + newer.cases > 0).collect();
-    let closes = |[older, newer]: [Finality; 2]| if older.cases > 0 { older } else { newer }.closes_cases();
+    let ends = closing_steps(&occurring);
     occurring.sort_by_key(|&(label, [older, newer])| {
-        (!closes([older, newer]), std::cmp::Reverse(older.cases + newer.cases), steps.labels.names.get(label))
+        (!ends.contains(&label), Reverse(older.cases + newer.cases), steps.labels.names.get(label))
     });
-    Ok(occurring.into_iter().map(|(label, halves)| (label, closes(halves))).collect())
+    Ok(occurring.into_iter().map(|(label, _)| (label, ends.contains(&label))).collect())
+}
+
+/// Where branches run side by side, either may come last and neither mostly does. Where that leaves a third of the older
+/// cases open, their commonest last steps then close cases too, until three quarters are closed.
+fn closing_steps(steps: &[(u32, [Finality; 2])]) -> Vec<u32> {
+    let closes = |[older, newer]: [Finality; 2]| if older.cases > 0 { older } else { newer }.closes_cases();
+    let (mut ends, mut others): (Vec<_>, Vec<_>) = steps.iter().copied().partition(|(_, halves)| closes(*halves));
+    let ending_at = |steps: &[(u32, [Finality; 2])]| steps.iter().map(|(_, [older, _])| older.as_last).sum::<u64>();
+    let all = ending_at(steps);
+    if !ends.is_empty() && ending_at(&ends) * 3 < all * 2 {
+        others.sort_by_key(|(_, [older, _])| older.as_last);
+        while ending_at(&ends) * 4 < all * 3 {
+            ends.extend(others.pop());
+        }
+    }
+    ends.into_iter().map(|(label, _)| label).collect()
 }
 
 /// Round periods from the first start to the last closing, or to `until` if that is later.

@@ -7,6 +7,7 @@ use regex::{Regex, RegexBuilder};
 use super::condition::{Condition, Literal};
 use super::parse::Parser;
 use super::query::{Query, Target};
+use crate::advice::Advice;
 use crate::error::Result;
 use crate::event::{BuiltIn, Field, Period, Severity, parse_clock};
 use crate::index::words::words_keeping;
@@ -350,6 +351,10 @@ impl Parser<'_> {
             Some(field) => field.field == Field::Time,
             None => ["start", "end"].contains(&target.name.as_str()),
         };
+        if needs_order && !literal.has_order() && self.target(token.text.trim_matches('`')).is_some() {
+            let problem = format!("a search cannot compare two fields. {}", Advice::ADD_CONDITION);
+            return Err(self.error(token.span.clone(), problem));
+        }
         if is_time && !literal.is_time() {
             return Err(self.error(token.span.clone(), "expected a time here, such as 2006-08-07 or 2006-08-07T14:30"));
         }

@@ -91,7 +91,7 @@ fn a_finding_is_a_sentence_and_a_shadow_a_restatement_and_a_consequence_are_none
     assert_eq!(found["columns"].as_array().unwrap()[..6], released);
     let [row] = &found["rows"].as_array().unwrap()[..] else { panic!("{found}") };
     assert_eq!(row.as_array().unwrap()[..4], [json!("depot"), json!("= Linz"), json!(90), json!(90.0 / 138.0)]);
-    let sentence = "Of the 120 cases with depot Linz, 75% take 3d or more, against 10% of the others. At that rate, 78 fewer would.";
+    let sentence = "Of the 120 cases with depot Linz, 75% take 3d or more, against 10% of the others. At the others' rate, there would be 78 fewer.";
     assert_eq!([&row[11], &row[12], &row[13]], [sentence, "depot=Linz", "region = North"]);
     let text = folder.text(&["findings", ARCHIVE, "status=late"]);
     assert_says(&text, &[sentence, "saying the same again: duration, status", "following from it: Through Complain"]);
@@ -262,4 +262,18 @@ fn a_condition_that_explains_it_alone_goes_before_the_pair_that_refines_it() {
     let rows = format!("time,job,status,version,pool\n{}", (0..600).map(row).collect::<String>());
     let found = crate::support::imported("jobs.csv", rows, &["--key", "job"]).ask("findings", &["status=failed"]);
     assert_eq!([&found["rows"][0][0], &found["rows"][0][1]], ["version", "= v2"]);
+}
+
+#[test]
+fn an_outcome_that_is_a_step_sets_aside_no_time_or_resource_of_the_other_steps() {
+    let case = |number: usize| {
+        let (day, clerk) = (1 + number % 28, if number % 11 == 0 { "Uma".into() } else { format!("C{}", number % 5) });
+        let is_escalated = (day % 7 == 0 || clerk == "Uma") && number % 3 > 0 || number % 23 == 0;
+        let steps = [("Open", "Desk"), ("Check", &clerk), ("Close", "Desk"), ("Escalate", "Boss")];
+        let row = |(hour, (step, who))| format!("2025-02-{day:02} 1{hour}:00,{step},K{number},{who}\n");
+        steps.into_iter().take(3 + usize::from(is_escalated)).enumerate().map(row).collect::<String>()
+    };
+    let rows = format!("time,type,case,resource\n{}", (0..2000).map(case).collect::<String>());
+    let found = crate::support::imported("a.csv", rows, &["--key", "case"]).ask("findings", &["type=Escalate"]);
+    crate::support::assert_says(&found["rows"].to_string(), &["Friday", "Uma"]);
 }

@@ -110,3 +110,14 @@ fn a_browser_shows_every_part_and_runs_nothing() {
     assert_says(&tree, &["<title>Review</title>", "&lt;script&gt;document.title"]);
     assert_eq!(["<section", "<svg", "<script", "<img"].map(|element| tree.matches(element).count()), [6, 2, 0, 0]);
 }
+
+#[test]
+fn by_its_start_a_case_counts_in_one_period_only() {
+    let folder = review(ORDERS);
+    let halves = |options: &[&str]| {
+        [["--to", "2025-01-21"], ["--from", "2025-01-22"]].map(|half| revenues(&folder, &[&half, options].concat()))
+    };
+    let first = json!([["North", 50], ["South", 500]]);
+    assert_eq!(halves(&[]), [first.clone(), json!([["North", 1500], ["South", 500]])]);
+    assert_eq!(halves(&["--by-start"]), [first, json!([["North", 1500]])]);
+}

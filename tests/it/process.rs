@@ -312,3 +312,23 @@ fn a_map_is_connected_at_any_setting_and_its_parts_lead_to_their_cases() {
         }
     }
 }
+
+#[test]
+fn branches_that_take_turns_to_come_last_both_close_a_case() {
+    let case = |number: usize| {
+        let steps = if number == 7 {
+            &["Ask", "Stop"][..]
+        } else {
+            &[["Ask", "Print", "File"], ["Ask", "File", "Print"]][number % 2]
+        };
+        String::from_iter(
+            steps.iter().enumerate().map(|(hour, step)| format!("2025-01-01 1{hour}:00,{step},{number}\n")),
+        )
+    };
+    let rows = format!(
+        "time,type,k\n2025-01-01,Ask,waiting\n{}",
+        (0..41).filter(|own| *own != 8).map(case).collect::<String>()
+    );
+    let open = crate::support::imported("a.csv", rows, &["--key", "k"]).ask("flow", &["--in", "k", "--table", "open"]);
+    assert_eq!(open["rows"].as_array().unwrap().len(), 1);
+}

@@ -17,10 +17,10 @@ pub(super) fn overview(results: &Results, correlation: &str, progress: &Progress
     let mut figures = vec![count_figure(results, Some(correlation))?];
     figures.extend(summary.period.map(|period| period_figure(results, period)));
     let durations = duration_figures(results, &summary);
-    let has_durations = !durations.is_empty();
-    figures.extend(durations);
+    let has_durations = !durations.is_empty() && summary.cases > 1;
+    figures.extend(durations.into_iter().filter(|_| has_durations));
     let ProcessSummary { cases, backlog, flow, .. } = summary;
-    if backlog.has_clear_ends {
+    if backlog.has_clear_ends && cases > 1 {
         let open = backlog.open.len() as u64;
         let figure = OverviewFigure::new(
             "still open",
@@ -49,7 +49,7 @@ fn duration_figures(results: &Results, summary: &ProcessSummary) -> Vec<Overview
     let slowest =
         Refinement::new(format!("{high} or longer"), Test::Where(format!("seconds({metric}) >= {}", spread.ninetieth)));
     vec![
-        OverviewFigure::new("median duration", median, format!("half: {lower} to {upper}"), histogram)
+        OverviewFigure::new("median duration", median, format!("half take {lower} to {upper}"), histogram)
             .meaning(format!("A quarter take less than {lower}, and a quarter more than {upper}")),
         OverviewFigure::new("slowest tenth", high.clone(), "or longer".into(), Question::List)
             .meaning(format!("One in ten takes {high} or longer"))
@@ -61,29 +61,34 @@ fn waits(flow: &Flow) -> Ranking {
     let (span, whole) = (|seconds: Option<f64>| seconds.map_or(Value::Null, Value::Span), flow.total_wait());
     let rows = flow.costliest_waits().into_iter().take(RANKED_ROWS).map(|edge| &flow.edges[edge]).map(|edge| {
         let share = edge.wait_total_seconds.unwrap_or(0.0) / whole.max(f64::MIN_POSITIVE);
-        let cells = vec![span(edge.wait_median_seconds), share.into()];
+        let cells = vec![span(edge.wait_mean_seconds), share.into()];
         RankedRow::new(&flow.edge_name(edge), cells, share, flow.hits_through(&[edge.from, edge.to]))
     });
     Ranking {
         title: "Longest waits",
         noun: "Path",
-        columns: vec![("Median".into(), Scale::Span), ("Of all waiting".into(), Scale::Share)],
+        columns: vec![("Mean".into(), Scale::Span), ("Of all waiting".into(), Scale::Share)],
         rows: rows.collect(),
         opens: table(ProcessTableKind::Paths, Some("Total wait")),
     }
 }
 
 fn variants(flow: &Flow) -> Ranking {
+    let mut labels = Vec::new();
     let rows = flow.variants.iter().take(RANKED_ROWS).map(|variant| {
         let share = variant.count as f64 / flow.instances.max(1) as f64;
-        let cells = vec![(variant.count as i64).into(), variant.median_seconds.map_or(Value::Null, Value::Span)];
+        let cells = vec![(variant.count as i64).into(), variant.elapsed.median.map_or(Value::Null, Value::Span)];
         let row = RankedRow::new(
             &Vec::from_iter(flow.names(variant)).join(STEP_SEPARATOR),
             cells,
             share,
             flow.hits_of_variant(variant),
         );
-        RankedRow { name: difference(flow, variant, &flow.variants[0]).unwrap_or(row.name), ..row }
+        let label = difference(flow, variant, &flow.variants[0]);
+        let is_repeated = label.is_some() && labels.contains(&label);
+        labels.push(label.clone());
+        let label = label.map(|label| if is_repeated { label + ", in another order" } else { label });
+        RankedRow { name: label.unwrap_or(row.name), ..row }
     });
     Ranking {
         title: "Commonest variants",

@@ -83,6 +83,25 @@ pub(in crate::causes) fn upper_threshold(sorted: &[f64], share: f64, ruler: Rule
     Some(roundest(low, high, ruler).at)
 }
 
+/// The threshold between two distinct groups, if the ascending numbers fall into such (Otsu's method).
+pub(in crate::causes) fn natural_threshold(sorted: &[f64], ruler: Ruler) -> Option<f64> {
+    /// Of the variance, the split must explain more than it does of evenly spread numbers, which is three quarters.
+    const DISTINCT: f64 = 0.8;
+    let (count, mean) = (sorted.len(), sorted.iter().sum::<f64>() / sorted.len() as f64);
+    let (mut below, mut best) = (0.0, (0.0, 0));
+    for split in 1..count {
+        below += sorted[split - 1] - mean;
+        let explained = below * below * count as f64 / (split as f64 * (count - split) as f64);
+        if explained > best.0 {
+            best = (explained, split);
+        }
+    }
+    let ((explained, split), total) = (best, sorted.iter().map(|number| (number - mean).powi(2)).sum::<f64>());
+    // A few outliers are no group, and the large ones are the fewer.
+    let is_group = (count / 100..=count / 2).contains(&(count - split));
+    (is_group && explained > DISTINCT * total).then(|| roundest(sorted[split - 1], sorted[split], ruler).at)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -92,6 +111,15 @@ mod tests {
         let gaps = [(84.2, 86.9), (0.0, 1.0), (0.28, 0.31), (-7.0, 3.0), (1234.0, 1235.0), (-0.29, -0.22)];
         assert_eq!(gaps.map(|(low, high)| roundest(low, high, Ruler::Number).at), [85.0, 1.0, 0.3, 0.0, 1235.0, -0.25]);
         assert_eq!(roundest(1.9 * DAY, 2.2 * DAY, Ruler::Span).at, 2.0 * DAY);
+    }
+
+    #[test]
+    fn only_two_distinct_groups_have_a_natural_threshold() {
+        let even = Vec::from_iter((0..1000).map(f64::from));
+        let parted = Vec::from_iter(even.iter().map(|&own| if own < 930.0 { own } else { own + 4000.0 }));
+        let outlier = Vec::from_iter(even.iter().copied().chain([1e9]));
+        let thresholds = [even, parted, outlier].map(|numbers| natural_threshold(&numbers, Ruler::Number));
+        assert_eq!(thresholds, [None, Some(4000.0), None]);
     }
 
     #[test]

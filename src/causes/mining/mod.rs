@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use self::candidate::{Candidate, Clause};
 pub(super) use self::condition::{Condition, Constraint};
 use self::consequence::Chronology;
-pub(super) use self::cuts::{Ruler, upper_threshold};
+pub(super) use self::cuts::{Ruler, natural_threshold, upper_threshold};
 pub(super) use self::extract::features;
 pub(super) use self::feature::{Feature, Subject};
 pub(super) use self::profile::{Bin, BinName};
@@ -81,7 +81,12 @@ impl<'a> Miner<'a> {
 
     /// The score of the best single finding that is no part of the outcome. It tells which of several outcomes to take.
     pub fn promise(&self) -> f64 {
-        let (.., singles) = self.singles();
+        let (restatements, _, mut singles) = self.singles();
+        // Any common step adds a little time, which tells the longer half best and would always choose that.
+        let is_common_step = |single: &Candidate| {
+            self.family(single) == feature::Family::Step && single.counts.rows * 4 > self.sample.len()
+        };
+        singles.retain(|single| !(restatements.is_about_time && is_common_step(single)));
         let telling = singles.iter().filter(|single| single.may_be_cause() && self.is_finding(single));
         telling.map(|single| single.score).fold(0.0, f64::max)
     }

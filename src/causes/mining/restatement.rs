@@ -54,7 +54,14 @@ impl Restatements {
         let (mut markers, wider): (Vec<Vec<Marker>>, Vec<Vec<Marker>>) =
             necessary.into_iter().zip(&sides).map(exact).unzip();
         let mut markers: Vec<Marker> = markers.drain(..).flatten().collect();
-        let mut defining: Vec<usize> = markers.iter().map(|marker| marker.feature).collect();
+        // What a number is made of is known. A value or a step that picks its large ones exactly is merely strong.
+        let is_nominal =
+            |own: &Feature| !matches!(own.shape, Shape::Ordered { .. }) && own.family() != Family::Presence;
+        markers.retain(|marker| miner.outcome.numbers.is_none() || !is_nominal(&features[marker.feature]));
+        // Those who alone do a step that is the outcome say nothing against the resources of the other steps.
+        let is_step = markers.iter().any(|marker| features[marker.feature].family() == Family::Step);
+        let (incidental, mut defining): (Vec<usize>, Vec<usize>) =
+            markers.iter().map(|marker| marker.feature).partition(|&own| is_step && features[own].has_several_per_row);
         if defining.is_empty() && miner.outcome.inputs.is_empty() {
             defining.extend(wider.into_iter().zip(&sides).flat_map(|(wider, side)| parts_of_definition(wider, side)));
             defining.extend(explaining(NEARLY_ALL, &|subject| *subject == Subject::Period { step: None }));
@@ -83,6 +90,7 @@ impl Restatements {
             let feature = &features[own];
             let is_in_step = |&marker: &usize| !is_spared(own) && move_in_step(feature, &features[marker]);
             labels.contains(&own)
+                || incidental.contains(&own)
                 || keys.contains(&feature.key())
                 || feature.inputs.iter().any(|input| keys.contains(input))
                 || defining.iter().take(4).any(is_in_step)
@@ -116,7 +124,8 @@ impl Restatements {
                 _ => range_of_hits(feature, &miner.outcome.hits)?,
             };
             let is_general = matches!(feature.family(), Family::Total | Family::Attribute | Family::Step);
-            Some(((!marker.is_on_hits, !is_general, feature.family() != Family::Total, feature.family()), condition))
+            let is_time = matches!(feature.subject, Subject::Metric { is_time: true, .. });
+            Some(((!marker.is_on_hits, !is_general, !is_time, feature.family()), condition))
         };
         self.markers.iter().filter_map(condition).min_by_key(|(order, _)| *order).map(|(_, condition)| condition)
     }
@@ -203,7 +212,9 @@ fn necessary_condition(number: usize, feature: &Feature, side: &FixedBitSet, is_
     const MOST_VALUES: usize = 200;
     let size = side.count_ones(..);
     let marker = |codes, is_on_hits, rows: FixedBitSet| {
-        side.is_subset(&rows).then_some(Marker { feature: number, codes, is_on_hits, rows })
+        // To have any time or resource at a step is to have the step, and must not set all times and resources aside.
+        let is_any_value = !matches!(feature.shape, Shape::Flag) && rows == feature.domain;
+        (side.is_subset(&rows) && !is_any_value).then_some(Marker { feature: number, codes, is_on_hits, rows })
     };
     let is_on_side = |row: u32| side.contains(row as usize);
     match &feature.shape {

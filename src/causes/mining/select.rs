@@ -118,7 +118,9 @@ impl Miner<'_> {
         const MOST_WAITS: usize = 2;
         const LEAD: f64 = 2.0;
         let mut waits = Vec::from_iter(candidates.extract_if(.., |own| own.is_symptom));
-        waits.retain(|own| self.family(own) == Family::Wait && !own.is_consequence);
+        // A wait beside which the others are nearly as often slow is not where the time goes.
+        let matters = |own: &Candidate| own.counts.rate() >= LEAD * own.counts.complement().rate();
+        waits.retain(|own| self.family(own) == Family::Wait && !own.is_consequence && matters(own));
         waits.sort_by(|a, b| b.rank.total_cmp(&a.rank));
         let mut distinct: Vec<Candidate> = Vec::new();
         for wait in waits {
@@ -152,6 +154,11 @@ impl Miner<'_> {
     fn stronger(&self, candidate: &Candidate, groups: &[Group]) -> Option<usize> {
         const MOST_AT_ONCE: usize = 5;
         let (rows, hits) = (&candidate.rows, &self.outcome.hits);
+        // Beside what picks exactly the hits, there is nothing left to explain but where the time goes.
+        let is_exact = |group: &Group| group.finding.may_be_cause() && group.finding.rows == *hits;
+        if let Some(exact) = groups.iter().position(is_exact).filter(|_| candidate.may_be_cause()) {
+            return Some(exact);
+        }
         let by_outcome = strata(&candidate.domain, [hits]);
         let beside = |others: &[(f64, usize)]| {
             association(

@@ -10,7 +10,7 @@ use super::tables::TablesPanel;
 use super::{footer_ui, tall_area};
 use crate::gui::command::Command;
 use crate::gui::jobs::{Jobs, Latest, Shared};
-use crate::gui::widgets::{chip, drop_down, error_ui, labelled, one_line, weak};
+use crate::gui::widgets::{chip, drop_down, error_ui, labelled, one_line, remedy_ui, weak};
 use crate::wording::counted;
 use crate::{Error, ImportOptions, ModelFile, Preview, Progress, Result, Source};
 
@@ -51,6 +51,8 @@ pub(in crate::gui) struct ImportDialog {
     pub replaces: Option<(i64, String)>,
     shows_reading: bool,
     skips_duplicates: bool,
+    /// Until the first preview tells whether identities will keep a newer export from doubling its events.
+    pub expects_overlap: bool,
     pub error: Option<Error>,
 }
 
@@ -67,6 +69,7 @@ impl ImportDialog {
             replaces: None,
             shows_reading: false,
             skips_duplicates: false,
+            expects_overlap: false,
             error: None,
         };
         archive.inspect(|archive| dialog.archive.set(archive));
@@ -151,8 +154,11 @@ impl ImportDialog {
             let has_identity = |own: &crate::suggest::Proposed| {
                 own.model.shaping.shapes.iter().any(|shape| !shape.identity.is_empty())
             };
-            let by_identity =
-                if self.panel.current().is_some_and(has_identity) { "rows of the same identity" } else { "nothing" };
+            let has_identity = self.panel.current().map(has_identity);
+            if let Some(has_identity) = has_identity.filter(|_| self.expects_overlap) {
+                (self.skips_duplicates, self.expects_overlap) = (!has_identity, false);
+            }
+            let by_identity = if has_identity == Some(true) { "rows of the same identity" } else { "nothing" };
             let current = self.replaces.as_ref().map_or(by_identity.into(), |(_, name)| file(name));
             drop_down(ui, "Source to replace", &format!("Replaces {current}"), |ui| {
                 ui.selectable_value(&mut self.replaces, None, "No whole source");
@@ -160,6 +166,15 @@ impl ImportDialog {
                     ui.selectable_value(&mut self.replaces, Some(source.clone()), file(&source.1));
                 }
             });
+            // It may hold all the old rows or only the next month's, so only the user can say.
+            let is_namesake =
+                |source: &&(i64, String)| matches!(&self.files[..], [only] if only.ends_with(file(&source.1)));
+            let namesake = preview.stored_sources.iter().rfind(is_namesake);
+            if let Some(source) = namesake.filter(|_| has_identity == Some(false) && self.replaces.is_none())
+                && remedy_ui(ui, "changed rows will count twice", Some("Replace the earlier file"))
+            {
+                self.replaces = Some(source.clone());
+            }
         });
     }
 

@@ -63,6 +63,12 @@ impl Dialog {
         Self::Import(ImportDialog::new(files, archive).into())
     }
 
+    pub fn newer_export(archive: Option<PathBuf>) -> Self {
+        let mut dialog = ImportDialog::new(Vec::new(), archive);
+        dialog.expects_overlap = true;
+        Self::Import(dialog.into())
+    }
+
     /// Each choice comes with what it holds, in words. `name` is the file's, without its extension.
     pub fn export(choices: Vec<(Export, String)>, name: &str) -> Self {
         Self::Export(ExportDialog::new(choices, name).into())
@@ -130,7 +136,9 @@ impl Dialog {
             Self::Rejected(_) => ("Rejected records", 760.0),
         };
         let frame = egui::Frame::window(&context.global_style());
-        let modal = Modal::new(Id::unique(heading)).frame(frame).show(context, |ui| {
+        // In the layer of the menus, a dialog that is opened again would cover those that it had opened before.
+        let area = Modal::default_area(Id::unique(heading)).order(egui::Order::Middle);
+        let modal = Modal::new(Id::unique(heading)).area(area).frame(frame).show(context, |ui| {
             ui.set_width(width.min(context.content_rect().width() - 80.0));
             title(ui, heading, 16.0);
             ui.add_space(6.0);

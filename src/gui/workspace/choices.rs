@@ -125,7 +125,12 @@ impl ViewContext<'_> {
     }
 
     pub fn measures(&self) -> Vec<Choice> {
-        let each = self.numbers().into_iter().flat_map(|number| self.measures_of(&number));
+        // A case may have several payments, of which only the total is beyond doubt.
+        let is_list_of_numbers =
+            |kinds: &[&str]| kinds.contains(&"list") && kinds.iter().any(|own| matches!(*own, "integer" | "decimal"));
+        let lists = self.info.attributes.iter().filter(|(_, uses)| is_list_of_numbers(&uses.kinds));
+        let totals = lists.map(|(name, _)| named(&format!("sum({})", quote_name(name)), format!("Total {name}")));
+        let each = self.numbers().into_iter().flat_map(|number| self.measures_of(&number)).chain(totals);
         let different = |name: String| named(&format!("distinct({})", quote_name(&name)), format!("Different {name}"));
         let ready = self.ready_figures().filter(|figure| figure.is_number).flat_map(
             |ReadyFigure { name, expression, .. }| {

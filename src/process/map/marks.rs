@@ -132,7 +132,12 @@ impl<'a> Marker<'a> {
         map.boxes.iter_mut().for_each(|step| step.mark.tone = tone(MapPart::Step(step.node)));
         map.lines.iter_mut().for_each(|line| line.mark.tone = tone(line.part));
         let times = if self.has_work { "wait on the paths and work in the steps" } else { "wait" };
-        let hours = self.flow.rule.calendar.as_ref().map_or(String::new(), |name| format!(", counting {name} only"));
+        let hours = self
+            .flow
+            .rule
+            .calendar
+            .as_ref()
+            .map_or(String::new(), |name| format!(", counting {name} only (1d is 24 such hours)"));
         map.legend = match self.figure {
             MapFigure::Count if self.costliest.is_some() => {
                 format!("How often. The costliest wait is red, with its median{hours}")
@@ -151,6 +156,9 @@ impl Flow {
         let place =
             if edge.from == edge.to { format!("between repeats of {from}") } else { format!("from {from} to {to}") };
         let share = Scale::Share.show_figure(edge.wait_total_seconds.map(|own| own / self.total_wait()));
-        Some(format!("{share} of all waiting is {place}: {} in the median", span(edge.wait_median_seconds)))
+        // A few long waits can make up the total, and the median alone would then belie it.
+        let is_skewed = edge.wait_mean_seconds > edge.wait_median_seconds.map(|median| 2.0 * median);
+        let mean = if is_skewed { format!(", but {} on average", span(edge.wait_mean_seconds)) } else { String::new() };
+        Some(format!("{share} of all waiting is {place}: {} in the median{mean}", span(edge.wait_median_seconds)))
     }
 }

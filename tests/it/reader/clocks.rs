@@ -64,3 +64,18 @@ fn a_correction_adds_to_a_shared_setting_for_its_source_alone() {
     let first = each(&folder.events(), "/1").as_array().unwrap()[..3].to_vec();
     assert_eq!(first, ["2024-03-01T11:00:00Z", "2024-03-01T11:00:00.05Z", "2024-03-01T11:00:00.1Z"]);
 }
+
+#[test]
+fn the_other_logs_of_a_machine_move_with_it_and_the_story_says_so() {
+    let folder = two_logs(|| 50 - 60_000, "");
+    folder.write("worker/var/cron.log", "2024-03-01 10:00:00 INFO rotated\n");
+    folder
+        .write("gateway/var/boot.log", "2024-03-01 10:00:00 INFO booted\n")
+        .ask("import", &["worker/var", "gateway/var"]);
+    assert_eq!(folder.ask("clocks", &["--apply"])["clocks"][0]["also"], json!(["cron.log"]));
+    let time = |word: &str| folder.ask("search", &[word])["hits"][0]["time"].clone();
+    assert_eq!([time("rotated"), time("booted")], ["2024-03-01T10:01:00Z", "2024-03-01T10:00:00Z"]);
+    folder.ask("notes", &["1", "--star"]);
+    folder.ask("story", &["-o", "story.md"]);
+    crate::support::assert_says(&folder.read("story.md"), &["cron.log are corrected to 1m later than written"]);
+}

@@ -8,7 +8,7 @@ use crate::support::ARCHIVE;
 fn a_finding_opens_its_cases() {
     let folder = parcels();
     let mut window = Window::open(&folder, &[ARCHIVE]);
-    window.view("Findings").shows("Of the 120 cases with depot Linz").shows("Their mean duration");
+    window.view("Findings").shows("Of the 120 cases with depot Linz").shows("on average, against");
     window.fill("Search", "late").shows("75% take 3d or more, against 10% of the others").shows("region = North");
     window.click_containing("Show 90 cases").shows("90, of 600 cases");
     window.click("Back").click("Search for all 120").shows("120, of 600 cases");

@@ -100,3 +100,19 @@ fn the_overview_tells_what_slow_cases_have_in_common_and_not_that_they_ran_to_th
     window.shows("What slow orders have in common").lacks("go through Paid");
     window.click_containing("segment Wholesale").shows("Remove customers:segment = Wholesale");
 }
+
+#[test]
+fn a_condition_compares_two_attributes_and_the_search_says_so() {
+    let rows = "time,type,k,due,done\n2025-01-01,A,1,2025-01-05,2025-01-09\n2025-01-02,A,2,2025-01-05,2025-01-03\n";
+    let folder = imported("a.csv", rows, &["--time-field", "time"]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.fill("Search", "done>due").shows("“Condition” on the left").command("start afresh");
+    window.click("Condition").fill("New condition", "done > due").press(Key::Enter).shows("Events: 1, of 2");
+}
+
+#[test]
+fn asking_for_a_picture_leaves_the_window_running() {
+    let folder = imported("app.log", LOG, &[]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.click("Export or copy…").click("Copy as a picture").lacks("Copy as a picture").shows("Events: 4, all");
+}

@@ -43,3 +43,17 @@ fn a_report_is_gathered_edited_exported_and_refreshed() {
     window.fill("Report to", "2025-02");
     assert_says(&export(&folder, &mut window, "three.html"), &["to 2025-02-28", " of 60 orders"]);
 }
+
+#[test]
+fn a_newer_export_without_identities_doubles_nothing_unasked() {
+    let rows = "time,type,call\n2025-01-01,Ring,1\n2025-01-02,Answer,1\n";
+    let folder = crate::support::imported("calls.csv", rows, &["--key", "call"]);
+    folder.ask("report", &["Review", "--add-text", "Calls"]);
+    folder.write("new/calls.csv", "time,type,call\n2025-01-03,Ring,2\n2025-01-01,Ring,1\n2025-01-02,Answer,1\n");
+    folder.write("newer/calls.csv", "time,type,call\n2025-01-04,Ring,2\n");
+    let mut window = Window::open(&folder, &[crate::support::ARCHIVE]);
+    window.view("Reports").click("Import a newer export…").drop_files([folder.path("new/calls.csv")]);
+    window.shows("will count twice").click("Import").press(Key::Escape).shows("3 events from");
+    window.click("Import a newer export…").drop_files([folder.path("newer/calls.csv")]);
+    window.click("Replace the earlier file").shows("Replace").lacks("will count twice");
+}

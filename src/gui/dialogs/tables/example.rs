@@ -23,10 +23,8 @@ pub(super) fn example_ui(ui: &mut Ui, proposed: &Proposed, height: f32) {
     section(
         ui,
         &match outcome.cases {
-            Some(cases) => format!(
-                "One of {} in {events}",
-                if cases == 1 { "1 case".into() } else { format!("{} cases", grouped(cases)) }
-            ),
+            Some(1) => format!("The only case in {events}"),
+            Some(cases) => format!("One of {} cases in {events}", grouped(cases)),
             None => format!("The beginning of {events}"),
         },
     );

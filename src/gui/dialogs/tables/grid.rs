@@ -94,6 +94,9 @@ impl Grid<'_> {
 
     /// What stands under the column's name, and whether it is more than an attribute.
     fn role_text(&self, column: usize) -> (String, bool) {
+        let table = &self.preview.tables.tables[self.table];
+        let reading = &self.preview.tables.sources[table.sources[0]].source.reading;
+        let is_end = reading.end_field.as_ref() == Some(&table.columns[column].name);
         let is_key = self.proposed.joins.iter().any(|join| join.to == (self.table, column));
         match (&self.proposed.tables[self.table].columns[column], self.joined_to(column).map(|to| self.name(to))) {
             ((ColumnRole::StepTime, Some(step)), _) => (format!("Step: {step}"), true),
@@ -101,6 +104,7 @@ impl Grid<'_> {
             ((ColumnRole::StepName, _), _) => ("Name of the step".into(), true),
             (_, Some((table, key))) => (format!("Joins {table}.{key}"), true),
             ((ColumnRole::Identity, _), _) => ("Identity".into(), true),
+            _ if is_end => ("End of the step".into(), true),
             _ if is_key => ("Key".into(), true),
             _ => ("Attribute".into(), false),
         }

@@ -84,7 +84,9 @@ impl TablesPanel {
         let mut clicked = None;
         for (files, warning) in preview.warnings(proposed).into_iter().take(MOST_WARNINGS) {
             let is_plain = files.is_empty() || files.len() == preview.tables.sources.len();
-            let text = if is_plain { warning.fact() } else { format!("{}: {}", first_few(&files, 3), warning.fact()) };
+            // Each host has a log of the same name.
+            let names = Vec::from_iter(std::collections::BTreeSet::from_iter(files.iter().copied()));
+            let text = if is_plain { warning.fact() } else { format!("{}: {}", first_few(&names, 3), warning.fact()) };
             // Stored sources are read otherwise in their own dialog.
             let label =
                 warning.remedy().filter(|_| !preview.tables.sources[0].is_stored).and_then(|own| label_of(&own));

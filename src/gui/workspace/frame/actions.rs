@@ -153,7 +153,9 @@ fn photograph_id() -> egui::Id {
 
 /// It is taken a few frames later, when the menu has gone.
 fn ask_for_photograph(ui: &Ui, purpose: Photograph) {
-    ui.data_mut(|data| data.insert_temp(photograph_id(), (purpose, ui.ctx().cumulative_frame_nr() + 3)));
+    // The context is locked within `data_mut`, and must not be asked there.
+    let due = ui.ctx().cumulative_frame_nr() + 3;
+    ui.data_mut(|data| data.insert_temp(photograph_id(), (purpose, due)));
 }
 
 /// Takes the picture that was asked for, of the view in `rect`.

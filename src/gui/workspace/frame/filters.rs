@@ -7,8 +7,10 @@ use egui::{Align, Rect, ScrollArea, Ui, vec2};
 use crate::gui::command::Command;
 use crate::gui::dialogs::Dialog;
 use crate::gui::icons;
+use crate::gui::menu::Menu;
 use crate::gui::theme::{BODY, palette, regular};
-use crate::gui::widgets::{Line, input, one_line, row, section, visible_rows};
+use crate::gui::widgets::{Line, button, input, one_line, row, section, visible_rows};
+use crate::gui::workspace::place::Place;
 use crate::gui::workspace::search_form::SearchForm;
 use crate::gui::workspace::view::AnyView;
 use crate::gui::workspace::{ViewContext, ViewRequests};
@@ -53,11 +55,22 @@ pub(crate) fn filters_ui(ui: &mut Ui, context: &ViewContext<'_>, view: &dyn AnyV
             kinds_ui(ui, context, form);
         }
         time_ui(ui, context, form);
+        condition_ui(ui, context, &mut requests.place);
+        let form = &mut requests.place.search;
         types_ui(ui, context, form);
         let facets = context.insights.facets.value.iter().flatten().skip(1);
         facets.for_each(|facet| _ = ui.push_id(&facet.field, |ui| facet_ui(ui, context, facet, form)));
         sources_ui(ui, context, requests.commands);
     });
+}
+
+/// For what a search cannot say, such as that one attribute is later than another.
+fn condition_ui(ui: &mut Ui, context: &ViewContext<'_>, place: &mut Place) {
+    const MENU: Menu = Menu { field: "New condition", hint: "Such as finished > due", takes_typed: true };
+    ui.add_space(6.0);
+    if let Some(text) = MENU.ui(&button(ui, icons::ADD, "Condition"), Vec::<String>::new) {
+        place.narrow(context.focus, [Refinement::condition(&text)]);
+    }
 }
 
 fn heading_ui(ui: &mut Ui, text: &str) {

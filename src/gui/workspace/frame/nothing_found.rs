@@ -41,7 +41,7 @@ pub(super) fn nothing_found_ui(ui: &mut Ui, context: &ViewContext<'_>, found: &F
     let advice = match (form.has_filters(), context.info.correlations.is_empty()) {
         (true, _) => "The filters under the search box are on, and may be hiding some",
         (false, true) => "These events are not linked into cases, so all words must stand on one event",
-        (false, false) => "Words match whole. Try fewer of them, or a star for the rest of one, as in Mega*",
+        (false, false) => "Words match whole. Try fewer of them, or a star for the rest of one, as in time*",
     };
     empty_state(ui, "Nothing found", advice, |ui| {
         if form.has_filters() && ui.button("Clear filters").clicked() {

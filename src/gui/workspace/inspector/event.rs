@@ -70,11 +70,9 @@ fn neighbour_ui(ui: &mut Ui, context: &ViewContext<'_>, neighbour: &Event, own: 
     let rect = context.lead_type(ui, response.rect.shrink2(vec2(4.0, 0.0)), &neighbour.event_type);
     let rect = Line::of(&offset, regular(SMALL), palette.subdued).paint(ui, rect, Align::Max);
     let mut line = Line::of(&neighbour.event_type, regular(12.0), palette.text);
-    // A log line says the most after its level; without one, the first values stand in.
+    // A log line says the most after its header; without one, the first values stand in.
     let told = match neighbour.attribute("message").map(|message| brief(message, context.zone)) {
-        Some(text) => {
-            text.split_once(&neighbour.event_type).map_or(text.as_str(), |(_, rest)| rest.trim_start()).to_owned()
-        }
+        Some(text) => text[crate::patterns::header_length(&text, true)..].trim_start().to_owned(),
         None => neighbour
             .attributes
             .iter()

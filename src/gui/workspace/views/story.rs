@@ -138,7 +138,7 @@ fn heading_ui(
             let mut heading =
                 Line::of(&entry.time.map_or("untimed".into(), |time| context.time_text(time)), mono(), palette.strong);
             if let Some(seconds) = story.seconds_in(entry).filter(|seconds| *seconds > 0.0) {
-                heading.push(10.0, &format!("+{}", readable_span(seconds)), regular(12.0), palette.link);
+                heading.push(10.0, &format!("{} after the first", readable_span(seconds)), regular(12.0), palette.link);
             }
             heading.push(10.0, &entry.place, regular(12.0), palette.subdued);
             heading.paint(ui, ui.available_rect_before_wrap(), Align::Min);

@@ -23,7 +23,7 @@ pub(super) fn metrics_ui(ui: &mut Ui, metrics: &[MetricDifference], colours: [Co
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         let (palette, (_, row)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), 24.0)));
-        let headings = ["Figure", "Mean of A", "Mean of B", "Difference", "Distribution"];
+        let headings = ["Figure", "Mean of A", "Mean of B", "Difference, 95% range", "Distribution"];
         for (column, (heading, cell)) in headings.into_iter().zip(cells(row)).enumerate() {
             let colour = colours.get(column.wrapping_sub(1)).copied().unwrap_or(palette.subdued);
             Line::of(heading, bold(SMALL), colour).paint(ui, cell, if column == 0 { Align::Min } else { Align::Max });

@@ -24,6 +24,8 @@ use crate::{MapFigure, Question};
 /// With less width, the panels stand one under another.
 const ROOM_FOR_TWO: f32 = 720.0;
 const LOWEST_MAP: f32 = 380.0;
+/// A map of many steps is read by scrolling, and not shrunk.
+const STEP_HEIGHT: f32 = 44.0;
 
 #[derive(Default)]
 pub(crate) struct OverviewView {
@@ -75,7 +77,9 @@ impl View for OverviewView {
             if overview.has_durations {
                 self.slowest.ui(ui, context, requests);
             }
-            let height = (bottom - ui.cursor().top() - viewport.top() - 36.0).max(LOWEST_MAP);
+            let steps = overview.flow.as_ref().map_or(0, |flow| flow.nodes.len().min(16));
+            let lowest = LOWEST_MAP.max(steps as f32 * STEP_HEIGHT);
+            let height = (bottom - ui.cursor().top() - viewport.top() - 36.0).max(lowest);
             let side_rankings = if overview.flow.is_some() { 0 } else { 1 };
             let (left, right) = overview.rankings.split_at(side_rankings.min(overview.rankings.len()));
             let mut panel_ui = |ui: &mut Ui, is_left: bool| {

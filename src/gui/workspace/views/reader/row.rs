@@ -231,6 +231,8 @@ impl<'a> RowStyle<'a> {
             for (name, key, action) in offers.chain(more.into_iter().flatten()) {
                 actions.extend(ui.add(egui::Button::new(name).shortcut_text(key)).clicked().then_some(action));
             }
+            ui.separator();
+            crate::gui::widgets::weak(ui, "Double-click a value to extract it or search for it");
         });
     }
 

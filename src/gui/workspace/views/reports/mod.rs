@@ -11,7 +11,7 @@ use crate::gui::command::{Command, Export};
 use crate::gui::icons;
 use crate::gui::theme::{bold, palette};
 use crate::gui::widgets::{
-    ask_focus, button, drop_down, empty_state, error_ui, icon_button, input, name_ui, one_line, primary_button,
+    ask_focus, button, choice, drop_down, empty_state, error_ui, icon_button, input, name_ui, one_line, primary_button,
     right_to_left, take_focus, warning_ui, weak,
 };
 use crate::gui::workspace::place::Focus;
@@ -31,6 +31,8 @@ pub(crate) struct ReportsState {
     pub name: String,
     from: String,
     to: String,
+    /// Whether the period takes every case with an event in it, and not only those that began in it.
+    takes_active: bool,
 }
 
 #[derive(Default)]
@@ -49,7 +51,7 @@ impl ReportsState {
     fn period(&self, context: &ViewContext<'_>) -> Result<ReportPeriod> {
         let texts = [&self.from, &self.to].map(|text| Some(text.trim()).filter(|text| !text.is_empty()));
         let [from, to] = typed_range(texts, context.zone, context.info.start.zip(context.info.end))?;
-        Ok(ReportPeriod { from, to })
+        Ok(ReportPeriod { from, to, by_start: !self.takes_active })
     }
 }
 
@@ -187,7 +189,7 @@ fn heading_ui(
             .on_hover_text("The report is then answered from it")
             .clicked()
         {
-            requests.commands.push(Command::Open(Vec::new()));
+            requests.commands.push(Command::ImportNewer);
         }
     });
 }
@@ -201,6 +203,8 @@ fn period_ui(ui: &mut Ui, state: &mut ReportsState, requests: &mut ViewRequests<
     }
     if state.from.trim().is_empty() && state.to.trim().is_empty() {
         weak(ui, "If empty, each part keeps its own");
+    } else {
+        choice(ui, &mut state.takes_active, &[(false, "Cases that began in it"), (true, "With any event in it")]);
     }
 }
 

@@ -67,8 +67,11 @@ impl StepsState {
 impl View for StepsView {
     type State = StepsState;
 
-    const INFO: ViewInfo =
-        ViewInfo { scope: Scope::Cases, ..ViewInfo::new("Steps", icons::STEPS, Topic::WhereTimeGoes) };
+    const INFO: ViewInfo = ViewInfo {
+        name: "Steps and handovers",
+        scope: Scope::Cases,
+        ..ViewInfo::new("Steps", icons::STEPS, Topic::WhereTimeGoes)
+    };
 
     fn fits(context: &ViewContext<'_>) -> bool {
         !context.info.correlations.is_empty()
