@@ -22,6 +22,11 @@ impl CauseQuestion {
     /// The title that a new part gets. `noun` is the plural of what is counted, such as `orders`.
     pub(super) fn title(&self, archive: &Archive, noun: &str) -> String {
         match self {
+            Self::Findings(FindingsRequest { metric: Some(metric), .. })
+                if ["duration", "elapsed"].contains(&&**metric) =>
+            {
+                format!("What slow {noun} have in common")
+            }
             Self::Findings(FindingsRequest { metric: Some(metric), .. }) => {
                 format!("What goes with a large {}", archive.shown_name(metric))
             }

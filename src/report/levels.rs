@@ -63,7 +63,9 @@ impl Scale {
                 // Short of all is never rounded to all, nor some to none.
                 let is_near_an_end = (share > 0.0 && share < 0.01) || (share > 0.99 && share < 1.0);
                 if is_near_an_end {
-                    format!("{}%", Value::from((share * 100.0).min(99.99)).readable(zone))
+                    let places = (-(share.min(1.0 - share) * 100.0).log10().floor()).clamp(1.0, 6.0) as usize;
+                    let least = 10_f64.powi(-(places as i32));
+                    format!("{:.places$}%", (share * 100.0).clamp(least, 100.0 - least))
                 } else {
                     format!("{:.0}%", share * 100.0)
                 }

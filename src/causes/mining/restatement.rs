@@ -103,6 +103,9 @@ impl Restatements {
     pub fn is_symptom(&self, miner: &Miner<'_>, single: &Candidate) -> bool {
         let feature = &miner.features[single.clauses[0].feature];
         let is_span = matches!(feature.subject, Subject::Wait(..) | Subject::Metric { is_time: true, .. });
+        if self.is_about_time && feature.family() == Family::Wait && miner.foretells_delay(single) {
+            return false;
+        }
         let moves_with_time = || match feature.family() {
             Family::TimeOfStep => !miner.delays_what_follows(single),
             Family::Step | Family::Presence | Family::Order => miner.is_usual_course(single),
@@ -187,6 +190,20 @@ impl Miner<'_> {
         is_usual && single.counts.hits * 100 >= self.outcome.hits.count_ones(..) * 99
     }
 
+    /// Whether the cases with a long wait are far more often slow, and lose nearly all that time somewhere else.
+    fn foretells_delay(&self, single: &Candidate) -> bool {
+        let (feature, mut sums) = (&self.features[single.clauses[0].feature], [[0.0; 3]; 2]);
+        for (entry, wait) in feature.entries.iter().zip(&feature.numbers) {
+            let events = self.sample.events_of(entry.row as usize);
+            if let (Some(start), Some(end)) = (events[0].clock, events[events.len() - 1].clock) {
+                let [waits, durations, count] = &mut sums[usize::from(single.rows.contains(entry.row as usize))];
+                (*waits, *durations, *count) = (*waits + wait, *durations + end - start, *count + 1.0);
+            }
+        }
+        let [wait, duration] = [0, 1].map(|part| sums[1][part] / sums[1][2] - sums[0][part] / sums[0][2]);
+        wait > 0.0 && duration > 4.0 * wait && single.counts.rate() >= 2.0 * single.counts.complement().rate()
+    }
+
     /// Whether the cases with a step at some time lose their time after that step, and were not late in reaching it.
     fn delays_what_follows(&self, single: &Candidate) -> bool {
         let mut sums = [[0.0; 3]; 2];
@@ -202,7 +219,7 @@ impl Miner<'_> {
         after > 4.0 * before.abs()
     }
 
-    fn explained(&self, candidate: &Candidate) -> f64 {
+    pub(super) fn explained(&self, candidate: &Candidate) -> f64 {
         self.statistics.explained(self.overall(candidate.counts))
     }
 }

@@ -154,8 +154,12 @@ impl Miner<'_> {
     fn stronger(&self, candidate: &Candidate, groups: &[Group]) -> Option<usize> {
         const MOST_AT_ONCE: usize = 5;
         let (rows, hits) = (&candidate.rows, &self.outcome.hits);
-        // Beside what picks exactly the hits, there is nothing left to explain but where the time goes.
-        let is_exact = |group: &Group| group.finding.may_be_cause() && group.finding.rows == *hits;
+        // Where a finding is nearly the outcome itself, the outcome cannot tell a shadow from another cause.
+        let is_exact = |Group { finding, .. }: &Group| {
+            let is_whole_pair = finding.clauses.len() > 1 && self.explained(finding) >= 0.5;
+            let beside = || association(rows, hits, &strata(&candidate.domain, [&finding.rows]));
+            finding.may_be_cause() && (finding.rows == *hits || (is_whole_pair && beside() < LITTLE_EVIDENCE))
+        };
         if let Some(exact) = groups.iter().position(is_exact).filter(|_| candidate.may_be_cause()) {
             return Some(exact);
         }

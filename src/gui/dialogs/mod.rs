@@ -132,7 +132,7 @@ impl Dialog {
             Self::Export(dialog) => (dialog.heading(), 600.0),
             Self::Extraction(_) => ("Extract an attribute", 720.0),
             Self::Measure(dialog) => (dialog.heading(), 680.0),
-            Self::Report(_) => ("Import report", 680.0),
+            Self::Report(_) => ("Import report", 760.0),
             Self::Rejected(_) => ("Rejected records", 760.0),
         };
         let frame = egui::Frame::window(&context.global_style());

@@ -1,6 +1,7 @@
 //! What goes with what was found, or with a large number: the first few above the list, and all in a view of their own.
 
 use egui::{Button, Label, RichText, ScrollArea, Ui};
+use serde::{Deserialize, Serialize};
 
 use crate::gui::command::Export;
 use crate::gui::icons;
@@ -25,11 +26,10 @@ impl FindingStrip {
     /// As many of the top findings as fit, each a filter.
     pub fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, place: &mut Place) {
         let palette = palette(ui);
-        // Otherwise the period that the user chose would be the first finding.
         let request = FindingsRequest { among_filtered: has_filters(context), ..FindingsRequest::default() };
         let opener = Button::new(RichText::new(format!("{}  Stands out", icons::FINDINGS)).color(palette.link));
         if ui.add(opener.frame_when_inactive(false)).accessible_name("All findings").clicked() {
-            place.open_with::<FindingsView>(|state| state.clone_from(&request));
+            place.open_with::<FindingsView>(|state| *state = FindingsState::default());
         }
         let Some(findings) = self.0.ask(context, FindingsRequest { limit: Some(5), ..request }) else {
             return busy_ui(ui, self.0.0.is_pending());
@@ -51,6 +51,14 @@ impl FindingStrip {
     }
 }
 
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FindingsState {
+    metric: Option<String>,
+    /// Off at first, or the period that the user chose would be the first finding.
+    passes_filters: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct FindingsView(LatestFindings);
 
@@ -60,11 +68,11 @@ fn time_taken(context: &ViewContext<'_>) -> Option<String> {
 }
 
 /// Where everything was found there is no rest, and the question is what makes cases slow.
-fn effective(context: &ViewContext<'_>, state: &FindingsRequest) -> FindingsRequest {
+fn effective(context: &ViewContext<'_>, state: &FindingsState) -> FindingsRequest {
     let (found, all) = context.focus_counts();
     let metric = state.metric.clone().or_else(|| time_taken(context).filter(|_| found == all));
     FindingsRequest {
-        among_filtered: state.among_filtered && metric.is_none() && has_filters(context),
+        among_filtered: !state.passes_filters && metric.is_none() && has_filters(context),
         metric,
         limit: None,
     }
@@ -76,7 +84,7 @@ fn has_filters(context: &ViewContext<'_>) -> bool {
 }
 
 impl View for FindingsView {
-    type State = FindingsRequest;
+    type State = FindingsState;
 
     const INFO: ViewInfo = ViewInfo { has_inspector: false, ..ViewInfo::new("Findings", icons::FINDINGS, Topic::Why) };
 
@@ -85,7 +93,11 @@ impl View for FindingsView {
     }
 
     fn state_of(question: &Question, _: &mut Place) -> Option<Self::State> {
-        if let Question::Causes(CauseQuestion::Findings(request)) = question { Some(request.clone()) } else { None }
+        let Question::Causes(CauseQuestion::Findings(request)) = question else { return None };
+        Some(FindingsState {
+            metric: request.metric.clone(),
+            passes_filters: !request.among_filtered && request.metric.is_none(),
+        })
     }
 
     fn commands<'a>(context: &'a ViewContext<'a>, entries: &mut PaletteEntries<'a>) {
@@ -133,7 +145,7 @@ impl View for FindingsView {
     }
 }
 
-fn controls_ui(ui: &mut Ui, context: &ViewContext<'_>, request: &FindingsRequest, state: &mut FindingsRequest) {
+fn controls_ui(ui: &mut Ui, context: &ViewContext<'_>, request: &FindingsRequest, state: &mut FindingsState) {
     let ((found, all), time) = (context.focus_counts(), time_taken(context));
     let selection = Button::selectable(request.metric.is_none(), "What sets these apart");
     let advice = "Search or filter first, so that there is a rest to compare with";
@@ -153,7 +165,8 @@ fn controls_ui(ui: &mut Ui, context: &ViewContext<'_>, request: &FindingsRequest
     state.metric = Menu::OF_EXPRESSIONS.ui(&opener, choices).or(state.metric.take());
     if request.metric.is_none() && has_filters(context) {
         let help = "Compare only with the rest of what the period, the types and the scope leave";
-        ui.checkbox(&mut state.among_filtered, "Within the filters").on_hover_text(help);
+        state.passes_filters ^=
+            ui.checkbox(&mut !state.passes_filters, "Within the filters").on_hover_text(help).changed();
     }
 }
 

@@ -1,5 +1,6 @@
 //! The lists of expressions in a table's form, and which heading stands for which.
 
+use crate::expr::with_name;
 use crate::gui::workspace::ViewContext;
 use crate::{Table, TableRequest};
 
@@ -33,6 +34,9 @@ impl ColumnKind {
 
     /// What is there already moves to the end.
     pub fn add(self, form: &mut TableRequest, text: String) {
+        // Backticks are for formulas, and not for headings.
+        let name = text.strip_prefix('`').and_then(|own| own.strip_suffix('`')).filter(|name| !name.contains('`'));
+        let text = name.map_or(text.clone(), |name| with_name(&text, name));
         if let Some(list) = self.list(form) {
             list.retain(|known| *known != text);
             list.push(text);
