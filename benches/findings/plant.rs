@@ -185,7 +185,7 @@ impl Process {
         match self.recipe.cause {
             Cause::Value => vec!["depot", "Linz"],
             Cause::Values => vec!["depot", "Linz", "Graz"],
-            Cause::Pair if self.styles[0] % 2 == 0 => vec!["carrier", "Alpina", "weight"],
+            Cause::Pair if self.styles[0].is_multiple_of(2) => vec!["carrier", "Alpina", "weight"],
             Cause::Pair => vec!["carrier", "Alpina", "depot", "Linz"],
             Cause::Threshold | Cause::Range => vec!["weight"],
             Cause::Absence => vec!["postcode"],
@@ -302,7 +302,7 @@ impl Process {
         let halves = std::iter::repeat_with(|| [self.random.f64() < first_share, self.random.f64() < second_share]);
         let [is_alpina, is_second] =
             halves.take(99).find(|own| *own != [true; 2]).filter(|_| !is_planted).unwrap_or([true; 2]);
-        let pairs_with_weight = self.styles[0] % 2 == 0;
+        let pairs_with_weight = self.styles[0].is_multiple_of(2);
         let weight = match cause {
             Cause::Threshold => self.share(is_planted, if pairs_with_weight { 1.0 - coverage } else { 0.0 }, coverage),
             Cause::Range => self.share(is_planted, 0.55, coverage),
@@ -337,8 +337,10 @@ impl Process {
         .map(|(name, value)| (name.to_owned(), value))
         .into();
         // In a third of the logs, most cases lack the very attribute that holds the cause.
-        let has_depot =
-            self.styles[0] % 3 > 0 || cause == Cause::Pair || !depot.starts_with("Depot") || self.chance(0.3);
+        let has_depot = !self.styles[0].is_multiple_of(3)
+            || cause == Cause::Pair
+            || !depot.starts_with("Depot")
+            || self.chance(0.3);
         attributes.extend(has_depot.then(|| ("depot".to_owned(), depot)));
         attributes.extend(
             (planted != Some(Cause::Absence)).then(|| ("postcode".into(), format!("P{}", self.random.u8(..90)))),
@@ -361,21 +363,22 @@ impl Process {
             (events.len() - 1, |step, event: &Event| Event { step, time: event.time + 60.0, attributes: Vec::new() });
         let result = ("result".to_owned(), if has_outcome { "bad" } else { "good" }.to_owned());
         match self.recipe.outcome {
-            Outcome::Attribute if self.styles[2] % 2 == 0 => attributes.push(result),
+            Outcome::Attribute if self.styles[2].is_multiple_of(2) => attributes.push(result),
             Outcome::Attribute => events[last].attributes.push(result),
             Outcome::Step if has_outcome => events.push(after("Escalate", &events[last])),
             Outcome::Duration if has_outcome => {
                 let delay = (SLOW * (1.0 + self.random.f64())).floor();
                 // Never at the planted wait, which would then be the outcome itself.
                 let is_planted = |place: usize| events[place].step == self.steps[self.place + 1].0;
-                let late = Some(self.random.usize(1..=last)).filter(|&own| self.styles[2] % 2 == 0 && !is_planted(own));
+                let late = Some(self.random.usize(1..=last))
+                    .filter(|&own| self.styles[2].is_multiple_of(2) && !is_planted(own));
                 events[late.unwrap_or(last)..].iter_mut().for_each(|event| event.time += delay);
             }
             _ => {}
         }
         // Without a cause, a consequence that also comes by itself would be a true association.
         let leak = if self.recipe.cause == Cause::Nothing { 0.0 } else { self.leak };
-        if self.styles[2] % 3 == 0 {
+        if self.styles[2].is_multiple_of(3) {
             attributes.extend(
                 (has_outcome && self.chance(0.6)).then(|| ("refund".into(), self.random.u32(5..500).to_string())),
             );

@@ -267,8 +267,9 @@ fn a_condition_that_explains_it_alone_goes_before_the_pair_that_refines_it() {
 #[test]
 fn an_outcome_that_is_a_step_sets_aside_no_time_or_resource_of_the_other_steps() {
     let case = |number: usize| {
-        let (day, clerk) = (1 + number % 28, if number % 11 == 0 { "Uma".into() } else { format!("C{}", number % 5) });
-        let is_escalated = (day % 7 == 0 || clerk == "Uma") && number % 3 > 0 || number % 23 == 0;
+        let (day, clerk) =
+            (1 + number % 28, if number.is_multiple_of(11) { "Uma".into() } else { format!("C{}", number % 5) });
+        let is_escalated = (day % 7 == 0 || clerk == "Uma") && !number.is_multiple_of(3) || number.is_multiple_of(23);
         let steps = [("Open", "Desk"), ("Check", &clerk), ("Close", "Desk"), ("Escalate", "Boss")];
         let row = |(hour, (step, who))| format!("2025-02-{day:02} 1{hour}:00,{step},K{number},{who}\n");
         steps.into_iter().take(3 + usize::from(is_escalated)).enumerate().map(row).collect::<String>()

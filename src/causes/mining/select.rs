@@ -205,7 +205,7 @@ impl Miner<'_> {
             && beside(finding, candidate) < beside(candidate, finding) + CLEAR_LEAD
     }
 
-    fn move_consequences_back(&self, groups: &mut Vec<Group>, chronology: &Chronology) {
+    fn move_consequences_back(&self, groups: &mut [Group], chronology: &Chronology) {
         for place in (0..groups.len().min(2 * MOST_FINDINGS)).rev() {
             let suspect = &groups[place].finding;
             let causes = groups.iter().enumerate().skip(place + 1).take(MOST_FINDINGS);
@@ -224,7 +224,7 @@ impl Miner<'_> {
     }
 
     /// The first few hold the best about what cases are, about what they do and about where they wait.
-    fn vary_the_first(&self, groups: &mut Vec<Group>) {
+    fn vary_the_first(&self, groups: &mut [Group]) {
         let kind = |group: &Group| match self.family(&group.finding) {
             Family::Wait => Some(0),
             _ if group.finding.is_symptom || group.may_follow => None,

@@ -60,7 +60,8 @@ fn lines_stand_in_time_order_and_jumps_land_where_a_scan_does() {
             );
 
             let stars = Vec::from_iter(read.iter().step_by(7).map(|line| line.id));
-            let stops: [(Stop<'_>, &dyn Fn(&usize) -> bool); 3] = [
+            type IsStop<'a> = &'a dyn Fn(&usize) -> bool;
+            let stops: [(Stop<'_>, IsStop<'_>); 3] = [
                 (Stop::Error, &|&row| plain[row].severity >= Severity::Error),
                 (Stop::Hit, &|&row| plain[row].message.contains(query)),
                 (Stop::Among(&stars), &|&row| row % 7 == 0),

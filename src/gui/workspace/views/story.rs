@@ -123,16 +123,14 @@ fn heading_ui(
                 {
                     requests.writes.push(Write::Note { subject, text: String::new(), starred: false });
                 }
-                match subject {
-                    Subject::Event(id) if ReaderView::fits(context) => {
-                        if icon_button(ui, icons::CONTEXT, "Show in context", true).clicked() {
-                            show_in_context(context, &mut requests.place, id);
-                        }
+                if let Subject::Event(id) = subject
+                    && ReaderView::fits(context)
+                {
+                    if icon_button(ui, icons::CONTEXT, "Show in context", true).clicked() {
+                        show_in_context(context, &mut requests.place, id);
                     }
-                    _ if icon_button(ui, icons::SEARCH, "Inspect", true).clicked() => {
-                        requests.place.select(Some(subject))
-                    }
-                    _ => {}
+                } else if icon_button(ui, icons::SEARCH, "Inspect", true).clicked() {
+                    requests.place.select(Some(subject));
                 }
             }
             let mut heading =
