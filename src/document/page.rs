@@ -107,7 +107,7 @@ fn table_html(table: &Table) -> Result<String> {
     for (index, row) in rows.iter().enumerate() {
         html += if has_total && index + 1 == rows.len() { "<tr class=\"total\">" } else { "<tr>" };
         for ((cell, column), class) in row.iter().zip(columns).zip(&classes) {
-            let text = column.scale.show(cell, &table.zone);
+            let text = column.scale.show_neatly(cell, &table.zone);
             html += &format!("<td{class}>{}</td>", escaped(&shortened(&text, LONGEST_CELL)));
         }
         html += "</tr>\n";

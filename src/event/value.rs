@@ -221,9 +221,7 @@ fn readable_number(number: f64) -> String {
     let rounded = format!("{size:.places$}");
     let (whole, fraction) = rounded.split_once('.').unwrap_or((&rounded, ""));
     let sign = if number < 0.0 { "-" } else { "" };
-    // A large number with a fraction is mostly money, whose cents keep both places.
-    let fraction = if size >= 1000.0 && fraction != "00" { fraction } else { fraction.trim_end_matches('0') };
-    let text = format!("{sign}{}.{fraction}", grouped(whole.parse().unwrap_or(0)));
+    let text = format!("{sign}{}.{}", grouped(whole.parse().unwrap_or(0)), fraction.trim_end_matches('0'));
     text.trim_end_matches('.').to_owned()
 }
 

@@ -63,9 +63,7 @@ impl Scale {
                 // Short of all is never rounded to all, nor some to none.
                 let is_near_an_end = (share > 0.0 && share < 0.01) || (share > 0.99 && share < 1.0);
                 if is_near_an_end {
-                    let places = (-(share.min(1.0 - share) * 100.0).log10().floor()).clamp(1.0, 6.0) as usize;
-                    let least = 10_f64.powi(-(places as i32));
-                    format!("{:.places$}%", (share * 100.0).clamp(least, 100.0 - least))
+                    format!("{}%", Value::from((share * 100.0).min(99.99)).readable(zone))
                 } else {
                     format!("{:.0}%", share * 100.0)
                 }
@@ -79,9 +77,27 @@ impl Scale {
         }
     }
 
+    /// Like [`show`](Self::show), which JSON repeats, but for the eye: both places of cents, and one digit of a tiny share.
+    pub(crate) fn show_neatly(&self, value: &Value<'_>, zone: &Zone) -> String {
+        let text = self.show(value, zone);
+        match (self, value, value.as_number()) {
+            (Self::Share, Value::Decimal(_), Some(share)) if share > 0.0 && share < 1.0 && text.contains('.') => {
+                let places = (-(share.min(1.0 - share) * 100.0).log10().floor()).clamp(1.0, 6.0) as usize;
+                let least = 10_f64.powi(-(places as i32));
+                format!("{:.places$}%", (share * 100.0).clamp(least, 100.0 - least))
+            }
+            (Self::Plain | Self::Amount, Value::Decimal(_), Some(number))
+                if number.abs() >= 1000.0 && text.rsplit_once('.').is_some_and(|(_, cents)| cents.len() == 1) =>
+            {
+                text + "0"
+            }
+            _ => text,
+        }
+    }
+
     /// Like [`show`](Self::show), for a figure of a [`Summary`].
     pub(crate) fn show_figure(&self, figure: Option<f64>) -> String {
-        self.show(&figure.into(), &Zone::UTC)
+        self.show_neatly(&figure.into(), &Zone::UTC)
     }
 }
 
@@ -182,4 +198,17 @@ pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome) -> Vec<Metri
         Vec::from_iter((BUILT_IN_METRICS.len()..names.len()).chain(built_in)).into_par_iter().map(levels).collect()
     };
     outcome.hits.par_iter().flat_map_iter(of_hits).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cents_line_up_and_a_share_is_never_rounded_to_none_or_all() {
+        let amounts = [164_357.1, 2000.0, 2.5].map(|own| Scale::Amount.show_figure(Some(own)));
+        assert_eq!(amounts, ["164,357.10", "2,000", "2.5"]);
+        let shares = [0.004_07, 0.000_125, 0.9963, 0.5, 1.0].map(|own| Scale::Share.show_figure(Some(own)));
+        assert_eq!(shares, ["0.4%", "0.01%", "99.6%", "50%", "100%"]);
+    }
 }

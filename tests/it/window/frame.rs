@@ -57,7 +57,7 @@ fn a_saved_view_reopens_as_it_was() {
         .type_text("Costs")
         .press(Key::Enter);
     window.click("Histogram").command("start afresh").view("Saved").click_containing("Open Costs");
-    window.shows("CostsOrder by Carrier. 21 of 21 orders");
+    window.shows("CostsOrder by Carrier. From 21 orders");
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn following_keeps_the_users_place_raises_alerts_and_gives_way_to_a_change() {
     window.wait_for("Following: 0 new events").view("Table").click("same").shows("Clear the selection");
 
     folder.append("live.jsonl", keyed(events(2..4)) + "broken\n");
-    window.wait_for("Alert Many, raised 1 time").wait_for("4 events from").wait_for("line 5 was rejected");
+    window.wait_for("Alert Many, raised 1 time").wait_for("4 events on").wait_for("line 5 was rejected");
     window.shows("1 row").shows("Clear the selection").shows("Timeline of same");
 
     window

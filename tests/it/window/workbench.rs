@@ -74,10 +74,7 @@ fn alerts_link_to_their_cases_and_can_be_edited() {
 #[test]
 fn charts_narrow_the_search_and_are_saved() {
     let (folder, mut window) = on_sample();
-    window
-        .click("Carrier report")
-        .command("box plots by carrier")
-        .shows("CostsOrder by Carrier. 21 of 21 orders have a value");
+    window.click("Carrier report").command("box plots by carrier").shows("CostsOrder by Carrier. From 21 orders");
     window
         .click("Save chart…")
         .fill("Export path", &folder.path("costs.svg").display().to_string())

@@ -43,7 +43,7 @@ fn width_of(characters: usize) -> f32 {
 }
 
 fn text_of(cell: &Value<'_>, scale: &Scale, zone: &Zone) -> String {
-    if matches!(cell, Value::Text(_) | Value::List(_)) { brief(cell, zone) } else { scale.show(cell, zone) }
+    if matches!(cell, Value::Text(_) | Value::List(_)) { brief(cell, zone) } else { scale.show_neatly(cell, zone) }
 }
 
 impl Grid {

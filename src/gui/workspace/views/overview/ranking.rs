@@ -35,7 +35,7 @@ pub(super) fn ranking_ui(ui: &mut Ui, context: &ViewContext<'_>, ranking: &Ranki
     }
     for ranked in &ranking.rows {
         let cells = ranked.cells.iter().zip(&ranking.columns);
-        let texts = Vec::from_iter(cells.map(|(cell, (_, scale))| scale.show(cell, context.zone)));
+        let texts = Vec::from_iter(cells.map(|(cell, (_, scale))| scale.show_neatly(cell, context.zone)));
         let response = row(ui, ROW_HEIGHT, &format!("{}: {}", one_line(&ranked.name, 200), texts.join(", ")), false);
         let (rect, colour) = (
             response.rect,

@@ -77,7 +77,9 @@ fn table_pieces(table: &Table) -> Result<Vec<Piece>> {
     let texts = rows.iter().map(|row| {
         let cells = row.iter().zip(columns).enumerate();
         cells
-            .map(|(index, (cell, column))| (one_line(&column.scale.show(cell, &table.zone), 60), is_number(index)))
+            .map(|(index, (cell, column))| {
+                (one_line(&column.scale.show_neatly(cell, &table.zone), 60), is_number(index))
+            })
             .collect()
     });
     let more = [(table.row_count() - rows.len(), "more row"), (table.columns().len() - columns.len(), "more column")];
