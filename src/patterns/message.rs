@@ -1,5 +1,10 @@
 //! From the text of an event to its form and its severity.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::header::{self, Level};
 use super::mask;
 
@@ -9,6 +14,7 @@ const LONGEST_LINE: usize = 4000;
 /// Appends the form of what `text` says, and returns the level in its header. A stack trace below it is left out.
 pub(crate) fn push_form(text: &str, is_whole_line: bool, form: &mut String) -> Level {
     let (line, rest) = first_line(text);
+    let line = &*as_seen(line);
     let (mut message, mut level) = header::split(line, is_whole_line);
     if !rest.is_empty() && (message.is_empty() || level.stated.is_none()) {
         // Java's own logging puts the level and the message on a second line.
@@ -19,6 +25,15 @@ pub(crate) fn push_form(text: &str, is_whole_line: bool, form: &mut String) -> L
     }
     mask::push_form(inner_message(message).unwrap_or(message), form);
     level
+}
+
+/// Without a terminal's colours, and with plain spaces, since neither makes it another message.
+fn as_seen(line: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern"));
+    match memchr::memchr2(0x1b, 0xa0, line.as_bytes()) {
+        Some(_) => COLOUR.replace_all(line, "").replace('\u{a0}', " ").into(),
+        None => line.into(),
+    }
 }
 
 fn first_line(text: &str) -> (&str, &str) {

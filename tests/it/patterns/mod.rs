@@ -195,3 +195,12 @@ fn an_archive_without_messages_says_so() {
     assert_eq!(outcome.status, 0);
     assert_says(&outcome.stderr, &["no event has a message"]);
 }
+
+#[test]
+fn colours_and_hard_spaces_make_no_other_message() {
+    let messages =
+        ["slow query took 5 ms", "\u{1b}[31mslow\u{1b}[0m query took 6 ms", "slow\u{a0}query took 7\u{a0}ms"];
+    let lines = messages.map(|message| json!({"time": "2024-03-25T14:05:00Z", "msg": message}).to_string() + "\n");
+    let folder = crate::support::imported("a.jsonl", lines.concat(), &[]);
+    assert_eq!(counted(&folder, &[]), json!([["slow query took <*> ms", 3]]));
+}

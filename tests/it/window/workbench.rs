@@ -85,17 +85,14 @@ fn charts_narrow_the_search_and_are_saved() {
         .click("Bars")
         .drag("CostsOrder by Carrier", [0.14, 0.9], [0.14, 0.9])
         .shows("Remove Carrier = MegaTrans")
-        .shows("7 of 7 orders have a value");
+        .shows("From 7 orders");
     window
         .click("Scatter")
         .shows("CostsOrder against")
         .click("Over time")
         .shows("CostsOrder over time")
         .click("Histogram");
-    window
-        .drag("Orders by CostsOrder", [0.02, 0.5], [0.98, 0.5])
-        .shows("Remove CostsOrder ")
-        .shows("7 of 7 orders have a value");
+    window.drag("Orders by CostsOrder", [0.02, 0.5], [0.98, 0.5]).shows("Remove CostsOrder ").shows("From 7 orders");
 }
 
 #[test]
