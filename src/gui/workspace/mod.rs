@@ -210,11 +210,16 @@ impl Workspace {
     }
 }
 
-/// The overview, which counts a log in events. The samples that are about time open on their first query.
+/// The overview, which counts a log in events. The samples that are about time open on their first query,
+/// and a single trace on its waterfall.
 fn opening_place(sample: Option<Scenario>, info: &Info) -> StoredPlace {
     let mut place = Place { focus: if info.is_log { Focus::Events } else { Focus::Widest }, ..Place::default() };
     if let Some(query) = info.queries.first().filter(|_| sample.is_some_and(|sample| sample != Scenario::Medicare)) {
         place.open_with::<QueryView>(|form| form.open_as_chart(query));
+    }
+    let is_one_case = info.correlations.iter().any(|(_, own)| own.case && own.instances == 1);
+    if is_one_case && crate::Waterfall::has_parents(info.attributes.iter().map(|(name, _)| name.as_str())) {
+        place.open_with::<views::waterfall::WaterfallView>(|_| ());
     }
     StoredPlace { place, selection: None }
 }

@@ -50,6 +50,11 @@ pub(crate) trait View: Default + Send + 'static {
         false
     }
 
+    /// Whether what the user has asked of it cannot be answered, and so would be of no use in a report.
+    fn has_fault(&self) -> bool {
+        false
+    }
+
     /// Whether Escape belongs to the view just now.
     fn wants_escape(&self) -> bool {
         false
@@ -136,6 +141,7 @@ pub(crate) trait AnyView: Send {
     fn sidebar_ui(&self, ui: &mut Ui, context: &ViewContext<'_>, place: &mut Place);
     fn caption(&self, context: &ViewContext<'_>) -> String;
     fn is_being_read(&self) -> bool;
+    fn has_fault(&self) -> bool;
     fn wants_escape(&self) -> bool;
 }
 
@@ -182,6 +188,10 @@ impl<V: View> AnyView for Registered<V> {
 
     fn is_being_read(&self) -> bool {
         self.0.is_being_read()
+    }
+
+    fn has_fault(&self) -> bool {
+        self.0.has_fault()
     }
 
     fn wants_escape(&self) -> bool {

@@ -46,3 +46,11 @@ fn groups_bands_and_measures_need_no_formula() {
     let expected = "shop,Events,Share,Revenue\nNorth,5,0.5,3000\nSouth,5,0.5,2500\nTotal,10,1,5500\n";
     assert_eq!(exported(&folder, &mut window), expected);
 }
+
+#[test]
+fn a_table_that_cannot_be_made_cannot_join_a_report() {
+    let (_folder, mut window) = on_sales();
+    window.click("Measure").fill("Expression", "sum(prize)").press(Key::Enter).shows("Did you mean “price”?");
+    window.click("Add to report…").lacks("Begin a new report");
+    window.click("Remove sum(prize)").click("Add to report…").shows("Begin a new report");
+}

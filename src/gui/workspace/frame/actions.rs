@@ -22,7 +22,8 @@ pub(super) fn actions_ui(ui: &mut Ui, context: &ViewContext<'_>, view: &dyn AnyV
         return;
     }
     let has_results = found.totals.sum() > 0;
-    let part = view.question(context, &requests.place).map(|question| context.part(question));
+    let part =
+        view.question(context, &requests.place).filter(|_| !view.has_fault()).map(|question| context.part(question));
     ui.add_enabled_ui(part.is_some(), |ui| add_to_report_ui(ui, context, part.as_ref(), requests));
     take_along_ui(ui, context, info, part, requests);
     save_ui(ui, context, view, requests);

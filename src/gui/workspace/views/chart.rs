@@ -68,6 +68,10 @@ impl View for ChartView {
         Some(Question::Chart { metric: state.metric(context)?, kind: state.kind.clone() })
     }
 
+    fn has_fault(&self) -> bool {
+        self.chart.error.is_some()
+    }
+
     fn state_of(question: &Question, _: &mut Place) -> Option<Self::State> {
         let Question::Chart { metric, kind } = question else { return None };
         Some(ChartState { metric: Some(metric.clone()), kind: kind.clone() })

@@ -75,6 +75,10 @@ impl View for TableView {
         self.grid.value.as_ref().is_some_and(|(grid, shown)| grid.is_scrolled && !shown.is_grouped())
     }
 
+    fn has_fault(&self) -> bool {
+        self.grid.error.is_some()
+    }
+
     fn wants_escape(&self) -> bool {
         self.editor.is_some()
     }
