@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 use eventcloud::{Archive, ImportOptions, PatternRequest, Progress, Search, Source, TableRequest};
 use serde_json::{Value, json};
 
+#[cfg(feature = "gui")]
 pub use self::bundles::bundle;
+#[cfg(feature = "gui")]
 pub use self::changes::outage;
 use crate::support::{ARCHIVE, Folder, assert_says, each, imported};
 
