@@ -20,7 +20,7 @@ pub(crate) enum CauseQuestion {
 
 impl CauseQuestion {
     /// The title that a new part gets. `noun` is the plural of what is counted, such as `orders`.
-    pub(super) fn title(&self, archive: &Archive, noun: &str) -> String {
+    pub(crate) fn title(&self, archive: &Archive, noun: &str) -> String {
         match self {
             Self::Findings(FindingsRequest { metric: Some(metric), .. })
                 if ["duration", "elapsed"].contains(&&**metric) =>

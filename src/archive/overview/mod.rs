@@ -5,8 +5,8 @@ mod events;
 
 use std::sync::Arc;
 
-use super::Results;
 use super::reports::{Asked, Question};
+use super::{CauseQuestion, Results};
 use crate::document::{Block, KeyFigure};
 use crate::error::Result;
 use crate::event::{Severity, Time, Value, readable_span};
@@ -158,10 +158,9 @@ pub(super) fn blocks(asked: &Asked<'_>) -> Result<Vec<Block>> {
         blocks.extend([Block::Heading(title.into()), Block::Table(table)]);
     }
     if has_durations {
-        let slowest = asked.results.explain(asked.correlation, &asked.results.slowest_request(), asked.progress)?;
-        let noun = asked.archive.noun(asked.correlation).many;
-        blocks.push(Block::Heading(format!("What slow {noun} have in common")));
-        blocks.extend(slowest.blocks(&asked.results.search));
+        let slowest = CauseQuestion::Findings(asked.results.slowest_request());
+        blocks.push(Block::Heading(slowest.title(asked.archive, &asked.archive.noun(asked.correlation).many)));
+        blocks.extend(slowest.blocks(asked)?);
     }
     Ok(blocks)
 }

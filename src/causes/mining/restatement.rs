@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::cuts::roundest;
 use super::feature::{Entry, Family, Feature, Shape, Sides, Subject};
-use super::{Candidate, Condition, Constraint, Miner, both, without};
+use super::{Candidate, Condition, Constraint, Miner, SampleEvent, both, without};
 
 /// An outcome is about time if a case's duration tells this much of it.
 const MUCH: f64 = 0.4;
@@ -192,31 +192,35 @@ impl Miner<'_> {
 
     /// Whether the cases with a long wait are far more often slow, and lose nearly all that time somewhere else.
     fn foretells_delay(&self, single: &Candidate) -> bool {
-        let (feature, mut sums) = (&self.features[single.clauses[0].feature], [[0.0; 3]; 2]);
-        for (entry, wait) in feature.entries.iter().zip(&feature.numbers) {
-            let events = self.sample.events_of(entry.row as usize);
-            if let (Some(start), Some(end)) = (events[0].clock, events[events.len() - 1].clock) {
-                let [waits, durations, count] = &mut sums[usize::from(single.rows.contains(entry.row as usize))];
-                (*waits, *durations, *count) = (*waits + wait, *durations + end - start, *count + 1.0);
-            }
-        }
-        let [wait, duration] = [0, 1].map(|part| sums[1][part] / sums[1][2] - sums[0][part] / sums[0][2]);
+        let waits = &self.features[single.clauses[0].feature].numbers;
+        let [wait, duration] = self
+            .mean_excesses(single, |place, _, events| Some([waits[place], events.last()?.clock? - events[0].clock?]));
         wait > 0.0 && duration > 4.0 * wait && single.counts.rate() >= 2.0 * single.counts.complement().rate()
     }
 
     /// Whether the cases with a step at some time lose their time after that step, and were not late in reaching it.
     fn delays_what_follows(&self, single: &Candidate) -> bool {
+        let [before, after] = self.mean_excesses(single, |_, entry, events| {
+            let step = events[entry.moment as usize].clock?;
+            Some([step - events[0].clock?, events.last()?.clock? - step])
+        });
+        after > 4.0 * before.abs()
+    }
+
+    /// By how much two spans are longer within the condition than outside it. `spans` gets an entry's place, the entry and its case.
+    fn mean_excesses(
+        &self,
+        single: &Candidate,
+        spans: impl Fn(usize, &Entry, &[SampleEvent]) -> Option<[f64; 2]>,
+    ) -> [f64; 2] {
         let mut sums = [[0.0; 3]; 2];
-        for entry in &self.features[single.clauses[0].feature].entries {
-            let events = self.sample.events_of(entry.row as usize);
-            let clocks = [0, entry.moment as usize, events.len() - 1].map(|place| events[place].clock);
-            if let [Some(start), Some(step), Some(end)] = clocks {
-                let [before, after, count] = &mut sums[usize::from(single.rows.contains(entry.row as usize))];
-                (*before, *after, *count) = (*before + step - start, *after + end - step, *count + 1.0);
+        for (place, entry) in self.features[single.clauses[0].feature].entries.iter().enumerate() {
+            if let Some([one, other]) = spans(place, entry, self.sample.events_of(entry.row as usize)) {
+                let [ones, others, count] = &mut sums[usize::from(single.rows.contains(entry.row as usize))];
+                (*ones, *others, *count) = (*ones + one, *others + other, *count + 1.0);
             }
         }
-        let [before, after] = [0, 1].map(|part| sums[1][part] / sums[1][2] - sums[0][part] / sums[0][2]);
-        after > 4.0 * before.abs()
+        [0, 1].map(|part| sums[1][part] / sums[1][2] - sums[0][part] / sums[0][2])
     }
 
     pub(super) fn explained(&self, candidate: &Candidate) -> f64 {

@@ -17,9 +17,9 @@ pub(super) struct SlowestCases(LatestFindings);
 impl SlowestCases {
     pub fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, requests: &mut ViewRequests<'_>) {
         let Some(request) = context.found.map(|found| found.results.slowest_request()) else { return };
-        if heading_ui(ui, &format!("What slow {} have in common", context.noun().many), "See all", &[]) {
-            let all = FindingsRequest { limit: None, ..request.clone() };
-            requests.opens_question = Some(Question::Causes(CauseQuestion::Findings(all)));
+        let all = CauseQuestion::Findings(FindingsRequest { limit: None, ..request.clone() });
+        if heading_ui(ui, &all.title(context.archive, &context.noun().many), "See all", &[]) {
+            requests.opens_question = Some(Question::Causes(all));
         }
         match self.0.ask(context, request) {
             Some(findings) if findings.findings.is_empty() => {
