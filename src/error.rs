@@ -74,8 +74,18 @@ impl Error {
     }
 }
 
+/// Whether Windows refuses because another program has the file open, locked or mapped.
+pub(crate) fn is_in_use(cause: &io::Error) -> bool {
+    cfg!(windows) && matches!(cause.raw_os_error(), Some(32 | 33 | 1224))
+}
+
 fn explain(cause: &io::Error) -> String {
     match cause.kind() {
+        _ if is_in_use(cause) => "another program has it open. Close it there, and try again".into(),
+        io::ErrorKind::PermissionDenied if cfg!(windows) => {
+            "permission denied. Close it if another program has it open, or check its access rights".into()
+        }
+        io::ErrorKind::InvalidFilename => "the system does not allow this name. Choose a shorter or plainer one".into(),
         io::ErrorKind::NotFound => "no such file or folder. Check the path".into(),
         io::ErrorKind::PermissionDenied => "permission denied. Check its access rights".into(),
         io::ErrorKind::ReadOnlyFilesystem => {

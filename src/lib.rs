@@ -101,8 +101,8 @@ pub use chart::{Chart, ChartKind, ChartRequest};
 pub use error::{Error, Result, SyntaxError};
 pub use event::{Date, Decimal, Event, EventId, Period, Severity, Time, Value, Zone};
 pub use explore::{Change, ChangedDuration, ChangedValue, ChangedValues, PatternRow, Patterns};
-pub use export::{EventFormat, ExportReport, TableFormat};
-pub use follow::{CommitRule, FollowOptions, Follower, Listen};
+pub use export::{EventFormat, ExportReport, LakeReport, TableFormat};
+pub use follow::{Broker, CommitRule, FollowOptions, Follower, Listen};
 pub use format::{LeftOut, Source};
 pub use import::{
     Commit, DecimalMark, Delivery, EventService, ImportOptions, ImportPlan, ImportReport, SourceReport, TouchedInstance,

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::opening::{self, Saved};
 use super::{Archive, folder};
 use crate::error::{Error, Result};
+use crate::files::clear_folder;
 use crate::import::Pipeline;
 use crate::index::{DERIVED_FOLDER, Snapshot};
 use crate::progress::Progress;
@@ -62,8 +63,8 @@ impl Archive {
         report.events = fresh.store.event_count() as u64;
         report.problems = index_problems(path, &fresh, &mut report.repaired, progress)?;
         if repairs && !report.problems.is_empty() {
-            let derived = path.join(DERIVED_FOLDER);
-            std::fs::remove_dir_all(&derived).map_err(Error::io("clear", &derived))?;
+            // What is left over is harmless without the files that list it, or else is found again.
+            clear_folder(&path.join(DERIVED_FOLDER));
             report.repaired.append(&mut report.problems);
             report.problems = index_problems(path, &fresh, &mut report.repaired, progress)?;
         }

@@ -39,7 +39,11 @@ pub(super) fn prepare(path: &Path) -> Result<()> {
     }
     fs::create_dir_all(path).map_err(Error::io("create", path))?;
     let mut entries = fs::read_dir(path).map_err(Error::io("list", path))?.flatten();
-    if !is_archive(path) && entries.any(|entry| entry.file_name() != LOCK_FILE && entry.file_name() != DRAFT_FILE) {
+    // File managers leave the last two in any folder that they have shown.
+    let is_harmless = |entry: &fs::DirEntry| {
+        [LOCK_FILE, DRAFT_FILE, ".DS_Store", "desktop.ini"].iter().any(|name| entry.file_name() == *name)
+    };
+    if !is_archive(path) && !entries.all(|entry| is_harmless(&entry)) {
         return Err(Error::archive(
             path,
             "this folder holds other files and is not an archive. Choose a new name, such as events.ecloud",

@@ -10,7 +10,7 @@ use crate::chart::{Chart, ChartRequest};
 use crate::error::{Error, Result};
 use crate::event::{Event, EventId, Value};
 use crate::explore::{self, Activity, Dots, DotsRequest, Facet};
-use crate::export::{ExportReport, export_events};
+use crate::export::{ExportReport, LakeReport, export_events, export_lake};
 use crate::index::Snapshot;
 use crate::progress::Progress;
 use crate::report::{self, Hit, InstanceId, InstanceSummary, MetricLevels, Table, TableRequest};
@@ -250,14 +250,22 @@ impl Results {
         raw: bool,
         progress: &Progress,
     ) -> Result<ExportReport> {
-        let hits = match correlation {
-            None if !self.search.ranks.is_empty() || !self.search.correlations.is_empty() => {
-                self.outcome.hits.iter().collect()
-            }
-            _ => vec![self.hits_in(correlation)?],
-        };
         let matching = || search::matching_events(&self.snapshot, &self.search.among_events());
-        export_events(&self.snapshot, &hits, matching, path, raw, progress)
+        export_events(&self.snapshot, &self.hits_to_export(correlation)?, matching, path, raw, progress)
+    }
+
+    /// Writes the events that [`export_events`](Self::export_events) would, and their instances with keys and metrics,
+    /// as Parquet tables that are partitioned by month. `folder` is new, empty, or an earlier lake, which is replaced.
+    pub fn export_lake(&self, correlation: Option<&str>, folder: &Path, progress: &Progress) -> Result<LakeReport> {
+        export_lake(&self.snapshot, &self.hits_to_export(correlation)?, &self.search, folder, progress)
+    }
+
+    fn hits_to_export(&self, correlation: Option<&str>) -> Result<Vec<&Hits>> {
+        let is_narrowed = !self.search.ranks.is_empty() || !self.search.correlations.is_empty();
+        Ok(match correlation {
+            None if is_narrowed => self.outcome.hits.iter().collect(),
+            _ => vec![self.hits_in(correlation)?],
+        })
     }
 
     pub(super) fn hits_in(&self, correlation: Option<&str>) -> Result<&Hits> {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 use resvg::{tiny_skia, usvg};
 
@@ -14,6 +15,15 @@ use crate::wording::shortened;
 const PNG_SCALE: f32 = 2.0;
 /// A huge drawing gets a smaller scale, or its pixels would not fit into memory.
 const LONGEST_SIDE: f32 = 8000.0;
+
+static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
+    let mut fonts = usvg::fontdb::Database::new();
+    fonts.load_font_data(include_bytes!("../../assets/fonts/Inter-Regular.ttf").to_vec());
+    fonts.load_font_data(include_bytes!("../../assets/fonts/Inter-SemiBold.ttf").to_vec());
+    // For the scripts that Inter lacks.
+    fonts.load_system_fonts();
+    fonts.into()
+});
 
 /// Writes a `.png` or `.svg` file. A failure leaves an older file as it was.
 pub(crate) fn save_picture(svg: &str, path: &Path) -> Result<()> {
@@ -32,16 +42,8 @@ pub(crate) fn png_of(svg: &str) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn pixels_of(svg: &str, longest_side: f32) -> io::Result<tiny_skia::Pixmap> {
-    let fonts = usvg::FontdbResolver::new(|| {
-        let mut fonts = usvg::fontdb::Database::new();
-        fonts.load_font_data(include_bytes!("../../assets/fonts/Inter-Regular.ttf").to_vec());
-        fonts.load_font_data(include_bytes!("../../assets/fonts/Inter-SemiBold.ttf").to_vec());
-        // For the scripts that Inter lacks.
-        fonts.load_system_fonts();
-        fonts
-    });
-    let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
-    let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).map_err(io::Error::other)?;
+    let options = usvg::Options { fontdb: FONTS.clone(), ..usvg::Options::default() };
+    let tree = usvg::Tree::from_str(svg, &options).map_err(io::Error::other)?;
     let size = [tree.size().width(), tree.size().height()];
     let scale = PNG_SCALE.min(longest_side / size[0].max(size[1]));
     let [width, height] = size.map(|length| (length * scale).ceil() as u32);

@@ -52,7 +52,7 @@ pub(super) enum Command {
     Demo(Demo),
     /// Add event files to an archive, creating it if need be
     Import(Import),
-    /// Keep importing from growing files, folders, standard input or HTTP
+    /// Keep importing from growing files, folders, standard input, HTTP or an MQTT broker
     Follow(Box<follow::Arguments>),
     /// List an archive's sources, types, attributes, correlations and metrics
     Info(Info),
@@ -148,6 +148,12 @@ pub(super) struct Import {
     /// Swap this source for the files, all at once: its number, its file name, or its folder or database
     #[arg(long, value_name = "SOURCE", conflicts_with = "skip_duplicates")]
     pub replace: Option<String>,
+    /// Take only the events from this time on. Partitions and row groups outside the period are not read
+    #[arg(long, value_name = "TIME")]
+    pub from: Option<String>,
+    /// Take only the events before this time; a bare date or month includes itself
+    #[arg(long, value_name = "TIME")]
+    pub to: Option<String>,
 }
 
 #[derive(Args)]

@@ -30,13 +30,15 @@ pub(super) fn open_window(paths: Vec<PathBuf>) -> Result<()> {
             None => anyhow!("cannot open {missing}: no such file or folder. Check the path"),
         });
     }
-    window(paths).map_err(|reason| {
+    launch(paths).map_err(|reason| {
         anyhow!("cannot open the window: {reason}. `eventcloud --help` lists the commands that need none")
     })
 }
 
+#[cfg(not(feature = "gui"))]
+use self::window as launch;
 #[cfg(feature = "gui")]
-use crate::gui::run as window;
+use crate::gui::{launch, run as window};
 
 #[cfg(not(feature = "gui"))]
 fn window(_: Vec<PathBuf>) -> Result<(), String> {
@@ -49,6 +51,7 @@ pub(super) fn demo(arguments: &Demo, out: &mut Output) -> Result<()> {
     if !out.is_json {
         let Err(reason) = window(vec![path]) else { return Ok(()) };
         tell("note", &format!("no window could open ({reason}), so here is the sample in text"));
+        out.line("")?;
     }
     print_story(&archive, out)
 }

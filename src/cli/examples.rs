@@ -26,7 +26,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
     ("show", &["m.ecloud 17", "m.ecloud AllOrderInformation=20475"]),
     ("table", &["m.ecloud --in AllOrderInformation --by Carrier --measure 'avg(duration)' -o carriers.xlsx"]),
     ("chart", &["m.ecloud --in AllOrderInformation --metric duration --boxes Carrier -o carriers.svg"]),
-    ("export", &["m.ecloud FAILED --in AllOrderInformation -o failed.xes"]),
+    ("export", &["m.ecloud FAILED --in AllOrderInformation -o failed.xes", "m.ecloud --lake lake"]),
     (
         "flow",
         &[

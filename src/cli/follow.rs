@@ -7,18 +7,18 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::arguments::{Reading, usage_error};
-use super::import::{cancel_on_interrupt, counts_text};
+use super::import::{cancel_on_interrupt, counts_text, expanded};
 use super::output::{Output, tell};
 use super::query::Lateness;
 use crate::wording::counted;
-use crate::{CommitRule, FollowOptions, Follower, ImportReport, Listen, Progress, Sink, SinkOptions};
+use crate::{Broker, CommitRule, FollowOptions, Follower, ImportReport, Listen, Progress, Sink, SinkOptions};
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// The archive's folder, which is created if need be
     archive: PathBuf,
     /// Files, folders, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present = "listen")]
+    #[arg(value_name = "PATH", required_unless_present_any = ["listen", "brokers"])]
     paths: Vec<PathBuf>,
     /// Also take JSON or XML events by HTTP POST on this port of 127.0.0.1; 0 picks a free one
     #[arg(long, value_name = "PORT")]
@@ -26,6 +26,13 @@ pub(super) struct Arguments {
     /// What a request must send as `Authorization: Bearer TOKEN` [default: a random one, which is printed]
     #[arg(long, value_name = "TOKEN", env = "EVENTCLOUD_TOKEN", hide_env_values = true)]
     token: Option<String>,
+    /// Also take JSON or XML messages from mqtt://USER@HOST:PORT/TOPIC, or mqtts://… for TLS. A user's password is read
+    /// from EVENTCLOUD_BROKER_PASSWORD (repeatable)
+    #[arg(long = "broker", value_name = "ADDRESS")]
+    brokers: Vec<String>,
+    /// A PEM file with the certificate of the broker's authority [default: those that the system trusts]
+    #[arg(long, value_name = "FILE", requires = "brokers")]
+    broker_ca: Option<PathBuf>,
     /// Commit after so many events or so long, for all types or for one: 5000, 10s, Alarm=1 (repeatable) [default: at once]
     #[arg(long = "commit-every", value_name = "[TYPE=]LIMIT")]
     commit_rules: Vec<CommitRule>,
@@ -50,6 +57,16 @@ pub(super) struct Arguments {
 impl Arguments {
     fn has_sink(&self) -> bool {
         self.alerts || !self.queries.is_empty() || !self.metrics.is_empty()
+    }
+
+    /// They are read here, since a refusal by clap would repeat a password in them.
+    fn brokers(&self) -> Result<Vec<Broker>> {
+        let broker = |address: &String| {
+            let mut broker: Broker = address.parse().map_err(usage_error)?;
+            broker.authority.clone_from(&self.broker_ca);
+            Ok(broker)
+        };
+        self.brokers.iter().map(broker).collect()
     }
 
     fn sink_file(&self) -> Option<&PathBuf> {
@@ -80,9 +97,10 @@ pub(super) fn follow(arguments: &Arguments, out: &mut Output) -> Result<()> {
         .into_iter()
         .flat_map(|path| ["", "-journal"].map(|end| format!("{}{end}", path.display()).into()));
     let options = FollowOptions {
-        paths: arguments.paths.iter().filter(|path| *path != "-").cloned().collect(),
+        paths: expanded(&arguments.paths).into_iter().filter(|path| path != "-").collect(),
         ignored: sink_files.collect(),
         listen: arguments.listen.map(|port| Listen::new(port, arguments.token.clone())).transpose()?,
+        brokers: arguments.brokers()?,
         commit_rules: arguments.commit_rules.clone(),
         import: arguments.reading.options()?,
     };
@@ -90,12 +108,15 @@ pub(super) fn follow(arguments: &Arguments, out: &mut Output) -> Result<()> {
     cancel_on_interrupt(&progress);
     let mut follower = Follower::start(&arguments.archive, &options, &progress)?;
     let mut sink = arguments.has_sink().then(|| arguments.sink(&follower)).transpose()?;
-    if options.paths.len() < arguments.paths.len() {
+    if arguments.paths.iter().any(|path| path == "-") {
         follower.add_stream("standard input", io::stdin())?;
     }
     if let Some((port, listen)) = follower.port().zip(options.listen) {
         let token = if arguments.token.is_none() { format!(" with the token {}", listen.token) } else { String::new() };
         tell("listening", &format!("http://127.0.0.1:{port}/{token}"));
+    }
+    for broker in options.brokers.iter().filter(|_| follower.is_connected()) {
+        tell("listening", &broker.to_string());
     }
 
     let (mut total, mut has_news) = (ImportReport::default(), true);

@@ -1,14 +1,14 @@
 //! `eventcloud import`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::arguments::{Import, Reading};
+use super::arguments::{Import, Reading, usage_error};
 use super::output::{Output, tell, with_progress};
 use crate::model::{table_name, table_stem};
 use crate::wording::{counted, grouped};
-use crate::{Archive, ImportOptions, ImportReport, Info, ModelFile, Progress, RecordCounts, Source};
+use crate::{Archive, ImportOptions, ImportReport, Info, ModelFile, Period, Progress, RecordCounts, Source};
 
 impl Reading {
     pub fn options(&self) -> Result<ImportOptions> {
@@ -30,15 +30,21 @@ impl Reading {
 
 pub(super) fn import(arguments: &Import, out: &mut Output) -> Result<()> {
     let Import { auto, case, lines, identities, replace, .. } = arguments;
+    let zone = arguments.reading.fields.timezone.clone().unwrap_or_default();
+    let period =
+        |text: &Option<String>| text.as_ref().map(|text| Period::parse(text, &zone).map_err(usage_error)).transpose();
     let options = ImportOptions {
         auto: *auto || case.is_some() || !lines.is_empty() || !identities.is_empty(),
         case: case.clone(),
         lines: lines.clone(),
         identities: identities.clone(),
         replace: replace.clone(),
+        from: period(&arguments.from)?.map(Period::start),
+        to: period(&arguments.to)?.map(Period::upper_bound),
         ..arguments.reading.options()?
     };
-    let sources = arguments.files.iter().map(|path| sources_at(path)).collect::<crate::Result<Vec<_>>>()?.concat();
+    let files = expanded(&arguments.files);
+    let sources = files.iter().map(|path| sources_at(path)).collect::<crate::Result<Vec<_>>>()?.concat();
     let (archive, report) = with_progress(|progress| {
         cancel_on_interrupt(progress);
         Archive::import(&arguments.archive, &sources, &options, progress)
@@ -57,6 +63,21 @@ pub(super) fn import(arguments: &Import, out: &mut Output) -> Result<()> {
         bail!("{}", report.errors.join("\n"));
     }
     Ok(())
+}
+
+/// Windows' shells leave `*` and `?` to the program. A pattern that matches nothing stays, and is reported as missing.
+pub(super) fn expanded(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let matches = |path: &PathBuf| {
+        let pattern = path.to_str().filter(|text| text.contains(['*', '?']) && !path.exists())?.replace('[', "[[]");
+        let options = glob::MatchOptions {
+            case_sensitive: !cfg!(windows),
+            require_literal_leading_dot: true,
+            ..Default::default()
+        };
+        Some(glob::glob_with(&pattern, options).ok()?.collect::<Result<Vec<_>, _>>().ok()?)
+            .filter(|found| !found.is_empty())
+    };
+    paths.iter().flat_map(|path| matches(path).unwrap_or_else(|| vec![path.clone()])).collect()
 }
 
 fn sources_at(path: &Path) -> crate::Result<Vec<Source>> {

@@ -21,7 +21,9 @@ pub(super) struct Delimited {
 /// Whether the file should begin with a byte-order mark, without which Excel reads UTF-8 as Windows-1252.
 pub(super) fn needs_mark(rows: &impl Rows) -> Result<bool> {
     let is_ascii = |page: Vec<super::Row>| page.iter().flatten().all(|cell| cell.to_text().is_ascii());
-    Ok(!(rows.names().iter().all(|name| name.is_ascii()) && rows.count() <= PAGE_ROWS && is_ascii(rows.page(0)?)))
+    Ok(!(rows.names().iter().all(|name| name.is_ascii())
+        && rows.count() <= PAGE_ROWS
+        && is_ascii(rows.page(0..rows.count())?)))
 }
 
 impl Delimited {

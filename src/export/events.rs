@@ -1,6 +1,7 @@
 //! The events of a search, in forms that import back to the same events, and for process-mining tools.
 
 use std::io::{self, BufWriter};
+use std::ops::Range;
 use std::path::Path;
 
 use fixedbitset::FixedBitSet;
@@ -153,18 +154,18 @@ pub(super) fn each_event(
 }
 
 /// Events as rows: id, type, time, perhaps the end, and then each attribute that events of their types have.
-struct Events<'a> {
+pub(super) struct Events<'a> {
     store: &'a Store,
     reader: EventReader<'a>,
     /// In event order.
-    positions: Vec<Position>,
+    pub positions: Vec<Position>,
     names: Vec<String>,
     /// The column of each attribute.
     columns: HashMap<&'a str, usize>,
 }
 
 impl<'a> Events<'a> {
-    fn new(store: &'a Store, wanted: &FixedBitSet) -> Self {
+    pub fn new(store: &'a Store, wanted: &FixedBitSet) -> Self {
         let mut positions: Vec<Position> = wanted.ones().map(|event| event as Position).collect();
         positions.par_sort_by_key(|&event| store.time(event));
         let mut names = [exported::ID, "type", "time"].map(String::from).to_vec();
@@ -217,28 +218,32 @@ impl Rows for Events<'_> {
         self.positions.len()
     }
 
-    fn page(&self, first: usize) -> Result<Vec<Row>> {
+    fn page(&self, rows: Range<usize>) -> Result<Vec<Row>> {
         let row = |event: Event| {
             let mut row = self.own_cells(&event);
             row.resize(self.names.len(), Value::Null);
             event.attributes.into_iter().for_each(|(name, value)| row[self.columns[name.as_str()]] = value);
             row
         };
-        Ok(self
-            .reader
-            .read(&self.positions[first..self.positions.len().min(first + PAGE_ROWS)])?
-            .into_par_iter()
-            .map(row)
-            .collect())
+        Ok(self.reader.read(&self.positions[rows])?.into_par_iter().map(row).collect())
     }
 }
 
 /// Rows with a last column that tells what their typed cells cannot: that `1.10` is not `1.1`, or `7` not the text "7".
-struct WithExactValues<'a> {
+pub(super) struct WithExactValues<'a> {
     events: &'a Events<'a>,
-    shapes: &'a [Shape],
+    /// Of all columns.
+    pub shapes: Vec<Shape>,
     /// As the file has them.
     names: Vec<String>,
+}
+
+impl<'a> WithExactValues<'a> {
+    pub fn new(events: &'a Events<'a>, progress: &Progress) -> io::Result<Self> {
+        let mut shapes = shape::of_columns(events, progress)?;
+        shapes.push(Shape::default());
+        Ok(Self { events, shapes, names: distinct_names(events.names()) })
+    }
 }
 
 impl Rows for WithExactValues<'_> {
@@ -250,8 +255,8 @@ impl Rows for WithExactValues<'_> {
         self.events.count()
     }
 
-    fn page(&self, first: usize) -> Result<Vec<Row>> {
-        let mut page = self.events.page(first)?;
+    fn page(&self, rows: Range<usize>) -> Result<Vec<Row>> {
+        let mut page = self.events.page(rows)?;
         page.par_iter_mut().for_each(|row| {
             let is_renamed = |column: usize| self.names[column] != self.events.names[column];
             let inexact = (0..row.len()).filter(|&column| {
@@ -276,7 +281,6 @@ impl Rows for WithExactValues<'_> {
 }
 
 fn write_parquet(out: Out<'_>, events: &Events<'_>, progress: &Progress) -> io::Result<()> {
-    let shapes = shape::of_columns(events, progress)?;
-    let rows = WithExactValues { events, shapes: &shapes, names: distinct_names(events.names()) };
-    parquet::write(out, &rows, &[&shapes[..], &[Shape::default()]].concat(), progress)
+    let rows = WithExactValues::new(events, progress)?;
+    parquet::write(out, &rows, &rows.shapes, progress)
 }

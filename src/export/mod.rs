@@ -2,6 +2,7 @@
 
 mod delimited;
 mod events;
+mod lake;
 mod ocel;
 mod parquet;
 mod reader;
@@ -13,10 +14,13 @@ mod xes;
 mod xml;
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 pub(crate) use self::events::export_events;
 pub use self::events::{EventFormat, ExportReport};
+pub use self::lake::LakeReport;
+pub(crate) use self::lake::export_lake;
 pub use self::table::TableFormat;
 pub(crate) use self::table::markdown_text;
 use crate::error::{Error, Result};
@@ -34,29 +38,32 @@ type Out<'a> = &'a mut (dyn Write + Send);
 trait Rows {
     fn names(&self) -> Vec<String>;
     fn count(&self) -> usize;
-    /// Up to `PAGE_ROWS` rows.
-    fn page(&self, first: usize) -> Result<Vec<Row>>;
+    /// `rows` are at most `PAGE_ROWS`, and all exist.
+    fn page(&self, rows: Range<usize>) -> Result<Vec<Row>>;
 
     fn each_page(
         &self,
         stage: &str,
         progress: &Progress,
         mut take: impl FnMut(&[Row]) -> io::Result<()>,
-    ) -> io::Result<()> {
+    ) -> io::Result<()>
+    where
+        Self: Sized,
+    {
         progress.begin(stage, self.count() as u64);
         for first in (0..self.count()).step_by(PAGE_ROWS) {
-            let page = progress.check().and_then(|()| self.page(first)).map_err(io::Error::other)?;
+            let rows = first..self.count().min(first + PAGE_ROWS);
+            let page = progress.check().and_then(|()| self.page(rows)).map_err(io::Error::other)?;
             take(&page)?;
             progress.advance(page.len() as u64);
         }
         Ok(())
     }
 
-    fn each_row(
-        &self,
-        progress: &Progress,
-        mut take: impl FnMut(&[Value<'static>]) -> io::Result<()>,
-    ) -> io::Result<()> {
+    fn each_row(&self, progress: &Progress, mut take: impl FnMut(&[Value<'static>]) -> io::Result<()>) -> io::Result<()>
+    where
+        Self: Sized,
+    {
         self.each_page("Writing", progress, |page| page.iter().try_for_each(|row| take(row)))
     }
 }

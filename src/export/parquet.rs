@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::data_type::{BoolType, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
@@ -16,10 +17,22 @@ use crate::event::Value;
 use crate::progress::Progress;
 
 pub(super) fn write(out: Out<'_>, rows: &impl Rows, shapes: &[Shape], progress: &Progress) -> io::Result<()> {
+    write_with_notes(out, rows, shapes, None, progress)
+}
+
+/// The `notes` go into the file's footer.
+pub(super) fn write_with_notes(
+    out: Out<'_>,
+    rows: &impl Rows,
+    shapes: &[Shape],
+    notes: Option<Vec<KeyValue>>,
+    progress: &Progress,
+) -> io::Result<()> {
     let fields =
         distinct_names(rows.names()).into_iter().zip(shapes).map(|(name, &shape)| field(&name, shape).map(Arc::new));
     let schema = Type::group_type_builder("schema").with_fields(fields.collect::<Result<_, _>>()?).build()?;
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let properties =
+        WriterProperties::builder().set_compression(Compression::SNAPPY).set_key_value_metadata(notes).build();
     let mut writer = SerializedFileWriter::new(out, schema.into(), properties.into())?;
     rows.each_page("Writing", progress, |page| {
         let mut group = writer.next_row_group()?;

@@ -39,6 +39,10 @@ impl Scalar {
 }
 
 impl Shape {
+    pub fn of(scalar: Scalar, is_list: bool) -> Self {
+        Self { scalar: Some(scalar), has_long_integers: false, is_list }
+    }
+
     pub fn add(&mut self, value: &Value<'_>) {
         self.is_list |= matches!(value, Value::List(_));
         for element in value.elements() {

@@ -1,10 +1,11 @@
 //! Tables in each of their formats.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use super::delimited::Delimited;
-use super::{Out, PAGE_ROWS, Row, Rows, format_named, parquet, shape, sqlite, workbook, write_file};
+use super::{Out, Row, Rows, format_named, parquet, shape, sqlite, workbook, write_file};
 use crate::error::{Error, Result};
 use crate::event::Value;
 use crate::progress::Progress;
@@ -67,8 +68,8 @@ impl Rows for Table {
         self.row_count()
     }
 
-    fn page(&self, first: usize) -> Result<Vec<Row>> {
-        self.rows(first..first + PAGE_ROWS)
+    fn page(&self, rows: Range<usize>) -> Result<Vec<Row>> {
+        self.rows(rows)
     }
 }
 

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use file_id::FileId;
 use foldhash::HashMap;
 
+use super::broker::{Broker, Subscription};
 use super::feed::{GrowingFile, Signals};
 use super::intake::{Intake, Verdict};
 use super::listener::{Listen, Listener};
@@ -41,6 +42,8 @@ pub struct FollowOptions {
     pub ignored: Vec<PathBuf>,
     /// Also takes events by HTTP.
     pub listen: Option<Listen>,
+    /// Also takes the messages of these topics. Each has a lasting session, which belongs to the archive.
+    pub brokers: Vec<Broker>,
     /// Without any, events are committed as soon as they are stored.
     pub commit_rules: Vec<CommitRule>,
     /// How the sources are read.
@@ -56,15 +59,17 @@ struct Resting {
     verdict: Verdict,
 }
 
-/// Keeps importing from growing files, folders, streams and HTTP. It is the archive's one writer while it lives.
+/// Keeps importing from growing files, folders, streams, HTTP and brokers. It is the archive's one writer while it lives.
 ///
-/// Whatever stops it, a new one goes on from there, with nothing lost or doubled.
+/// Whatever stops it, a new one goes on from there, with nothing lost. Only a message that was stored and not yet
+/// acknowledged to its broker can be doubled.
 pub struct Follower {
     intake: Intake,
     watched: Vec<Watched>,
     ignored: Vec<PathBuf>,
     pipes: Vec<Pipe>,
     listener: Option<Listener>,
+    subscriptions: Vec<Subscription>,
     /// Each with its file as it was when the tail began.
     tails: Vec<(Tail, Option<(FileId, Stamp)>)>,
     resting: HashMap<FileId, Resting>,
@@ -78,13 +83,17 @@ impl Follower {
     pub fn start(archive: impl AsRef<Path>, options: &FollowOptions, progress: &Progress) -> Result<Self> {
         options.paths.iter().try_for_each(|path| Watched::check(path))?;
         let listener = options.listen.as_ref().map(|listen| Listener::start(listen, &options.import)).transpose()?;
-        let intake = Intake::open(archive.as_ref(), options, progress)?;
+        Broker::check_distinct(&options.brokers)?;
+        let mut intake = Intake::open(archive.as_ref(), options, progress)?;
+        let subscribe = |broker| Subscription::start(broker, &options.import, &mut intake, progress);
+        let subscriptions = options.brokers.iter().map(subscribe).collect::<Result<_>>()?;
         Ok(Self {
             watched: options.paths.iter().map(|path| Watched::new(path, &intake)).collect(),
             intake,
             ignored: options.ignored.clone(),
             pipes: Vec::new(),
             listener,
+            subscriptions,
             tails: Vec::new(),
             resting: HashMap::default(),
             looked_at: None,
@@ -101,6 +110,11 @@ impl Follower {
     /// The port on which it listens, if it does.
     pub fn port(&self) -> Option<u16> {
         self.listener.as_ref().map(|listener| listener.port)
+    }
+
+    /// Whether every broker answers at present.
+    pub fn is_connected(&self) -> bool {
+        self.subscriptions.iter().all(Subscription::is_connected)
     }
 
     /// The archive as of the last commit.
@@ -124,9 +138,10 @@ impl Follower {
                 self.stored_at = Instant::now();
             }
             self.store_posts()?;
+            self.store_messages()?;
             let is_behind = self.store_tails(is_time)?;
             let has_no_source = self.watched.is_empty() && self.pipes.is_empty() && self.tails.is_empty();
-            self.has_ended = is_stopping || (has_no_source && self.listener.is_none());
+            self.has_ended = is_stopping || (has_no_source && self.listener.is_none() && self.subscriptions.is_empty());
             if (is_time || self.has_ended)
                 && let Some(report) = self.intake.commit(self.has_ended, is_behind)?
             {
@@ -144,6 +159,15 @@ impl Follower {
         for (post, reply) in posts {
             // A sender that has gone away needs no answer.
             let _ = reply.send(self.intake.store_sent(post)?);
+        }
+        Ok(())
+    }
+
+    fn store_messages(&mut self) -> Result<()> {
+        for mut subscription in std::mem::take(&mut self.subscriptions) {
+            if subscription.store(&mut self.intake)? {
+                self.subscriptions.push(subscription);
+            }
         }
         Ok(())
     }

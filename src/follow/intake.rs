@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 
 use super::FollowOptions;
-use super::listener::{Outcome, Post};
+use super::listener::Outcome;
+use super::post::Post;
 use super::receipts::{IdempotencyKey, Receipts};
 use super::schedule::Schedule;
 use crate::advice::Advice;
@@ -15,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::format::{Records, Source};
 use crate::import::{Admission, ImportOptions, ImportPlan, ImportReport, LiveSource, Surveyed};
 use crate::progress::Progress;
+use crate::store::Store;
 use crate::warning::Warning;
 
 /// After so many events, the pages that they filled are dropped from memory.
@@ -40,7 +42,7 @@ pub(super) struct Intake {
     writer: Writer,
     options: ImportOptions,
     schedule: Schedule,
-    /// One for each way in which requests have been read.
+    /// One for each way in which posts have been read.
     sent: Vec<LiveSource>,
     receipts: Receipts,
     /// What has happened since the last commit.
@@ -54,7 +56,8 @@ pub(super) struct Intake {
 
 impl Intake {
     pub fn open(archive: &Path, options: &FollowOptions, progress: &Progress) -> Result<Self> {
-        let model_only = ImportPlan::new(archive, &[], &options.import, progress)?;
+        let import = ImportOptions { from: None, to: None, ..options.import.clone() };
+        let model_only = ImportPlan::new(archive, &[], &import, progress)?;
         let mut writer = Writer::open(archive)?;
         let mut report = writer.import(&model_only, progress)?;
         // Whether the model fits is better said when there are events.
@@ -66,13 +69,7 @@ impl Intake {
         Ok(Self {
             archive: archive.to_owned(),
             writer,
-            options: ImportOptions {
-                model: None,
-                keys: Vec::new(),
-                extractions: Vec::new(),
-                resumes: true,
-                ..options.import.clone()
-            },
+            options: ImportOptions { model: None, keys: Vec::new(), extractions: Vec::new(), resumes: true, ..import },
             schedule: Schedule::new(&options.commit_rules),
             sent: Vec::new(),
             receipts,
@@ -90,6 +87,10 @@ impl Intake {
 
     pub fn pace(&self) -> Duration {
         self.schedule.pace()
+    }
+
+    pub fn with_shelves<T>(&mut self, work: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        self.writer.change(|pipeline| work(pipeline.shelves()))
     }
 
     pub fn complain(&mut self, error: Error) {
@@ -236,7 +237,7 @@ impl Intake {
             return Ok(outcome);
         }
         let warnings = self.writer.change(|pipeline| pipeline.settle_date_orders(&mut surveyed, &records))?;
-        let mut source = match self.sent.iter().position(|known| known.reads(&surveyed.reading)) {
+        let mut source = match self.sent.iter().position(|known| known.takes(&surveyed)) {
             Some(known) => self.sent.swap_remove(known),
             None => {
                 let Self { writer, options, report, .. } = self;

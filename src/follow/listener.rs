@@ -13,10 +13,9 @@ use std::thread;
 use tokio::sync::oneshot;
 
 use self::endpoint::Endpoint;
-use super::receipts::IdempotencyKey;
+use super::post::Post;
 use crate::error::{Error, Result};
-use crate::format::Records;
-use crate::import::{ImportOptions, ImportReport, Surveyed};
+use crate::import::{ImportOptions, ImportReport};
 
 /// With so many requests waiting to be stored, more are turned away.
 const MOST_WAITING: usize = 64;
@@ -44,13 +43,6 @@ impl Listen {
         };
         Ok(Self { port, token: token.map_or_else(random, Ok)? })
     }
-}
-
-/// The records of one request.
-pub(super) struct Post {
-    pub surveyed: Surveyed,
-    pub records: Records,
-    pub key: Option<IdempotencyKey>,
 }
 
 /// What became of a request.

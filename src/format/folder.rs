@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::lake;
 use crate::error::{Error, Result};
 use crate::files::{DATABASE_FILE, extension};
 
-/// What Spark, Hadoop and a Mac leave beside the data.
-const MARKERS: [&str; 7] =
-    ["_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_", "_temporary", "__MACOSX"];
+/// What Spark, Hadoop, a Mac and we leave beside the data.
+const MARKERS: [&str; 8] =
+    ["_SUCCESS", "_metadata", "_common_metadata", "_committed_", "_started_", "_temporary", "__MACOSX", lake::MARKER];
+/// What Windows leaves there.
+const WINDOWS_FILES: [&str; 4] = ["Thumbs.db", "desktop.ini", "$RECYCLE.BIN", "System Volume Information"];
 /// SQLite reads these itself, together with their database.
 const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
@@ -17,6 +20,7 @@ pub(super) fn is_event_file(name: &str) -> bool {
     let extension = extension(Path::new(name));
     !name.starts_with(['.', '~'])
         && !MARKERS.iter().any(|marker| name.starts_with(marker) && extension.is_empty())
+        && !WINDOWS_FILES.iter().any(|own| own.eq_ignore_ascii_case(name))
         && !JOURNALS.iter().any(|ending| extension.ends_with(ending))
         && !["ecloud", "toml"].contains(&extension.as_str())
 }
@@ -29,7 +33,8 @@ pub(crate) fn event_files(folder: &Path, unlisted: &mut Vec<Error>) -> Result<Ve
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let path = entry.path();
-        if !is_event_file(&entry.file_name().to_string_lossy()) || path.join(DATABASE_FILE).exists() {
+        let is_derived = entry.file_name() == lake::INSTANCES && folder.join(lake::MARKER).exists();
+        if is_derived || !is_event_file(&entry.file_name().to_string_lossy()) || path.join(DATABASE_FILE).exists() {
             continue;
         }
         // A link to a folder is not followed, since it may lead in a circle.

@@ -2,10 +2,12 @@
 
 use foldhash::HashMap;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
 
+use super::lake::DERIVED_COLUMNS;
 use super::pump::Pump;
 use super::records::text_or_hex;
 use super::{Notation, Records, Source};
@@ -34,32 +36,46 @@ pub(super) fn reader(source: &Source, progress: &Progress, stage: &str) -> Pump 
         };
         let file = SerializedFileReader::new(source.open_file()?).map_err(|error| damaged(None, error))?;
         let metadata = file.metadata().file_metadata();
-        progress.begin(stage, metadata.num_rows() as u64);
+        let sizes = Vec::from_iter(file.metadata().row_groups().iter().map(|group| group.num_rows() as u64));
+        let is_wanted = |group: &usize| source.row_groups.as_ref().is_none_or(|wanted| wanted.contains(group));
+        progress.begin(stage, (0..sizes.len()).filter(is_wanted).map(|group| sizes[group]).sum());
         let logical_types = metadata.schema_descr().columns().iter().filter_map(|column| {
             // Lists are stored under two levels that rows do not show.
             let path = column.path().string().replace(".list.element", "").replace(".list.item", "");
             Some((path, column.logical_type_ref()?.clone()))
         });
         let mut flattener = Flattener { logical_types: logical_types.collect(), path: String::new() };
-        let (unread, read): (Vec<_>, Vec<_>) =
+        let (unread, mut read): (Vec<_>, Vec<_>) =
             metadata.schema().get_fields().iter().cloned().partition(|column| has_intervals(column));
         for column in unread {
             let name = column.name();
             outlet.records.warn(format!("the column `{name}` holds intervals, and was left out. Export it as seconds"));
         }
+        let derived = derived_columns(metadata);
+        read.retain(|column| !derived.iter().any(|name| name == column.name()));
         let columns = Type::group_type_builder(metadata.schema().name()).with_fields(read).build();
-        let rows =
-            columns.and_then(|columns| file.get_row_iter(Some(columns))).map_err(|error| damaged(None, error))?;
-        for (number, row) in (1..).zip(rows) {
-            for (name, field) in row.map_err(|error| damaged(Some(number), error))?.get_column_iter() {
-                flattener.push_named(&mut outlet.records, name, field, false);
+        let columns = columns.map_err(|error| damaged(None, error))?;
+        for index in (0..sizes.len()).filter(is_wanted) {
+            let first = sizes[..index].iter().sum::<u64>() + 1;
+            let group = file.get_row_group(index).map_err(|error| damaged(Some(first), error))?;
+            let rows = group.get_row_iter(Some(columns.clone())).map_err(|error| damaged(Some(first), error))?;
+            for (number, row) in (first..).zip(rows) {
+                for (name, field) in row.map_err(|error| damaged(Some(number), error))?.get_column_iter() {
+                    flattener.push_named(&mut outlet.records, name, field, false);
+                }
+                outlet.records.accept(number);
+                progress.advance(1);
+                outlet.flow()?;
             }
-            outlet.records.accept(number);
-            progress.advance(1);
-            outlet.flow()?;
         }
         Ok(())
     })
+}
+
+/// Those that an export to a lake has added to the events.
+fn derived_columns(metadata: &FileMetaData) -> Vec<String> {
+    let note = metadata.key_value_metadata().into_iter().flatten().find(|note| note.key == DERIVED_COLUMNS);
+    note.and_then(|note| serde_json::from_str(note.value.as_ref()?).ok()).unwrap_or_default()
 }
 
 /// The row interface cannot give those.

@@ -1,9 +1,11 @@
 //! Hive's partitions. A folder called `region=north` holds a column that its files leave out.
 
+use percent_encoding::percent_decode_str;
+
 use super::{RecordReader, Records};
 use crate::error::Result;
 
-const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
+pub(crate) const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
 
 fn column(folder: &str) -> Option<(&str, &str)> {
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-%".contains(c));
@@ -12,15 +14,15 @@ fn column(folder: &str) -> Option<(&str, &str)> {
 
 /// Hive writes `:` as `%3A`.
 fn unescaped(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned())
+    percent_decode_str(text).decode_utf8().unwrap_or(text.into()).into_owned()
+}
+
+/// The columns and values of the partition in which a file lies, the outermost first.
+pub(crate) fn values_of(path: &str) -> Vec<(String, String)> {
+    let value = |(name, value)| (unescaped(name), if value == NO_VALUE { String::new() } else { unescaped(value) });
+    let mut values: Vec<_> = path.rsplit(['/', '\\']).skip(1).map_while(column).map(value).collect();
+    values.reverse();
+    values
 }
 
 /// Adds the values of a file's partition to each of its records.
@@ -33,9 +35,7 @@ pub(super) struct Partitioned {
 impl Partitioned {
     /// `reader` itself, unless `path` lies in a partition.
     pub fn around(reader: Box<dyn RecordReader>, path: &str) -> Box<dyn RecordReader> {
-        let value = |(name, value)| (unescaped(name), if value == NO_VALUE { String::new() } else { unescaped(value) });
-        let mut values: Vec<_> = path.rsplit(['/', '\\']).skip(1).map_while(column).map(value).collect();
-        values.reverse();
+        let values = values_of(path);
         if values.is_empty() { reader } else { Box::new(Self { reader, values, read: Records::default() }) }
     }
 }

@@ -142,6 +142,14 @@ impl Records {
         other.clear();
     }
 
+    /// Like [`append`](Self::append), but drops the records that are not wanted.
+    pub fn append_those(&mut self, other: &mut Self, mut is_wanted: impl FnMut(Record<'_>) -> bool) {
+        let wanted: Vec<Entry> =
+            other.iter().filter(|record| is_wanted(*record)).map(|own| own.entry.clone()).collect();
+        other.entries = wanted;
+        self.append(other);
+    }
+
     /// Whether the record that is being read has a field of this name.
     pub fn is_open_with(&self, name: &str) -> bool {
         let open = &self.fields[self.open_fields().start as usize..];

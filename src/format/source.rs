@@ -25,6 +25,8 @@ pub struct Source {
     length: u64,
     /// The table of a database, or the sheets of a workbook, that this source stands for. Empty for the whole file.
     pub(super) parts: Vec<String>,
+    /// The only row groups of a Parquet file that are read, if not all.
+    pub(super) row_groups: Option<Vec<usize>>,
     /// Whether it was found in a folder or a container, and not named by itself.
     pub(super) is_found: bool,
 }
@@ -102,7 +104,7 @@ impl Source {
     }
 
     fn new(name: impl Into<String>, content: Content) -> Self {
-        Self { name: name.into(), content, length: u64::MAX, parts: Vec::new(), is_found: false }
+        Self { name: name.into(), content, length: u64::MAX, parts: Vec::new(), row_groups: None, is_found: false }
     }
 
     /// Whether an import may go on without it: nobody has named it, and it is whole.
@@ -120,6 +122,11 @@ impl Source {
     pub(super) fn narrowed(&self, parts: Vec<String>) -> Self {
         let name = format!("{}/{}", self.name, parts[0].replace(['/', '\\'], "_"));
         Self { name, parts, ..self.clone() }
+    }
+
+    /// Only these row groups of a Parquet file.
+    pub(crate) fn with_row_groups(&self, row_groups: Vec<usize>) -> Self {
+        Self { row_groups: Some(row_groups), ..self.clone() }
     }
 
     /// The file up to its last line end, since the rest may be half written.

@@ -57,6 +57,9 @@ pub(super) enum Command {
     SetZone(Zone),
 }
 
+/// Events that are exported to a name with this extension become a lake.
+pub(super) const LAKE: &str = "lake";
+
 /// Something that can be written to a file.
 #[derive(Clone)]
 pub(super) enum Export {
@@ -101,6 +104,10 @@ impl Export {
                 )
             }
             Self::Screen(image) => (save_screen(image, path).map(|()| "the picture".into())?, Vec::new()),
+            Self::Events(results, correlation) if crate::files::extension(path) == LAKE => {
+                let report = results.export_lake(correlation.as_deref(), path, progress)?;
+                (format!("{} and their cases", counted(report.written, "event")), report.warnings)
+            }
             Self::Events(results, correlation) => {
                 let report = results.export_events(correlation.as_deref(), path, false, progress)?;
                 (counted(report.written, "event"), report.warnings)

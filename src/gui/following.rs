@@ -28,6 +28,7 @@ pub(super) struct News {
 struct Board {
     news: News,
     port: Option<u16>,
+    is_connected: bool,
     counts: RecordCounts,
 }
 
@@ -61,12 +62,17 @@ impl Following {
 
     /// For the status bar.
     pub fn summary(&self, are_held: bool) -> String {
-        let Board { port, counts, .. } = *lock(&self.board);
+        let Board { port, is_connected, counts, .. } = *lock(&self.board);
         let rejected =
             if counts.rejected > 0 { format!(", {} rejected", grouped(counts.rejected)) } else { String::new() };
         let port = port.map_or(String::new(), |port| format!(", listening on port {port}"));
+        let broker = match self.request.options.brokers.is_empty() {
+            true => "",
+            false if is_connected => ", connected to the broker",
+            false => ", waiting for the broker",
+        };
         let held = if are_held { ". The view holds still while you read" } else { "" };
-        format!("Following: {}{rejected}{port}{held}", counted(counts.added, "new event"))
+        format!("Following: {}{rejected}{port}{broker}{held}", counted(counts.added, "new event"))
     }
 }
 
@@ -77,6 +83,7 @@ fn follow(request: &FollowRequest, board: &Mutex<Board>, progress: &Progress, co
     while let Some(report) = next {
         let opened = Opened::new(follower.archive()?);
         let mut board = lock(board);
+        board.is_connected = follower.is_connected();
         board.counts += report.counts;
         board.news.report.absorb(report);
         let unseen = board.news.opened.replace(opened);

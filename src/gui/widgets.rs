@@ -103,11 +103,16 @@ pub(super) fn drop_down(ui: &mut Ui, name: &str, current: &str, choices: impl Fn
 
 /// A single-line input that screen readers know by `name`.
 pub(super) fn input(ui: &mut Ui, text: &mut String, name: &str, hint: &str, width: f32) -> Response {
-    let edit = egui::TextEdit::singleline(text)
-        .id_salt(name)
-        .hint_text(hint.to_owned())
-        .margin(Margin::symmetric(6, 4))
-        .desired_width(width);
+    add_input(ui, egui::TextEdit::singleline(text).desired_width(width), name, hint)
+}
+
+/// An input that shows dots.
+pub(super) fn secret_input(ui: &mut Ui, text: &mut String, name: &str, hint: &str) -> Response {
+    add_input(ui, egui::TextEdit::singleline(text).password(true).desired_width(ui.available_width()), name, hint)
+}
+
+fn add_input(ui: &mut Ui, edit: egui::TextEdit<'_>, name: &str, hint: &str) -> Response {
+    let edit = edit.id_salt(name).hint_text(hint.to_owned()).margin(Margin::symmetric(6, 4));
     let response = ui.add(edit).accessible_name(name);
     take_focus(&response, name);
     response

@@ -84,7 +84,7 @@ pub(super) fn known_beginning<'a>(
     // For each earlier source, whether this one agrees with the last of its marks that it reaches.
     let mut agrees = foldhash::HashMap::default();
     // A fault in the file only ends the comparison. The import meets it again, and reports it.
-    for records in chunks(source.detected.open(progress, "Comparing")?, BATCH_RECORDS).map_while(Result::ok) {
+    for records in chunks(source.open(progress, "Comparing")?, BATCH_RECORDS).map_while(Result::ok) {
         progress.check()?;
         for record in records.iter() {
             while let Some((mark, row)) =
@@ -133,7 +133,7 @@ pub(super) fn known_later<'a>(
         return Ok(None);
     };
     let (mut passed, mut run) = (0, None);
-    for records in chunks(source.detected.open(progress, "Comparing")?, BATCH_RECORDS).map_while(Result::ok) {
+    for records in chunks(source.open(progress, "Comparing")?, BATCH_RECORDS).map_while(Result::ok) {
         progress.check()?;
         for record in records.iter() {
             run = run.or_else(|| (record.digest(0) == mark.first).then(Fingerprint::default));

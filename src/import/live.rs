@@ -35,15 +35,15 @@ impl LiveSource {
         self.preparer.known > 0
     }
 
-    /// Whether records that were surveyed as `reading` can join this source.
-    pub fn reads(&self, reading: &Reading) -> bool {
-        is_alike(&self.row.reading, reading)
+    /// Whether the records that were surveyed can join this source.
+    pub fn takes(&self, sent: &Surveyed) -> bool {
+        self.row.name == sent.detected.source.name() && is_alike(&self.row.reading, &sent.reading)
     }
 }
 
 /// Records with the same fields are read as the first of them were, whatever a few alone would suggest. Only the order
 /// of day and month must agree, since a few dates can prove it.
-fn is_alike(known: &Reading, new: &Reading) -> bool {
+pub(crate) fn is_alike(known: &Reading, new: &Reading) -> bool {
     let dates_in = |reading: &Reading, field: &str| reading.styles.get(field).and_then(|style| style.dates);
     let orders_dates_alike = known.date_order == new.date_order
         && new.styles.iter().all(|(field, style)| style.dates.is_none() || style.dates == dates_in(known, field));

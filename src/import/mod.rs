@@ -23,6 +23,7 @@ mod reshape;
 mod revise;
 mod service;
 pub(crate) mod shape;
+mod slice;
 mod survey;
 mod tables;
 mod time_reader;
@@ -31,7 +32,7 @@ mod validate;
 
 pub(crate) use bundle::{are_mixed_logs, files_by_format};
 pub(crate) use extract::{columns_to_read, extract};
-pub(crate) use live::{Admission, LiveSource};
+pub(crate) use live::{Admission, LiveSource, is_alike};
 pub use options::{DecimalMark, ImportOptions};
 pub(crate) use pipeline::Pipeline;
 pub use plan::ImportPlan;

@@ -1,6 +1,6 @@
 //! What an import can be told instead of detecting it.
 
-use crate::event::{Given, Zone};
+use crate::event::{Given, Time, Zone};
 use crate::model::ModelFile;
 use crate::suggest::Choices;
 
@@ -57,6 +57,10 @@ pub struct ImportOptions {
     pub identities: Vec<String>,
     /// The number or the name of a source that the new ones replace, all at once or not at all.
     pub replace: Option<String>,
+    /// Takes only the records from this time on. Look-ups are taken whole. A follower does not heed it.
+    pub from: Option<Time>,
+    /// Takes only those before this time.
+    pub to: Option<Time>,
     /// What the user has corrected in the window.
     pub(crate) choices: Choices,
     /// Like `like_earlier`, from an earlier reading of this very file.

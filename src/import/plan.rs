@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::bundle::Intake;
 use super::revise::ModelChange;
+use super::slice::Slice;
 use super::survey::{Surveyed, survey};
 use super::{ImportOptions, SampledSource, sample_files, sample_store};
 use crate::error::{Error, Result};
@@ -31,6 +32,8 @@ pub struct ImportPlan {
     /// The proposals that were taken, and what could not be decided about them.
     pub(super) taken: Vec<String>,
     pub(super) warnings: Vec<Warning>,
+    /// Until the shapes are settled, and each source has its sieve.
+    slice: Option<Slice>,
 }
 
 impl ImportPlan {
@@ -51,6 +54,15 @@ impl ImportPlan {
             plan.taken = proposed.taken(&tables);
             plan.warnings = proposed.questions.iter().map(Warning::from).collect();
             (plan.model.file, model, order) = (Some(proposed.model_file), proposed.model, proposed.import_order);
+        }
+        if let Some(mut slice) = plan.slice.take().filter(|_| !plan.sources.is_empty()) {
+            plan.sources = slice.apply(plan.sources, &model.shaping, progress)?;
+            plan.warnings.append(&mut slice.warnings);
+            // Two periods of one file may overlap in any way, which its beginning cannot tell.
+            let stored: foldhash::HashSet<&str> =
+                store.iter().flat_map(|own| &own.sources).map(|own| &*own.name).collect();
+            let is_stored = |source: &Surveyed| stored.contains(source.detected.source.name());
+            plan.skips_duplicates |= plan.replaces.is_none() && plan.sources.iter().any(is_stored);
         }
         // Look-ups go first, so that events are made once. Then steps on one day keep the order of the process.
         let places: foldhash::HashMap<&str, usize> = order.iter().map(String::as_str).zip(0..).collect();
@@ -82,8 +94,12 @@ impl ImportPlan {
         let options =
             &ImportOptions { like_earlier: options.like_earlier || options.replace.is_some(), ..options.clone() };
 
+        let survey_one = |source: &Source| survey(source, options, &text_formats, earlier, progress);
+        let mut slice = Slice::of(options)?.filter(|_| !sources.is_empty());
+        let chosen = slice.as_mut().map(|slice| slice.choose(sources, &shaping, &survey_one, progress)).transpose()?;
+
         let (mut intake, mut members) = (Intake::default(), Vec::new());
-        for source in sources {
+        for source in chosen.as_deref().unwrap_or(sources) {
             match parts(source, options, &shaping, &mut intake.left_out, progress) {
                 Ok(parts) => members.extend(parts),
                 Err(error @ (Error::Input { .. } | Error::Io { .. })) => intake.fail(None, error),
@@ -91,8 +107,8 @@ impl ImportPlan {
             }
         }
         let outcomes: Vec<_> = match members.as_slice() {
-            [only] => vec![survey(only, options, &text_formats, earlier, progress)],
-            _ => members.par_iter().map(|member| survey(member, options, &text_formats, earlier, progress)).collect(),
+            [only] => vec![survey_one(only)],
+            _ => members.par_iter().map(survey_one).collect(),
         };
         for (member, outcome) in members.iter().zip(outcomes) {
             match outcome {
@@ -137,6 +153,7 @@ impl ImportPlan {
             replaces: options.replace.clone(),
             taken: Vec::new(),
             warnings: Vec::new(),
+            slice,
         };
         Ok((plan, model, store))
     }

@@ -1,11 +1,14 @@
 //! Examines one source: its format, and then enough of its records to know how to read them.
 
+use std::sync::Arc;
+
 use super::choose::choose_reading;
 use super::profile::{FieldProfile, Profile};
+use super::slice::Sieve;
 use super::{ImportOptions, chunks};
 use crate::error::{Error, Result};
 use crate::event::Reading;
-use crate::format::{Detected, Hints, Notation, Record, Records, Source, detect};
+use crate::format::{Detected, Hints, Notation, Record, RecordReader, Records, Source, detect};
 use crate::model::TextFormat;
 use crate::progress::Progress;
 use crate::store::SourceRow;
@@ -22,9 +25,17 @@ pub(crate) struct Surveyed {
     pub(super) warnings: Vec<Warning>,
     pub first_digest: u64,
     pub is_first_accepted: bool,
+    /// Where only one period is wanted.
+    pub(super) sieve: Option<Arc<Sieve>>,
 }
 
 impl Surveyed {
+    /// Starts reading the records that are to be imported, as a new `stage` of `progress`.
+    pub fn open(&self, progress: &Progress, stage: &str) -> Result<Box<dyn RecordReader>> {
+        let reader = self.detected.open(progress, stage)?;
+        Ok(if let Some(sieve) = &self.sieve { sieve.around(reader, progress) } else { reader })
+    }
+
     /// Different files may well begin with the same banner, but hardly with the same timed event.
     pub(super) fn has_telling_beginning(&self) -> bool {
         self.is_first_accepted && self.reading.time_field.is_some()
@@ -115,6 +126,7 @@ pub(crate) fn survey(
         warnings,
         first_digest,
         is_first_accepted,
+        sieve: None,
     })
 }
 

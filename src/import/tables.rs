@@ -85,9 +85,7 @@ pub(super) fn sample_file(surveyed: &Surveyed, id: i64, most: usize, progress: &
     let mut interpreter = Interpreter::new(&surveyed.reading, id)?;
     let (mut rows, mut remarks, mut read, mut rejected) = (Vec::new(), Vec::new(), 0, Vec::new());
     // A fault in the file only ends the look. The import meets it again, and reports it.
-    for records in
-        chunks(surveyed.detected.open(&Progress::default(), "")?, most.min(BATCH_RECORDS)).map_while(Result::ok)
-    {
+    for records in chunks(surveyed.open(&Progress::default(), "")?, most.min(BATCH_RECORDS)).map_while(Result::ok) {
         progress.check()?;
         let (accepted, refused): (Vec<_>, Vec<_>) = records.iter().partition(|record| record.rejection().is_none());
         rejected.extend(refused.iter().filter_map(|record| Some((record.line(), record.rejection()?.0.clone()))));

@@ -100,7 +100,7 @@ impl Pipeline {
             preparer.identities = Some(run.identities.remove(&shape.pattern).unwrap_or(known));
         }
         preparer.overlap = std::mem::take(&mut run.overlap);
-        let read = chunks(source.detected.open(progress, "Importing")?, BATCH_RECORDS);
+        let read = chunks(source.open(progress, "Importing")?, BATCH_RECORDS);
         let outcome = match source.detected.source.size() {
             ..SMALL_BYTES => {
                 self.store_all(run, read.map(|records| preparer.prepare(records?)), &mut row, &mut account)

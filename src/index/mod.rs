@@ -4,6 +4,7 @@
 //! lifted, so an append, a merge or a new model never indexes a word again.
 
 mod compare;
+mod directory;
 mod holders;
 mod instances;
 mod pattern;

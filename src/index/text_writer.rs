@@ -9,11 +9,13 @@ use tantivy::schema::{FAST, IndexRecordOption, Schema, TextFieldIndexing, TextOp
 use tantivy::store::Compressor;
 use tantivy::{Directory, Index, IndexSettings, IndexWriter, TantivyDocument, TantivyError};
 
+use super::directory::PatientDirectory;
 use super::text::{Coverage, EVENT_FIELD, TextIndex, WORDS_FIELD, text_folder};
 use super::tokenizer::PreparedWords;
 use super::words::{append_words, camel_case_parts};
 use crate::error::{Error, Result};
 use crate::event::{Batch, Column, TextPool};
+use crate::files::clear_folder;
 use crate::store::Store;
 
 const USUAL_ROW_BYTES: usize = 192;
@@ -38,22 +40,17 @@ impl TextWriter {
             .map(|text| text.coverage)
             .filter(|known| store.knows_outline && store.is_boundary(known.events))
         {
-            return Ok(Self { index: Index::open_in_dir(&folder)?, writer: None, coverage });
+            return Ok(Self { index: Index::open(PatientDirectory::open(&folder)?)?, writer: None, coverage });
         }
-        // Windows keeps the segments that a reader has open, which are harmless without the file that lists them.
-        if let Err(error) = fs::remove_dir_all(&folder)
-            && folder.exists()
-        {
-            let _ = ["meta.json", ".managed.json"].map(|name| fs::remove_file(folder.join(name)));
-            (!folder.join("meta.json").exists()).then_some(()).ok_or_else(|| Error::io("clear", &folder)(error))?;
-        }
+        // Segments that are left over are harmless without the file that lists them.
+        clear_folder(&folder);
         fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         let settings = IndexSettings {
             docstore_compression: Compressor::None,
             docstore_compress_dedicated_thread: false,
             ..IndexSettings::default()
         };
-        let index = Index::builder().schema(schema()).settings(settings).create_in_dir(&folder)?;
+        let index = Index::create(PatientDirectory::open(&folder)?, schema(), settings)?;
         let mut fresh = Self { index, writer: None, coverage: Coverage::empty(store) };
         fresh.writer()?;
         fresh.finish()?;

@@ -56,6 +56,12 @@ pub(crate) struct Hits {
 }
 
 impl Hits {
+    /// The earliest first, and the untimed last.
+    pub fn by_start(snapshot: &Snapshot, unit: Unit, numbers: FixedBitSet) -> Self {
+        let start = |number: usize| unit.start(snapshot, number as u32).get().map_or(i64::MAX, |time| time.micros());
+        Self { unit, count: numbers.count_ones(..), sort_keys: numbers.ones().map(start).collect(), numbers }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = u32> {
         self.numbers.ones().map(|number| number as u32)
     }

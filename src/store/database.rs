@@ -91,6 +91,8 @@ fn connect(file: &Path) -> Result<Connection> {
     connection.pragma_update(None, "foreign_keys", true)?;
     // A commit is the journal's removal, and only this makes that last through a power cut.
     connection.pragma_update(None, "synchronous", "EXTRA")?;
+    // On macOS a plain sync leaves the data in the drive's cache. Other systems ignore this.
+    connection.pragma_update(None, "fullfsync", true)?;
     // Readers are shut out once a transaction spills to the file, so a group of small imports must fit in memory.
     connection.pragma_update(None, "cache_spill", SPILL_PAGES)?;
     Ok(connection)

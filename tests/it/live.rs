@@ -33,7 +33,12 @@ impl Folder {
     }
 
     pub fn follow(&self, arguments: &[&str]) -> Following<'_> {
+        self.follow_with(&[], arguments)
+    }
+
+    pub fn follow_with(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Following<'_> {
         let mut command = self.command(&[&["follow", ARCHIVE], arguments].concat());
+        command.envs(variables.iter().copied());
         Following { folder: self, child: command.stderr(File::create(self.path(LOG)).unwrap()).spawn().unwrap() }
     }
 

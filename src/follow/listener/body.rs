@@ -11,10 +11,9 @@ use tokio::time::timeout;
 
 use super::answer::Refusal;
 use super::connections::PATIENCE;
+use crate::follow::post::MOST_BYTES;
 use crate::wording::shortened;
 
-/// As it is sent, and unpacked.
-const MOST_BYTES: usize = 16 << 20;
 /// Of all bodies that have not been answered yet.
 pub(super) const MOST_BYTES_HELD: usize = 16 * MOST_BYTES;
 

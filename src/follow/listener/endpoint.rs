@@ -13,12 +13,11 @@ use tokio::sync::{Semaphore, oneshot};
 
 use super::answer::{self, Refusal};
 use super::otlp::Signal;
-use super::{Outcome, Post, body};
+use super::{Outcome, body};
 use crate::error::Result;
+use crate::follow::post::{Post, format_of};
 use crate::follow::receipts::IdempotencyKey;
-use crate::format::{Records, Source};
-use crate::import::{ImportOptions, ImportReport, survey};
-use crate::progress::Progress;
+use crate::import::{ImportOptions, ImportReport};
 
 const SOURCE_NAME: &str = "HTTP";
 const MOST_HEAD_BYTES: usize = 16 << 10;
@@ -115,30 +114,17 @@ impl Endpoint {
 
     fn parse(&self, head: &Parts, bytes: Vec<u8>) -> Result<Content, Refusal> {
         let body = body::unpack(bytes, header_of(head, header::CONTENT_ENCODING))?;
-        let format = match body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body).trim_ascii_start().first() {
-            Some(b'{' | b'[') => "json",
-            Some(b'<') => "xml",
-            _ => {
-                let reason = "the body does not begin like JSON, JSON lines or XML. Send one of those, and name a compression in Content-Encoding";
-                return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, reason));
-            }
+        let Some(format) = format_of(&body) else {
+            let reason = "the body does not begin like JSON, JSON lines or XML. Send one of those, and name a compression in Content-Encoding";
+            return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, reason));
         };
         let signal = Signal::at(head.uri.path());
         let has_records = signal.and_then(|signal| signal.has_records(&body));
         let key = head.headers.get("idempotency-key").filter(|key| !key.is_empty());
         let key = key.map(|key| IdempotencyKey::new(key.as_bytes(), &body));
-        let post = (has_records != Some(false)).then(|| self.read(body, format, key)).transpose();
+        let read = || Post::read(SOURCE_NAME, body, format, &self.options).map(|post| Post { key, ..post });
+        let post = (has_records != Some(false)).then(read).transpose();
         Ok(Content { post: post.map_err(|error| Refusal::unreadable(&error))?, signal: has_records.and(signal) })
-    }
-
-    /// The whole body at once, so that it is stored whole or not at all.
-    fn read(&self, body: Vec<u8>, format: &str, key: Option<IdempotencyKey>) -> Result<Post> {
-        let (options, progress) =
-            (ImportOptions { format: Some(format.into()), ..self.options.clone() }, Progress::default());
-        let surveyed = survey(&Source::received(SOURCE_NAME, body), &options, &[], &[], &progress)?;
-        let (mut reader, mut records) = (surveyed.detected.open(&progress, "")?, Records::default());
-        while reader.read(&mut records)? {}
-        Ok(Post { surveyed, records, key })
     }
 
     /// Also tells whether the report is that of an earlier request with the same key.

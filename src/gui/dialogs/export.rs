@@ -6,7 +6,9 @@ use egui::Ui;
 
 use super::footer_ui;
 use super::path_field::{Browse, PathField};
-use crate::gui::command::{Command, Export};
+use crate::files::portable_name;
+use crate::format::lake::MARKER;
+use crate::gui::command::{Command, Export, LAKE};
 use crate::gui::jobs::{Jobs, Latest};
 use crate::gui::widgets::{warning_ui, weak};
 use crate::{Error, EventFormat, TableFormat};
@@ -24,7 +26,7 @@ impl ExportDialog {
     pub fn new(choices: Vec<(Export, String)>, name: &str) -> Self {
         let mut dialog =
             Self { choices, chosen: 0, path: PathField::focused(), exists: Latest::default(), error: None };
-        let name = name.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "-");
+        let name = portable_name(name);
         dialog.path.set(
             &dirs::document_dir()
                 .or_else(dirs::home_dir)
@@ -51,7 +53,7 @@ impl ExportDialog {
             Export::Events(_, correlation) => {
                 let possible =
                     EventFormat::ALL.iter().filter(|(format, _)| *format != EventFormat::Xes || correlation.is_some());
-                possible.map(|(_, extension)| *extension).collect()
+                possible.map(|(_, extension)| *extension).chain([LAKE]).collect()
             }
             Export::Chart(_) | Export::Drawing(..) => vec!["png", "svg"],
             Export::Screen(_) => vec!["png"],
@@ -78,9 +80,20 @@ impl ExportDialog {
                 }
             }
         });
-        let replaces = self.exists.ask(jobs, &path, || |path: PathBuf, _: &_| Ok(path.is_file())) == Some(&true);
+        let is_lake = crate::files::extension(&path) == LAKE && self.extensions().contains(&LAKE);
+        if is_lake {
+            weak(
+                ui,
+                "A folder of monthly Parquet tables, with the events, their cases and the metrics, for Spark, Trino or DuckDB",
+            );
+        }
+        let exists = || |path: PathBuf, _: &_| Ok(path.is_file() || path.join(MARKER).is_file());
+        let replaces = self.exists.ask(jobs, &path, exists) == Some(&true);
         if replaces {
-            warning_ui(ui, "a file of this name exists, and will be replaced");
+            warning_ui(
+                ui,
+                &format!("a {} of this name exists, and will be replaced", if is_lake { "lake" } else { "file" }),
+            );
         }
         if footer_ui(
             ui,

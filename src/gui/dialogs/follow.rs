@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use egui::{RichText, Ui};
 
+use super::broker_fields::BrokerFields;
 use super::footer_ui;
 use super::path_field::{Browse, PathField};
 use crate::gui::command::Command;
@@ -17,6 +18,7 @@ pub(in crate::gui) struct FollowDialog {
     paths: Vec<PathBuf>,
     next_path: PathField,
     archive: PathField,
+    broker: BrokerFields,
     listens: bool,
     port: String,
     token: String,
@@ -32,6 +34,7 @@ impl FollowDialog {
             paths: earlier.map(|options| options.paths.clone()).unwrap_or_default(),
             next_path: PathField::focused(),
             archive: PathField::default(),
+            broker: BrokerFields::new(earlier.and_then(|options| options.brokers.first())),
             listens: listen.is_some(),
             port: listen.as_ref().map_or(8640, |listen| listen.port).to_string(),
             token: listen.or_else(|| Listen::new(0, None).ok()).map(|listen| listen.token).unwrap_or_default(),
@@ -68,6 +71,7 @@ impl FollowDialog {
                 ui.horizontal_wrapped(|ui| self.paths.retain(|path| !chip(ui, &path.display().to_string())));
             }
         });
+        self.broker.ui(ui, jobs);
         labelled(ui, "Archive", |ui| {
             self.archive.ui(ui, jobs, "Archive path", "A new or an existing archive", Browse::NewFile)
         });
@@ -102,7 +106,7 @@ impl FollowDialog {
             ui,
             self.error.as_ref(),
             "Follow",
-            has_path || (self.listens && self.archive.path().is_some()),
+            has_path || ((self.listens || self.broker.is_given()) && self.archive.path().is_some()),
             commands,
         ) {
             self.add(self.next_path.path().into_iter().collect());
@@ -126,6 +130,7 @@ impl FollowDialog {
         let options = FollowOptions {
             paths: self.paths.clone(),
             listen: self.listens.then(listen).transpose()?,
+            brokers: self.broker.broker()?.into_iter().collect(),
             commit_rules: rules.map(str::parse).collect::<Result<_>>()?,
             import: ImportOptions { like_earlier: true, ..ImportOptions::default() },
             ..FollowOptions::default()

@@ -1,6 +1,7 @@
 //! The few things that need an answer before work goes on.
 
 mod backup;
+mod broker_fields;
 mod bundle;
 mod calendar;
 mod export;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::Ui;
+use percent_encoding::percent_decode_str;
 use rfd::FileDialog;
 
 use crate::gui::jobs::{Job, Jobs, finished};
@@ -42,8 +43,13 @@ impl PathField {
     /// The path as file managers and shells copy it: perhaps quoted, as a URL, or from `~`.
     pub fn path(&self) -> Option<PathBuf> {
         let text = self.text.trim().trim_matches(['"', '\'']);
-        let text = text.strip_prefix("file://").unwrap_or(text);
-        let in_home = text.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+        if let Some(url) = text.strip_prefix("file://") {
+            // The slash in `/C:/` is the URL's.
+            let path = url.strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":")).unwrap_or(url);
+            return Some(percent_decode_str(path).decode_utf8_lossy().as_ref().into());
+        }
+        let below_home = text.strip_prefix('~').and_then(|rest| rest.strip_prefix(std::path::is_separator));
+        let in_home = below_home.and_then(|rest| Some(dirs::home_dir()?.join(rest)));
         in_home.or_else(|| (!text.is_empty()).then(|| text.into()))
     }
 

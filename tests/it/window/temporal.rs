@@ -112,3 +112,17 @@ fn a_query_that_has_lost_the_column_of_its_tiles_is_saved_as_another() {
     let saved = folder.text(&["model", ARCHIVE]);
     assert_eq!((saved.matches("[[query]]").count(), saved.matches("tile =").count()), (2, 1), "{saved}");
 }
+
+#[test]
+#[ignore = "needs Mosquitto"]
+fn following_brokers_shows_their_events_and_whether_they_answer() {
+    let (mut broker, folder) = (crate::mosquitto::Mosquitto::running(), Folder::new());
+    folder.import("a.jsonl", event(0), &[]);
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window.click("Follow…").fill("Broker address", "mqtt://127.0.0.1").click("Follow").wait_for("has no topic");
+    window.fill("Broker address", &broker.address("orders")).click("Follow").wait_for("connected to the broker");
+    broker.publish("orders", events(1..4));
+    window.wait_for("Following: 3 new events");
+    broker.stop();
+    window.wait_for("waiting for the broker");
+}

@@ -2,6 +2,7 @@
 
 use egui::{Grid, RichText, Ui};
 
+use crate::gui::keys::spelled;
 use crate::gui::theme::{mono, palette};
 use crate::gui::widgets::{one_line, section, weak};
 use crate::gui::workspace::ViewContext;
@@ -40,7 +41,7 @@ pub(crate) fn help_ui(ui: &mut Ui) {
             section(ui, heading);
             Grid::new(heading).min_col_width(180.0).min_row_height(18.0).spacing([12.0, 3.0]).show(ui, |ui| {
                 for (typed, meaning) in rows {
-                    ui.label(RichText::new(*typed).font(mono()).color(palette(ui).strong));
+                    ui.label(RichText::new(spelled(ui, typed)).font(mono()).color(palette(ui).strong));
                     ui.label(*meaning);
                     ui.end_row();
                 }

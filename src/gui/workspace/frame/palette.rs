@@ -7,6 +7,7 @@ use fuzzy_matcher::skim::SkimMatcherV2;
 use super::stories;
 use crate::gui::command::Command;
 use crate::gui::dialogs::Dialog;
+use crate::gui::keys::spelled;
 use crate::gui::theme::{BODY, bold, palette, regular};
 use crate::gui::widgets::{Line, input, row, weak};
 use crate::gui::workspace::history::Step;
@@ -103,7 +104,7 @@ fn matching<'a>(entries: Vec<Entry<'a>>, typed: &str) -> Vec<(Entry<'a>, Vec<usi
 /// True when it is clicked.
 fn entry_ui(ui: &mut Ui, entry: &Entry<'_>, letters: &[usize], is_highlighted: bool) -> bool {
     let (palette, response) = (palette(ui), row(ui, 26.0, &entry.name, is_highlighted));
-    let rest = Line::of(&entry.shortcut, regular(12.0), palette.subdued).paint(
+    let rest = Line::of(&spelled(ui, &entry.shortcut), regular(12.0), palette.subdued).paint(
         ui,
         response.rect.shrink2(vec2(8.0, 0.0)),
         Align::Max,

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::gui::command::Command;
 use crate::gui::completer::{Completer, Look};
 use crate::gui::icons;
+use crate::gui::keys::spelled;
 use crate::gui::theme::{mono, regular};
 use crate::gui::widgets::{busy_ui, button, error_ui, icon_button, one_line, right_to_left, title, warning_ui, weak};
 use crate::gui::workspace::history::Step;
@@ -74,7 +75,8 @@ impl SearchBar {
                 Popup::from_toggle_button_response(&help)
                     .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
                     .show(help_ui);
-                requests.opens_palette |= icon_button(ui, icons::COMMANDS, "Commands (Ctrl+K)", true).clicked();
+                requests.opens_palette |=
+                    icon_button(ui, icons::COMMANDS, &spelled(ui, "Commands (Ctrl+K)"), true).clicked();
                 is_entered = self.query_box_ui(ui, context, &mut requests.place.search.query, error);
             });
         });

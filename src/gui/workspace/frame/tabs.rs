@@ -3,6 +3,7 @@
 use egui::{Button, Key, RichText, Ui};
 
 use super::actions::actions_ui;
+use crate::gui::keys::spelled;
 use crate::gui::theme::{BODY, bold, palette, regular};
 use crate::gui::widgets::right_to_left;
 use crate::gui::workspace::place::Place;
@@ -73,7 +74,9 @@ impl Tabs {
             if is_open {
                 ui.painter().hline(tab.rect.x_range().shrink(6.0), tab.rect.bottom(), (2.0, palette.link));
             }
-            if tab.on_hover_text(format!("{} (Alt+{})", names.join(", "), key.name())).clicked() && !is_open {
+            if tab.on_hover_text(format!("{} ({}{})", names.join(", "), spelled(ui, "Alt+"), key.name())).clicked()
+                && !is_open
+            {
                 self.step_into(topic, fitting, open, place);
             }
             ui.add_space(4.0);

@@ -12,6 +12,7 @@ use super::columns::{Columns, Listing, ShownLine};
 use super::selection::TextSelection;
 use super::{Among, ReaderState, case_noun};
 use crate::gui::icons;
+use crate::gui::keys::spelled;
 use crate::gui::theme::{mono, palette, regular};
 use crate::gui::widgets::one_line;
 use crate::gui::workspace::ViewContext;
@@ -229,7 +230,9 @@ impl<'a> RowStyle<'a> {
             ];
             let offers = offers.iter().rev().flatten().map(|&(_, name, key, action)| (name, key, action));
             for (name, key, action) in offers.chain(more.into_iter().flatten()) {
-                actions.extend(ui.add(egui::Button::new(name).shortcut_text(key)).clicked().then_some(action));
+                actions.extend(
+                    ui.add(egui::Button::new(name).shortcut_text(spelled(ui, key))).clicked().then_some(action),
+                );
             }
             ui.separator();
             crate::gui::widgets::weak(ui, "Double-click a value to extract it or search for it");

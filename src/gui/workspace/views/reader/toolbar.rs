@@ -7,6 +7,7 @@ use super::pane::Pane;
 use super::{Among, ReaderState, Surroundings, case_noun};
 use crate::explore::typed_range;
 use crate::gui::icons;
+use crate::gui::keys::spelled;
 use crate::gui::theme::{mono, palette};
 use crate::gui::widgets::{
     ask_focus, button, choice, error_ui, icon_button, input, right_to_left, was_submitted, weak,
@@ -114,7 +115,7 @@ fn keys_ui(ui: &mut Ui) {
     egui::Grid::new("keys").spacing([16.0, 4.0]).show(ui, |ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         for (keys, meaning) in KEYS {
-            ui.label(RichText::new(keys).font(mono()).color(palette(ui).strong));
+            ui.label(RichText::new(spelled(ui, keys)).font(mono()).color(palette(ui).strong));
             ui.label(meaning);
             ui.end_row();
         }

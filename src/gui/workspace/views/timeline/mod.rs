@@ -11,6 +11,7 @@ pub(crate) use self::rows::{LANE_HEIGHT, rows_ui};
 use crate::Question;
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
+use crate::gui::keys::spelled;
 use crate::gui::menu::Menu;
 use crate::gui::theme::{palette, regular};
 use crate::gui::widgets::{Line, TypeMark, busy_ui, choice, drop_down, empty_state, error_ui, one_line, weak};
@@ -123,7 +124,7 @@ fn controls_ui(ui: &mut Ui, context: &ViewContext<'_>, state: &mut TimelineState
     if let Some(name) = Menu::OF_ATTRIBUTES.ui(&opener, || [vec!["type".into()], context.attributes()].concat()) {
         request.class_by = Some(name).filter(|name| name != "type");
     }
-    weak(ui, icons::HELP).on_hover_text(canvas::GESTURES);
+    weak(ui, icons::HELP).on_hover_text(spelled(ui, canvas::GESTURES));
 }
 
 /// As many classes as fit on two lines.
