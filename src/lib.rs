@@ -45,7 +45,9 @@ mod advice;
 mod compression;
 mod error;
 mod files;
+mod parallel;
 mod progress;
+mod sorting;
 #[doc(hidden)]
 pub mod tuning;
 mod warning;

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::index::words::words_keeping;
 use crate::report::Hit;
 use crate::search::{Rank, Search};
+use crate::sorting::Arrange;
 
 const MOST_OFFERED: usize = 6;
 /// A shorter word is a part of too many.
@@ -42,7 +43,7 @@ impl Results {
                 true
             })?;
             let mut words = Vec::from_iter(counts.iter().filter(|_| !counts.contains_key(&part)));
-            words.sort_by_key(|&(word, &events)| (std::cmp::Reverse(events), word));
+            words.arrange_by_key(|&(word, &events)| (std::cmp::Reverse(events), word));
             for (word, &events) in words.into_iter().take(MOST_OFFERED - offers.len()) {
                 let word = self.as_spelled(word)?;
                 let terms = query.split_whitespace().map(|term| if term == typed { &word } else { term });

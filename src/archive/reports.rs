@@ -2,7 +2,6 @@
 
 mod question;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::question::Asked;
@@ -12,8 +11,10 @@ use super::notebook::{Landmarked, NamesCorrelations};
 use crate::document::{Block, Document, Section};
 use crate::error::{Error, Result};
 use crate::event::{Time, Zone};
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::search::{Refinement, Search, Test};
+use crate::sorting::Arrange;
 use crate::store::Shelf;
 use crate::wording::{counted, grouped};
 
@@ -101,14 +102,14 @@ impl Archive {
     pub(crate) fn reports(&self) -> Result<Vec<Report>> {
         let stored: Vec<Landmarked<Report>> = self.snapshot.store.kept(REPORTS)?;
         let mut reports = Vec::from_iter(stored.into_iter().map(|stored| self.with_present_names(stored)));
-        reports.sort_by_cached_key(|report| report.name.to_lowercase());
+        reports.arrange_by_key(|report| report.name.to_lowercase());
         Ok(reports)
     }
 
     /// The report of this name, in another case if need be.
     pub(crate) fn report(&self, name: &str) -> Result<Option<Report>> {
         let mut reports = self.reports()?;
-        reports.sort_by_key(|report| report.name != name.trim());
+        reports.arrange_by_key(|report| report.name != name.trim());
         Ok(reports.into_iter().find(|report| report.name.to_lowercase() == name.trim().to_lowercase()))
     }
 
@@ -159,7 +160,7 @@ impl Archive {
 
     /// A part that cannot be answered says so in its place, and spoils no other.
     pub(crate) fn answer_report(&self, report: &Report, period: ReportPeriod, progress: &Progress) -> Result<Document> {
-        let sections = report.parts.par_iter().map(|part| self.answer_part(part, period, progress)).collect();
+        let sections = report.parts.iter().par_map(|part| self.answer_part(part, period, progress)).collect();
         progress.check()?;
         let zone = report.zone();
         let info = self.info();

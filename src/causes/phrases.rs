@@ -4,6 +4,7 @@ use super::FindingKind;
 use super::mining::{BinName, Condition, Constraint, Ruler, Subject};
 use super::queries::clock;
 use crate::event::{Value, Zone, readable_span};
+use crate::sorting::Arrange;
 use crate::wording::shortened;
 
 const LONGEST_VALUE: usize = 100;
@@ -236,7 +237,7 @@ pub(super) fn cells(conditions: &[Condition]) -> [String; 2] {
 /// What several cases do, for one condition or two.
 pub(super) fn predicate(conditions: &[Condition], is_of_events: bool) -> String {
     let mut predicates = Vec::from_iter(conditions.iter().map(|own| own.predicate(is_of_events)));
-    predicates.sort_by_key(|own| !own.starts_with("have "));
+    predicates.arrange_by_key(|own| !own.starts_with("have "));
     match &predicates[..] {
         [first, second] => format!("{first} and {}", second.strip_prefix("have ").unwrap_or(second)),
         _ => predicates.concat(),

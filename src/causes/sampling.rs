@@ -14,10 +14,12 @@ use crate::event::{
 use crate::expr::{Binder, FlowStep, Instance, Level, StepEvent, Transition, lifecycle_name, pair_steps};
 use crate::index::Snapshot;
 use crate::model::{BUILT_IN_METRICS, Linking};
+use crate::parallel::ParMap;
 use crate::process::resource_attribute;
 use crate::progress::Progress;
 use crate::report::Scale;
 use crate::search::Unit;
+use crate::sorting::Arrange;
 
 /// More cases would only find effects that are too small to matter.
 const MOST_CASES: usize = 30_000;
@@ -82,7 +84,7 @@ pub(super) fn draw(
         notes.push(format!("Only the {MOST_ATTRIBUTES} most used attributes were looked at."));
     }
     let attribute = |(name, field): (String, FieldRef)| read_attribute(snapshot, name, &field, &places, progress);
-    sample.attributes = fields.into_par_iter().map(attribute).collect::<Result<_>>()?;
+    sample.attributes = fields.into_iter().par_map(attribute).collect::<Result<_>>()?;
     let mut completions = None;
     match unit {
         Unit::Event => sample.attributes.insert(0, types_as_attribute(&sample)),
@@ -132,7 +134,7 @@ fn fields(snapshot: &Snapshot, unit: Unit) -> Vec<(String, FieldRef)> {
     let mut attributes = Vec::from_iter(catalog.attributes.iter().zip(&catalog.attribute_uses));
     // No search can spell a backtick in a name.
     attributes.retain(|(name, uses)| uses.events >= super::mining::FEWEST_CASES as u64 && !name.contains('`'));
-    attributes.sort_by_key(|&(name, uses)| (Reverse(uses.events), name));
+    attributes.arrange_by_key(|&(name, uses)| (Reverse(uses.events), name));
     let of_logs = FIELDS_OF_LOGS.into_iter().filter(|_| snapshot.store.message_count() > 0);
     let names = of_logs.map(|field| catalog.name_of(field)).chain(attributes.into_iter().map(|(name, _)| name));
     let named = |name: &str| {
@@ -280,8 +282,8 @@ fn metrics(snapshot: &Snapshot, correlation: usize, numbers: &[u32]) -> Vec<Metr
         }
     };
     let is_repetition = |name: &str| name == "elapsed" && !snapshot.store.has_end_times();
-    let names = spec.metric_names().into_par_iter().enumerate();
-    names.filter(|(_, name)| !is_repetition(name) && !name.contains('`')).map(metric).collect()
+    let names = spec.metric_names().into_iter().enumerate();
+    names.filter(|(_, name)| !is_repetition(name) && !name.contains('`')).par_map(metric).collect()
 }
 
 /// The attributes and metrics that an expression reads, directly or through metrics.

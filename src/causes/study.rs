@@ -18,6 +18,7 @@ use crate::event::{Value, Zone};
 use crate::expr::split_name;
 use crate::index::Snapshot;
 use crate::model::Label;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::report::Scale;
 use crate::search::{self, HitValues, Hits, Refinement, Search, Test, Unit};
@@ -187,7 +188,7 @@ impl Study<'_> {
             self.progress.check()?;
             Ok(Miner::new(&prepared.drawn.sample, &prepared.features, &outcome_at(threshold), risk).promise())
         };
-        let promises: Vec<f64> = thresholds.par_iter().map(promise).collect::<Result<_>>()?;
+        let promises: Vec<f64> = thresholds.iter().par_map(promise).collect::<Result<_>>()?;
         // The first is the usual one, and gives way only to one that is told clearly better.
         let best =
             (0..thresholds.len()).fold(0, |best, next| if promises[next] > 1.3 * promises[best] { next } else { best });
@@ -296,7 +297,7 @@ impl Study<'_> {
             self.progress.advance(1);
             Ok((query, cases))
         };
-        let found: BTreeMap<String, FixedBitSet> = queries.into_par_iter().map(run).collect::<Result<_>>()?;
+        let found: BTreeMap<String, FixedBitSet> = queries.into_iter().par_map(run).collect::<Result<_>>()?;
         let mut population = target.sides[0].clone();
         population.union_with(target.sides[1]);
         let counted = |mined: &'m Mined| {

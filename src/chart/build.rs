@@ -11,6 +11,7 @@ use crate::index::Snapshot;
 use crate::model::Label;
 use crate::report::{GroupValues, Scale};
 use crate::search::{HitValues, Hits, Search, Unit};
+use crate::sorting::Arrange;
 use crate::wording::{capitalised, grouped};
 
 const MOST_BINS: f64 = 40.0;
@@ -312,7 +313,7 @@ impl Builder<'_> {
             .filter(|&group| !numbers[group].is_empty())
             .collect();
         let mut places = Vec::from_iter(0..filled.len());
-        places.sort_by_key(|&place| std::cmp::Reverse(numbers[filled[place]].len()));
+        places.arrange_by_key(|&place| std::cmp::Reverse(numbers[filled[place]].len()));
         places.truncate(MOST_CATEGORIES);
         places.sort_unstable();
 

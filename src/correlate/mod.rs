@@ -14,7 +14,6 @@ mod set;
 use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::bridge::BridgeState;
@@ -25,6 +24,7 @@ use self::set::SetState;
 use crate::event::{Batch, Position};
 use crate::model::{Linking, Model};
 use crate::paged::Pages;
+use crate::parallel::ParMap;
 
 /// The instances of one set or bridge.
 #[derive(Serialize, Deserialize)]
@@ -107,15 +107,15 @@ pub(crate) fn correlate(
 ) {
     let set_count = model.correlations.iter().take_while(|spec| spec.rank() == 2).count();
     let (sets, bridges) = correlations.split_at_mut(set_count);
-    let merges: Vec<_> = (sets.par_iter_mut().zip(&model.correlations))
-        .map(|(Correlation { membership, state }, spec)| match (state, &spec.linking) {
+    let merges: Vec<_> = (sets.iter_mut().zip(&model.correlations))
+        .par_map(|(Correlation { membership, state }, spec)| match (state, &spec.linking) {
             (State::Set(state), Linking::Set(spec)) if membership.event_count() == first => {
                 state.link(spec, batch, withdrawn, membership)
             }
             _ => Vec::new(),
         })
         .collect();
-    bridges.par_iter_mut().zip(&model.correlations[set_count..]).for_each(
+    bridges.iter_mut().zip(&model.correlations[set_count..]).par_for_each(
         |(Correlation { membership, state }, spec)| {
             if let (State::Bridge(state), Linking::Bridge(bridged)) = (state, &spec.linking)
                 && membership.event_count() == first

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Column, Event, EventId, Interner, OptionalTime, Time, is_bare_name, names_matching};
+use crate::sorting::Arrange;
 
 /// What every event has. It is small enough to keep in memory for a whole archive.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -93,7 +94,7 @@ impl Batch {
     pub fn gather(parts: &[(&Self, Range<usize>)]) -> Self {
         let mut summaries: Vec<&ColumnSummary> = parts.iter().flat_map(|(batch, _)| &batch.head.columns).collect();
         // Derived columns come last, so that they can be taken out again.
-        summaries.sort_by_key(|summary| summary.origin.is_derived());
+        summaries.arrange_by_key(|summary| summary.origin.is_derived());
         let (mut gathered, mut names) = (Self::default(), Interner::default());
         let by_name: Vec<foldhash::HashMap<&str, &Column>> =
             parts.iter().map(|(batch, _)| batch.column_names().zip(&batch.columns).collect()).collect();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Batch, BatchHead, BuiltIn, ColumnOrigin, Interner, Kind};
+use crate::sorting::Arrange;
 
 /// Something that an event can be asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -287,6 +288,6 @@ pub(crate) fn is_bare_name(name: &str, wanted: &str) -> bool {
 /// so that the order in which names arrived does not matter.
 pub(crate) fn names_matching<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<u32> {
     let mut found: Vec<(u32, &str)> = (0..).zip(names).filter(|(_, name)| is_named(name, wanted)).collect();
-    found.sort_by_key(|&(_, name)| (name != wanted.trim_start_matches("*."), name.len(), name));
+    found.arrange_by_key(|&(_, name)| (name != wanted.trim_start_matches("*."), name.len(), name));
     found.into_iter().map(|(number, _)| number).collect()
 }

@@ -2,13 +2,14 @@
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::change::{Change, Share, fraction, surprise};
 use super::pattern_counts::{events_in, fold_batches};
 use crate::error::Result;
 use crate::event::{BuiltIn, Field, FieldRef, Interner, Kind, Position, Severity};
+use crate::parallel::ParMap;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::store::{Store, StoredBatch};
 
 const MOST_FIELDS: usize = 24;
@@ -185,7 +186,7 @@ fn is_rotated(store: &Store, source: &str) -> bool {
 
 fn most_telling(mut values: Vec<ChangedValue>, most: usize) -> Vec<ChangedValue> {
     let has_fallen = |value: &ChangedValue| value.share < value.against;
-    values.sort_by(|a, b| {
+    values.arrange_by(|a, b| {
         let by_weight = has_fallen(a).cmp(&has_fallen(b)).then(b.surprise.total_cmp(&a.surprise));
         by_weight.then_with(|| (&a.field, &a.value).cmp(&(&b.field, &b.value)))
     });
@@ -212,7 +213,7 @@ impl ChangedValues {
                 && !matches!(field, Field::Attribute(own) if durations.contains(&own[0]))
         });
         fields.push(("type".into(), FieldRef { event_types: None, field: Field::Type }));
-        let values = fields.par_iter().map(|field| changes_in(store, &sides, field, progress));
+        let values = fields.iter().par_map(|field| changes_in(store, &sides, field, progress));
         let values = most_telling(values.collect::<Result<Vec<_>>>()?.concat(), MOST_VALUES);
 
         let factor = |own: &ChangedDuration| (own.high / own.against).ln().abs();
@@ -224,9 +225,9 @@ impl ChangedValues {
             let changed = both.map(|(high, against)| ChangedDuration { field, high, against });
             Ok(changed.filter(|own| factor(own) >= LEAST_FACTOR.ln()))
         };
-        let durations: Vec<_> = durations.par_iter().map(compared).collect::<Result<_>>()?;
+        let durations: Vec<_> = durations.iter().par_map(compared).collect::<Result<_>>()?;
         let mut durations = Vec::from_iter(durations.into_iter().flatten());
-        durations.sort_by(|a, b| factor(b).total_cmp(&factor(a)));
+        durations.arrange_by(|a, b| factor(b).total_cmp(&factor(a)));
         Ok(Self { values, durations, is_sampled: sides.iter().any(|side| side.is_sampled) })
     }
 }

@@ -15,6 +15,7 @@ use crate::event::{Position, Time};
 use crate::index::Snapshot;
 use crate::report::InstanceId;
 use crate::search::{Hits, Unit};
+use crate::sorting::Arrange;
 use crate::store::Labels;
 
 const MOST_CLASSES: usize = 24;
@@ -86,7 +87,7 @@ impl Dots {
         let visible = hits.without_hidden(snapshot);
         let hits = visible.as_ref().unwrap_or(hits);
         let (events, mut numbers) = (hits.events(snapshot), Vec::from_iter(hits.iter()));
-        numbers.par_sort_by_key(|&number| hits.unit.start(snapshot, number));
+        hits.unit.sort_by_start(snapshot, &mut numbers);
         let Unit::Instance(correlation) = hits.unit else {
             return Self::new(snapshot, lanes(snapshot, &numbers), &events, request);
         };
@@ -270,7 +271,7 @@ fn lanes(snapshot: &Snapshot, events: &[Position]) -> Rows {
 /// The classes, and the class of each label. `counts` has one more than `names`, for no value.
 fn classes(names: &crate::event::Interner, counts: &[u64], are_types: bool) -> (Vec<DotClass>, Vec<u8>) {
     let mut used: Vec<usize> = (0..names.len()).filter(|&label| counts[label] > 0).collect();
-    used.sort_by_key(|&label| Reverse(counts[label]));
+    used.arrange_by_key(|&label| Reverse(counts[label]));
     let mut class_of_label = vec![used.len().min(MOST_CLASSES) as u8; counts.len()];
     let mut classes = Vec::new();
     for (place, &label) in used.iter().take(MOST_CLASSES).enumerate() {

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-
 use crate::error::Result;
 use crate::event::{Field, FieldRef, Interner};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::search::{Hits, Unit};
+use crate::sorting::Arrange;
 use crate::store::{Labels, Store};
 
 const MOST_VALUES: usize = 40;
@@ -35,7 +35,7 @@ impl Facet {
         let is_telling = commonest > 0 && (distinct <= 8 || (commonest > 2 && commonest * 50 >= hits as u64));
         (is_telling || is_type).then(|| {
             let mut values: Vec<(&str, u64)> = names.iter().zip(counts).filter(|(_, count)| *count > 0).collect();
-            values.sort_unstable_by_key(|&(value, count)| (Reverse(count), value));
+            values.arrange_by_key(|&(value, count)| (Reverse(count), value));
             values.truncate(if is_type { usize::MAX } else { MOST_VALUES });
             Self {
                 field,
@@ -93,8 +93,8 @@ pub(crate) fn facets(snapshot: &Snapshot, hits: &Hits, progress: &Progress) -> R
         let counts = holders(snapshot, hits.unit, hits.iter(), &labels);
         Ok(Facet::new(name, is_type, &labels.names, counts, hits.count))
     };
-    let facets: Vec<_> = countable_fields(&snapshot.store)?.into_par_iter().map(facet).collect::<Result<_>>()?;
+    let facets: Vec<_> = countable_fields(&snapshot.store)?.into_iter().par_map(facet).collect::<Result<_>>()?;
     let mut facets: Vec<Facet> = facets.into_iter().flatten().collect();
-    facets[1..].sort_by_key(|facet| (facet.distinct == 1, facet.distinct));
+    facets[1..].arrange_by_key(|facet| (facet.distinct == 1, facet.distinct));
     Ok(facets)
 }

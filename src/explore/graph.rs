@@ -6,6 +6,7 @@ use super::EventBrief;
 use crate::event::Position;
 use crate::index::Snapshot;
 use crate::report::InstanceId;
+use crate::sorting::Arrange;
 
 const MOST_OWN_EVENTS: usize = 16;
 /// A key opens this many events at a time, so that a hub cannot flood the graph.
@@ -67,7 +68,7 @@ impl Graph {
         let mut events = Vec::from_iter(shown.iter().copied());
         let is_member = |event| snapshot.membership(root.correlation).instances_of(event).contains(&root.number);
         // A key hangs from its first event, so with the instance's own in front it stays where it was when opened.
-        events.sort_by_key(|&event| (!is_member(event), store.time(event), event));
+        events.arrange_by_key(|&event| (!is_member(event), store.time(event), event));
 
         let nodes = events
             .iter()

@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::Change;
 use crate::chart::bulk;
 use crate::error::Result;
 use crate::event::{EventId, OptionalTime, Position, Severity, Time};
+use crate::parallel::ParMap;
 use crate::patterns::{MOST_FORMS, OTHER_MESSAGES};
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::store::{Store, StoredBatch};
 use crate::wording::{counted, grouped};
 
@@ -120,7 +121,7 @@ pub(super) fn fold_batches<T: Clone + Send + Sync>(
         }
         Ok(own)
     };
-    let mut shares: Vec<Vec<T>> = (0..cores).into_par_iter().map(share).collect::<Result<_>>()?;
+    let mut shares: Vec<Vec<T>> = (0..cores).par_map(share).collect::<Result<_>>()?;
     let mut all = shares.pop().unwrap_or_default();
     shares.into_iter().for_each(|own| all.iter_mut().zip(own).for_each(|(total, part)| merge(total, part)));
     Ok(all)
@@ -200,7 +201,7 @@ impl Patterns {
             (row.count * others.max(1)).abs_diff(other * messages.max(1))
         };
         let key = |row: &PatternRow| Reverse((shift(row), row.count));
-        rows.sort_by(|a, b| key(a).cmp(&key(b)).then_with(|| a.pattern.cmp(&b.pattern)));
+        rows.arrange_by(|a, b| key(a).cmp(&key(b)).then_with(|| a.pattern.cmp(&b.pattern)));
         Ok(Self { rows, messages, against, span })
     }
 

@@ -1,6 +1,7 @@
 //! The events in view, one by one while they are few and as a density once they crowd.
 
 use crate::event::{EventId, Position, Time};
+use crate::sorting::Arrange;
 
 const MOST_DOTS: usize = 6000;
 /// The side of a cell of the density, in points.
@@ -112,7 +113,7 @@ impl Plotter {
             })
         };
         let mut dots: Vec<Dot> = self.few.into_iter().filter_map(dot).collect();
-        dots.sort_by_key(|dot| (dot.time, dot.event));
+        dots.arrange_by_key(|dot| (dot.time, dot.event));
         Picture { dots, density: Vec::new(), ..self.picture }
     }
 }

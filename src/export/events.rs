@@ -7,7 +7,6 @@ use std::path::Path;
 use fixedbitset::FixedBitSet;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::delimited::{Delimited, needs_mark};
@@ -19,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Position, Value};
 use crate::format::exported;
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::search::{Hits, Unit};
 use crate::store::Store;
@@ -167,7 +167,7 @@ pub(super) struct Events<'a> {
 impl<'a> Events<'a> {
     pub fn new(store: &'a Store, wanted: &FixedBitSet) -> Self {
         let mut positions: Vec<Position> = wanted.ones().map(|event| event as Position).collect();
-        positions.par_sort_by_key(|&event| store.time(event));
+        store.sort_by_time(&mut positions);
         let mut names = [exported::ID, "type", "time"].map(String::from).to_vec();
         names.extend(store.has_end_times().then(|| exported::END.into()));
         let types: FixedBitSet = wanted.ones().map(|event| store.types[event] as usize).collect();
@@ -225,7 +225,7 @@ impl Rows for Events<'_> {
             event.attributes.into_iter().for_each(|(name, value)| row[self.columns[name.as_str()]] = value);
             row
         };
-        Ok(self.reader.read(&self.positions[rows])?.into_par_iter().map(row).collect())
+        Ok(self.reader.read(&self.positions[rows])?.into_iter().par_map(row).collect())
     }
 }
 
@@ -257,7 +257,7 @@ impl Rows for WithExactValues<'_> {
 
     fn page(&self, rows: Range<usize>) -> Result<Vec<Row>> {
         let mut page = self.events.page(rows)?;
-        page.par_iter_mut().for_each(|row| {
+        page.iter_mut().par_for_each(|row| {
             let is_renamed = |column: usize| self.names[column] != self.events.names[column];
             let inexact = (0..row.len()).filter(|&column| {
                 !row[column].is_null() && (is_renamed(column) || !self.shapes[column].keeps(&row[column]))

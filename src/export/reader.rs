@@ -2,10 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::event::{Event, Position};
+use crate::parallel::ParMap;
 use crate::store::Store;
 
 /// Finding a cell's event costs about as much as asking so many events for their cell.
@@ -44,7 +44,7 @@ impl<'a> EventReader<'a> {
         let located = positions.iter().map(|&event| self.store.locate(event)).enumerate();
         let mut wanted: Vec<Wanted> = located.map(|(index, (batch, row))| Wanted { batch, row, index }).collect();
         wanted.sort_unstable();
-        let runs = wanted.par_chunk_by(|a, b| a.batch == b.batch).map(|run| self.read_run(run, positions));
+        let runs = wanted.chunk_by(|a, b| a.batch == b.batch).par_map(|run| self.read_run(run, positions));
         let events = runs.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         let mut events: Vec<(usize, Event)> = wanted.iter().map(|own| own.index).zip(events).collect();
         events.sort_unstable_by_key(|(index, _)| *index);

@@ -15,6 +15,7 @@ use crate::index::Snapshot;
 use crate::progress::Progress;
 use crate::report::InstanceId;
 use crate::search::Hits;
+use crate::sorting::Arrange;
 use crate::wording::counted;
 
 /// The standard extensions: prefix and name. Each is defined at `PREFIX.xesext`.
@@ -59,7 +60,7 @@ pub(super) fn write(
 ) -> io::Result<ExportReport> {
     let membership = snapshot.membership(correlation);
     let mut numbers: Vec<u32> = hits.iter().collect();
-    numbers.sort_by_key(|&number| membership.start(number));
+    numbers.arrange_by_key(|&number| membership.start(number));
     let positions: Vec<Position> =
         numbers.iter().flat_map(|&number| snapshot.instance(correlation, number).members()).copied().collect();
 

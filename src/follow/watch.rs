@@ -9,6 +9,7 @@ use file_id::FileId;
 use super::intake::Intake;
 use crate::error::{Error, Result};
 use crate::format::event_files;
+use crate::sorting::Arrange;
 
 /// Changes whenever a file is written to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +84,7 @@ impl Watched {
 
 fn by_age(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Sighting> {
     let mut sightings: Vec<Sighting> = paths.into_iter().filter_map(Sighting::of).collect();
-    sightings.sort_by_key(|sighting| sighting.stamp.modified);
+    sightings.arrange_by_key(|sighting| sighting.stamp.modified);
     sightings
 }
 

@@ -12,6 +12,7 @@ use super::signature::Signature;
 use super::{Source, ocel, sqlite, workbook};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 
 /// A zip can hold itself.
 const DEEPEST_CONTAINER: usize = 8;
@@ -85,7 +86,7 @@ impl Unpacker<'_> {
         if members.is_empty() {
             return Err(refuse("it holds no event files. Choose another"));
         }
-        members.sort_by(|a, b| a.name().cmp(b.name()));
+        members.arrange_by(|a, b| a.name().cmp(b.name()));
         self.depth += 1;
         let nested: Result<Vec<_>> = members.iter().map(|member| self.nested_members(member)).collect();
         self.depth -= 1;

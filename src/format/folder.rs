@@ -6,6 +6,7 @@ use std::{fs, io};
 use super::lake;
 use crate::error::{Error, Result};
 use crate::files::{DATABASE_FILE, extension};
+use crate::sorting::Arrange;
 
 /// What Spark, Hadoop, a Mac and we leave beside the data.
 const MARKERS: [&str; 8] =
@@ -30,7 +31,7 @@ pub(crate) fn event_files(folder: &Path, unlisted: &mut Vec<Error>) -> Result<Ve
     let mut files = Vec::new();
     let mut entries: Vec<_> =
         fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(Error::io("list", folder))?;
-    entries.sort_by_key(fs::DirEntry::file_name);
+    entries.arrange_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let path = entry.path();
         let is_derived = entry.file_name() == lake::INSTANCES && folder.join(lake::MARKER).exists();

@@ -1,12 +1,19 @@
 //! Work that may take longer than a frame. The window only ever polls it.
 
-use std::collections::BTreeMap;
+use std::any::Any;
+use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, channel};
 
+use foldhash::HashMap;
+
 use crate::{Error, Progress, Result};
+
+/// Of any type, so that threads and channels are compiled once, and not for each of a hundred kinds of job.
+type Answer = Box<dyn Any + Send>;
+type Work = Box<dyn FnOnce(&Progress) -> Result<Answer> + Send>;
 
 /// Starts jobs, and wakes the window when one ends.
 #[derive(Clone)]
@@ -17,7 +24,8 @@ pub(super) struct Jobs {
 
 /// A running job. Dropping it cancels it and discards its answer.
 pub(super) struct Job<T> {
-    answer: Receiver<Result<T>>,
+    answer: Receiver<Result<Answer>>,
+    kind: PhantomData<T>,
     pub progress: Progress,
 }
 
@@ -32,13 +40,19 @@ impl Jobs {
 
     /// Freeing something large takes longer than a frame.
     pub fn discard(&self, thing: impl Send + 'static) {
-        drop(self.start(move |_| {
+        let thing: Answer = Box::new(thing);
+        self.spawn(Box::new(move |_| {
             drop(thing);
-            Ok(())
+            Ok(Box::new(()))
         }));
     }
 
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Job<T> {
+        let (answer, progress) = self.spawn(Box::new(|progress| Ok(Box::new(work(progress)?))));
+        Job { answer, kind: PhantomData, progress }
+    }
+
+    fn spawn(&self, work: Work) -> (Receiver<Result<Answer>>, Progress) {
         let (sender, answer) = channel();
         let (jobs, progress) = (self.clone(), Progress::default());
         let watched = progress.clone();
@@ -50,7 +64,7 @@ impl Jobs {
             jobs.context.request_repaint();
             jobs.running.fetch_sub(1, SeqCst);
         });
-        Job { answer, progress: watched }
+        (answer, watched)
     }
 }
 
@@ -61,9 +75,9 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-impl<T> Job<T> {
+impl<T: 'static> Job<T> {
     pub fn poll(&self) -> Option<Result<T>> {
-        self.answer.try_recv().ok()
+        self.answer.try_recv().ok()?.map(|answer| answer.downcast().ok().map(|own| *own)).transpose()
     }
 
     /// Blocks. It is only for work that must not be lost when the window closes.
@@ -79,7 +93,7 @@ impl<T> Drop for Job<T> {
 }
 
 /// Takes the answer of the job in `slot`, if it has one.
-pub(super) fn finished<T>(slot: &mut Option<Job<T>>) -> Option<Result<T>> {
+pub(super) fn finished<T: 'static>(slot: &mut Option<Job<T>>) -> Option<Result<T>> {
     slot.as_ref()?.poll().inspect(|_| *slot = None)
 }
 
@@ -163,7 +177,7 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
 
 /// The rows of a long list, fetched a page at a time as they come into view.
 pub(super) struct Pages<T> {
-    pages: BTreeMap<usize, Vec<T>>,
+    pages: HashMap<usize, Vec<T>>,
     loading: Option<(usize, Job<Vec<T>>)>,
     pub error: Option<Error>,
 }
@@ -173,7 +187,7 @@ impl<T: Send + 'static> Pages<T> {
     const MOST_KEPT: usize = 32;
 
     pub fn starting_with(first: Vec<T>) -> Self {
-        Self { pages: [(0, first)].into(), loading: None, error: None }
+        Self { pages: HashMap::from_iter([(0, first)]), loading: None, error: None }
     }
 
     /// The row, or `None` while its page loads. `fetch` gets the number of the page's first row.

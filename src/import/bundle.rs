@@ -10,6 +10,7 @@ use crate::event::{Reading, Time, Zone};
 use crate::format::{LeftOut, Source, is_text_format};
 use crate::model::Shaping;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::warning::Warning;
 
 /// A date in one of these does not make it a log.
@@ -97,7 +98,7 @@ impl Intake {
             }
         }
         self.left_out.retain(|_| is_bundle);
-        self.left_out.sort_by(|a, b| a.file.cmp(&b.file));
+        self.left_out.arrange_by(|a, b| a.file.cmp(&b.file));
         errors
     }
 
@@ -140,6 +141,6 @@ pub(crate) fn files_by_format(sources: &[SampledSource]) -> Vec<(&str, Vec<&str>
         files.entry(format).or_default().push(&source.name);
     }
     let mut files = Vec::from_iter(files);
-    files.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
+    files.arrange_by_key(|(_, names)| std::cmp::Reverse(names.len()));
     files
 }

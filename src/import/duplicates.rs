@@ -9,6 +9,7 @@ use super::{BATCH_RECORDS, chunks};
 use crate::error::Result;
 use crate::format::Record;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::store::{Mark, SourceRow};
 
 /// Follows the records of a source, and keeps the marks by which it will be known again.
@@ -76,7 +77,7 @@ pub(super) fn known_beginning<'a>(
 ) -> Result<Beginning<'a>> {
     let marks = earlier.iter().flat_map(|row| row.marks.iter().map(move |mark| (*mark, row)));
     let mut candidates: Vec<_> = marks.filter(|(mark, _)| mark.first == source.first_digest).collect();
-    candidates.sort_by_key(|(mark, _)| std::cmp::Reverse((mark.records, mark.unfinished.is_some())));
+    candidates.arrange_by_key(|(mark, _)| std::cmp::Reverse((mark.records, mark.unfinished.is_some())));
     if candidates.is_empty() {
         return Ok(Beginning::default());
     }

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::model_warnings::model_warnings;
 use super::service::{Commit, CorrelationService, Delivery, EventService, IndexService, MetricService, SavingService};
 use super::shape::Shaper;
 use super::{ImportPlan, ImportReport};
 use crate::error::{Error, Result};
 use crate::event::Batch;
+use crate::parallel::ParMap;
 
 use crate::index::{InstanceIndex, Snapshot, TextIndex, TextWriter};
 use crate::metric::Remarks;
@@ -154,7 +153,7 @@ impl Pipeline {
                 self.store.read_columns(batch, self.store.read_head(batch)?, is_needed)
             };
             let run: Vec<Batch> =
-                unseen.par_iter().take(rayon::current_num_threads()).map(read).collect::<Result<_>>()?;
+                unseen.iter().take(rayon::current_num_threads()).par_map(read).collect::<Result<_>>()?;
             for batch in run {
                 self.deliver_to(BUILT_IN_SERVICES, &batch)?;
                 progress.advance(batch.len() as u64);

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use rayon::prelude::*;
-
 use super::bundle::Intake;
 use super::revise::ModelChange;
 use super::slice::Slice;
@@ -14,7 +12,9 @@ use crate::event::ImpliedSet;
 use crate::files::DATABASE_FILE;
 use crate::format::{LeftOut, Source};
 use crate::model::{Model, ModelFile, Shaping};
+use crate::parallel::ParMap;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::store::Store;
 use crate::suggest::{Choices, Tables};
 use crate::warning::Warning;
@@ -66,7 +66,7 @@ impl ImportPlan {
         }
         // Look-ups go first, so that events are made once. Then steps on one day keep the order of the process.
         let places: foldhash::HashMap<&str, usize> = order.iter().map(String::as_str).zip(0..).collect();
-        plan.sources.sort_by_cached_key(|source| {
+        plan.sources.arrange_by_key(|source| {
             let name = source.detected.source.name();
             (!model.shaping.shape_for(name).is_some_and(|shape| shape.is_lookup()), places.get(name).copied())
         });
@@ -108,7 +108,7 @@ impl ImportPlan {
         }
         let outcomes: Vec<_> = match members.as_slice() {
             [only] => vec![survey_one(only)],
-            _ => members.par_iter().map(survey_one).collect(),
+            _ => members.iter().par_map(survey_one).collect(),
         };
         for (member, outcome) in members.iter().zip(outcomes) {
             match outcome {

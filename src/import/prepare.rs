@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::event::Interner;
 use crate::format::{Record, Records};
 use crate::model::Model;
+use crate::sorting::Arrange;
 use crate::store::{Addition, Mark, RecordCounts, RejectedRecord, RowBatch, SourceRow};
 use crate::warning::Warning;
 use crate::wording::grouped;
@@ -81,7 +82,7 @@ impl Preparer {
         let skipped = (!skipped.is_empty()).then(|| interpret(&skipped).encode()).transpose()?;
         if !dropped.is_empty() {
             accepted = (0..accepted.len()).filter(|row| !dropped.contains(row)).map(|row| accepted[row]).collect();
-            rejected.sort_by_key(|record| record.line);
+            rejected.arrange_by_key(|record| record.line);
             rows = interpret(&accepted);
             extract(&mut rows.batch, extractions);
         }

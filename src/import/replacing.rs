@@ -4,7 +4,6 @@
 //! That is the usual case: an order's dates and amounts change, and its number does not.
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
 use super::Pipeline;
 use super::reshape::replaced_rows;
@@ -14,6 +13,7 @@ use crate::error::Result;
 use crate::event::MICROS_PER_DAY;
 use crate::event::Position;
 use crate::model::Linking;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::store::{RecordCounts, RowKind, SourceRow};
 
@@ -35,13 +35,13 @@ impl Pipeline {
             return Ok(false);
         }
         self.update_indexes(progress)?;
-        self.instances.correlations.par_iter_mut().for_each(Correlation::settle);
+        self.instances.correlations.iter_mut().par_for_each(Correlation::settle);
         if !self.have_successors(&events) {
             return Ok(false);
         }
         let batches = self.store.withdraw(&events, sources)?;
         let (store, index) = (&self.store, &mut self.instances);
-        index.correlations.par_iter_mut().zip(&index.model.correlations).for_each(|(correlation, spec)| {
+        index.correlations.iter_mut().zip(&index.model.correlations).par_for_each(|(correlation, spec)| {
             correlation.membership.withdraw(&events, &index.words, |event| (store.time(event), store.end(event)));
             batches.iter().for_each(|(batch, rows)| correlation.forget_ignored(&spec.linking, batch, rows));
         });
@@ -82,7 +82,7 @@ impl Pipeline {
             };
             let RecordCounts { read, added, duplicates, rejected, .. } = source.counts;
             let mut counts = RecordCounts { read, added, duplicates, rejected, ..RecordCounts::default() };
-            for (own, left) in batches.par_iter().map(find).collect::<Result<Vec<_>>>()? {
+            for (own, left) in batches.iter().par_map(find).collect::<Result<Vec<_>>>()? {
                 events.extend(own);
                 counts += left;
             }

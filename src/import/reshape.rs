@@ -2,7 +2,6 @@
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::Pipeline;
 use super::extract::extract;
@@ -10,6 +9,7 @@ use super::reinterpret::StoredRows;
 use super::shape::{Identities, ShapeTally, Shaped, Shaper, sources_with, strip, used_columns};
 use crate::error::Result;
 use crate::model::{Model, Shape};
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::store::{Addition, Due, RecordCounts, Rewrite, RowBatch, RowKind, SourceRow, Store};
 use crate::warning::Warning;
@@ -19,8 +19,8 @@ fn load_shaper(store: &Store, model: &Model, sources: &[SourceRow]) -> Result<Sh
     Shaper::new(model, sources, |source| {
         store
             .row_batches(source.id, RowKind::Shaped)?
-            .par_iter()
-            .map(|&id| store.read_rows(id))
+            .iter()
+            .par_map(|&id| store.read_rows(id))
             .collect::<Result<Vec<_>>>()
     })
 }
@@ -37,7 +37,7 @@ pub(super) fn stored_identities(
     let own = sources_with(shape, &model.shaping, sources).map(|source| store.row_batches(source.id, RowKind::Shaped));
     let ids = own.collect::<Result<Vec<_>>>()?.concat();
     let read = |&id: &i64| store.read_rows(id).map(|rows| Identities::of(&rows.batch, &rows.provenance, shape));
-    let identities = ids.par_iter().map(read).collect::<Result<_>>()?;
+    let identities = ids.iter().par_map(read).collect::<Result<_>>()?;
     Ok((ids, identities))
 }
 
@@ -161,7 +161,7 @@ impl Reshaping<'_> {
         };
         for run in Vec::from_iter((0..store.batches.len()).filter(is_plain)).chunks(rayon::current_num_threads()) {
             self.progress.check()?;
-            for (&batch, (addition, tally)) in run.iter().zip(run.par_iter().map(revise).collect::<Result<Vec<_>>>()?) {
+            for (&batch, (addition, tally)) in run.iter().zip(run.iter().par_map(revise).collect::<Result<Vec<_>>>()?) {
                 let source = store.first_source(batch)?;
                 addition.iter().try_for_each(|addition| self.rewrite.replace_batch(batch, addition))?;
                 self.tallies.entry(source).or_default().absorb(tally);
@@ -183,7 +183,7 @@ impl Reshaping<'_> {
         };
         for run in store.row_batches(source.id, RowKind::Shaped)?.chunks(rayon::current_num_threads()) {
             self.progress.check()?;
-            for (&id, (addition, holes, tally)) in run.iter().zip(run.par_iter().map(make).collect::<Result<Vec<_>>>()?)
+            for (&id, (addition, holes, tally)) in run.iter().zip(run.iter().par_map(make).collect::<Result<Vec<_>>>()?)
             {
                 self.rewrite.add_events(source, id, &addition, holes)?;
                 self.tallies.entry(source.id).or_default().absorb(tally);

@@ -4,13 +4,12 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use rayon::prelude::*;
-
 use crate::correlate::correlate;
 use crate::error::Result;
 use crate::event::{Batch, Event, Position};
 use crate::index::{BatchWords, InstanceIndex, TextWriter};
 use crate::metric::{AlertChange, Remarks};
+use crate::parallel::ParMap;
 use crate::store::Store;
 use crate::warning::Warning;
 
@@ -132,7 +131,7 @@ impl EventService for CorrelationService {
 
     fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
         let InstanceIndex { correlations, words, .. } = commit.instances;
-        correlations.par_iter_mut().for_each(|correlation| {
+        correlations.iter_mut().par_for_each(|correlation| {
             correlation.settle();
             correlation.membership.count_words(words);
         });

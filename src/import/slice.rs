@@ -7,7 +7,6 @@ mod partitions;
 mod sieve;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use self::partitions::Partition;
 pub(super) use self::sieve::Sieve;
@@ -17,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::event::{MICROS_PER_SECOND, Reading, Time, Zone};
 use crate::format::{Extent, Footer, Records, Source};
 use crate::model::Shaping;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::warning::Warning;
 use crate::wording::counted;
@@ -173,7 +173,7 @@ impl Slice {
 
     /// Gives each source its sieve, now that shapes are settled, and drops those of which nothing is left.
     pub fn apply(&mut self, sources: Vec<Surveyed>, shaping: &Shaping, progress: &Progress) -> Result<Vec<Surveyed>> {
-        let sifted: Vec<_> = sources.into_par_iter().map(|source| self.sift(source, shaping, progress)).collect();
+        let sifted: Vec<_> = sources.into_iter().par_map(|source| self.sift(source, shaping, progress)).collect();
         let mut kept = Vec::new();
         for outcome in sifted {
             let (source, warnings) = outcome?;

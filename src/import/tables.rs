@@ -1,7 +1,5 @@
 //! The first rows of sources, in memory, from which proposals are made and previews drawn.
 
-use rayon::prelude::*;
-
 use super::account::time_warnings;
 use super::bundle::is_log;
 use super::interpret::{Interpreter, TimeTally};
@@ -11,6 +9,7 @@ use super::{BATCH_RECORDS, chunks};
 use crate::error::Result;
 use crate::event::Reading;
 use crate::model::Shape;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::store::{RowBatch, SourceRow, Store};
 use crate::warning::Warning;
@@ -77,7 +76,7 @@ pub(crate) fn sample_files(sources: &[Surveyed], first_id: i64, progress: &Progr
     progress.begin("Looking for steps and keys", 0);
     let sample =
         |(number, source): (usize, &Surveyed)| sample_file(source, first_id + number as i64, most[number], progress);
-    sources.par_iter().enumerate().with_max_len(1).map(sample).collect()
+    sources.iter().enumerate().par_map(sample).collect()
 }
 
 pub(super) fn sample_file(surveyed: &Surveyed, id: i64, most: usize, progress: &Progress) -> Result<SampledSource> {
@@ -114,9 +113,9 @@ pub(crate) fn sample_store(store: &Store, progress: &Progress) -> Result<Vec<Sam
         progress.check()?;
         let stored = StoredRows::of(store, source)?;
         let read = stored
-            .par_iter()
+            .iter()
             .take(most.div_ceil(BATCH_RECORDS).max(16 / tables.len()).max(1))
-            .map(|own| own.read(store));
+            .par_map(|own| own.read(store));
         let rows: Vec<RowBatch> = read.collect::<Result<_>>()?;
         let Some(RowBatch { batch, provenance }) = rows.first() else { continue };
         let consumed = provenance.consumed.iter().map(|(name, _)| name.as_str()).filter(|name| !name.is_empty());

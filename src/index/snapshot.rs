@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
 use super::holders::KeptHolders;
 use super::{InstanceIndex, TextIndex};
 use crate::correlate::Membership;
@@ -35,7 +33,7 @@ impl Snapshot {
         }
         // Outside the lock, since a thread of the pool that waited for it could be the one that holds it.
         let mut order = Vec::from_iter(0..self.store.len() as Position);
-        order.par_sort_by_key(|&event| self.store.time(event));
+        self.store.sort_by_time(&mut order);
         self.time_order.get_or_init(|| order.into()).clone()
     }
 

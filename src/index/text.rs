@@ -17,6 +17,8 @@ use super::text_writer::schema;
 use super::{DERIVED_FOLDER, DERIVED_VERSION, Phrase, WordPattern};
 use crate::error::{Error, Result};
 use crate::event::Position;
+use crate::parallel::ParMap;
+use crate::sorting::Arrange;
 use crate::store::{Origin, Store};
 
 pub(super) const WORDS_FIELD: &str = "words";
@@ -104,7 +106,7 @@ impl TextIndex {
             found.retain(|(event, _)| (*event as usize) < self.visible_events);
             Ok(found)
         };
-        Ok(self.segments.par_iter().map(in_segment).collect::<tantivy::Result<Vec<_>>>()?.concat())
+        Ok(self.segments.iter().par_map(in_segment).collect::<tantivy::Result<Vec<_>>>()?.concat())
     }
 
     /// Of how often each event has each word. `None` if a checksum fails, which is all that vouches for the positions:
@@ -208,7 +210,7 @@ impl Segment {
         }
         // The rarest word goes first, so that the others' positions are read only where it occurs.
         let mut words: Vec<(u32, Vec<TermInfo>)> = (0..).zip(words).collect();
-        words.sort_by_key(|(_, terms)| terms.iter().map(|term| u64::from(term.doc_freq)).sum::<u64>());
+        words.arrange_by_key(|(_, terms)| terms.iter().map(|term| u64::from(term.doc_freq)).sum::<u64>());
         let mut starts: Option<Vec<(DocId, u32)>> = None;
         for (offset, terms) in &words {
             let mut candidates: Option<Vec<DocId>> =

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use rayon::prelude::*;
 use tantivy::merge_policy::LogMergePolicy;
 use tantivy::schema::{FAST, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::store::Compressor;
@@ -16,6 +15,7 @@ use super::words::{append_words, camel_case_parts};
 use crate::error::{Error, Result};
 use crate::event::{Batch, Column, TextPool};
 use crate::files::clear_folder;
+use crate::parallel::ParMap;
 use crate::store::Store;
 
 const USUAL_ROW_BYTES: usize = 192;
@@ -134,7 +134,7 @@ impl BatchWords {
         for name in batch.head.type_names.iter() {
             types.push([name].into_iter().chain(camel_case_parts(name).as_deref()));
         }
-        let dictionaries: Vec<Prepared> = batch.columns.par_iter().map(Prepared::of_column).collect();
+        let dictionaries: Vec<Prepared> = batch.columns.iter().par_map(Prepared::of_column).collect();
         let rows = (0..batch.len()).map(|_| String::with_capacity(USUAL_ROW_BYTES)).collect();
         let mut words = Self { rows, counts: vec![0; batch.len()] };
         batch.head.types.iter().enumerate().for_each(|(row, &event_type)| words.append(row, &types, event_type));

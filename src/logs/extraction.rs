@@ -12,6 +12,7 @@ use crate::event::Batch;
 use crate::import::columns_to_read;
 use crate::model::Extraction;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::store::Store;
 use crate::wording::{regex_problem, shortened};
 
@@ -150,7 +151,7 @@ impl ExtractionPreview {
         let mut values = ValueCounts::default();
         // With their bits reversed, the first few numbers are spread over the whole archive.
         let mut batches = Vec::from_iter(0..store.batches.len());
-        batches.sort_by_key(|batch| batch.reverse_bits());
+        batches.arrange_by_key(|batch| batch.reverse_bits());
         for batch in batches {
             progress.check()?;
             let is_there = |row: usize| !store.is_withdrawn(store.batches[batch].positions.start + row as u32);
@@ -161,7 +162,7 @@ impl ExtractionPreview {
         }
         preview.distinct = values.len() as u64;
         preview.examples = values.into_iter().map(|(value, (count, around))| (value, count, around)).collect();
-        preview.examples.sort_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
+        preview.examples.arrange_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
         preview.examples.truncate(MOST_EXAMPLES);
         Ok(preview)
     }

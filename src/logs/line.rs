@@ -3,10 +3,9 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use crate::error::Result;
 use crate::event::{Event, EventId, Position, Severity, Time};
+use crate::parallel::ParMap;
 use crate::patterns::header_length;
 use crate::store::Store;
 
@@ -43,7 +42,7 @@ pub struct LogLine {
 impl LogLine {
     pub(crate) fn read(store: &Store, positions: &[Position]) -> Result<Vec<Self>> {
         let events = store.events(positions)?;
-        Ok(events.par_iter().zip(positions).map(|(event, &position)| Self::new(store, position, event)).collect())
+        Ok(events.iter().zip(positions).par_map(|(event, &position)| Self::new(store, position, event)).collect())
     }
 
     pub(super) fn new(store: &Store, position: Position, event: &Event) -> Self {

@@ -11,6 +11,7 @@ use crate::event::{Position, Severity, Time, Value, Zone};
 use crate::explore::Activity;
 use crate::report::{Scale, Table};
 use crate::search::Search;
+use crate::sorting::Arrange;
 use crate::store::Store;
 use crate::wording::grouped;
 
@@ -114,7 +115,7 @@ impl StackedActivity {
         let mut shown = Vec::from_iter((0..values.len()).rev());
         if by != StackBy::Severity {
             let totals = tally(events, values.len(), |event, _| by.value_of(store, event));
-            shown.sort_by_key(|&value| (Reverse(totals[value]), values[value]));
+            shown.arrange_by_key(|&value| (Reverse(totals[value]), values[value]));
             shown.truncate(MOST_LAYERS);
         }
         let mut layer_of = vec![shown.len(); values.len()];

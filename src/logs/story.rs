@@ -8,6 +8,7 @@ use crate::export::markdown_text;
 use crate::index::Snapshot;
 use crate::report::{Scale, Subject, Table};
 use crate::search::Search;
+use crate::sorting::Arrange;
 use crate::wording::{capitalised, counted, grouped};
 
 /// So many of a case's lines are quoted.
@@ -71,7 +72,7 @@ impl Story {
     pub const HOW_TO_BEGIN: &str = "Nothing has a star or a note yet";
 
     pub fn new(snapshot: &Snapshot, name: String, mut entries: Vec<StoryEntry>) -> Self {
-        entries.sort_by_key(|entry| (entry.time.is_none(), entry.time, entry.lines.first().map(|line| line.id)));
+        entries.arrange_by_key(|entry| (entry.time.is_none(), entry.time, entry.lines.first().map(|line| line.id)));
         Self { name, entries, corrections: super::clocks::corrections(snapshot) }
     }
 

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::event::Zone;
 use crate::expr::{Binder, Evaluator, Level, truth};
 use crate::model::CorrelationSpec;
+use crate::sorting::Arrange;
 use crate::store::{FieldReader, Store};
 
 /// Stands for the whole correlation among the raised instances.
@@ -114,7 +115,7 @@ fn holds_overall(definition: &Definition, any: InstanceView<'_>) -> Result<bool>
     }
     let mut numbers: Vec<u32> = any.membership.instances().collect();
     if definition.expression.reads_in_order() {
-        numbers.sort_by_key(|&number| any.membership.start(number));
+        numbers.arrange_by_key(|&number| any.membership.start(number));
     }
     let view = |number| InstanceView { number, ..any };
     let (verdict, _) = evaluator.on_group(&definition.expression, &numbers, &view);

@@ -11,6 +11,7 @@ use super::summary::Overall;
 use crate::error::Result;
 use crate::event::{FieldRef, Position, Zone};
 use crate::expr::{Evaluator, Expression, Tallies};
+use crate::parallel::ParMap;
 use crate::store::{FieldReader, Store};
 
 /// Instances are evaluated this many at a time, which bounds the values in flight.
@@ -79,7 +80,7 @@ impl Computed {
         }
         let resume =
             |(number, tallies, events): &mut Resumption| evaluator.resume(expression, tallies, events, &view(*number));
-        let values: Vec<_> = resumptions.par_iter_mut().map(resume).collect();
+        let values: Vec<_> = resumptions.iter_mut().par_map(resume).collect();
         for ((number, tallies, _), value) in resumptions.into_iter().zip(values) {
             self.values.set(number, &value);
             self.tallies.insert(number, tallies);

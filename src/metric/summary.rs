@@ -1,9 +1,9 @@
 //! A metric over many instances.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::correlate::Membership;
+use crate::parallel::ParMap;
 
 /// The figures of one metric over a result or a whole correlation. Nulls are left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -71,7 +71,7 @@ impl Overall {
     pub fn update(&mut self, membership: &Membership, number_of: impl Fn(u32) -> Option<f64> + Sync) {
         let sections: Vec<_> = membership.sections(self.events_seen).collect();
         self.parts.resize(sections.len(), Part::EMPTY);
-        self.parts.par_iter_mut().zip(sections).filter(|(_, (has_changed, _))| *has_changed).for_each(
+        self.parts.iter_mut().zip(sections).filter(|(_, (has_changed, _))| *has_changed).par_for_each(
             |(part, (_, numbers))| {
                 *part = numbers.filter_map(&number_of).fold(Part::EMPTY, Part::with);
             },

@@ -11,6 +11,7 @@ use super::ModelFile;
 use super::table_name::is_match;
 use crate::error::Result;
 use crate::event::{MICROS_PER_SECOND, Zone, parse_span, readable_span};
+use crate::sorting::Arrange;
 
 /// Pairs in the order in which the model lists them.
 pub(crate) type Pairs = Vec<(String, String)>;
@@ -84,7 +85,7 @@ pub(super) type Mapping = BTreeMap<String, Spanned<String>>;
 /// The pairs as they stand in the file, none of them empty.
 pub(super) fn pairs(mapping: &Mapping, file: &ModelFile) -> Result<Pairs> {
     let mut entries: Vec<_> = mapping.iter().collect();
-    entries.sort_by_key(|(_, value)| value.span().start);
+    entries.arrange_by_key(|(_, value)| value.span().start);
     let pair = |(name, value): (&String, &Spanned<String>)| match value.get_ref().trim() {
         "" => {
             Err(file.error_at(value.span().start, format!("`{name}` is given no name. Write one between the quotes")))

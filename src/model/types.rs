@@ -8,6 +8,7 @@ use toml::Spanned;
 use super::ModelFile;
 use crate::error::Result;
 use crate::event::{Family, Kind};
+use crate::sorting::Arrange;
 use crate::wording::unknown;
 
 #[derive(Deserialize)]
@@ -101,7 +102,7 @@ impl Types {
                 types.families.push(Family { name: name.clone(), members, is_virtual: own.of.is_some() });
             }
         }
-        types.families.sort_by_key(|family| family.members.len());
+        types.families.arrange_by_key(|family| family.members.len());
         Ok(types)
     }
 }

@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Pages;
 use super::page::Extent;
 use crate::error::{Error, Result};
+use crate::parallel::ParMap;
 
 const PREFIX: &str = "pages-";
 /// Outdated pages may take a quarter of what the others do, and this much more, before a new file is begun.
@@ -58,7 +59,7 @@ impl PageFile {
     fn append(&mut self, path: &Path, mut pages: Pages<'_>) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 18, File::options().create(true).append(true).open(path)?);
         for run in pages.chunks_mut(RUN) {
-            let packed: Vec<Vec<u8>> = run.par_iter_mut().map(|page| page.pack()).collect();
+            let packed: Vec<Vec<u8>> = run.iter_mut().par_map(|page| page.pack()).collect();
             for (page, bytes) in run.iter_mut().zip(packed) {
                 out.write_all(&bytes)?;
                 page.stored().extent =

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::mask::VALUE;
 use super::variables::{Token, find_variables};
 use crate::event::{Interner, TextPool};
+use crate::sorting::Arrange;
 
 /// How a pattern shows what varies.
 pub(crate) const WILDCARD: &str = "<*>";
@@ -57,7 +58,7 @@ fn wording(forms: &[Vec<&str>]) -> String {
 
 /// What the texts begin and end with, in whole words, and a value for the rest.
 fn generalised(mut texts: Vec<&str>) -> String {
-    texts.sort_unstable_by_key(|text| (text.len(), *text));
+    texts.arrange_by_key(|text| (text.len(), *text));
     texts.dedup();
     let is_in_token = |c: char| c.is_alphanumeric() || c == VALUE || "_-./".contains(c);
     let shortest = texts[0];

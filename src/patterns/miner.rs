@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::form_table::FormIndex;
@@ -13,6 +12,7 @@ use super::message::push_form;
 use super::roles::{MessagePlace, Roles};
 use crate::event::{Batch, Interner, Position, Reading, Severity, TextPool};
 use crate::paged::{Page, Paged, Pages};
+use crate::parallel::ParMap;
 
 /// The pattern of the messages for whose forms there was no more room.
 pub(crate) const OTHER_MESSAGES: &str = "(other messages)";
@@ -79,7 +79,7 @@ impl Miner {
         let piece = |&start: &usize| reduce(batch, start..rows.end.min(start + PIECE), &roles, &index);
         let pieces: Vec<_> = match starts.as_slice() {
             [only] => vec![piece(only)],
-            _ => starts.par_iter().map(piece).collect(),
+            _ => starts.iter().par_map(piece).collect(),
         };
         let mut field_of_column = vec![0; batch.columns.len()];
         for (reduced, new_forms) in pieces {

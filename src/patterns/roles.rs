@@ -3,6 +3,7 @@
 use super::words::is_http_method;
 use crate::event::{Batch, Column, Entry, Reading, Severity};
 use crate::format::{is_text_format, plain_name};
+use crate::sorting::Arrange;
 
 // Names are compared in lower case and without punctuation. The likeliest stands first.
 #[rustfmt::skip]
@@ -92,7 +93,7 @@ impl<'a> Roles<'a> {
             let with_name = |wanted: &&str| {
                 let mut found =
                     Vec::from_iter((0..names.len()).filter(|&own| [&*plain[own], names[own]].contains(wanted)));
-                found.sort_by_key(|&own| names[own]);
+                found.arrange_by_key(|&own| names[own]);
                 found
             };
             Vec::from_iter(wanted.iter().flat_map(with_name))
@@ -121,7 +122,7 @@ impl<'a> Roles<'a> {
 
         let is_status = |own: &usize| STATUS_ENDINGS.iter().any(|ending| plain[*own].ends_with(ending));
         let mut statuses = Vec::from_iter((0..names.len()).filter(is_status));
-        statuses.sort_by_key(|&own| names[own]);
+        statuses.arrange_by_key(|&own| names[own]);
 
         let is_span = ["OTLP spans", "Jaeger", "Zipkin"].contains(&layout);
         let span_status = |text: &str| match text.to_ascii_lowercase().trim_start_matches("status_code_") {

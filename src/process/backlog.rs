@@ -2,17 +2,17 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-
 use super::backlog_chart::bound_text;
 use super::counting::runs;
 use crate::chart::{TimeScale, bulk};
 use crate::error::{Error, Result};
 use crate::event::{Time, Zone};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::report::InstanceId;
 use crate::search::{Refinement, StepRule, Steps, Test, final_steps, is_closed, open_period};
+use crate::sorting::Arrange;
 use crate::wording::{first_few, unknown};
 
 const MOST_PERIODS: usize = 120;
@@ -115,7 +115,7 @@ impl Backlog {
                 });
             }
         }
-        open.sort_by_key(|case| (case.idle_since.is_none(), case.idle_since));
+        open.arrange_by_key(|case| (case.idle_since.is_none(), case.idle_since));
         let finishes =
             membership.instances().filter_map(|own| membership.end(own).latest(membership.finish(own)).get());
         let as_of = bulk(finishes.collect::<Vec<_>>().iter().copied()).map(|(_, latest)| latest);
@@ -179,12 +179,12 @@ fn judge_steps(
         Ok(halves)
     };
     let mut halves = vec![[Finality::default(); 2]; count];
-    for of_run in runs(&Vec::from_iter(membership.instances())).map(of_run).collect::<Result<Vec<_>>>()? {
+    for of_run in runs(&Vec::from_iter(membership.instances())).par_map(of_run).collect::<Result<Vec<_>>>()? {
         halves.as_flattened_mut().iter_mut().zip(of_run.into_flattened()).for_each(|(all, own)| all.add(own));
     }
     let mut occurring: Vec<_> = (0..).zip(halves).filter(|(_, [older, newer])| older.cases + newer.cases > 0).collect();
     let ends = closing_steps(&occurring);
-    occurring.sort_by_key(|&(label, [older, newer])| {
+    occurring.arrange_by_key(|&(label, [older, newer])| {
         (!ends.contains(&label), Reverse(older.cases + newer.cases), steps.labels.names.get(label))
     });
     Ok(occurring.into_iter().map(|(label, _)| (label, ends.contains(&label))).collect())
@@ -198,7 +198,7 @@ fn closing_steps(steps: &[(u32, [Finality; 2])]) -> Vec<u32> {
     let ending_at = |steps: &[(u32, [Finality; 2])]| steps.iter().map(|(_, [older, _])| older.as_last).sum::<u64>();
     let all = ending_at(steps);
     if !ends.is_empty() && ending_at(&ends) * 3 < all * 2 {
-        others.sort_by_key(|(_, [older, _])| older.as_last);
+        others.arrange_by_key(|(_, [older, _])| older.as_last);
         while ending_at(&ends) * 4 < all * 3 {
             ends.extend(others.pop());
         }

@@ -4,23 +4,24 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::{Flow, FlowEdge, FlowNode, Variant};
 use crate::error::Result;
 use crate::event::{Calendar, OptionalTime, Time};
 use crate::expr::{FlowStep, percentile};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::search::{StepRule, Steps};
+use crate::sorting::Arrange;
 use crate::wording::counted;
 
 /// Fewer cases than this are not worth another core.
 const SHORTEST_RUN: usize = 16;
 
 /// One run for each core, in order. Joining the runs' results in that order gives the same sums on any machine.
-pub(super) fn runs(numbers: &[u32]) -> rayon::slice::Chunks<'_, u32> {
-    numbers.par_chunks(numbers.len().div_ceil(rayon::current_num_threads()).max(SHORTEST_RUN))
+pub(super) fn runs(numbers: &[u32]) -> std::slice::Chunks<'_, u32> {
+    numbers.chunks(numbers.len().div_ceil(rayon::current_num_threads()).max(SHORTEST_RUN))
 }
 
 /// Some lengths of time, summed up in seconds. Each figure is `None` if there are none.
@@ -161,7 +162,7 @@ impl<'a> FlowCounter<'a> {
             }
             Ok(tallies)
         };
-        let tallies: Vec<Tallies> = runs(numbers).map(of_run).collect::<Result<_>>()?;
+        let tallies: Vec<Tallies> = runs(numbers).par_map(of_run).collect::<Result<_>>()?;
         Ok(self.flow_of(tallies.into_iter().reduce(Tallies::joined).unwrap_or_default()))
     }
 
@@ -204,7 +205,7 @@ impl<'a> FlowCounter<'a> {
     fn flow_of(&self, tallies: Tallies) -> Flow {
         let names = &self.steps.labels.names;
         let mut nodes: Vec<_> = (0..).zip(tallies.nodes).filter(|(_, tally)| tally.occurrences.count > 0).collect();
-        nodes.sort_by_key(|(label, tally)| (Reverse(tally.occurrences.count), names.get(*label)));
+        nodes.arrange_by_key(|(label, tally)| (Reverse(tally.occurrences.count), names.get(*label)));
         let mut place = vec![0; names.len()];
         nodes.iter().enumerate().for_each(|(index, (label, _))| place[*label as usize] = index);
         let node = |(label, StepTally { occurrences, wait_before, starts, ends }): (u32, StepTally)| {

@@ -13,6 +13,7 @@ use crate::index::Snapshot;
 use crate::model::Label;
 use crate::progress::Progress;
 use crate::search::{Refinement, StepRule, Test};
+use crate::sorting::Arrange;
 use crate::wording::first_few;
 
 /// How the hits of one correlation run. Each list has the most frequent first.
@@ -139,7 +140,7 @@ impl Flow {
     pub(crate) fn costliest_waits(&self) -> Vec<usize> {
         let total = |edge: usize| self.edges[edge].wait_total_seconds.unwrap_or(0.0);
         let mut edges: Vec<usize> = (0..self.edges.len()).filter(|&edge| total(edge) > 0.0).collect();
-        edges.sort_by(|&a, &b| total(b).total_cmp(&total(a)));
+        edges.arrange_by(|&a, &b| total(b).total_cmp(&total(a)));
         edges
     }
 
@@ -162,8 +163,8 @@ impl Flow {
     /// Ties go by name, so that the order does not depend on how the events arrived.
     pub(super) fn sort(&mut self) {
         let name = |node: usize| self.nodes[node].name.as_str();
-        self.edges.sort_by_key(|edge| (Reverse(edge.count), name(edge.from), name(edge.to)));
-        self.variants.sort_by(|a, b| {
+        self.edges.arrange_by_key(|edge| (Reverse(edge.count), name(edge.from), name(edge.to)));
+        self.variants.arrange_by(|a, b| {
             let names = |variant: &'_ Variant, index: usize| variant.steps.get(index).map(|&step| name(step as usize));
             let difference = a.steps.iter().zip(&b.steps).take_while(|(a, b)| a == b).count();
             b.count.cmp(&a.count).then_with(|| names(a, difference).cmp(&names(b, difference)))

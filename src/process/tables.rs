@@ -12,6 +12,7 @@ use crate::expr::STEP_SEPARATOR;
 use crate::index::Snapshot;
 use crate::report::{RowSource, Scale, Subject, Table};
 use crate::search::{Refinement, Search, Sort, StepRule};
+use crate::sorting::Arrange;
 use crate::wording::unknown;
 
 /// Attributes that may say who did a step, the likeliest first, without case and separators.
@@ -293,7 +294,7 @@ fn sort_places(places: &mut Vec<usize>, columns: &[Column<'_>], sort: &Sort) -> 
     let found = names_matching(&sort.name, names.clone()).first().copied();
     let column = &columns[found.ok_or_else(|| Error::Request(unknown("column", &sort.name, names)))? as usize];
     let mut keyed: Vec<_> = places.iter().map(|&place| ((column.cell)(place), place)).collect();
-    keyed.sort_by(|(a, _), (b, _)| {
+    keyed.arrange_by(|(a, _), (b, _)| {
         a.is_null().cmp(&b.is_null()).then_with(|| if sort.descending { b.sort_order(a) } else { a.sort_order(b) })
     });
     *places = keyed.into_iter().map(|(_, place)| place).collect();

@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-
 use super::table::ColumnBinder;
 use super::{InstanceId, Scale, Subject, Table};
 use crate::error::Result;
@@ -11,7 +9,9 @@ use crate::event::{Value, Zone};
 use crate::expr::{Evaluator, Level};
 use crate::index::Snapshot;
 use crate::model::AlertSpec;
+use crate::parallel::ParMap;
 use crate::search::{Outcome, Search, Unit};
+use crate::sorting::Arrange;
 
 type Row = (Vec<Value<'static>>, Option<Subject>);
 
@@ -35,7 +35,7 @@ pub(crate) fn raised_alerts(snapshot: &Snapshot, among: Option<&Outcome>, zone: 
             )?);
         }
     }
-    rows.sort_by_key(|(_, subject)| subject.is_some());
+    rows.arrange_by_key(|(_, subject)| subject.is_some());
     let columns = ["alert", "keys", "values", "start", "correlation", "when"].map(|name| (name, Scale::Plain));
     Ok(Table::of_rows(&columns, rows, &Search { zone: zone.clone(), ..Search::default() }))
 }
@@ -57,8 +57,8 @@ fn rows_of(
 
     let mut numbers: Vec<u32> =
         if raised == [None] { membership.instances().collect() } else { raised.iter().flatten().copied().collect() };
-    numbers.sort_by_key(|&number| membership.start(number));
-    raised.sort_by_key(|number| Reverse(number.and_then(|number| membership.start(number).get())));
+    numbers.arrange_by_key(|&number| membership.start(number));
+    raised.arrange_by_key(|number| Reverse(number.and_then(|number| membership.start(number).get())));
     let reader = unit.reader(snapshot, &numbers, binder.fields())?;
     // The zone in which the condition was judged.
     let (evaluator, view) = (Evaluator::new(&reader, &Zone::UTC), |number| unit.view(snapshot, number));
@@ -81,5 +81,5 @@ fn rows_of(
         ];
         (cells, instance.map(Subject::Instance))
     };
-    Ok(raised.into_par_iter().map(row).collect())
+    Ok(raised.into_iter().par_map(row).collect())
 }

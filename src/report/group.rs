@@ -1,7 +1,6 @@
 //! Grouped tables: a row for each group of hits, and columns for its measures.
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::partition::{GroupValues, last_labels};
 use super::table::ColumnBinder;
@@ -10,7 +9,9 @@ use crate::error::{Error, Result};
 use crate::event::{Value, Zone};
 use crate::expr::{Evaluator, Expression, Level, group_order, split_name};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::search::{Hits, Refinement, Sort, Unit};
+use crate::sorting::Arrange;
 use crate::wording::{grouped, unknown};
 
 const MOST_PIVOT_VALUES: usize = 1000;
@@ -78,7 +79,7 @@ impl Groups {
         let in_order = |numbers: &fixedbitset::FixedBitSet| {
             let mut numbers: Vec<u32> = numbers.ones().map(|number| number as u32).collect();
             if measures.iter().any(|(measure, _)| measure.reads_in_order()) {
-                numbers.par_sort_by_key(|&number| unit.start(snapshot, number));
+                unit.sort_by_start(snapshot, &mut numbers);
             }
             numbers
         };
@@ -133,7 +134,7 @@ impl Groups {
         };
         // Measures without groups give one row, even over no hits.
         let total = (by.is_empty() || request.totals).then_some(None);
-        let mut rows: Vec<Row> = row_order.into_par_iter().map(Some).chain(total).map(row).collect();
+        let mut rows: Vec<Row> = row_order.into_iter().map(Some).chain(total).par_map(row).collect();
         request.sort.iter().try_for_each(|sort| sort_rows(&mut rows, sort, &binder.columns))?;
         let of_measures = evaluators.iter().zip(names).filter_map(|(own, name)| own.caveat(name.trim()));
         let caveats = evaluator.caveat("the groups' values").into_iter().chain(of_measures).collect();
@@ -252,7 +253,7 @@ fn sort_rows(rows: &mut [Row], sort: &Sort, columns: &[TableColumn]) -> Result<(
         .clone()
         .position(|name| name == sort.name)
         .ok_or_else(|| Error::Request(unknown("column", &sort.name, names)))?;
-    rows.par_sort_by(|one, other| {
+    rows.par_arrange_by(|one, other| {
         let (a, b) = (&one.cells[column], &other.cells[column]);
         (one.is_total, a.is_null()).cmp(&(other.is_total, b.is_null())).then(if sort.descending {
             group_order(b, a)

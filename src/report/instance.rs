@@ -12,6 +12,7 @@ use crate::expr::Instance;
 use crate::index::Snapshot;
 use crate::model::{BUILT_IN_METRICS, Linking};
 use crate::search::{Rank, Unit};
+use crate::sorting::Arrange;
 use crate::wording::first_few;
 
 /// A hit's steps show this many of its first events.
@@ -318,7 +319,7 @@ pub(crate) fn find_instances(snapshot: &Snapshot, correlation: usize, key: &str)
             parts.flat_map(|part| membership.instances_of(part.members()[0])).copied().collect()
         }
     };
-    numbers.sort_by_key(|&number| (membership.start(number), number));
+    numbers.arrange_by_key(|&number| (membership.start(number), number));
     numbers.dedup();
     numbers.into_iter().map(|number| InstanceId { correlation, number }).collect()
 }

@@ -1,6 +1,5 @@
 //! A metric at the result level beside the overall level.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::event::{Value, Zone, readable_span};
@@ -8,6 +7,7 @@ use crate::expr::{Expression, Figure, Instance};
 use crate::index::Snapshot;
 use crate::metric::Summary;
 use crate::model::{BUILT_IN_METRICS, Headline, Threshold};
+use crate::parallel::ParMap;
 use crate::search::{Outcome, Unit};
 
 /// What the numbers of a metric or a column stand for.
@@ -195,9 +195,9 @@ pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome) -> Vec<Metri
             let result = (!is_everything).then(|| snapshot.summarise(correlation, metric, hits.iter()));
             MetricLevels::of(snapshot, correlation, metric, result)
         };
-        Vec::from_iter((BUILT_IN_METRICS.len()..names.len()).chain(built_in)).into_par_iter().map(levels).collect()
+        (BUILT_IN_METRICS.len()..names.len()).chain(built_in).par_map(levels).collect()
     };
-    outcome.hits.par_iter().flat_map_iter(of_hits).collect()
+    outcome.hits.iter().par_map(of_hits).flatten().collect()
 }
 
 #[cfg(test)]

@@ -3,13 +3,13 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use rayon::prelude::*;
-
 use crate::error::Result;
 use crate::event::{Field, FieldRef, Interner, Kind, OptionalTime, Value};
 use crate::expr::group_order;
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::search::Unit;
+use crate::sorting::Arrange;
 
 /// Hits are grouped this many at a time by each thread, which then only has to agree on the distinct values.
 const CHUNK: usize = 1 << 12;
@@ -51,7 +51,7 @@ impl GroupValues {
             (local, groups)
         };
         let mut all = Vec::with_capacity(numbers.len());
-        for (local, groups) in numbers.par_chunks(CHUNK).map(of_chunk).collect::<Vec<_>>() {
+        for (local, groups) in numbers.chunks(CHUNK).par_map(of_chunk) {
             let shared: Vec<u32> =
                 local.labels.iter().zip(local.values).map(|(label, values)| self.number(label, || values)).collect();
             all.extend(groups.into_iter().map(|group| shared[group as usize]));
@@ -92,7 +92,7 @@ impl GroupValues {
     /// The numbers of the groups so far, in the order of their values.
     pub fn in_order(&self) -> Vec<u32> {
         let mut order: Vec<u32> = (0..self.values.len() as u32).collect();
-        order.par_sort_by(|&a, &b| {
+        order.par_arrange_by(|&a, &b| {
             let mut orders =
                 self.values[a as usize].iter().zip(&self.values[b as usize]).map(|(a, b)| group_order(a, b));
             orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)

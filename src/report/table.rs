@@ -5,7 +5,6 @@ mod binder;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::binder::ColumnBinder;
@@ -15,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::event::{FieldRef, Value, Zone};
 use crate::expr::{Evaluator, Expression, quote_name};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::search::{Hits, Refinement, Search, Sort, Unit};
 
 /// Rows of single hits are computed only when asked for, so only the first are checked for text among numbers.
@@ -299,7 +299,7 @@ impl Listing {
                 .map(|expression| evaluator.on_instance(expression, &self.unit.view(snapshot, number)).into_owned());
             identity.into_iter().chain(values).collect()
         };
-        Ok(numbers.par_iter().map(row).collect())
+        Ok(numbers.iter().par_map(row).collect())
     }
 
     /// `texts` are those of its expressions, if the user chose them.

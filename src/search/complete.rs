@@ -11,6 +11,7 @@ use crate::event::{BuiltIn, Field, FieldRef, Kind};
 use crate::expr::{Spelling, quote_name, spellings};
 use crate::index::Snapshot;
 use crate::index::words::words_keeping;
+use crate::sorting::Arrange;
 
 const MOST_OFFERED: usize = 8;
 /// A short prefix of an id has millions of words and values behind it; the commonest of this many are offered.
@@ -72,7 +73,7 @@ pub(crate) fn begins(name: &str, typed: &str) -> bool {
 }
 
 pub(crate) fn best(mut offers: Vec<Completion>, replaces: Range<usize>, typed: &str) -> Completions {
-    offers.sort_by(|a, b| (a.kind, Reverse(a.count), &a.label).cmp(&(b.kind, Reverse(b.count), &b.label)));
+    offers.arrange_by(|a, b| (a.kind, Reverse(a.count), &a.label).cmp(&(b.kind, Reverse(b.count), &b.label)));
     let mut seen = foldhash::HashSet::default();
     offers.retain(|offer| !offer.text.eq_ignore_ascii_case(typed) && seen.insert(offer.text.to_lowercase()));
     offers.truncate(MOST_OFFERED);
@@ -134,7 +135,7 @@ pub(crate) fn complete_query(snapshot: &Snapshot, query: &str, cursor: usize) ->
         _ => format!("{name}="),
     };
     let mut offers = names(snapshot, 0..snapshot.model().correlations.len(), typed, spell);
-    offers.sort_by_key(|offer| (offer.kind, Reverse(offer.count)));
+    offers.arrange_by_key(|offer| (offer.kind, Reverse(offer.count)));
     offers.truncate(MOST_OFFERED - 3);
     if let ([prefix], true) = (words_keeping(typed, &[]).as_slice(), typed.chars().all(char::is_alphanumeric)) {
         let mut words: HashMap<String, u64> = HashMap::default();

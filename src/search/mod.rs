@@ -25,7 +25,6 @@ mod values;
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 pub(crate) use self::caveats::{last_value_caveats, repeated_row_caveat};
 pub use self::complete::{Completion, CompletionKind, Completions};
@@ -45,6 +44,7 @@ pub(crate) use self::values::HitValues;
 use crate::error::Result;
 use crate::event::{Event, Value};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 
 /// All hits of one unit.
 pub(crate) struct Hits {
@@ -156,8 +156,8 @@ pub(crate) fn search(snapshot: &Snapshot, search: &Search) -> Result<Outcome> {
             let favoured = relevance::Favoured::new(snapshot, &search.favour, &outcome.matched_events)?;
             outcome
                 .hits
-                .par_iter_mut()
-                .for_each(|hits| hits.sort_keys = relevance::sort_keys(snapshot, &plan, &favoured, hits))
+                .iter_mut()
+                .par_for_each(|hits| hits.sort_keys = relevance::sort_keys(snapshot, &plan, &favoured, hits))
         }
     }
     Ok(outcome)
@@ -201,7 +201,7 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
         filters.apply(snapshot, unit, &mut numbers);
         Ok(Hits { unit, count: numbers.count_ones(..), numbers, sort_keys: Vec::new() })
     };
-    let mut hits: Vec<Hits> = units.par_iter().map(of_unit).collect::<Result<_>>()?;
+    let mut hits: Vec<Hits> = units.iter().par_map(of_unit).collect::<Result<_>>()?;
     search.refinements.iter().try_for_each(|refinement| refinement.apply(snapshot, &mut hits, &search.zone))?;
     let (mut hints, mut scopes) = (parsed.hints, Vec::new());
     if let Some(scope) = scope {

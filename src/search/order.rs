@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::event::{BuiltIn, Severity, Value, Zone};
 use crate::expr::quote_name;
 use crate::index::Snapshot;
+use crate::sorting::Arrange;
 
 use crate::wording::unknown;
 
@@ -146,7 +147,7 @@ fn ascending_keys(values: &[Value<'_>], are_severities: bool) -> Vec<Option<i64>
         return values.iter().map(|value| Some(severity(value)? as i64)).collect();
     }
     let mut order: Vec<usize> = (0..values.len()).filter(|&index| !values[index].is_null()).collect();
-    order.par_sort_unstable_by(|&a, &b| values[a].sort_order(&values[b]));
+    order.par_arrange_by(|&a, &b| values[a].sort_order(&values[b]));
     let mut keys = vec![None; values.len()];
     for (key, equal) in (0..).zip(order.chunk_by(|&a, &b| values[a].sort_order(&values[b]).is_eq())) {
         equal.iter().for_each(|&index| keys[index] = Some(key));

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::condition::Condition;
 use super::query::{Query, Target};
@@ -15,6 +14,7 @@ use crate::event::{MICROS_PER_SECOND, OptionalTime, Position, Zone, unit_seconds
 use crate::expr::{Instance, truth};
 use crate::index::{Occurrences, Snapshot};
 use crate::paged::Paged;
+use crate::parallel::ParMap;
 
 /// From so many alternatives on, those of one kind share a pass over the events.
 const LONG_LIST: usize = 16;
@@ -40,7 +40,7 @@ pub(super) struct Leaf {
 impl Plan {
     pub fn new(snapshot: &Snapshot, query: &Query) -> Result<Self> {
         let store = &snapshot.store;
-        let all = |parts: &[Query]| parts.par_iter().map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>();
+        let all = |parts: &[Query]| parts.iter().par_map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>();
         Ok(match query {
             Query::All => Self::All,
             Query::Words(phrase) => {
@@ -65,8 +65,8 @@ impl Plan {
                 let unwanted =
                     parts.iter().filter_map(|part| if let Query::Not(inner) = part { Some(&**inner) } else { None });
                 let none_of = Self::Not(Self::any_of(snapshot, unwanted)?.into());
-                let wanted = parts.par_iter().filter(|part| !matches!(part, Query::Not(_)));
-                Self::And(wanted.map(|part| Self::new(snapshot, part)).chain([Ok(none_of)]).collect::<Result<_>>()?)
+                let wanted = parts.iter().filter(|part| !matches!(part, Query::Not(_)));
+                Self::And(wanted.par_map(|part| Self::new(snapshot, part)).chain([Ok(none_of)]).collect::<Result<_>>()?)
             }
             Query::Or(parts) if parts.len() >= LONG_LIST => Self::any_of(snapshot, parts.iter())?,
             Query::And(parts) => Self::And(all(parts)?),
@@ -93,12 +93,12 @@ impl Plan {
                 other => others.push(other),
             }
         }
-        let occurrences = phrases.par_iter().map(|phrase| snapshot.text.find(phrase)).collect::<Result<Vec<_>>>()?;
+        let occurrences = phrases.iter().par_map(|phrase| snapshot.text.find(phrase)).collect::<Result<Vec<_>>>()?;
         let mut plans = vec![Self::Leaf(Leaf { events: holding(snapshot, &occurrences), occurrences, metrics: None })];
         for (target, list) in lists.into_values() {
             plans.push(Self::Leaf(Leaf::of_field(snapshot, target, &Condition::AnyOf(list.into()))?));
         }
-        plans.extend(others.par_iter().map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>()?);
+        plans.extend(others.iter().par_map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>()?);
         Ok(Self::Or(plans))
     }
 

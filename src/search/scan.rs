@@ -7,6 +7,7 @@ use super::condition::Condition;
 use crate::error::Result;
 use crate::event::{Column, Field, FieldRef, Kind, Value, is_named};
 use crate::index::words::camel_case_parts;
+use crate::parallel::ParMap;
 use crate::store::Store;
 
 /// The events for which `test`, given an event's position, is true.
@@ -72,7 +73,7 @@ pub(super) fn events_satisfying(store: &Store, field: &FieldRef, condition: &Con
                 }
                 Ok(events)
             };
-            let found = (0..store.batches.len()).into_par_iter().map(in_batch).collect::<Result<Vec<_>>>()?;
+            let found = (0..store.batches.len()).par_map(in_batch).collect::<Result<Vec<_>>>()?;
             let mut events = FixedBitSet::with_capacity(store.len());
             events.extend(found.iter().flatten().map(|&event| event as usize));
             Ok(events)
@@ -115,7 +116,7 @@ impl SpacedValues {
                         columns.iter().flat_map(|column| (0..column.code_count()).map(|code| column.text(code)));
                     Ok(texts.filter_map(hash).collect())
                 };
-                (0..store.batches.len()).into_par_iter().map(in_batch).collect::<Result<Vec<Vec<u64>>>>()?.concat()
+                (0..store.batches.len()).par_map(in_batch).collect::<Result<Vec<Vec<u64>>>>()?.concat()
             }
         };
         hashes.par_sort_unstable();

@@ -1,6 +1,7 @@
 //! What one hit is: an event, or an instance of one correlation.
 
 use fixedbitset::FixedBitSet;
+use rayon::slice::ParallelSliceMut;
 
 use super::Rank;
 use crate::error::Result;
@@ -41,6 +42,11 @@ impl Unit {
             Self::Event => snapshot.store.time(number),
             Self::Instance(correlation) => snapshot.membership(correlation).start(number),
         }
+    }
+
+    /// Hits with equal starts keep their order.
+    pub fn sort_by_start(self, snapshot: &Snapshot, numbers: &mut [u32]) {
+        numbers.par_sort_by_key(|&number| self.start(snapshot, number));
     }
 
     /// The first and the last time of its events, if any has one.

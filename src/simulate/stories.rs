@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::shipment::{DAY, HOUR, Minute, Order, date};
+use crate::sorting::Arrange;
 
 /// Ids that the stories name, which no other order may take.
 pub(super) const RESERVED_IDS: [i64; 7] = [714_170, 860_543, 137_624, 306_717, 20_475, 20_111, 20_214];
@@ -28,7 +29,7 @@ pub(super) fn planted(loggers: i64, random: &mut Rng) -> Vec<Order> {
     planter.broken_logger();
     planter.claim();
     planter.thief();
-    planter.orders.sort_by_key(|order| order.demanded);
+    planter.orders.arrange_by_key(|order| order.demanded);
     planter.orders
 }
 

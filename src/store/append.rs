@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +10,7 @@ use super::seal::Seal;
 use super::{RejectedRecord, SourceRow, Store, codec, database, sources};
 use crate::error::{Error, Result};
 use crate::event::{Batch, Column, ColumnOrigin, Interner, Position};
+use crate::parallel::ParMap;
 use crate::progress::lock;
 
 /// Instance numbers share 32 bits with a flag.
@@ -67,7 +67,7 @@ pub(crate) struct Addition {
 
 impl Addition {
     pub fn new(batch: Batch, provenance: &Provenance, rejected: Vec<RejectedRecord>) -> Result<Self> {
-        let columns = batch.columns.par_iter().map(codec::encode).collect::<Result<_>>()?;
+        let columns = batch.columns.iter().par_map(codec::encode).collect::<Result<_>>()?;
         let (head, provenance) = (codec::encode(&batch.head)?, codec::encode(provenance)?);
         Ok(Self { head, provenance, columns, batch, rejected, ..Self::default() })
     }

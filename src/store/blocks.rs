@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rusqlite::{OptionalExtension, Params, Row};
 
 use super::append::{BatchRow, Parts};
@@ -11,6 +10,7 @@ use super::codec::decode_sound;
 use super::{Provenance, Store, StoredBatch, database};
 use crate::error::{Error, Result};
 use crate::event::{Batch, BatchHead, Column, Position};
+use crate::parallel::ParMap;
 use crate::progress::lock;
 
 pub(super) const SELECT_ROWS: &str = "SELECT id, source, first_event, head, weight, parts, place, holes FROM batches";
@@ -121,9 +121,9 @@ impl Store {
         head: BatchHead,
         is_needed: impl Fn(&str) -> bool + Sync,
     ) -> Result<Batch> {
-        let names = head.columns.par_iter().map(|column| column.name.as_str()).enumerate();
+        let names = head.columns.iter().map(|column| column.name.as_str()).enumerate();
         let columns =
-            names.map(
+            names.par_map(
                 |(number, name)| {
                     if is_needed(name) { self.read_column(batch, number, name) } else { Ok(Column::default()) }
                 },

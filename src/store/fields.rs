@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::Store;
 use crate::error::Result;
 use crate::event::{Column, Field, FieldRef, Position, Time, Value};
 use crate::expr::EventData;
+use crate::parallel::ParMap;
 
 /// The columns of one field in one batch: one, or several whose names differ only in case.
 #[derive(Default)]
@@ -63,7 +63,7 @@ impl<'a> FieldReader<'a> {
             };
             fields.iter().filter(|_| is_wanted).map(load_field).collect()
         };
-        let columns = wanted.par_iter().enumerate().map(load_batch).collect::<Result<_>>()?;
+        let columns = wanted.iter().enumerate().par_map(load_batch).collect::<Result<_>>()?;
         let types_with = |field: &FieldRef| {
             let has = |own: &[u32]| match &field.field {
                 Field::Attribute(attributes) => {

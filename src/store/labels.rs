@@ -9,6 +9,8 @@ use rayon::prelude::*;
 use super::Store;
 use crate::error::{Error, Result};
 use crate::event::{BuiltIn, Column, Field, FieldRef, Interner, Kind, Position};
+use crate::parallel::ParMap;
+use crate::sorting::Arrange;
 use crate::wording::unknown;
 
 const NONE: u32 = u32::MAX;
@@ -56,7 +58,7 @@ impl Labels {
         };
         for run in (0..store.batches.len()).filter(is_wanted).collect::<Vec<_>>().chunks(RUN) {
             let loaded =
-                run.par_iter().map(|&batch| store.field_columns(batch, attributes)).collect::<Result<Vec<_>>>()?;
+                run.iter().par_map(|&batch| store.field_columns(batch, attributes)).collect::<Result<Vec<_>>>()?;
             for (&batch, columns) in run.iter().zip(loaded) {
                 let first = store.batches[batch].positions.start as usize;
                 for (index, column) in columns.0.iter().enumerate() {
@@ -129,7 +131,7 @@ impl Store {
         found.retain(|&own| !self.is_log() || !self.is_message_field(self.catalog.attributes.get(own)));
         found.sort_unstable();
         if found.len() > most {
-            found.sort_by_key(|&attribute| Reverse(uses[attribute as usize].events));
+            found.arrange_by_key(|&attribute| Reverse(uses[attribute as usize].events));
             found.truncate(most);
         }
         let named = |attribute| {

@@ -25,7 +25,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
-use rayon::prelude::*;
+use rayon::slice::ParallelSliceMut;
 use rusqlite::Connection;
 
 pub(crate) use append::{Addition, Provenance};
@@ -47,6 +47,7 @@ use self::withdrawn::Withdrawn;
 use crate::error::{Error, Result};
 use crate::event::{BuiltIn, Catalog, Column, Event, EventId, OptionalTime, Position};
 use crate::paged::Paged;
+use crate::parallel::ParMap;
 use crate::patterns::Miner;
 use crate::progress::lock;
 use crate::wording::{counted, grouped};
@@ -166,6 +167,11 @@ impl Store {
         self.times[event as usize]
     }
 
+    /// Events with equal times keep their order, and the untimed go last.
+    pub fn sort_by_time(&self, events: &mut [Position]) {
+        events.par_sort_by_key(|&event| self.time(event));
+    }
+
     pub fn end(&self, event: Position) -> OptionalTime {
         self.ends.get(event as usize).unwrap_or(OptionalTime::NONE)
     }
@@ -271,7 +277,7 @@ impl Store {
             Ok(run.iter().map(event).collect())
         };
         let runs: Vec<Vec<(usize, Event)>> =
-            wanted.par_chunk_by(|a, b| a.0 == b.0).map(read_run).collect::<Result<_>>()?;
+            wanted.chunk_by(|a, b| a.0 == b.0).par_map(read_run).collect::<Result<_>>()?;
         let mut events: Vec<_> = runs.into_iter().flatten().collect();
         events.sort_unstable_by_key(|(index, _)| *index);
         Ok(events.into_iter().map(|(_, event)| event).collect())

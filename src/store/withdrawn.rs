@@ -5,13 +5,13 @@
 //! The next time that events are made anew, they are left out for good.
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::{Due, SourceRow, Store, codec, sources};
 use crate::error::Result;
 use crate::event::{Batch, EventId, OptionalTime, Position};
+use crate::parallel::ParMap;
 use crate::progress::lock;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Store {
             let rows = run.iter().map(|&event| self.locate(event).1).collect();
             Ok((self.read_batch(self.locate(run[0]).0)?, rows))
         };
-        let batches: Vec<BatchRows> = runs.par_iter().map(read).collect::<Result<_>>()?;
+        let batches: Vec<BatchRows> = runs.iter().par_map(read).collect::<Result<_>>()?;
         for (run, (batch, rows)) in runs.iter().zip(&batches) {
             self.catalog.subtract(batch, rows);
             self.measure_times(self.locate(run[0]).0);

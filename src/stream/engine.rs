@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::event::{Position, Zone};
 use crate::expr::Setting;
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 
 /// Is shown each node's output, as it is made.
 pub(super) type Observer<'a> = &'a mut dyn FnMut(usize, &[Rows]) -> Result<()>;
@@ -100,7 +101,7 @@ impl Engine {
                     let offered = arrivals.runs.iter().map(Vec::len).sum::<usize>();
                     check_size(offered / 4, columns.len())?;
                     counters.rows_in += offered as u64;
-                    fresh(arrivals.runs.par_iter().map(|run| source.read(&snapshot.store, run)).collect::<Result<_>>()?)
+                    fresh(arrivals.runs.iter().par_map(|run| source.read(&snapshot.store, run)).collect::<Result<_>>()?)
                 }
                 (Operator::Source(_, columns), None) => fresh(vec![happenings::rows(arrivals.happenings, columns)]),
                 _ => {
@@ -115,7 +116,7 @@ impl Engine {
             for &input in &node.inputs {
                 unread[input] -= 1;
                 if unread[input] == 0 {
-                    std::mem::take(&mut outputs[input].pieces).into_par_iter().for_each(drop);
+                    std::mem::take(&mut outputs[input].pieces).into_iter().par_for_each(drop);
                 }
             }
             counters.rows_out += output.pieces.iter().map(Rows::len).sum::<usize>() as u64;

@@ -1,11 +1,11 @@
 //! A stream's history table: the rows that are left when all its changes have applied.
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::cell::{Cell, Key};
 use super::rows::{Change, Micros, Rows, check_size, identity};
 use crate::error::Result;
+use crate::sorting::Arrange;
 
 #[derive(Clone)]
 pub(super) struct History {
@@ -66,7 +66,7 @@ impl History {
         self.settle(usize::MAX);
         let mut rows = self.rows;
         let mut order: Vec<(Micros, usize)> = rows.changes.iter().map(|change| change.start).zip(0..).collect();
-        order.par_sort_by(|&(a_start, a), &(b_start, b)| {
+        order.par_arrange_by(|&(a_start, a), &(b_start, b)| {
             let rest = |row: usize| (rows.changes[row].end, rows.changes[row].event);
             a_start
                 .cmp(&b_start)

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::answer::Query;
 use super::cell::Cell;
@@ -101,7 +100,7 @@ impl Replay {
             replay.order.retain(|&event| chosen.contains(event as usize));
         }
         if order == Order::Event {
-            replay.order.par_sort_by_key(|&event| snapshot.store.time(event));
+            snapshot.store.sort_by_time(&mut replay.order);
         }
         Ok(replay)
     }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::engine::{Arrivals, Engine, Observer};
 use super::happenings::Happening;
@@ -13,7 +12,9 @@ use super::rows::{BEGINNING, FOREVER, Frontier, Micros};
 use crate::error::Result;
 use crate::event::{Position, Time, Zone};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::store::Store;
 use crate::tuning::STEP_EVENTS;
 
@@ -122,7 +123,7 @@ impl Run {
         let timed =
             store.batches.iter().filter_map(|batch| Some((micros(batch.earliest.get())?, batch.positions.clone())));
         let mut batches: Vec<_> = timed.collect();
-        batches.sort_by_key(|(earliest, positions)| std::cmp::Reverse((*earliest, positions.start)));
+        batches.arrange_by_key(|(earliest, positions)| std::cmp::Reverse((*earliest, positions.start)));
         let latest = store.batches.iter().filter_map(|batch| micros(batch.latest.get())).max().unwrap_or(BEGINNING);
         let last = if is_closed { Frontier::CLOSED } else { self.consistency.frontier(latest) };
         progress.begin("Running the query", store.len() as u64);
@@ -141,11 +142,11 @@ impl Run {
             let frontier = last.min(Frontier { watermark: next, horizon: next });
             let is_chosen = |event: &Position| chosen.is_none_or(|chosen| chosen.contains(*event as usize));
             let fresh =
-                fresh.into_par_iter().map(|positions| split_at(store, positions.filter(is_chosen), frontier.horizon));
+                fresh.into_iter().par_map(|positions| split_at(store, positions.filter(is_chosen), frontier.horizon));
             let runs: Vec<_>;
             (runs, early) = early
-                .into_par_iter()
-                .map(|run| split_at(store, run.into_iter(), frontier.horizon))
+                .into_iter()
+                .par_map(|run| split_at(store, run.into_iter(), frontier.horizon))
                 .chain(fresh)
                 .unzip();
             early.retain(|run| !run.is_empty());

@@ -14,6 +14,7 @@ use crate::index::Snapshot;
 use crate::model::NamedQuery;
 use crate::progress::Progress;
 use crate::report::Scale;
+use crate::sorting::Arrange;
 use crate::wording::{counted, grouped, unknown};
 
 /// As many as there are colours.
@@ -131,9 +132,9 @@ impl Answer {
         });
         let (all, most) = (groups.len(), if column.is_some() { MOST_LINES } else { MOST_LANES });
         if column.is_some() {
-            groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+            groups.arrange_by_key(|group| std::cmp::Reverse(group.len()));
             groups.truncate(most);
-            groups.sort_by_cached_key(|group| self.label(group[0], &naming));
+            groups.arrange_by_key(|group| self.label(group[0], &naming));
         }
         let part = |row: usize| (x(rows.changes[row].start) / x(last) * RESOLUTION) as usize;
         let stretch = |close: &[usize]| Stretch {
@@ -200,9 +201,9 @@ impl Answer {
             }
         };
         let mut tiles: Vec<QueryTile> = self.rows_by(self.groups(), |_| true).into_iter().map(tile).collect();
-        tiles.sort_by_key(|tile| (tile.breach.is_none(), std::cmp::Reverse(tile.since)));
+        tiles.arrange_by_key(|tile| (tile.breach.is_none(), std::cmp::Reverse(tile.since)));
         tiles.truncate(MOST_TILES);
-        tiles.sort_by(|a, b| a.name.cmp(&b.name));
+        tiles.arrange_by(|a, b| a.name.cmp(&b.name));
         Ok(tiles)
     }
 }

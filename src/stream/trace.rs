@@ -5,7 +5,6 @@
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::cell::{Cell, Key};
 use super::history::History;
@@ -17,6 +16,7 @@ use crate::error::Result;
 use crate::event::{Position, Zone};
 use crate::expr::Setting;
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 
 /// Two rows are linked if they have a link with the same key, and those overlap in time.
@@ -148,7 +148,7 @@ impl Tracer<'_> {
             let candidates = |rows: &Rows| {
                 self.links(edge, rows, !looks_back).into_iter().filter(|link| ranges.contains_key(&link.key)).collect()
             };
-            let links: Vec<Vec<Link>> = pieces.par_iter().map(candidates).collect();
+            let links: Vec<Vec<Link>> = pieces.iter().par_map(candidates).collect();
             history.apply_where(pieces, |piece, row, end| {
                 let (links, start) = (&links[piece], pieces[piece].changes[row].start);
                 let mut own =

@@ -11,6 +11,7 @@ use crate::event::{Catalog, Entry, Kind};
 use crate::index::words::name_words;
 use crate::model::KeyChoice;
 use crate::report::Scale;
+use crate::sorting::Arrange;
 use crate::wording::counted;
 
 const KEY_WORDS: &str = "id ids key no nr number ref guid uuid case session trace order ticket client customer user login ip req request instance blk hex";
@@ -72,7 +73,7 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoi
         let is_hinted = hint(&group[0]).is_some();
         group.len() > 1 || (values.len() < *occurrences && (values.len() > 1 || *occurrences < FEW_VALUES || is_hinted))
     });
-    groups.sort_by_cached_key(|group| {
+    groups.arrange_by_key(|group| {
         let names = || group.iter().map(|member| Name(member.words.clone()));
         let is_party = names().all(|name| name.is_party() || name.is_address() || name.0 == ["pid"]);
         let is_named_id = group.iter().any(|member| member.words.last().is_some_and(|last| last == "id"));
@@ -101,7 +102,7 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoi
     });
     // A set is named after its first attribute.
     groups.iter_mut().for_each(|group| {
-        group.sort_by_key(|member| {
+        group.arrange_by_key(|member| {
             std::cmp::Reverse((request_noun(member).map(|_| member.name.len()), member.types.len()))
         })
     });

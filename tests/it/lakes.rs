@@ -95,21 +95,23 @@ fn engine_gets_our_figures(engine: &str) {
                 "--measure",
                 "max(duration)",
             ],
-            "SELECT Carrier, count(*), avg(CAST(TransportOk AS DOUBLE)), avg(CostsOrder), max(duration) FROM cases GROUP BY Carrier",
+            "SELECT Carrier, count(*), avg(CAST(TransportOk AS DOUBLE)), avg(CostsOrder), max(duration) FROM cases
+             JOIN (SELECT AllOrderInformation_instance, max_by(Carrier, CASE WHEN Carrier IS NOT NULL THEN time END) AS Carrier
+                   FROM events GROUP BY 1) USING (AllOrderInformation_instance) GROUP BY Carrier",
         ),
         (
             &[
                 "--in",
                 "AllOrderInformation",
                 "--by",
-                "Carrier",
+                "events",
                 "--measure",
                 "sum(events)",
                 "--measure",
-                "sum(ShipmentReceived.Costs)",
+                "sum(sum(ShipmentReceived.Costs))",
             ],
-            "SELECT c.Carrier, count(*), sum(CASE WHEN e.type = 'ShipmentReceived' THEN e.Costs END)
-             FROM events e JOIN cases c USING (AllOrderInformation_instance) GROUP BY c.Carrier",
+            "SELECT c.events, count(*), sum(CASE WHEN e.type = 'ShipmentReceived' THEN e.Costs END)
+             FROM events e JOIN cases c USING (AllOrderInformation_instance) GROUP BY c.events",
         ),
         (
             &["--rank", "1", "--from", "2006-08", "--to", "2006-08", "--measure", "count()"],

@@ -61,7 +61,8 @@ fn parquet(time_column: &str, groups: &[Vec<i64>], is_ruined: impl Fn(&[i64]) ->
     let footer = writer.close().unwrap();
     for (group, _) in footer.row_groups().iter().zip(groups).filter(|(_, seconds)| is_ruined(seconds)) {
         let (start, length) = group.column(0).byte_range();
-        bytes[start as usize..][..length as usize].fill(0xff);
+        // The file's signature takes in the first byte.
+        bytes[start as usize..][1..length as usize].fill(0xff);
     }
     bytes
 }

@@ -7,6 +7,7 @@ use crate::archive::Archive;
 use crate::error::{Error, Result};
 use crate::report::TableRequest;
 use crate::search::Search;
+use crate::sorting::Arrange;
 use crate::store::Shelf;
 use crate::wording::unknown;
 
@@ -42,7 +43,7 @@ impl Archive {
     pub fn saved(&self) -> Result<Vec<Saved>> {
         let stored: Vec<Landmarked<Saved>> = self.snapshot.store.kept(SAVED)?;
         let mut saved: Vec<Saved> = stored.into_iter().map(|stored| self.with_present_names(stored)).collect();
-        saved.sort_by_cached_key(|saved| saved.name.to_lowercase());
+        saved.arrange_by_key(|saved| saved.name.to_lowercase());
         Ok(saved)
     }
 

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::event::{BuiltIn, Position, Severity, Time};
 use crate::report::{Scale, TableRequest};
 use crate::search::{Refinement, Test};
+use crate::sorting::Arrange;
 use crate::wording::grouped;
 
 // The classes of severity.
@@ -137,7 +138,7 @@ fn values(
     has_errors: bool,
 ) -> Ranking {
     counts.retain(|(_, [events, _])| *events > 0);
-    counts.sort_by_key(|(name, [events, errors])| (Reverse((*errors, *events)), *name));
+    counts.arrange_by_key(|(name, [events, errors])| (Reverse((*errors, *events)), *name));
     let (whole, shown) = (counts.iter().map(|(_, [events, _])| events).sum::<u64>(), 1 + usize::from(has_errors));
     let rows = counts.into_iter().take(RANKED_ROWS + 3).map(|(name, own)| {
         let cells = own[..shown].iter().map(|count| (*count as i64).into()).collect();

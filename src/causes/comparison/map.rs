@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::process::{Flow, MAP_PAGE, MapDetail, MapMark, MapPart, ProcessMap, Tone};
 use crate::report::Scale;
 use crate::search::StepRule;
+use crate::sorting::Arrange;
 
 /// A difference of so many points has the full colour.
 const LARGE_GAP: f64 = 0.3;
@@ -102,7 +103,7 @@ impl DifferenceMap {
         let listed = parts(&self.flow).filter(|part| matches!(part, MapPart::Step(_) | MapPart::Path(_)));
         let mut rows = Vec::from_iter(listed.map(|part| (part, self.name(part), self.usages[&part])));
         let gap = |[a, b]: &[Usage; 2]| (a.share - b.share).abs();
-        rows.sort_by(|(.., a), (.., b)| gap(b).total_cmp(&gap(a)));
+        rows.arrange_by(|(.., a), (.., b)| gap(b).total_cmp(&gap(a)));
         rows
     }
 

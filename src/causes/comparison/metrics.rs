@@ -1,7 +1,6 @@
 //! One figure on two sides: its means, their difference with an interval, and its distributions.
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::causes::mining::{Counts, FEWEST_CASES};
@@ -10,9 +9,11 @@ use crate::chart::round_step;
 use crate::error::Result;
 use crate::event::Value;
 use crate::expr::{percentile, quote_name};
+use crate::parallel::ParMap;
 use crate::process::ready_figures;
 use crate::report::Scale;
 use crate::search::HitValues;
+use crate::sorting::Arrange;
 
 const BINS: f64 = 20.0;
 
@@ -78,9 +79,9 @@ pub(super) fn differences(
             values.map(|side| side.into_iter().flatten().map(|(number, _)| number).collect()),
         ))
     };
-    let found: Vec<Option<MetricDifference>> = figures.into_par_iter().map(difference).collect::<Result<_>>()?;
+    let found: Vec<Option<MetricDifference>> = figures.into_iter().par_map(difference).collect::<Result<_>>()?;
     let mut found = Vec::from_iter(found.into_iter().flatten());
-    found.sort_by_key(|metric| !metric.is_clear());
+    found.arrange_by_key(|metric| !metric.is_clear());
     Ok(found)
 }
 

@@ -21,6 +21,7 @@ use crate::model::Label;
 use crate::progress::Progress;
 use crate::report::{Scale, Table};
 use crate::search::{Hits, Search, Unit};
+use crate::sorting::Arrange;
 use crate::wording::grouped;
 
 const MOST_FINDINGS: usize = 10;
@@ -177,7 +178,9 @@ fn tell_apart(study: &Study<'_>, [a, b]: [&FixedBitSet; 2]) -> Result<(Findings,
     for (side, counted) in counted.iter().enumerate() {
         kept.extend(counted.iter().filter(|own| !is_mirrored(own, side)).map(|own| (side, reworded(study, own, side))));
     }
-    kept.sort_by(|(_, a), (_, b)| a.caveat.is_some().cmp(&b.caveat.is_some()).then(b.strength.total_cmp(&a.strength)));
+    kept.arrange_by(|(_, a), (_, b)| {
+        a.caveat.is_some().cmp(&b.caveat.is_some()).then(b.strength.total_cmp(&a.strength))
+    });
     let (sides, findings): (Vec<usize>, Vec<Finding>) = kept.into_iter().take(MOST_FINDINGS).unzip();
     notes.extend(study.notes(&prepared, &selected[0], orders[0]));
     let summary = if findings.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::feature::{Feature, Shape, Subject};
 use super::{Candidate, Miner, Ruler};
+use crate::sorting::Arrange;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::causes) struct Condition {
@@ -38,7 +39,7 @@ impl Feature {
                 let mut codes = codes.to_vec();
                 match self.subject {
                     Subject::Weekday { .. } => codes.sort_unstable(),
-                    _ => codes.sort_by_key(|&code| &names[code as usize]),
+                    _ => codes.arrange_by_key(|&code| &names[code as usize]),
                 }
                 let values = codes.iter().map(|&code| names[code as usize].clone()).collect();
                 if is_negated { Constraint::NoneOf(values) } else { Constraint::OneOf(values) }

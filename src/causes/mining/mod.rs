@@ -18,7 +18,6 @@ mod select;
 mod statistics;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use self::candidate::{Candidate, Clause};
 pub(super) use self::condition::{Condition, Constraint};
@@ -33,6 +32,7 @@ pub(super) use self::select::{Mined, Selected};
 pub(super) use self::statistics::Counts;
 use self::statistics::Statistics;
 use crate::error::Result;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 
 /// The chance of any finding at all, where the outcome was drawn at random.
@@ -95,11 +95,11 @@ impl<'a> Miner<'a> {
     fn singles(&self) -> (Restatements, Chronology, Vec<Candidate>) {
         let scope = self.scope(None);
         let best = |feature| Some(self.candidate(vec![self.scan(feature, &scope)?.clause]));
-        let mut singles: Vec<Candidate> = (0..self.features.len()).into_par_iter().filter_map(best).collect();
+        let mut singles: Vec<Candidate> = (0..self.features.len()).par_map(best).flatten().collect();
         let restatements = Restatements::find(self, &singles);
         let chronology = Chronology::new(self, &restatements);
         singles.retain(|single| !restatements.features.contains(single.clauses[0].feature));
-        singles.par_iter_mut().for_each(|single| {
+        singles.iter_mut().par_for_each(|single| {
             single.is_symptom = restatements.is_symptom(self, single);
             single.is_consequence = chronology.follows(self, single);
         });

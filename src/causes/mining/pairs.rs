@@ -1,12 +1,13 @@
 //! Two conditions together. The best single ones are seeds, and within each seed every other feature is scanned.
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::feature::Family;
 use super::{Candidate, Clause, Counts, Miner, overlap};
 use crate::error::Result;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 
 const MOST_SEEDS: usize = 16;
 /// Many steps often say one thing, and would leave no seed for the attributes.
@@ -24,14 +25,14 @@ impl Miner<'_> {
     pub(super) fn pairs(&self, singles: &[Candidate], progress: &Progress) -> Result<Vec<Candidate>> {
         let mut usable: Vec<&Candidate> =
             singles.iter().filter(|single| single.may_be_cause() && self.family(single) != Family::Total).collect();
-        usable.sort_by(|a, b| b.rank.total_cmp(&a.rank));
+        usable.arrange_by(|a, b| b.rank.total_cmp(&a.rank));
         let is_partner = |&(place, single): &(usize, &&Candidate)| {
             place < MOST_OTHER_PARTNERS || matches!(self.family(single), Family::Attribute | Family::Start)
         };
         let partners: Vec<usize> =
             usable.iter().enumerate().filter(is_partner).map(|(_, single)| single.clauses[0].feature).collect();
         let grown =
-            self.seeds(&usable).into_par_iter().map(|seed| progress.check().map(|()| self.grow(seed, &partners)));
+            self.seeds(&usable).into_iter().par_map(|seed| progress.check().map(|()| self.grow(seed, &partners)));
         let mut pairs: Vec<Candidate> = grown.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
 
         let features = |pair: &Candidate| {
@@ -44,7 +45,7 @@ impl Miner<'_> {
             usable.iter().filter(is_part).map(|single| single.rank).fold(f64::MIN, f64::max)
         };
         pairs.retain(|pair| pair.rank > best_part(pair));
-        pairs.sort_by(|a, b| features(a).cmp(&features(b)).then(b.rank.total_cmp(&a.rank)));
+        pairs.arrange_by(|a, b| features(a).cmp(&features(b)).then(b.rank.total_cmp(&a.rank)));
         pairs.dedup_by_key(|pair| features(pair));
         for pair in &mut pairs {
             let part = best_part(pair);
@@ -77,7 +78,7 @@ impl Miner<'_> {
         let others = partners.iter().filter(|&&partner| self.features[partner].key() != key);
         let mut found: Vec<_> = others.filter_map(|&partner| self.scan(partner, &scope)).collect();
         found.retain(|partner| self.statistics.gain(partner.counts) >= LEAST_GAIN_OF_A_PART);
-        found.sort_by(|a, b| b.merit.total_cmp(&a.merit));
+        found.arrange_by(|a, b| b.merit.total_cmp(&a.merit));
         let best = found.into_iter().take(PARTNERS_OF_A_SEED);
         best.filter_map(|partner| self.refine([seed.clauses[0].clone(), partner.clause])).collect()
     }
@@ -101,7 +102,7 @@ impl Miner<'_> {
             self.statistics.gain(Counts::of(&best.rows, &self.outcome.hits, &among)) >= LEAST_GAIN_OF_A_PART
         };
         let is_whole = best.clauses.iter().map(rows).all(adds_within);
-        best.clauses.sort_by_key(|clause| clause.feature);
+        best.clauses.arrange_by_key(|clause| clause.feature);
         is_whole.then_some(best)
     }
 }

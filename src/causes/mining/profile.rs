@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::feature::{Feature, Shape, Subject};
 use super::{Candidate, Clause, Condition, Counts, FEWEST_CASES, Miner, both, without};
+use crate::sorting::Arrange;
 
 const MOST_VALUES: usize = 7;
 const STRETCHES: usize = 12;
@@ -70,7 +71,7 @@ impl Miner<'_> {
             (Shape::Hours, _) | (_, Subject::Weekday { .. }) => all.map(|code| vec![code]).collect(),
             (Shape::Nominal(_), _) => {
                 let mut codes = Vec::from_iter(all);
-                codes.sort_by_key(|code| (!clause.codes.contains(code), Reverse(sizes[*code as usize])));
+                codes.arrange_by_key(|code| (!clause.codes.contains(code), Reverse(sizes[*code as usize])));
                 codes.into_iter().take(MOST_VALUES.max(clause.codes.len())).map(|code| vec![code]).collect()
             }
             (Shape::Ordered { .. }, _) => stretches(feature, &sizes, &clause.codes),

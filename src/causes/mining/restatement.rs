@@ -3,11 +3,12 @@
 //! A condition restates the outcome if it picks exactly the hits. One that is merely strong stays a finding.
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::cuts::roundest;
 use super::feature::{Entry, Family, Feature, Shape, Sides, Subject};
 use super::{Candidate, Condition, Constraint, Miner, SampleEvent, both, without};
+use crate::parallel::ParMap;
+use crate::sorting::Arrange;
 
 /// An outcome is about time if a case's duration tells this much of it.
 const MUCH: f64 = 0.4;
@@ -48,7 +49,7 @@ impl Restatements {
         let sides = [miner.outcome.hits.clone(), without(&miner.everything(), &miner.outcome.hits)];
         let necessary = [0, 1].map(|side| {
             let of = |(number, feature)| necessary_condition(number, feature, &sides[side], side == 0);
-            features.par_iter().enumerate().filter_map(of).collect::<Vec<Marker>>()
+            features.iter().enumerate().par_map(of).flatten().collect::<Vec<Marker>>()
         });
         let exact = |(own, side): (Vec<Marker>, &FixedBitSet)| own.into_iter().partition(|marker| marker.rows == *side);
         let (mut markers, wider): (Vec<Vec<Marker>>, Vec<Vec<Marker>>) =
@@ -84,9 +85,9 @@ impl Restatements {
             || markers.iter().map(|marker| &features[marker.feature]).find(|own| own.numbers.len() == own.domain.len());
         let numbers = miner.outcome.numbers.as_ref().or_else(|| Some(&of_marker()?.numbers));
         let labels =
-            singles.par_iter().filter(|single| numbers.is_some_and(|numbers| miner.is_label_of(single, numbers)));
-        let labels: Vec<usize> = labels.map(|single| single.clauses[0].feature).collect();
-        let is_restating = |&own: &usize| {
+            singles.iter().par_map(|single| miner.is_label_of(single, numbers?).then(|| single.clauses[0].feature));
+        let labels: Vec<usize> = labels.flatten().collect();
+        let is_restating = |own: usize| {
             let feature = &features[own];
             let is_in_step = |&marker: &usize| !is_spared(own) && move_in_step(feature, &features[marker]);
             labels.contains(&own)
@@ -95,8 +96,8 @@ impl Restatements {
                 || feature.inputs.iter().any(|input| keys.contains(input))
                 || defining.iter().take(4).any(is_in_step)
         };
-        let restating: Vec<usize> = (0..features.len()).into_par_iter().filter(is_restating).collect();
-        Self { markers, features: restating.into_iter().collect(), is_about_time: !times.is_empty() }
+        let restating = (0..features.len()).par_map(|own| is_restating(own).then_some(own)).flatten();
+        Self { markers, features: restating.collect(), is_about_time: !times.is_empty() }
     }
 
     /// A wait is a part of a duration, so it goes with it whatever the cause.
@@ -280,7 +281,7 @@ fn necessary_condition(number: usize, feature: &Feature, side: &FixedBitSet, is_
 /// The features without which no two or three conditions together pick the side, where some do.
 fn parts_of_definition(mut wider: Vec<Marker>, side: &FixedBitSet) -> Vec<usize> {
     wider.retain(|marker| !marker.rows.is_full());
-    wider.sort_by_key(|marker| marker.rows.count_ones(..));
+    wider.arrange_by_key(|marker| marker.rows.count_ones(..));
     wider.truncate(MOST_PARTS_TRIED);
     // Conditions on the same rows are one part.
     let mut parts: Vec<(FixedBitSet, Vec<usize>)> = Vec::new();

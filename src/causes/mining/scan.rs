@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::cuts::Cut;
 use super::feature::{Feature, Shape, Sides};
 use super::{Clause, Counts, FEWEST_CASES, Miner, both};
+use crate::sorting::Arrange;
 
 const MOST_VALUES: usize = 8;
 /// Neighbouring thresholds pick nearly the same rows, so they count as at most so many tries, and ranges likewise.
@@ -112,7 +113,7 @@ impl Scan<'_> {
         let by_gain = |gain: &dyn Fn(Counts) -> f64| {
             let gains = (0..count).map(|code| (gain(self.counts(code..code + 1)), code));
             let mut gains: Vec<_> = gains.filter(|(gain, _)| *gain > 0.0).collect();
-            gains.sort_by(|a, b| b.0.total_cmp(&a.0));
+            gains.arrange_by(|a, b| b.0.total_cmp(&a.0));
             Vec::from_iter(gains.into_iter().map(|(_, code)| code).take(MOST_VALUES))
         };
         let (raised, lowered) = (by_gain(&|own| self.gain(own)), by_gain(&|own| self.gain(own.complement())));

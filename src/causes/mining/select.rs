@@ -5,6 +5,7 @@ use super::feature::{Family, Subject};
 use super::restatement::Restatements;
 use super::statistics::{association, strata};
 use super::{Bin, Candidate, Condition, Miner, both, overlap};
+use crate::sorting::Arrange;
 
 const MOST_FINDINGS: usize = 10;
 const MOST_SHADOWS: usize = 5;
@@ -59,9 +60,9 @@ impl Miner<'_> {
         self.drop_plain_symptoms(&mut candidates);
         // A consequence goes before its equals, so that they leave with it.
         let rank = |candidate: &Candidate| candidate.rank + if candidate.is_consequence { CLEAR_LEAD } else { 0.0 };
-        candidates.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+        candidates.arrange_by(|a, b| rank(b).total_cmp(&rank(a)));
         candidates.truncate(MOST_CANDIDATES);
-        candidates.sort_by_key(|own| own.is_symptom);
+        candidates.arrange_by_key(|own| own.is_symptom);
         let mut groups: Vec<Group> = Vec::new();
         for next in 0..candidates.len() {
             self.put_clearest_first(&mut candidates[next..]);
@@ -121,7 +122,7 @@ impl Miner<'_> {
         // A wait beside which the others are nearly as often slow is not where the time goes.
         let matters = |own: &Candidate| own.counts.rate() >= LEAD * own.counts.complement().rate();
         waits.retain(|own| self.family(own) == Family::Wait && !own.is_consequence && matters(own));
-        waits.sort_by(|a, b| b.rank.total_cmp(&a.rank));
+        waits.arrange_by(|a, b| b.rank.total_cmp(&a.rank));
         let mut distinct: Vec<Candidate> = Vec::new();
         for wait in waits {
             let is_within = |known: &Candidate| wait.rows.intersection_count(&known.rows) * 3 > wait.counts.rows * 2;
@@ -179,7 +180,7 @@ impl Miner<'_> {
         linked.retain(|(_, own)| {
             self.family(&groups[*own].finding) != Family::Total || self.family(candidate) == Family::Total
         });
-        linked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        linked.arrange_by(|a, b| b.0.total_cmp(&a.0));
         linked.truncate(MOST_AT_ONCE);
         let little = LITTLE_EVIDENCE.max(LITTLE_SHARE * beside(&[]));
         let (own, closest) = linked.iter().map(|link| (beside(&[*link]), link.1)).min_by(|a, b| a.0.total_cmp(&b.0))?;

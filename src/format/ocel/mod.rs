@@ -20,6 +20,7 @@ use super::tape::Tape;
 use super::{Notation, Source};
 use crate::error::Result;
 use crate::event::{DateOrder, Interner, Time, WrittenTime, Zone};
+use crate::sorting::Arrange;
 
 pub(super) const TYPE_FIELD: &str = "ocel:activity";
 pub(super) const TIME_FIELD: &str = "ocel:timestamp";
@@ -126,7 +127,7 @@ impl Objects {
             Input::Sqlite(source) => sqlite::read_objects(&source, &mut add)?,
         }
         for object in objects.by_id.values_mut() {
-            object.values.sort_by(|(a_since, a), (b_since, b)| (&a.name, a_since).cmp(&(&b.name, b_since)));
+            object.values.arrange_by(|(a_since, a), (b_since, b)| (&a.name, a_since).cmp(&(&b.name, b_since)));
         }
         Ok(Self { literals, ..objects })
     }

@@ -5,6 +5,7 @@ use calamine::Dimensions;
 use super::book::{Book, CellKind, MOST_COLUMNS, Row};
 use crate::error::Result;
 use crate::format::table_rows::is_wordy;
+use crate::sorting::Arrange;
 
 /// The merged cells of one sheet.
 #[derive(Clone, Default)]
@@ -18,7 +19,7 @@ pub(super) struct MergedCells {
 impl MergedCells {
     /// `rows` are the sheet's first.
     pub fn new(mut ranges: Vec<Dimensions>, rows: &[Row]) -> Self {
-        ranges.sort_by_key(|range| range.start);
+        ranges.arrange_by_key(|range| range.start);
         let merged = Self { ranges, upper_header: None };
         let is_data = |row: &Row| row.texts.len() > 2 && !is_wordy(&row.texts);
         let mut above_data = rows.windows(2).take_while(|pair| !is_data(&pair[0]));

@@ -4,6 +4,7 @@ use super::ViewContext;
 use crate::expr::{quote_name, with_name, wrapped_in};
 use crate::gui::menu::Choice;
 use crate::process::ReadyFigure;
+use crate::sorting::Arrange;
 use crate::wording::capitalised;
 use crate::{MetricLevels, Scale};
 
@@ -35,7 +36,7 @@ impl ViewContext<'_> {
             .filter(|(_, uses)| !uses.kinds.contains(&"time"))
             .map(|(name, _)| name.clone())
             .collect();
-        names.sort_by_cached_key(|name| name.to_lowercase());
+        names.arrange_by_key(|name| name.to_lowercase());
         names
     }
 

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use self::evidence::{MarkEvidence, OrderEvidence};
 use crate::event::{DateOrder, Interner, WrittenTime, parse_clock};
 use crate::format::{Notation, Records};
+use crate::sorting::Arrange;
 
 /// So many values of a field tell what it is. Later ones are only checked for how dates and numbers are written.
 const SAMPLE_VALUES: u64 = 2000;
@@ -111,7 +112,7 @@ impl FieldProfile {
     /// Of the numbers' sizes.
     pub fn median(&self) -> f64 {
         let mut sizes: Vec<f64> = self.numbers.iter().map(|number| number.abs()).collect();
-        sizes.sort_by(f64::total_cmp);
+        sizes.arrange_by(f64::total_cmp);
         sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
     }
 

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::cells::{copy_cell, first_cell};
@@ -10,6 +9,7 @@ use super::{Identities, ShapeTally};
 use crate::event::{Batch, Column, ColumnBuilder, ColumnOrigin, Interner, is_named};
 use crate::index::words::name_words;
 use crate::model::{DEFAULT_PLACEHOLDERS, Output, Shape, table_name, table_stem};
+use crate::parallel::ParMap;
 use crate::store::Provenance;
 use crate::warning::Warning;
 use crate::wording::{shortened, singular};
@@ -140,7 +140,7 @@ impl Lookup {
             builder.finish()
         };
         let wanted = Vec::from_iter(self.columns.iter().filter(|(name, _)| is_wanted(name)));
-        let columns: Vec<Column> = wanted.par_iter().copied().map(column).collect();
+        let columns: Vec<Column> = wanted.iter().copied().par_map(column).collect();
         for ((name, _), column) in wanted.into_iter().zip(columns).filter(|(_, column)| column.code_count() > 0) {
             super::push_derived(batch, name, ColumnOrigin::LookedUp, column);
         }

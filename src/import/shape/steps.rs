@@ -1,7 +1,6 @@
 //! Makes the events of a table: one for each row, or one for each filled time.
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::cells::take_rows;
 use super::table::{Table, TimeCell};
@@ -11,6 +10,7 @@ use crate::event::{
     Batch, BatchHead, Column, ColumnBuilder, ColumnSummary, DEFAULT_TYPE, Entry, OptionalTime, Time, is_named,
 };
 use crate::model::{EventType, Output, Shape, table_name, table_stem};
+use crate::parallel::ParMap;
 use crate::store::{Numbering, Provenance, RowBatch};
 
 /// One event that a row gives.
@@ -131,9 +131,10 @@ fn with_cells(table: &Batch, steps: &[Step<'_>], is_used: impl Fn(usize) -> bool
     head.types = steps.iter().map(|step| head.type_names.intern(step.event_type)).collect();
     head.times = steps.iter().map(|step| OptionalTime::from(step.time)).collect();
     head.columns_of_type.resize(head.type_names.len(), Vec::new());
-    let kept = table.head.columns.par_iter().zip(&table.columns).enumerate().filter(|(number, _)| !is_used(*number));
-    let taken: Vec<(&ColumnSummary, Column)> =
-        kept.map(|(_, (summary, column))| (summary, take_rows(column, steps.iter().map(|step| step.row)))).collect();
+    let kept = table.head.columns.iter().zip(&table.columns).enumerate().filter(|(number, _)| !is_used(*number));
+    let taken: Vec<(&ColumnSummary, Column)> = kept
+        .par_map(|(_, (summary, column))| (summary, take_rows(column, steps.iter().map(|step| step.row))))
+        .collect();
     let mut batch = Batch { head, columns: Vec::new() };
     taken.into_iter().for_each(|(summary, column)| batch.push_column(&summary.name, summary.origin, column));
     batch

@@ -4,6 +4,7 @@ use super::{Waterfall, WaterfallRow};
 use crate::chart::{Axis, CATEGORIES, escaped};
 use crate::event::readable_span;
 use crate::report::Scale;
+use crate::sorting::Arrange;
 use crate::wording::counted;
 
 /// More would not fit on two pages.
@@ -77,7 +78,7 @@ impl Waterfall {
         }
         weighed.sort_unstable();
         weighed.truncate(MOST_ROWS);
-        weighed.sort_unstable_by_key(|(_, number)| *number);
+        weighed.arrange_by_key(|(_, number)| *number);
         weighed.into_iter().map(|(_, number)| &self.rows[number]).collect()
     }
 

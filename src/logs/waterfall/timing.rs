@@ -2,6 +2,7 @@
 
 use super::tree::Tree;
 use super::{WaterfallRow, to_the_microsecond};
+use crate::sorting::Arrange;
 
 /// A span's start and end. One that ends before it starts takes no time.
 fn stretch(row: &WaterfallRow) -> Option<[f64; 2]> {
@@ -36,7 +37,7 @@ fn mark_critical_path(rows: &mut [WaterfallRow], tree: &Tree) {
     let mut pending = vec![(rows.len(), [f64::NEG_INFINITY, f64::INFINITY])];
     while let Some((row, [floor, mut cursor])) = pending.pop() {
         let mut children = Vec::from_iter(tree.children[row].iter().filter_map(|&child| Some((child, reach[child]?))));
-        children.sort_by(|a, b| b.1[1].total_cmp(&a.1[1]));
+        children.arrange_by(|a, b| b.1[1].total_cmp(&a.1[1]));
         let mut gaps = Vec::new();
         for (child, [start, end]) in children {
             if end <= cursor && end > start.max(floor) {

@@ -3,6 +3,8 @@
 //! Boxes lie in the even layers and the labels of links in the odd ones. A link has a vertex in each layer that it
 //! passes. Inside this module, `x` runs along a layer and `y` from layer to layer.
 
+use crate::sorting::Arrange;
+
 mod order;
 mod position;
 mod ranks;
@@ -100,7 +102,7 @@ impl Layers {
                 continue;
             }
             let mut ends = [link.from, link.to];
-            ends.sort_by_key(|&end| vertices[end].layer);
+            ends.arrange_by_key(|&end| vertices[end].layer);
             let mut chain = vec![ends[0]];
             for layer in vertices[ends[0]].layer + 1..vertices[ends[1]].layer {
                 chain.push(vertices.len());

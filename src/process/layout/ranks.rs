@@ -1,12 +1,13 @@
 //! Which boxes come before which.
 
 use super::{END, Link, START};
+use crate::sorting::Arrange;
 
 /// Each box's rank. Linked boxes never share one, the start alone has the first, and the end alone the last.
 pub(super) fn ranks(count: usize, links: &[Link]) -> Vec<usize> {
     let (arcs, before) = without_cycles(count, links);
     let mut in_order: Vec<usize> = (0..count).collect();
-    in_order.sort_by_key(|&own| before[own]);
+    in_order.arrange_by_key(|&own| before[own]);
     let mut ranks = vec![1; count];
     ranks[START] = 0;
     for &own in &in_order {
@@ -32,7 +33,7 @@ pub(super) fn ranks(count: usize, links: &[Link]) -> Vec<usize> {
 fn without_cycles(count: usize, links: &[Link]) -> (Vec<(usize, usize, f32)>, Vec<usize>) {
     let mut arcs: Vec<_> =
         links.iter().filter(|link| link.from != link.to).map(|link| (link.from, link.to, link.weight)).collect();
-    arcs.sort_by(|a, b| b.2.total_cmp(&a.2));
+    arcs.arrange_by(|a, b| b.2.total_cmp(&a.2));
     let mut reaches: Vec<Vec<bool>> = (0..count).map(|own| (0..count).map(|other| own == other).collect()).collect();
     for (from, to, _) in &mut arcs {
         if reaches[*to][*from] {

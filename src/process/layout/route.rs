@@ -4,6 +4,7 @@ use std::f32::consts::PI;
 
 use super::position::{Wish, grant};
 use super::{END, LABEL_GAP, LOOP_REACH, Layers, Layout, Link, Point, Route, labelled};
+use crate::sorting::Arrange;
 
 /// The least and the most that a layer of labels is deeper than they are, if its links run straight.
 const LABEL_PADDING: (f32, f32) = (6.0, 40.0);
@@ -83,7 +84,7 @@ impl Layers {
             let reach = if own <= END { 0.0 } else { (vertex.box_size[0] / 2.0 - 8.0).max(0.0) };
             for (side, neighbours) in vertex.neighbours.iter().enumerate() {
                 let mut others: Vec<(usize, f32)> = neighbours.clone();
-                others.sort_by(|a, b| self.vertices[a.0].x.total_cmp(&self.vertices[b.0].x));
+                others.arrange_by(|a, b| self.vertices[a.0].x.total_cmp(&self.vertices[b.0].x));
                 let distance = PORT_DISTANCE.min(2.0 * reach / others.len() as f32);
                 let wish = |(index, &(other, weight)): (usize, &(usize, f32))| {
                     // Each leaves room for those on either side of it.

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use super::MapPart;
 use crate::error::{Error, Result};
 use crate::process::{Flow, Variant};
+use crate::sorting::Arrange;
 use crate::wording::grouped;
 
 const MOST_STEPS: usize = 150;
@@ -60,7 +61,7 @@ impl<'a> Ladder<'a> {
         }
         ladder.landmark_rung = ladder.rungs.len().saturating_sub(1);
         let mut by_cases: Vec<usize> = (0..flow.nodes.len()).collect();
-        by_cases.sort_by_key(|&node| Reverse(flow.nodes[node].instances));
+        by_cases.arrange_by_key(|&node| Reverse(flow.nodes[node].instances));
         by_cases.into_iter().take(4 * MOST_STEPS).for_each(|node| ladder.add_rung([node].into_iter()));
         match (ladder.rungs.is_empty(), flow.nodes.len()) {
             (false, _) => Ok(ladder),
@@ -113,7 +114,7 @@ impl<'a> Ladder<'a> {
         let mut all: Vec<MapPart> = ((0..flow.edges.len()).map(MapPart::Path).chain(terminals))
             .filter(|path| path.count(flow) > 0 && path.steps(flow).into_iter().flatten().all(|node| is_shown[node]))
             .collect();
-        all.sort_by_key(|path| Reverse(path.count(flow)));
+        all.arrange_by_key(|path| Reverse(path.count(flow)));
         let is_needed = |path: &MapPart| {
             let [from, to] = path.steps(flow);
             to.is_some_and(|to| self.ways[0][to] == *path)
@@ -149,7 +150,7 @@ fn usual_paths(flow: &Flow) -> impl Iterator<Item = MapPart> {
 /// The commonest starts or ends, until four cases in five have one of them.
 fn usual(flow: &Flow, terminal: fn(usize) -> MapPart) -> Vec<MapPart> {
     let mut all: Vec<MapPart> = (0..flow.nodes.len()).map(terminal).collect();
-    all.sort_by_key(|part| Reverse(part.count(flow)));
+    all.arrange_by_key(|part| Reverse(part.count(flow)));
     let mut covered = 0;
     let is_usual = |part: &MapPart| {
         let is_usual = covered == 0 || (covered * 5 < flow.instances * 4 && part.count(flow) * 20 >= flow.instances);

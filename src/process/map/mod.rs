@@ -17,6 +17,7 @@ use super::layout::{END, Layout, Link, Point, Route, START};
 use crate::error::Result;
 use crate::report::Scale;
 use crate::search::{Refinement, StepRule};
+use crate::sorting::Arrange;
 use crate::wording::{counted, grouped, shortened};
 
 /// Font sizes, in the map's own units.
@@ -171,7 +172,7 @@ impl ProcessMap {
         room: Point,
         mark: &dyn Fn(MapPart) -> MapMark,
     ) -> Self {
-        paths.sort_by_key(|path| path.count(flow));
+        paths.arrange_by_key(|path| path.count(flow));
         let commonest = paths.last().map_or(1, |path| path.count(flow)) as f32;
         let names: Vec<String> = steps
             .iter()

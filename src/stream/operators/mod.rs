@@ -12,14 +12,13 @@ mod total;
 mod until;
 mod windows;
 
-use rayon::prelude::*;
-
 pub(super) use self::chain::{run_chain, unnest};
 use self::shards::Sharded;
 use super::plan::{Node, Operator, Step};
 use super::rows::{Frontier, Rows};
 use crate::error::Result;
 use crate::expr::Setting;
+use crate::parallel::ParMap;
 
 /// What an operator has made in one step.
 pub(super) struct Output {
@@ -57,7 +56,7 @@ impl Runner for Stateless {
             Operator::Unnest(column) => unnest(*column, piece, |_| {}),
             _ => piece.clone(),
         };
-        let pieces = inputs.iter().copied().flatten().collect::<Vec<_>>().into_par_iter().map(run).collect();
+        let pieces = inputs.iter().copied().flatten().par_map(run).collect();
         if let Operator::Chain(steps) = &self.operator {
             let shift: i64 = steps.iter().map(|step| if let Step::Shift(span) = step { *span } else { 0 }).sum();
             frontier = frontier.map(|time| time + shift);

@@ -2,11 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::{Output, Runner};
 use crate::error::Result;
 use crate::expr::Setting;
+use crate::parallel::ParMap;
 use crate::stream::cell::{Cell, Key};
 use crate::stream::rows::{Change, Frontier, Micros, Rows, check_size};
 
@@ -116,7 +115,7 @@ impl<K: Keyed> Runner for Sharded<K> {
             }
             (by_shard, rows.changes.iter().all(|change| change.is_insert()))
         };
-        let routed: Vec<_> = pieces.par_iter().enumerate().map(route).collect();
+        let routed: Vec<_> = pieces.iter().enumerate().par_map(route).collect();
         let has_only_inserts = routed.iter().all(|(_, has_only_inserts)| *has_only_inserts);
         let made = AtomicUsize::new(0);
         let run = |(number, shard): (usize, &mut K::Shard)| {
@@ -134,7 +133,7 @@ impl<K: Keyed> Runner for Sharded<K> {
             operator.step(shard, &inbox, &mut rows).map(|(frontier, held)| (rows, frontier, held))
         };
         let mut output = Output { pieces: Vec::new(), frontier: Frontier::CLOSED, held: 0 };
-        for (rows, frontier, held) in shards.par_iter_mut().enumerate().map(run).collect::<Result<Vec<_>>>()? {
+        for (rows, frontier, held) in shards.iter_mut().enumerate().par_map(run).collect::<Result<Vec<_>>>()? {
             (output.frontier, output.held) = (output.frontier.min(frontier), output.held + held);
             output.pieces.extend(Some(rows).filter(|rows| rows.len() > 0));
         }

@@ -1,8 +1,8 @@
 //! Finds the columns that hold another table's keys: their values meet, and their names agree.
 
-use rayon::prelude::*;
-
 use super::profile::{ColumnProfile, TableProfile};
+use crate::parallel::ParMap;
+use crate::sorting::Arrange;
 
 /// Exports of different periods share only a part of their keys.
 const LEAST_SHARE: f64 = 0.3;
@@ -118,10 +118,12 @@ pub(super) fn find(tables: &[TableProfile]) -> Vec<Join> {
     let best = |&from: &ColumnPlace| {
         keys.iter().rev().filter(|to| to.0 != from.0).filter_map(|&to| reference(tables, from, to)).max_by_key(strength)
     };
-    let mut found: Vec<Join> = holders.par_iter().filter_map(best).collect();
+    let mut found: Vec<Join> = holders.iter().par_map(best).flatten().collect();
     // Of two tables with a row each for the same things, the one that begins, or that has more of them, is referred to.
     let is_timed = |table: usize| tables[table].columns.iter().any(ColumnProfile::is_time);
-    found.sort_by_key(|join| std::cmp::Reverse((join.agreement, is_timed(join.to.0), !join.precedes, strength(join))));
+    found.arrange_by_key(|join| {
+        std::cmp::Reverse((join.agreement, is_timed(join.to.0), !join.precedes, strength(join)))
+    });
     let mut joins: Vec<Join> = Vec::new();
     for join in found {
         let is_same_pair = |known: &Join| (known.from.0, known.to.0) == (join.from.0, join.to.0);

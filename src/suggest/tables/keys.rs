@@ -6,6 +6,7 @@ use super::choices::TableRole;
 use super::joins::{ColumnPlace, Join};
 use super::profile::{ColumnProfile, TableProfile};
 use super::roles::{MANY_ROWS, TablePlan};
+use crate::sorting::Arrange;
 
 /// Columns that hold the same keys.
 pub(super) struct Key {
@@ -93,7 +94,7 @@ impl<'a> Keys<'a> {
                 && self.all.iter().all(|known| !known.name.eq_ignore_ascii_case(name))
         };
         let mut candidates = passed_on.clone();
-        candidates.sort_by_key(|own| (self.plans[own.0].settled.is_none(), Some(*own) != owner));
+        candidates.arrange_by_key(|own| (self.plans[own.0].settled.is_none(), Some(*own) != owner));
         let made_up = format!("{}_id", self.tables[owner.unwrap_or(columns[0]).0].words.noun());
         let names = candidates.iter().chain(&columns).map(|&own| self.attribute(own));
         let numbered = (2..).map(|number| format!("{made_up}_{number}"));
@@ -198,7 +199,7 @@ impl<'a> Keys<'a> {
         };
         let mut ranked =
             Vec::from_iter((0..self.all.len()).filter(|&key| !self.is_party(key) && !self.holdings(key).is_empty()));
-        ranked.sort_by_cached_key(|&key| {
+        ranked.arrange_by_key(|&key| {
             let (own, size) = (self.all[key].columns[0], self.all[key].columns.len());
             std::cmp::Reverse((fitness(key), self.unit(key).is_some(), size, self.column(own).key_count()))
         });

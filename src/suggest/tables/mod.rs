@@ -8,8 +8,6 @@ mod roles;
 mod shapes;
 mod trial;
 
-use rayon::prelude::*;
-
 pub(crate) use self::choices::{Choice, Choices, ColumnName, ColumnRole, Question, TableRole};
 pub(crate) use self::joins::Join;
 use self::keys::Keys;
@@ -24,6 +22,7 @@ use crate::error::Result;
 use crate::event::Reading;
 use crate::import::SampledSource;
 use crate::model::{KeyChoice, Model, ModelEdit, ModelFile, Output, Shape, table_name, table_stem};
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::wording::{counted, first_few};
 
@@ -68,8 +67,7 @@ impl Tables {
         }
         let compares = groups.len() <= MOST_TABLES && sources.iter().any(SampledSource::is_table);
         let profile = |(name, numbers)| TableProfile::new(name, numbers, &sources, compares);
-        let mut tables: Vec<TableProfile> =
-            groups.into_par_iter().with_max_len(1).map(profile).collect::<Result<_>>()?;
+        let mut tables: Vec<TableProfile> = groups.into_iter().par_map(profile).collect::<Result<_>>()?;
         tables.iter_mut().for_each(|table| table.is_table &= compares);
         Ok(Self { joins: if compares { joins::find(&tables) } else { Vec::new() }, tables, sources })
     }

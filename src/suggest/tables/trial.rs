@@ -1,7 +1,6 @@
 //! Shapes and links sampled rows in memory, to show what a model would give.
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::Tables;
 use crate::error::Result;
@@ -9,7 +8,9 @@ use crate::event::{Batch, Event, EventId};
 use crate::import::extract;
 use crate::import::shape::{ShapeTally, Shaper};
 use crate::model::{CorrelationSpec, Model};
+use crate::parallel::ParMap;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::store::{RowBatch, SourceRow};
 use crate::suggest::Proposal;
 use crate::suggest::trial::{Sample, reach};
@@ -45,7 +46,7 @@ pub(super) struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub fn new(tables: &'a Tables, model: &'a Model) -> Result<Self> {
         let mut sources: Vec<SourceRow> = tables.sources.iter().map(|own| own.source.clone()).collect();
-        sources.sort_by_key(|source| source.id);
+        sources.arrange_by_key(|source| source.id);
         let rows_of = |source: &SourceRow| {
             Ok(tables.sources.iter().find(|own| own.source.id == source.id).map_or(&[][..], |own| &own.rows))
         };
@@ -79,7 +80,7 @@ impl<'a> Trial<'a> {
         let wanted = Vec::from_iter((0..self.parts.len()).filter(is_wanted));
         let shape =
             |&part: &usize| progress.check().and_then(|()| self.events(&self.shaper, part)).map(|(batch, _)| batch);
-        wanted.par_iter().map(shape).collect::<Result<_>>().map(Sample::new)
+        wanted.iter().par_map(shape).collect::<Result<_>>().map(Sample::new)
     }
 
     /// Gives the proposals their figures. The model has them all, and `case` is the one that is taken as such.
@@ -92,7 +93,7 @@ impl<'a> Trial<'a> {
         let keys_only = self.shaper.for_keys_of(self.model);
         let shape = |part: usize| progress.check().and_then(|()| self.events(&keys_only, part));
         let (batches, tallies): (Vec<Batch>, Vec<ShapeTally>) =
-            (0..self.parts.len()).into_par_iter().map(shape).collect::<Result<_>>()?;
+            (0..self.parts.len()).par_map(shape).collect::<Result<_>>()?;
         let mut by_source = vec![ShapeTally::default(); self.tables.sources.len()];
         self.parts.iter().zip(tallies).for_each(|((source, _), tally)| by_source[*source].absorb(tally));
         let places = Vec::from_iter(
@@ -130,7 +131,7 @@ impl<'a> Trial<'a> {
                 .extend(run.iter().map(|&event| batch.event(places[event as usize].1 as usize, EventId(event.into()))));
         }
         if case.is_some() {
-            example.sort_by_key(|event| (event.time.is_none(), event.time));
+            example.arrange_by_key(|event| (event.time.is_none(), event.time));
         }
         let warnings = self
             .tables

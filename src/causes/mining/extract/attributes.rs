@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::super::feature::{Feature, Observation, Sides, Subject};
 use super::super::{Attribute, AttributeRole, Ruler, Sample};
 use super::steps::StepIndex;
+use crate::parallel::ParMap;
+use crate::sorting::Arrange;
 
 /// For all attributes together, and shared equally among those that vary within a case.
 const MOST_AT_STEPS: usize = 160;
@@ -26,7 +27,7 @@ struct Source<'a> {
 }
 
 pub(super) fn features(sample: &Sample, steps: &StepIndex<'_>) -> Vec<Feature> {
-    let sources: Vec<Source<'_>> = sample.attributes.par_iter().map(|own| Source::new(sample, own)).collect();
+    let sources: Vec<Source<'_>> = sample.attributes.iter().par_map(|own| Source::new(sample, own)).collect();
     let most_steps = (MOST_AT_STEPS / sources.iter().filter(|source| source.varies()).count().max(1)).max(4);
     let of_source = |source: &Source<'_>| {
         let (attribute, mut features) = (source.attribute, Vec::new());
@@ -52,7 +53,7 @@ pub(super) fn features(sample: &Sample, steps: &StepIndex<'_>) -> Vec<Feature> {
         }
         features
     };
-    sources.par_iter().flat_map_iter(of_source).collect()
+    sources.iter().par_map(of_source).flatten().collect()
 }
 
 /// Each case's distinct values among these cells, with the moments at which they first appear.
@@ -105,7 +106,7 @@ impl<'a> Source<'a> {
     fn patterns(&self) -> Vec<Feature> {
         let mut holders = Vec::from_iter(self.attribute.values.iter().map(|(text, _)| (text, Vec::new())));
         self.seen.iter().for_each(|&(row, value, moment)| holders[value as usize].1.push((row, moment)));
-        holders.sort_by_key(|(_, rows)| Reverse(rows.len()));
+        holders.arrange_by_key(|(_, rows)| Reverse(rows.len()));
         let feature = |(text, rows): (&String, Vec<(u32, u16)>)| {
             let subject = Subject::Pattern { name: self.attribute.name.clone(), text: text.clone() };
             Feature::flag(subject, self.everything(), rows.into_iter())

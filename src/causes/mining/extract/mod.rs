@@ -5,23 +5,23 @@ mod steps;
 mod times;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use self::steps::StepIndex;
 use super::feature::{Family, Feature, Observation, Sides, Subject};
 use super::sample::{Metric, Sample};
+use crate::parallel::ParMap;
 
 pub(in crate::causes) fn features(sample: &Sample) -> Vec<Feature> {
     let steps = StepIndex::new(sample);
     let kinds: [&(dyn Fn() -> Vec<Feature> + Sync); 6] = [
         &|| attributes::features(sample, &steps),
-        &|| sample.metrics.par_iter().filter_map(|metric| of_metric(sample, metric)).collect(),
+        &|| sample.metrics.iter().par_map(|metric| of_metric(sample, metric)).flatten().collect(),
         &|| steps.presence_and_repeats(),
         &|| steps.orders(),
         &|| steps.waits(),
         &|| times::features(sample, &steps),
     ];
-    let mut features: Vec<Feature> = kinds.par_iter().flat_map_iter(|kind| kind()).collect();
+    let mut features: Vec<Feature> = kinds.iter().par_map(|kind| kind()).flatten().collect();
     share_out_risk(&mut features);
     features
 }

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::super::feature::{Feature, Observation, Sides, Subject};
 use super::super::{FEWEST_CASES, Ruler, Run, Sample, both};
+use crate::parallel::ParMap;
+use crate::sorting::Arrange;
 
 const MOST_STEPS: usize = 300;
 /// Pairs of steps are many, so only the commonest steps are paired.
@@ -48,7 +49,7 @@ impl<'a> StepIndex<'a> {
             }
         }
         let mut common: Vec<usize> = (0..visits.len()).filter(|&step| visits[step].len() >= FEWEST_CASES).collect();
-        common.sort_by_key(|&step| Reverse(visits[step].len()));
+        common.arrange_by_key(|&step| Reverse(visits[step].len()));
         common.truncate(MOST_STEPS);
         Self { sample, visits, common }
     }
@@ -76,7 +77,7 @@ impl<'a> StepIndex<'a> {
                 Feature::ordered(Subject::Repeats(self.name(step)), rows, &counts, Ruler::Number, Sides::Above);
             Feature::flag(Subject::Step(self.name(step)), everything, firsts).into_iter().chain(repeats)
         };
-        self.common.par_iter().flat_map_iter(of_step).collect()
+        self.common.iter().par_map(of_step).flatten().collect()
     }
 
     /// The visits of two steps in each case that has both.
@@ -99,7 +100,7 @@ impl<'a> StepIndex<'a> {
             Feature::flag(subject, domain, inverted.map(|(early, late)| (early.row, late.first.max(early.first))))
                 .filter(|found| found.entries.len() as f64 <= MOST_SHARE * found.domain.count_ones(..) as f64)
         };
-        pairs.filter(|(one, other)| one != other).collect::<Vec<_>>().into_par_iter().filter_map(feature).collect()
+        pairs.filter(|(one, other)| one != other).par_map(feature).flatten().collect()
     }
 
     /// Between steps that follow each other directly in enough cases.
@@ -109,7 +110,7 @@ impl<'a> StepIndex<'a> {
             *followers.entry((pair[0].step, pair[1].step)).or_default() += 1;
         }
         let mut pairs = Vec::from_iter(followers.into_iter().filter(|(_, count)| *count >= 2 * FEWEST_CASES));
-        pairs.sort_unstable_by_key(|&(pair, count)| (Reverse(count), pair));
+        pairs.arrange_by_key(|&(pair, count)| (Reverse(count), pair));
         pairs.truncate(MOST_WAITS);
         let feature = |((from, to), _): ((u32, u32), usize)| {
             let mut spanning = 0;
@@ -128,7 +129,7 @@ impl<'a> StepIndex<'a> {
             }
             Some(feature)
         };
-        pairs.into_par_iter().filter_map(feature).collect()
+        pairs.into_iter().par_map(feature).flatten().collect()
     }
 }
 

@@ -1,11 +1,10 @@
 //! Features of when a case starts, and of when its commonest steps happen: the period, the weekday and the hour.
 
-use rayon::prelude::*;
-
 use super::super::feature::{Feature, Observation, Sides, Subject};
 use super::super::{Ruler, Sample};
 use super::steps::StepIndex;
 use crate::expr::WEEKDAY_NAMES;
+use crate::parallel::ParMap;
 
 const MOST_STEPS: usize = 10;
 const HOUR: f64 = 3600.0;
@@ -24,7 +23,7 @@ pub(super) fn features(sample: &Sample, steps: &StepIndex<'_>) -> Vec<Feature> {
         };
         of_clocks(sample.len(), &clocks, step.map(|step| steps.name(step)))
     };
-    [None].into_iter().chain(later.map(Some)).collect::<Vec<_>>().into_par_iter().flat_map_iter(of_step).collect()
+    [None].into_iter().chain(later.map(Some)).par_map(of_step).flatten().collect()
 }
 
 fn of_clocks(rows: usize, clocks: &[Observation<f64>], step: Option<String>) -> Vec<Feature> {

@@ -12,6 +12,7 @@ use crate::gui::workspace::place::{Focus, Place};
 use crate::gui::workspace::views::chart::ChartView;
 use crate::gui::workspace::views::query::QueryView;
 use crate::model::Label;
+use crate::sorting::Arrange;
 use crate::stream::{NamedTiles, QueryTile, query_tiles};
 use crate::wording::{capitalised, grouped};
 use crate::{MetricLevels, Zone};
@@ -117,7 +118,7 @@ pub(crate) fn declared_tiles_ui(ui: &mut Ui, context: &ViewContext<'_>, place: &
 fn foremost_levels<'a>(context: &'a ViewContext<'_>) -> Vec<&'a MetricLevels> {
     let mut levels: Vec<&MetricLevels> = context.levels().collect();
     let is_asked_for = |name: &str| context.found.is_some_and(|found| found.results.mentions(name));
-    levels.sort_by_key(|levels| (!is_asked_for(&levels.name), !levels.is_pinned));
+    levels.arrange_by_key(|levels| (!is_asked_for(&levels.name), !levels.is_pinned));
     levels
 }
 

@@ -7,6 +7,7 @@ use crate::gui::theme::{mono, palette};
 use crate::gui::widgets::{one_line, section, weak};
 use crate::gui::workspace::ViewContext;
 use crate::gui::workspace::place::Place;
+use crate::sorting::Arrange;
 
 const SYNTAX: [(&str, &str); 14] = [
     ("Vienna London", "Both words, on any events of a case"),
@@ -57,7 +58,7 @@ pub(crate) fn examples_ui(ui: &mut Ui, context: &ViewContext<'_>, place: &mut Pl
     }
     let mut types: Vec<_> =
         context.info.types.iter().filter(|(name, _)| name.contains(char::is_alphanumeric)).collect();
-    types.sort_by_key(|(_, events)| std::cmp::Reverse(*events));
+    types.arrange_by_key(|(_, events)| std::cmp::Reverse(*events));
     let term = |name: &String| {
         if name.chars().all(|c| c.is_alphanumeric() || c == '_') {
             name.clone()

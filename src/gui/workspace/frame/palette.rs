@@ -14,6 +14,7 @@ use crate::gui::workspace::history::Step;
 use crate::gui::workspace::place::Place;
 use crate::gui::workspace::view::{AnyView, View};
 use crate::gui::workspace::{ViewContext, ViewRequests};
+use crate::sorting::Arrange;
 
 const SHOWN: usize = 11;
 /// A wrong type field can make a type of every event.
@@ -96,7 +97,7 @@ fn matching<'a>(entries: Vec<Entry<'a>>, typed: &str) -> Vec<(Entry<'a>, Vec<usi
         .filter_map(|entry| Some((matcher.fuzzy_indices(&entry.name, typed.trim())?, entry)))
         .collect();
     if !typed.trim().is_empty() {
-        matches.sort_by_key(|((score, _), entry)| (-score, entry.name.len()));
+        matches.arrange_by_key(|((score, _), entry)| (-score, entry.name.len()));
     }
     matches.into_iter().map(|((_, letters), entry)| (entry, letters)).collect()
 }

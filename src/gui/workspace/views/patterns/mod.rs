@@ -25,6 +25,7 @@ use crate::gui::workspace::frame::palette::PaletteEntries;
 use crate::gui::workspace::place::{Focus, Place};
 use crate::gui::workspace::view::{Topic, View, ViewInfo};
 use crate::gui::workspace::{ViewContext, ViewRequests};
+use crate::sorting::Arrange;
 use crate::wording::{counted, grouped};
 use crate::{
     Baseline, Change, ChangedValues, PatternQuestion, PatternRequest, Patterns, Progress, Question, Refinement, Results,
@@ -76,13 +77,13 @@ impl Listing {
         let change = |number: usize| patterns.change(&rows[number]);
         // The sorts are stable, so ties stay most frequent or most changed first.
         match order {
-            _ if patterns.against.is_some() => numbers.sort_by_key(|&own| {
+            _ if patterns.against.is_some() => numbers.arrange_by_key(|&own| {
                 (change(own), Reverse(rows[own].severity.filter(|_| change(own) == Some(Change::New))))
             }),
             Order::Frequent => {}
-            Order::Rare => numbers.sort_by_key(|&own| rows[own].count),
-            Order::Grave => numbers.sort_by_key(|&own| Reverse(rows[own].severity)),
-            Order::Recent => numbers.sort_by_key(|&own| Reverse(rows[own].first)),
+            Order::Rare => numbers.arrange_by_key(|&own| rows[own].count),
+            Order::Grave => numbers.arrange_by_key(|&own| Reverse(rows[own].severity)),
+            Order::Recent => numbers.arrange_by_key(|&own| Reverse(rows[own].first)),
         }
         let runs = numbers.chunk_by(|&a, &b| change(a) == change(b));
         let sections = runs.map(|run| (change(run[0]), run.to_vec())).collect();
