@@ -7,7 +7,7 @@ use egui::{Align2, Popup, PopupCloseBehavior, Response, Role, Sense, Ui, WidgetI
 
 use super::icons;
 use super::theme::{palette, regular};
-use super::widgets::one_line;
+use super::widgets::{Contents, one_line};
 
 const HEIGHT: f32 = 24.0;
 const PADDING: f32 = 10.0;
@@ -20,6 +20,7 @@ pub(super) fn chip(ui: &mut Ui, text: &str) -> bool {
 /// A click on its text opens `editor` under it. `key` stays the same while the text is edited.
 pub(super) fn opening_chip(ui: &mut Ui, key: impl Hash + Debug, text: &str, editor: impl FnOnce(&mut Ui)) -> bool {
     let (body, cross) = chip_parts(ui, key, text);
+    let editor: Contents<'_> = Box::new(editor);
     Popup::from_toggle_button_response(&body).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(editor);
     cross.clicked()
 }

@@ -32,6 +32,11 @@ impl Menu {
 
     /// Opens under `opener`, and returns what is chosen.
     pub fn ui<C: Into<Choice>>(&self, opener: &Response, choices: impl FnOnce() -> Vec<C>) -> Option<String> {
+        self.show(opener, Box::new(|| choices().into_iter().map(Into::into).collect()))
+    }
+
+    /// Not generic, or the whole menu would be compiled for each caller.
+    fn show(&self, opener: &Response, choices: Box<dyn FnOnce() -> Vec<Choice> + '_>) -> Option<String> {
         let id = opener.id.with("typed");
         let (mut typed, mut highlighted): (String, Option<usize>) =
             opener.ctx.data(|data| data.get_temp(id)).filter(|_| !opener.clicked()).unwrap_or_default();
@@ -42,7 +47,7 @@ impl Menu {
             let wanted = typed.trim().to_lowercase();
             let texts = |choice: &Choice| [&choice.label, &choice.value].map(|text| text.to_lowercase());
             let fits = |choice: &Choice| texts(choice).iter().any(|text| text.contains(&wanted));
-            let choices = Vec::from_iter(choices().into_iter().map(Into::into).filter(fits));
+            let choices = Vec::from_iter(choices().into_iter().filter(fits));
             if self.takes_typed {
                 ui.set_max_width(320.0);
                 function_help_ui(ui, &typed);

@@ -93,6 +93,13 @@ pub(super) fn icon_button(ui: &mut Ui, icon: &str, name: &str, is_enabled: bool)
 
 /// A drop-down list that screen readers know by `name`.
 pub(super) fn drop_down(ui: &mut Ui, name: &str, current: &str, choices: impl FnOnce(&mut Ui)) {
+    boxed_drop_down(ui, name, current, Box::new(choices));
+}
+
+/// What a popup shows. It is boxed, or the whole popup would be compiled for each caller.
+pub(super) type Contents<'a> = Box<dyn FnOnce(&mut Ui) + 'a>;
+
+fn boxed_drop_down(ui: &mut Ui, name: &str, current: &str, choices: Contents<'_>) {
     let opener = ui.add(Button::new(one_line(current, 36)).right_text(icons::DOWN)).accessible_name(name);
     take_focus(&opener, name);
     egui::Popup::menu(&opener).show(|ui| {
