@@ -21,6 +21,7 @@ use crate::files::portable_name;
 use crate::format::lake::{DERIVED_COLUMNS, EVENTS, INSTANCES};
 use crate::format::partition::NO_VALUE;
 use crate::index::Snapshot;
+use crate::model::ModelFile;
 use crate::progress::Progress;
 use crate::report::{Table, TableRequest};
 use crate::search::{Hits, Rank, Search, Unit};
@@ -61,8 +62,9 @@ pub(crate) fn export_lake(
         let numbers = own.map_or_else(|| unit.lift(snapshot, &wanted), |own| own.numbers.clone());
         lake.write_instances(&Hits::by_start(snapshot, unit, numbers), search, id, name)?;
     }
-    let report = lake.report;
-    draft.publish(&snapshot.model().text).map(|()| report)
+    let (report, model) =
+        (lake.report, ModelFile::new("the archive's model", &snapshot.model().text).without_shapes()?);
+    draft.publish(model.text()).map(|()| report)
 }
 
 struct Lake<'a> {

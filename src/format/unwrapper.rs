@@ -119,7 +119,7 @@ fn message_of(record: Record<'_>, name: &str) -> Option<String> {
     if !first.in_list {
         return Some(first.text.to_owned());
     }
-    let bytes = record.fields().filter(|field| field.name == first.name).map(|field| field.text.parse().ok());
+    let bytes = record.fields().filter(|field| field.name == first.name).map(|field| field.text.parse::<u8>().ok());
     Some(String::from_utf8_lossy(&bytes.collect::<Option<Vec<u8>>>()?).into_owned())
 }
 

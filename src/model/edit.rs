@@ -103,6 +103,15 @@ impl ModelFile {
         self.edited_with_comment(edit, &[])
     }
 
+    /// For events that have been shaped already, such as those of an export.
+    pub(crate) fn without_shapes(&self) -> Result<Self> {
+        let file = self.as_toml()?;
+        let mut document: DocumentMut =
+            file.text.parse().map_err(|error: toml_edit::TomlError| file.error_at(0, error.message()))?;
+        document.remove("source");
+        Ok(Self { text: document.to_string().trim_start().to_owned(), ..file })
+    }
+
     /// Like [`edited`](Self::edited), with comment lines above a set, bridge or shape that the edit adds.
     pub(crate) fn edited_with_comment(&self, edit: &ModelEdit, comment: &[String]) -> Result<Self> {
         let file = self.as_toml()?;

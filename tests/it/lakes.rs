@@ -39,6 +39,21 @@ fn a_lake_has_a_partition_for_each_month_and_imports_back_to_the_same_events() {
 }
 
 #[test]
+fn its_model_does_not_shape_the_events_a_second_time() {
+    let folder = Folder::new();
+    folder.write("model.toml", "[[source]]\nmatch = '*'\nclock = '+1h'").import(
+        "a.jsonl",
+        EVENTS,
+        &["--model", "model.toml"],
+    );
+    folder.ask("export", &["--lake", "lake"]);
+    let copy = Folder::new();
+    let [lake, model] = ["lake", "lake/model.toml"].map(|name| folder.path(name).display().to_string());
+    copy.ask("import", &[&lake, "--model", &model]);
+    assert_eq!(copy.events(), folder.events());
+}
+
+#[test]
 fn only_an_earlier_lake_is_replaced_and_nothing_of_it_stays() {
     let folder = imported("a.jsonl", EVENTS, &["--key", "order"]);
     folder.ask("export", &["--lake", "lake"]);
