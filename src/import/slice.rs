@@ -18,6 +18,7 @@ use crate::format::{Extent, Footer, Records, Source};
 use crate::model::Shaping;
 use crate::parallel::ParMap;
 use crate::progress::Progress;
+use crate::sorting::Arrange;
 use crate::warning::Warning;
 use crate::wording::counted;
 
@@ -83,12 +84,17 @@ impl Slice {
     ) -> Result<Vec<Source>> {
         let is_shaped = |source: &Source| shaping.shape_for(source.name()).is_some();
         let partitions = self.trusted_partitions(sources, shaping, survey, progress)?;
-        let (mut readings, mut chosen) = (HashMap::<u64, Option<Reading>>::default(), Vec::new());
+        let (mut readings, mut chosen) = (HashMap::<u64, Option<Reading>>::default(), vec![None; sources.len()]);
         progress.begin("Finding the period", sources.len() as u64);
-        for (source, partition) in sources.iter().zip(partitions) {
+        // Those inside go first, so that it is one of theirs that shows which column is the time.
+        let mut order = Vec::from_iter(
+            (0..sources.len()).map(|own| (partitions[own].is_none_or(|own| own.meets(self.period)), own)),
+        );
+        order.arrange_by_key(|(is_inside, _)| !is_inside);
+        for (is_inside, number) in order {
+            let (source, partition) = (&sources[number], partitions[number]);
             progress.check()?;
             progress.advance(1);
-            let is_inside = partition.is_none_or(|own| own.meets(self.period));
             // A partition that was cut in another zone can reach a little into the period, which a footer shows.
             if !is_inside && !partition.is_some_and(|own| own.meets(self.period.widened(ZONE_SLACK))) {
                 continue;
@@ -105,12 +111,13 @@ impl Slice {
                 Some((groups, _)) if groups.is_empty() => {}
                 Some((groups, time_field)) => {
                     self.assumed.insert(source.name().to_owned(), time_field);
-                    chosen.push(source.with_row_groups(groups));
+                    chosen[number] = Some(source.with_row_groups(groups));
                 }
-                None => chosen.extend(is_inside.then(|| source.clone())),
+                None => chosen[number] = is_inside.then(|| source.clone()),
             }
         }
-        if chosen.is_empty() { Err(nothing_there()) } else { Ok(chosen) }
+        let chosen = Vec::from_iter(chosen.into_iter().flatten());
+        if chosen.is_empty() { Err(self.nothing_there()) } else { Ok(chosen) }
     }
 
     /// Where to look first, while it is not known which column is the time: where any timestamp is in the period.
@@ -182,7 +189,14 @@ impl Slice {
         }
         let is_lookup =
             |own: &Surveyed| shaping.shape_for(own.detected.source.name()).is_some_and(|shape| shape.is_lookup());
-        if kept.iter().all(is_lookup) { Err(nothing_there()) } else { Ok(kept) }
+        if kept.iter().all(is_lookup) { Err(self.nothing_there()) } else { Ok(kept) }
+    }
+
+    fn nothing_there(&self) -> Error {
+        let remark = self.warnings.first().map_or(String::new(), |first| format!(" ({})", first.fact()));
+        Error::Request(format!(
+            "the sources have no event in that period{remark}. Check the period, and the zone in which it is meant"
+        ))
     }
 
     fn sift(
@@ -226,10 +240,4 @@ impl Slice {
         }
         Ok((Some(source), Vec::new()))
     }
-}
-
-fn nothing_there() -> Error {
-    Error::Request(
-        "the sources have no event in that period. Check the period, and the zone in which it is meant".into(),
-    )
 }

@@ -61,7 +61,7 @@ fn a_stop_neither_loses_nor_doubles_and_a_retained_message_comes_once() {
 #[ignore = "needs Mosquitto"]
 fn kills_and_restarts_of_the_broker_lose_nothing() {
     let (mut broker, folder, mut random) = (Mosquitto::running(), Folder::new(), fastrand::Rng::with_seed(19));
-    let arguments = ["--broker", &broker.address("orders")];
+    let arguments = ["--broker", &broker.address("orders"), "--skip-duplicates"];
     let numbers = || BTreeSet::from_iter(folder.numbers());
     for round in 0..8 {
         let following = folder.follow(&arguments);
@@ -72,6 +72,11 @@ fn kills_and_restarts_of_the_broker_lose_nothing() {
             drop(following);
         });
     }
+    let mut following = folder.follow(&arguments);
+    following.wait_for(3200);
+    terminate(&mut following.child);
+    assert_eq!(folder.numbers(), Vec::from_iter(0..3200));
+
     broker.stop();
     let following = folder.follow(&arguments);
     following.wait_to_say("It is tried again");
