@@ -40,11 +40,12 @@ advice! {
     CHOOSE_CORRELATION: "Choose it with --in", "Choose it in the count beside the tabs";
     ADD_CONDITION: "Write it as an expression, with --where", "Write it as an expression, with “Condition” on the left";
     SUGGEST_CORRELATIONS: "`eventcloud model ARCHIVE --suggest` proposes some", "The Model view proposes some";
-    BROKER_LOGIN: "Name the user as in mqtt://USER@HOST/TOPIC, and put the password in EVENTCLOUD_BROKER_PASSWORD",
-        "Name the user as in mqtt://USER@HOST/TOPIC, and check “Password”";
+    BROKER_PASSWORD: "Check the name, and the password in EVENTCLOUD_BROKER_PASSWORD", "Check the name and the password";
+    BROKER_USER: "Put USER@ before the host, and the password in EVENTCLOUD_BROKER_PASSWORD", "Put USER@ before the host, and give the password";
     BROKER_AUTHORITY: "Check the host's name, and give the certificate of its authority with --broker-ca",
         "Check the host's name, and choose the certificate of its authority under “Authority”";
     NAME_TIME_FIELD: "Name it with --time-field", "Choose it under “Time”";
+    OTHER_TIME_FIELD: "If another field is the time, name it with --time-field", "If another field is the time, choose it under “Time”";
     PARTITION_ZONE: "Give the partitions' zone with --timezone, or take a longer period",
         "Set “Time zone” to that of the partitions, or take a longer period";
     REMEMBER_LONGER: "A longer --remember keeps them", "Remembering for longer keeps them";

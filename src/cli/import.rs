@@ -117,8 +117,23 @@ pub(super) fn counts_text(counts: RecordCounts) -> String {
 fn describe(archive: &Archive, report: &ImportReport, out: &mut Output) -> Result<()> {
     let is_taken =
         |name: &str| report.taken.iter().any(|own| own.starts_with(&format!("{}: ", table_stem(table_name(name)))));
-    for source in report.sources.iter().filter(|source| !is_taken(&source.name)) {
-        out.line(&format!("{}: {}", source.name, source.reading))?;
+    let untaken = Vec::from_iter(report.sources.iter().filter(|source| !is_taken(&source.name)));
+    for parts in untaken.chunk_by(|a, b| table_name(&a.name) == table_name(&b.name) && a.reading == b.reading) {
+        match parts {
+            [first, _, _, _, ..] => out.line(&format!(
+                "{} and {}: {}",
+                first.name,
+                counted(parts.len() as u64 - 1, "more file"),
+                first.reading
+            ))?,
+            few => few.iter().try_for_each(|source| out.line(&format!("{}: {}", source.name, source.reading)))?,
+        }
+    }
+    if report.passed_over > 0 {
+        let files = counted(report.passed_over, "file");
+        out.line(&format!(
+            "Not read: {files} in partitions outside the period. An event that was filed there late is missed"
+        ))?;
     }
     report.taken.iter().try_for_each(|taken| out.line(&format!("Taken: {taken}")))?;
     let counts = report.counts;

@@ -17,7 +17,7 @@ use super::workspace::{Opened, Workspace};
 use crate::simulate::{Scenario, open_sample, sample_folder};
 use crate::warning::Warning;
 use crate::wording::counted;
-use crate::{Archive, Error, ImportOptions, Progress, Result};
+use crate::{Archive, Error, FollowOptions, ImportOptions, Progress, Result};
 
 /// While following, the views change at most once in so many seconds.
 const REFRESH_PAUSE: f64 = 0.4;
@@ -145,9 +145,12 @@ impl App {
                     .as_ref()
                     .map(|(request, _)| request)
                     .filter(|request| Some(&request.archive) == archive.as_ref());
-                self.dialog = Some(Dialog::Follow(
-                    FollowDialog::new(archive.as_deref(), earlier.map(|request| &request.options)).into(),
-                ));
+                let stored = || {
+                    let brokers = self.workspace.iter().flat_map(Workspace::last_broker).collect();
+                    FollowOptions { brokers, ..FollowOptions::default() }
+                };
+                let earlier = earlier.map_or_else(stored, |request| request.options.clone());
+                self.dialog = Some(Dialog::Follow(FollowDialog::new(archive.as_deref(), &earlier).into()));
             }
             Command::Follow(request) => {
                 (self.following, self.asked_by) = (Some(Following::start(context, *request)), self.dialog.take())

@@ -57,15 +57,14 @@ pub(super) enum Command {
     SetZone(Zone),
 }
 
-/// Events that are exported to a name with this extension become a lake.
-pub(super) const LAKE: &str = "lake";
-
 /// Something that can be written to a file.
 #[derive(Clone)]
 pub(super) enum Export {
     Table(Arc<Table>),
     /// All events of the hits in a correlation, or the events that are hits.
     Events(Arc<Results>, Option<String>),
+    /// The same events, with their instances.
+    Lake(Arc<Results>, Option<String>),
     Chart(Arc<Chart>),
     Report(Archive, Box<Report>, ReportPeriod),
     /// The picture in a part's answer.
@@ -104,7 +103,7 @@ impl Export {
                 )
             }
             Self::Screen(image) => (save_screen(image, path).map(|()| "the picture".into())?, Vec::new()),
-            Self::Events(results, correlation) if crate::files::extension(path) == LAKE => {
+            Self::Lake(results, correlation) => {
                 let report = results.export_lake(correlation.as_deref(), path, progress)?;
                 (format!("{} and their cases", counted(report.written, "event")), report.warnings)
             }

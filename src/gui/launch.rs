@@ -1,5 +1,6 @@
 //! Opening the native window, as each system wants it.
 
+#[cfg(windows)]
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
@@ -7,18 +8,34 @@ use super::{App, Places};
 
 /// Like [`run`], for a start that may have come from an icon and not from a terminal.
 pub(crate) fn launch(paths: Vec<PathBuf>) -> Result<(), String> {
-    let has_terminal = io::stderr().is_terminal();
     #[cfg(windows)]
-    if has_terminal && leave_console(&paths).is_ok() {
+    if io::stderr().is_terminal() && leave_console(&paths).is_ok() {
         return Ok(());
     }
     run(paths).inspect_err(|reason| {
-        if cfg!(any(windows, target_os = "macos")) && !has_terminal {
+        if is_unheard() {
             let message = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("EventCloud");
             message.set_description(format!("The window cannot open: {reason}")).show();
         }
     })
 }
+
+/// Whether nobody reads standard error, so that a failure needs a message box.
+#[cfg(windows)]
+fn is_unheard() -> bool {
+    use std::os::windows::io::AsRawHandle;
+    is_set(DETACHED) || io::stderr().as_raw_handle().is_null()
+}
+
+/// macOS tells an application that the Finder has started its own identifier.
+#[cfg(not(windows))]
+fn is_unheard() -> bool {
+    std::env::var_os("__CFBundleIdentifier").is_some_and(|bundle| bundle == "local.eventcloud")
+}
+
+/// Set for the copy that has no console.
+#[cfg(windows)]
+const DETACHED: &str = "EVENTCLOUD_DETACHED";
 
 /// The commands need a console program, and Windows keeps a console open behind one. So a copy without it takes over.
 #[cfg(windows)]
@@ -28,7 +45,7 @@ fn leave_console(paths: &[PathBuf]) -> io::Result<()> {
     const DETACHED_PROCESS: u32 = 0x8;
     let mut copy = Command::new(std::env::current_exe()?);
     copy.args(paths.iter().map(std::path::absolute).collect::<io::Result<Vec<_>>>()?).creation_flags(DETACHED_PROCESS);
-    copy.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+    copy.env(DETACHED, "1").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
 fn is_set(variable: &str) -> bool {

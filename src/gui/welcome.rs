@@ -63,7 +63,7 @@ fn actions() -> [Card; 3] {
             "Make a searchable archive from your own files",
             Command::Open(Vec::new()),
         ),
-        (Some(icons::LIVE), "Follow live events…", "Keep up with a growing log or a folder", Command::AskToFollow),
+        (Some(icons::LIVE), "Follow live events…", "Keep up with a log, a folder or a broker", Command::AskToFollow),
         (
             Some(icons::FOLDER),
             "Open archive…",

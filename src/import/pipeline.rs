@@ -123,7 +123,7 @@ impl Pipeline {
 
     pub fn import(&mut self, plan: &ImportPlan, progress: &Progress) -> Result<ImportReport> {
         let (errors, taken) = (plan.errors.clone(), plan.taken.clone());
-        let mut report = ImportReport { errors, taken, ..ImportReport::default() };
+        let mut report = ImportReport { errors, taken, passed_over: plan.passed_over, ..ImportReport::default() };
         report.warn_of([plan.warnings.clone(), self.change_model(&plan.model, progress)?].concat());
         match &plan.replaces {
             Some(outdated) => self.replace(outdated, plan, &mut report, progress)?,

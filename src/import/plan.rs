@@ -6,7 +6,7 @@ use super::bundle::Intake;
 use super::revise::ModelChange;
 use super::slice::Slice;
 use super::survey::{Surveyed, survey};
-use super::{ImportOptions, SampledSource, sample_files, sample_store};
+use super::{ImportOptions, SampledSource, day_and_month, sample_files, sample_store};
 use crate::error::{Error, Result};
 use crate::event::ImpliedSet;
 use crate::files::DATABASE_FILE;
@@ -32,6 +32,7 @@ pub struct ImportPlan {
     /// The proposals that were taken, and what could not be decided about them.
     pub(super) taken: Vec<String>,
     pub(super) warnings: Vec<Warning>,
+    pub(super) passed_over: u64,
     /// Until the shapes are settled, and each source has its sieve.
     slice: Option<Slice>,
 }
@@ -94,7 +95,13 @@ impl ImportPlan {
         let options =
             &ImportOptions { like_earlier: options.like_earlier || options.replace.is_some(), ..options.clone() };
 
-        let survey_one = |source: &Source| survey(source, options, &text_formats, earlier, progress);
+        let survey_as = |source: &Source, time_format: Option<&str>| {
+            let own = time_format.map(|format| ImportOptions { time_format: Some(format.into()), ..options.clone() });
+            survey(source, own.as_ref().unwrap_or(options), &text_formats, earlier, progress)
+        };
+        let survey_one = |source: &Source, time_format: Option<&str>| {
+            day_and_month::by_partition(survey_as(source, time_format)?, &survey_as)
+        };
         let mut slice = Slice::of(options)?.filter(|_| !sources.is_empty());
         let chosen = slice.as_mut().map(|slice| slice.choose(sources, &shaping, &survey_one, progress)).transpose()?;
 
@@ -106,10 +113,7 @@ impl ImportPlan {
                 Err(error) => return Err(error),
             }
         }
-        let outcomes: Vec<_> = match members.as_slice() {
-            [only] => vec![survey_one(only)],
-            _ => members.iter().par_map(survey_one).collect(),
-        };
+        let outcomes = members.iter().par_map(|member| survey_one(member, None));
         for (member, outcome) in members.iter().zip(outcomes) {
             match outcome {
                 Ok(source) => intake.surveyed.push(source),
@@ -117,6 +121,7 @@ impl ImportPlan {
                 Err(error) => return Err(error),
             }
         }
+        intake.surveyed = day_and_month::by_siblings(intake.surveyed, &survey_as)?;
         let is_bundle = intake.is_bundle();
         if is_bundle && options.auto {
             intake.leave_out_strays(&shaping);
@@ -153,6 +158,7 @@ impl ImportPlan {
             replaces: options.replace.clone(),
             taken: Vec::new(),
             warnings: Vec::new(),
+            passed_over: slice.as_ref().map_or(0, |slice| slice.passed_over),
             slice,
         };
         Ok((plan, model, store))

@@ -22,6 +22,8 @@ pub struct ImportReport {
     pub errors: Vec<String>,
     /// The files in a bundle of logs that hold no events. They are no errors, and the first few are among the warnings.
     pub left_out: Vec<LeftOut>,
+    /// How many files were not read, because their partitions lie outside the period.
+    pub passed_over: u64,
     /// Whether the import was stopped. What it had stored stays, and running it again adds the rest.
     pub cancelled: bool,
     /// The alerts that it raised or cleared.

@@ -1,19 +1,19 @@
 //! Takes only one period from the sources, and reads as little else as it can.
 //!
-//! Files are passed over by their `partitions`, and Parquet's row groups by their statistics. What is then read goes
+//! Files are passed over by their partitions, and Parquet's row groups by their statistics. What is then read goes
 //! through a `sieve`, which alone decides on a record.
 
-mod partitions;
 mod sieve;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use self::partitions::Partition;
 pub(super) use self::sieve::Sieve;
+use super::partition_time::{Partition, Stretch, ZONE_SLACK, table_of};
+use super::survey::Surveyor;
 use super::{ImportOptions, Surveyed, chunks};
 use crate::advice::Advice;
 use crate::error::{Error, Result};
-use crate::event::{MICROS_PER_SECOND, Reading, Time, Zone};
+use crate::event::{Reading, Time, Zone};
 use crate::format::{Extent, Footer, Records, Source};
 use crate::model::Shaping;
 use crate::parallel::ParMap;
@@ -22,31 +22,8 @@ use crate::sorting::Arrange;
 use crate::warning::Warning;
 use crate::wording::counted;
 
-/// No zone is further from UTC.
-const ZONE_SLACK: i64 = 14 * 3600 * MICROS_PER_SECOND;
 /// So many records of a file show whether its partition is named after their times.
 const PROBED_RECORDS: usize = 1024;
-
-/// Microseconds since 1970: from the first, and before the second.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Stretch(i64, i64);
-
-impl Stretch {
-    fn contains(self, micros: i64) -> bool {
-        (self.0..self.1).contains(&micros)
-    }
-
-    fn meets(self, other: Self) -> bool {
-        self.0 < other.1 && other.0 < self.1
-    }
-
-    fn widened(self, slack: i64) -> Self {
-        Self(self.0.saturating_sub(slack), self.1.saturating_add(slack))
-    }
-}
-
-/// Surveys one source as the import would.
-pub(super) type Surveyor<'a> = &'a (dyn Fn(&Source) -> Result<Surveyed> + Sync);
 
 pub(super) struct Slice {
     period: Stretch,
@@ -55,6 +32,9 @@ pub(super) struct Slice {
     is_open: bool,
     /// The time field by which row groups were chosen before their file's own survey.
     assumed: HashMap<String, String>,
+    /// The tables of which files were passed over for their partitions, and how many files that were.
+    pruned: HashSet<String>,
+    pub passed_over: u64,
     pub warnings: Vec<Warning>,
 }
 
@@ -70,6 +50,8 @@ impl Slice {
             zone: options.zone.clone().unwrap_or_default(),
             is_open: options.auto,
             assumed: HashMap::default(),
+            pruned: HashSet::default(),
+            passed_over: 0,
             warnings: Vec::new(),
         }))
     }
@@ -102,7 +84,7 @@ impl Slice {
             let may_narrow = !is_inside || (!self.is_open && !is_shaped(source));
             let narrowed = may_narrow.then(|| Footer::of(source)).flatten().and_then(|footer| {
                 let like_others = readings.entry(footer.schema_digest()).or_insert_with(|| {
-                    survey(&source.with_row_groups(self.likely_groups(&footer))).ok().map(|own| own.reading)
+                    survey(&source.with_row_groups(self.likely_groups(&footer)), None).ok().map(|own| own.reading)
                 });
                 let reading = like_others.as_ref()?;
                 Some((Sieve::new(self.period, reading, None, None)?.row_groups(&footer)?, reading.time_field.clone()?))
@@ -115,6 +97,10 @@ impl Slice {
                 }
                 None => chosen[number] = is_inside.then(|| source.clone()),
             }
+        }
+        for number in (0..sources.len()).filter(|&own| chosen[own].is_none() && partitions[own].is_some()) {
+            self.passed_over += 1;
+            self.pruned.insert(table_of(sources[number].name()).to_owned());
         }
         let chosen = Vec::from_iter(chosen.into_iter().flatten());
         if chosen.is_empty() { Err(self.nothing_there()) } else { Ok(chosen) }
@@ -146,8 +132,7 @@ impl Slice {
         let mut partitions: Vec<_> = sources.iter().map(partition).collect();
         let mut tables = std::collections::BTreeMap::<&str, Vec<(usize, Partition)>>::new();
         for (number, partition) in partitions.iter().enumerate() {
-            let files =
-                partition.map(|own| (tables.entry(partitions::table_of(sources[number].name())).or_default(), own));
+            let files = partition.map(|own| (tables.entry(table_of(sources[number].name())).or_default(), own));
             files.into_iter().for_each(|(files, own)| files.push((number, own)));
         }
         for (table, files) in
@@ -156,11 +141,11 @@ impl Slice {
             progress.check()?;
             let nearest = files.iter().min_by_key(|(_, own)| own.distance_to(self.period));
             let misfit = nearest.and_then(|&(number, own)| {
-                let surveyed = survey(&sources[number]).ok()?;
+                let surveyed = survey(&sources[number], None).ok()?;
                 let sieve =
                     Sieve::new(self.period, &surveyed.reading, shaping.shape_for(sources[number].name()), None)?;
                 let records = chunks(surveyed.open(&Progress::default(), "").ok()?, PROBED_RECORDS).next()?.ok()?;
-                let is_stray = |micros: i64| !own.meets(Stretch(micros, micros + 1).widened(ZONE_SLACK));
+                let is_stray = |micros: i64| !own.is_near(micros);
                 records
                     .iter()
                     .filter_map(|record| sieve.time_of(record))
@@ -170,9 +155,14 @@ impl Slice {
             if let Some(field) = misfit {
                 files.iter().for_each(|&(number, _)| partitions[number] = None);
                 let files = counted(files.len() as u64, "file");
-                let remark =
-                    format!("the partitions of {table} do not follow `{field}`, so all its {files} were looked into");
+                let remark = format!(
+                    "the partitions of {table} do not follow `{field}`, so all its {files} were looked into. {}",
+                    Advice::OTHER_TIME_FIELD
+                );
                 self.warnings.push(remark.into());
+            } else if let Some((_, closest)) = nearest.filter(|(_, own)| self.is_open && !own.meets(self.period)) {
+                // It may be a look-up that was copied on some other day. If it is not, the sieve drops it.
+                files.iter().filter(|(_, own)| own == closest).for_each(|&(number, _)| partitions[number] = None);
             }
         }
         Ok(partitions)
@@ -211,7 +201,11 @@ impl Slice {
             let problem = format!("it is unclear which field is its time. {}", Advice::NAME_TIME_FIELD);
             return Err(Error::input(name, None, problem));
         }
-        let Some(sieve) = Sieve::new(self.period, &source.reading, shape, Partition::of(name, &self.zone)) else {
+        // The footers of Parquet's neighbours have been read.
+        let slack = if source.reading.format == "parquet" { ZONE_SLACK } else { 0 };
+        let partition =
+            Partition::of(name, &self.zone).filter(|_| self.pruned.contains(table_of(name))).map(|own| (own, slack));
+        let Some(sieve) = Sieve::new(self.period, &source.reading, shape, partition) else {
             let remark = Warning::from("it has no times, so it was taken whole".to_owned()).in_file(name);
             return Ok((Some(source), Vec::from_iter((!shape.is_some_and(|own| own.is_lookup())).then_some(remark))));
         };
@@ -227,7 +221,9 @@ impl Slice {
         while records.len() == 0 {
             match reader.read(&mut records) {
                 Ok(false) if records.len() == 0 => {
-                    return Ok((None, records.warnings.into_iter().map(|own| own.in_file(name)).collect()));
+                    // A wrong guess about its times may be why nothing is left.
+                    let warnings = source.warnings.into_iter().chain(records.warnings);
+                    return Ok((None, warnings.map(|own| own.in_file(name)).collect()));
                 }
                 Ok(_) => {}
                 // The import meets the fault again, and reports it.

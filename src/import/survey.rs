@@ -7,7 +7,7 @@ use super::profile::{FieldProfile, Profile};
 use super::slice::Sieve;
 use super::{ImportOptions, chunks};
 use crate::error::{Error, Result};
-use crate::event::Reading;
+use crate::event::{DateOrder, Reading};
 use crate::format::{Detected, Hints, Notation, Record, RecordReader, Records, Source, detect};
 use crate::model::TextFormat;
 use crate::progress::Progress;
@@ -15,6 +15,9 @@ use crate::store::SourceRow;
 use crate::warning::Warning;
 
 const SAMPLE_RECORDS: usize = 4096;
+
+/// Surveys one source as the import at hand does, perhaps with a time format of its own.
+pub(super) type Surveyor<'a> = &'a (dyn Fn(&Source, Option<&str>) -> Result<Surveyed> + Sync);
 
 /// A source with everything that importing it needs.
 pub(crate) struct Surveyed {
@@ -25,6 +28,8 @@ pub(crate) struct Surveyed {
     pub(super) warnings: Vec<Warning>,
     pub first_digest: u64,
     pub is_first_accepted: bool,
+    /// The order of day and month in its times, if they prove one.
+    pub(super) proven_order: Option<DateOrder>,
     /// Where only one period is wanted.
     pub(super) sieve: Option<Arc<Sieve>>,
 }
@@ -119,7 +124,9 @@ pub(crate) fn survey(
         reading.given = reading.given.or(&similar.reading.given);
     }
     warnings.extend(choose_reading(source.name(), &profile, &mut reading)?);
+    let time = profile.iter().find(|(name, _)| reading.time_field.as_deref() == Some(name));
     Ok(Surveyed {
+        proven_order: time.and_then(|(_, field)| field.order.proven()),
         detected,
         reading,
         fields: profile.iter().map(|(name, _)| name.to_owned()).collect(),

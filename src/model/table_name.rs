@@ -18,10 +18,11 @@ fn without_extension(mut name: &str) -> &str {
     name
 }
 
-/// `orders_2024-03` for `export/orders_2024-03.csv.gz`. The parts of a partitioned table are named after their folder.
+/// `orders_2024-03` for `export/orders_2024-03.csv.gz`. The parts of a partitioned table are named after their folder,
+/// and a topic after its last level that is no wildcard.
 pub(crate) fn table_name(source: &str) -> &str {
     static PART: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)^(?:(?:part|data|chunk)[-_.]?[0-9].*|[0-9_-]+|[^=]+=.*|\.*)$").expect("a valid pattern")
+        Regex::new(r"(?i)^(?:(?:part|data|chunk)[-_.]?[0-9].*|[0-9_-]+|[^=]+=.*|[#+]|\.*)$").expect("a valid pattern")
     });
     let mut steps = source.rsplit(['/', '\\']).map(without_extension);
     let own = steps.clone().next().unwrap_or(source);

@@ -20,7 +20,10 @@ impl SourceNames {
     /// Each path keeps as few of its last steps as tell it from the others.
     fn of<'a>(paths: impl Iterator<Item = &'a str> + Clone) -> Self {
         let endings = |path: &'a str| {
+            // A broker's topic stays whole.
+            let server_end = path.find("://").and_then(|at| Some(at + 3 + path[at + 3..].find('/')?));
             path.rmatch_indices(['/', '\\'])
+                .filter(move |(at, _)| server_end.is_none_or(|end| *at <= end))
                 .map(move |(at, _)| &path[at + 1..])
                 .chain([path])
                 .filter(|own| !own.is_empty())

@@ -83,6 +83,8 @@ fn exit_status_tells_failure_from_wrong_usage() {
         (&["table", ARCHIVE, "--bogus"], 2, "--bogus"),
         (&["table", ARCHIVE], 2, "--in with one of"),
         (&["serach", ARCHIVE, "x"], 2, "search"),
+        // Elsewhere there is always a display.
+        #[cfg(target_os = "linux")]
         (&[ARCHIVE], 1, "cannot open the window"),
     ] {
         let outcome = folder.run(arguments);

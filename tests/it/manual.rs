@@ -1,6 +1,7 @@
 //! Runs the examples in the manual and in the help.
 
-#![cfg(unix)]
+// Elsewhere `demo` would open the window.
+#![cfg(target_os = "linux")]
 
 use std::io::Read;
 use std::path::Path;

@@ -114,7 +114,11 @@ fn partitions_outside_the_period_are_not_read() {
             folder.write(&format!("lake/{}/part-0", layout.replace('#', &month.to_string())), content);
         }
         let report = slice(&folder, "lake", &MARCH);
-        assert_eq!((folder.numbers(), &report["warnings"]), (hours_of_march(), &json!([])), "{layout}");
+        assert_eq!(
+            (folder.numbers(), json!([report["warnings"], report["passed_over"]])),
+            (hours_of_march(), json!([[], 4])),
+            "{layout}"
+        );
     }
 }
 
@@ -192,6 +196,35 @@ fn look_ups_are_whole_and_the_untimed_are_told_of() {
     let report = slice(&folder, "erp", &["--auto", "--from", "2024-03"]);
     assert_says(&report["warnings"].to_string(), &["1 record without a readable time left out"]);
     assert_eq!([folder.totals("*", &[])[0], folder.totals("city:Town*", &[])[0]], [30, 30]);
+}
+
+#[test]
+fn a_partitions_date_is_no_step_and_a_look_up_may_be_of_another_day() {
+    let folder = Folder::new();
+    for day in 1..9 {
+        let rows = (0..5).map(|n| format!("O{day}{n},C{n},2024-03-0{day}T1{n}:00:00Z,2024-03-1{day}T08:00:0{n}Z\n"));
+        let table = "order_id,customer_id,created_at,shipped_at\n".to_owned() + &String::from_iter(rows);
+        folder.write(&format!("erp/orders/date=2024-03-0{day}/part-0.csv"), table);
+    }
+    let customers = String::from_iter((0..5).map(|n| format!("C{n},Town{n}\n")));
+    folder.write("erp/customers/dt=2023-12-01/part-0.csv", "customer_id,city\n".to_owned() + &customers);
+    slice(&folder, "erp", &["--auto", "--from", "2024-03-03", "--to", "2024-03-06"]);
+    assert_eq!(folder.ask("info", &[])["types"], json!({"Created": 20, "Shipped": 20}));
+    assert_eq!(folder.totals("city:Town*", &[])[0], 40);
+}
+
+#[test]
+fn day_and_month_are_settled_by_the_partition_or_by_other_files() {
+    let row = |day: u64| format!("type,time,n\nA,02/{day:02}/2024 10:00,{day}\n");
+    for (layout, period, wanted) in
+        [("dt=2024-02-#/a.csv", ["2024-02-03", "2024-02-05"], 3..6), ("#.csv", ["2024-02"; 2], 1..15)]
+    {
+        let folder = Folder::new();
+        (1..15)
+            .for_each(|day| _ = folder.write(&format!("lake/{}", layout.replace('#', &format!("{day:02}"))), row(day)));
+        let report = slice(&folder, "lake", &["--from", period[0], "--to", period[1], "--timezone", "UTC"]);
+        assert_eq!((folder.numbers(), &report["warnings"]), (Vec::from_iter(wanted), &json!([])), "{layout}");
+    }
 }
 
 #[test]

@@ -142,7 +142,9 @@ impl MessageReader {
             })?;
         let reasons: Option<Vec<_>> = post.records.iter().map(|record| record.rejection()).collect();
         match reasons.as_deref() {
-            Some([(reason, _), ..]) => Err(reason.clone()),
+            Some([(reason, _), ..]) => {
+                Err(reason.replace("Import the whole file again to add the rest", "Send it whole"))
+            }
             _ => Ok(self.with_topics(post, |_| message)),
         }
     }

@@ -52,7 +52,8 @@ impl Fault {
             Self::Broken(_) if broker.uses_tls => "Check that this is its port for MQTT with TLS".into(),
             Self::Broken(_) => "Check that this is its port for MQTT. For TLS, begin with mqtts://".into(),
             Self::Untrusted(_) => Advice::BROKER_AUTHORITY.to_string(),
-            Self::Login => Advice::BROKER_LOGIN.to_string(),
+            Self::Login if broker.user.is_some() => Advice::BROKER_PASSWORD.to_string(),
+            Self::Login => Advice::BROKER_USER.to_string(),
             Self::Topic => "Check the topic, and that this user may read it".into(),
         };
         format!("{self}. {way_out}")

@@ -7,6 +7,7 @@ use egui::{RichText, Ui};
 use super::broker_fields::BrokerFields;
 use super::footer_ui;
 use super::path_field::{Browse, PathField};
+use super::reading_form::filled;
 use crate::gui::command::Command;
 use crate::gui::following::FollowRequest;
 use crate::gui::jobs::Jobs;
@@ -22,22 +23,31 @@ pub(in crate::gui) struct FollowDialog {
     listens: bool,
     port: String,
     token: String,
+    key: String,
+    type_field: String,
+    time_field: String,
+    zone: String,
     commit_rules: String,
     pub error: Option<Error>,
 }
 
 impl FollowDialog {
     /// `earlier` is what was followed last into that archive.
-    pub fn new(archive: Option<&Path>, earlier: Option<&FollowOptions>) -> Self {
-        let listen = earlier.and_then(|options| options.listen.clone());
+    pub fn new(archive: Option<&Path>, earlier: &FollowOptions) -> Self {
+        let listen = earlier.listen.clone();
+        let import = earlier.import.clone();
         let mut dialog = Self {
-            paths: earlier.map(|options| options.paths.clone()).unwrap_or_default(),
+            paths: earlier.paths.clone(),
             next_path: PathField::focused(),
             archive: PathField::default(),
-            broker: BrokerFields::new(earlier.and_then(|options| options.brokers.first())),
+            broker: BrokerFields::new(earlier.brokers.first()),
             listens: listen.is_some(),
             port: listen.as_ref().map_or(8640, |listen| listen.port).to_string(),
             token: listen.or_else(|| Listen::new(0, None).ok()).map(|listen| listen.token).unwrap_or_default(),
+            key: String::new(),
+            type_field: import.type_field.unwrap_or_default(),
+            time_field: import.time_field.unwrap_or_default(),
+            zone: import.zone.map(|zone| zone.to_string()).unwrap_or_default(),
             commit_rules: String::new(),
             error: None,
         };
@@ -74,6 +84,22 @@ impl FollowDialog {
         self.broker.ui(ui, jobs);
         labelled(ui, "Archive", |ui| {
             self.archive.ui(ui, jobs, "Archive path", "A new or an existing archive", Browse::NewFile)
+        });
+        labelled(ui, "Link by", |ui| {
+            let hint = "The field that names a case, such as orderId. Model proposes one later";
+            input(ui, &mut self.key, "Link by", hint, ui.available_width())
+        });
+        labelled(ui, "Read as", |ui| {
+            ui.horizontal(|ui| {
+                for (label, name, text, hint) in [
+                    ("Type", "Type field", &mut self.type_field, "detect"),
+                    ("Time", "Time field", &mut self.time_field, "detect"),
+                    ("Zone", "Time zone", &mut self.zone, "UTC"),
+                ] {
+                    weak(ui, label);
+                    input(ui, text, name, hint, 120.0);
+                }
+            })
         });
         labelled(ui, "Commit every", |ui| {
             input(
@@ -132,7 +158,14 @@ impl FollowDialog {
             listen: self.listens.then(listen).transpose()?,
             brokers: self.broker.broker()?.into_iter().collect(),
             commit_rules: rules.map(str::parse).collect::<Result<_>>()?,
-            import: ImportOptions { like_earlier: true, ..ImportOptions::default() },
+            import: ImportOptions {
+                keys: filled(&self.key).into_iter().collect(),
+                type_field: filled(&self.type_field),
+                time_field: filled(&self.time_field),
+                zone: filled(&self.zone).map(|zone| zone.parse()).transpose()?,
+                like_earlier: true,
+                ..ImportOptions::default()
+            },
             ..FollowOptions::default()
         };
         let archive =

@@ -4,7 +4,7 @@ use egui::Ui;
 
 use crate::gui::widgets::{ask_focus, drop_down, input, one_line, sentence, weak};
 use crate::warning::{Remedy, Setting};
-use crate::{DecimalMark, Error, ImportOptions, Preview, Result};
+use crate::{DecimalMark, Error, ImportOptions, Period, Preview, Result, Zone};
 
 const ENCODINGS: [&str; 8] =
     ["UTF-8", "UTF-16LE", "UTF-16BE", "windows-1252", "windows-1250", "windows-1251", "Shift_JIS", "GBK"];
@@ -23,10 +23,12 @@ pub(in crate::gui) struct ReadingForm {
     sheet: String,
     year: String,
     key: Option<String>,
+    from: String,
+    to: String,
     keeps_apostrophes: bool,
 }
 
-fn filled(text: &str) -> Option<String> {
+pub(super) fn filled(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
@@ -37,13 +39,18 @@ fn year(text: &str) -> Result<i16> {
 
 impl ReadingForm {
     pub fn options(&self) -> Result<ImportOptions> {
+        let zone: Option<Zone> = filled(&self.zone).map(|zone| zone.parse()).transpose()?;
+        let period =
+            |text: &str| filled(text).map(|text| Period::parse(&text, &zone.clone().unwrap_or_default())).transpose();
         Ok(ImportOptions {
+            from: period(&self.from)?.map(Period::start),
+            to: period(&self.to)?.map(Period::upper_bound),
             format: self.format.clone(),
             encoding: self.encoding.clone(),
             type_field: self.type_field.clone(),
             time_field: self.time_field.clone(),
             time_format: filled(&self.time_format),
-            zone: filled(&self.zone).map(|zone| zone.parse()).transpose()?,
+            zone,
             decimal_mark: self
                 .decimal_mark
                 .as_deref()
@@ -109,6 +116,13 @@ impl ReadingForm {
             input(ui, &mut self.extraction, "Extraction pattern", r"order (?<order>\d+)", 170.0);
             ui.checkbox(&mut self.keeps_apostrophes, "Keep apostrophes")
                 .on_hover_text("Those that guard cells such as '=1+1 against spreadsheets");
+        });
+        ui.horizontal(|ui| {
+            weak(ui, "Only events from");
+            input(ui, &mut self.from, "Import from", "2024-03", 130.0);
+            weak(ui, "to");
+            input(ui, &mut self.to, "Import to", "2024-03-31", 130.0);
+            weak(ui, "Partitions outside this period are not read");
         });
     }
 

@@ -36,7 +36,7 @@ use super::jobs::{Jobs, Latest};
 use super::widgets::TypeMark;
 use crate::simulate::Scenario;
 use crate::wording::counted;
-use crate::{Archive, Info, Zone};
+use crate::{Archive, Broker, Info, Zone};
 
 /// A search starts this long after the last keystroke, so that half-typed words do not flash "nothing found".
 const TYPING_PAUSE: f64 = 0.25;
@@ -111,6 +111,16 @@ impl Workspace {
         self.writer.refresh(archive.clone());
         (self.marks, self.info, self.generation) = (TypeMark::of_types(&info), info, self.generation + 1);
         jobs.discard(std::mem::replace(&mut self.archive, archive));
+    }
+
+    /// The one that has last brought events.
+    pub fn last_broker(&self) -> Option<Broker> {
+        self.info
+            .sources
+            .iter()
+            .rev()
+            .filter(|source| source.counts.added > 0)
+            .find_map(|source| source.name.parse().ok())
     }
 
     /// Whether the user is reading rows that new events would move away.

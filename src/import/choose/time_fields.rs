@@ -3,6 +3,7 @@
 use super::names::{NAMES, hints_at_time, plain_name};
 use super::{Chooser, Named};
 use crate::event::{Reading, parse_digit_clock};
+use crate::format::partition::values_of;
 use crate::import::profile::FieldProfile;
 
 /// How likely a field is the time. Lower is better.
@@ -11,6 +12,8 @@ struct Likelihood {
     /// Mostly empty, and without a name that makes up for it.
     is_weak: bool,
     is_later_step: bool,
+    /// A folder's date is mostly just the day of a column's time.
+    is_partition: bool,
     /// How well name and values agree that it is a time.
     fit: u8,
     is_sparse: bool,
@@ -82,6 +85,7 @@ impl<'a> Chooser<'a> {
         Some(Likelihood {
             is_weak: is_sparse && fit > 0,
             is_later_step: (is_change && !is_log) || fit == 3,
+            is_partition: values_of(self.name).iter().any(|(own, _)| own == name),
             fit,
             is_sparse,
             place: place.unwrap_or(usize::MAX),

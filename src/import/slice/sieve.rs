@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::partitions::Partition;
-use super::{Stretch, ZONE_SLACK};
 use crate::advice::Advice;
 use crate::error::Result;
 use crate::event::{MICROS_PER_DAY, MICROS_PER_SECOND, Reading, Time, TimeNotation, Zone, clock_from_micros};
 use crate::format::{Extent, Footer, Record, RecordReader, Records};
+use crate::import::partition_time::{Partition, Stretch, ZONE_SLACK};
 use crate::import::time_reader::TimeReader;
 use crate::model::{Output, Shape};
 use crate::progress::Progress;
@@ -23,7 +22,8 @@ pub(in crate::import) struct Sieve {
     clock_field: Option<String>,
     is_unix: bool,
     times: TimeReader,
-    partition: Option<Partition>,
+    /// Where neighbours were passed over by name, with how far a time may lie outside without that mattering.
+    partition: Option<(Partition, i64)>,
 }
 
 impl Sieve {
@@ -32,7 +32,7 @@ impl Sieve {
         period: Stretch,
         reading: &Reading,
         shape: Option<&Shape>,
-        partition: Option<Partition>,
+        partition: Option<(Partition, i64)>,
     ) -> Option<Self> {
         let mut reading = reading.clone();
         match shape.map(|shape| &shape.output) {
@@ -124,7 +124,9 @@ impl RecordReader for Sifted {
         records.append_those(read, |record| {
             let time = sieve.time_of(record);
             *untimed += u64::from(time.is_none() && record.rejection().is_none());
-            *has_strays |= time.zip(sieve.partition).is_some_and(|(time, own)| !own.meets(Stretch(time, time + 1)));
+            *has_strays |= time
+                .zip(sieve.partition)
+                .is_some_and(|(time, (own, slack))| !own.meets(Stretch(time, time + 1).widened(slack)));
             record.rejection().is_some() || time.is_some_and(|time| sieve.period.contains(time))
         });
         if matches!(outcome, Ok(false)) {

@@ -20,6 +20,7 @@ use self::trial::Trial;
 use super::{Hints, Proposal, accepted, choose_case, from_events};
 use crate::error::Result;
 use crate::event::Reading;
+use crate::format::partition::values_of;
 use crate::import::SampledSource;
 use crate::model::{KeyChoice, Model, ModelEdit, ModelFile, Output, Shape, table_name, table_stem};
 use crate::parallel::ParMap;
@@ -125,7 +126,9 @@ impl Tables {
             }
         };
         let readings = (0..self.tables.len()).map(|table| self.reading(table)).collect();
-        let roles = Roles { tables: &self.tables, readings, joins, choices };
+        let first_file = |table: &TableProfile| &self.sources[table.sources[0]].source.name;
+        let partitions = self.tables.iter().map(|table| values_of(first_file(table))).collect();
+        let roles = Roles { tables: &self.tables, readings, partitions, joins, choices };
         let plans = roles.plans(self.tables.iter().enumerate().map(settled).collect());
         // Rows are never all set aside.
         if plans.iter().any(TablePlan::has_events) {

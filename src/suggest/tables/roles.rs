@@ -31,6 +31,8 @@ impl TablePlan {
 pub(super) struct Roles<'a> {
     pub tables: &'a [TableProfile],
     pub readings: Vec<&'a Reading>,
+    /// For each table, the columns that its folders give it.
+    pub partitions: Vec<Vec<(String, String)>>,
     pub joins: &'a [Join],
     pub choices: &'a Choices,
 }
@@ -83,7 +85,11 @@ impl Roles<'_> {
         let is_time_field = |own: &ColumnProfile| reading.time_field.as_ref() == Some(&own.name);
         let mut steps = with(&|own| match self.chosen(table, own) {
             Some(role) => role == ColumnRole::StepTime,
-            None => is_happening(own) && !own.words.is_upkeep() && (!own.is_constant_time() || is_time_field(own)),
+            None => {
+                let is_partition = self.partitions[table].iter().any(|(name, _)| *name == own.name);
+                let is_own = !own.is_constant_time() && !is_partition;
+                is_happening(own) && !own.words.is_upkeep() && (is_own || is_time_field(own))
+            }
         });
         let chosen_name = with(&|own| self.chosen(table, own) == Some(ColumnRole::StepName)).pop();
         let type_column = chosen_name.or_else(|| self.type_column(table, steps.len()));

@@ -120,9 +120,35 @@ fn following_brokers_shows_their_events_and_whether_they_answer() {
     folder.import("a.jsonl", event(0), &[]);
     let mut window = Window::open(&folder, &[ARCHIVE]);
     window.click("Follow…").fill("Broker address", "mqtt://127.0.0.1").click("Follow").wait_for("has no topic");
-    window.fill("Broker address", &broker.address("orders")).click("Follow").wait_for("connected to the broker");
+    window
+        .fill("Link by", "n")
+        .fill("Broker address", &broker.address("orders"))
+        .click("Follow")
+        .wait_for("connected to the broker");
     broker.publish("orders", events(1..4));
     window.wait_for("Following: 3 new events");
+    assert_eq!(folder.totals("source=orders", &[]), [3, 3, 0]);
     broker.stop();
     window.wait_for("waiting for the broker");
+}
+
+#[test]
+fn events_go_to_a_lake_and_a_period_comes_back() {
+    let folder = Folder::new();
+    folder.import("a.jsonl", events(0..180), &[]);
+    let lake = folder.path("my.tables").display().to_string();
+    let mut window = Window::open(&folder, &[ARCHIVE]);
+    window
+        .command("Export events")
+        .click("LAKE")
+        .fill("Export path", &lake)
+        .click("Export")
+        .wait_for("Wrote 180 events");
+
+    let copy = Folder::new();
+    let mut window = Window::open(&copy, &[&lake]);
+    window.fill("Archive path", &copy.path(ARCHIVE).display().to_string()).click("More settings");
+    window.fill("Import from", "2024-03-01T10:01").fill("Import to", "2024-03-01T10:02").click("Import");
+    window.wait_for("Imported 60 events");
+    assert_eq!(copy.numbers(), Vec::from_iter(60..120));
 }

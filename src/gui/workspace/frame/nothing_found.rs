@@ -12,6 +12,9 @@ use crate::wording::counted;
 
 pub(super) fn nothing_found_ui(ui: &mut Ui, context: &ViewContext<'_>, found: &Found, requests: &mut ViewRequests<'_>) {
     let form = &mut requests.place.search;
+    if context.info.events == 0 && context.is_following {
+        return empty_state(ui, "Waiting for events", "They appear here as they come", |_| {});
+    }
     if context.info.events == 0 {
         return empty_state(ui, "This archive has no events", "Import a file, or drop one on the window", |ui| {
             if button(ui, icons::IMPORT, "Import events…").clicked() {

@@ -3,16 +3,35 @@
 use jiff::ToSpan;
 use jiff::civil::DateTime;
 
-use super::Stretch;
-use crate::event::Zone;
+use crate::event::{MICROS_PER_SECOND, Zone};
 use crate::format::partition::values_of;
 
+/// No zone is further from UTC.
+pub(super) const ZONE_SLACK: i64 = 14 * 3600 * MICROS_PER_SECOND;
 /// A partition with such a word tells when its rows were copied, which may be long after they happened.
 const COPYING_WORDS: [&str; 12] =
     ["ingest", "load", "import", "export", "extract", "snapshot", "arriv", "receiv", "process", "batch", "etl", "sync"];
 
+/// Microseconds since 1970: from the first, and before the second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Stretch(pub i64, pub i64);
+
+impl Stretch {
+    pub fn contains(self, micros: i64) -> bool {
+        (self.0..self.1).contains(&micros)
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 < other.1 && other.0 < self.1
+    }
+
+    pub fn widened(self, slack: i64) -> Self {
+        Self(self.0.saturating_sub(slack), self.1.saturating_add(slack))
+    }
+}
+
 /// As read in UTC and in the user's zone, since a path does not tell which.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Partition([Stretch; 2]);
 
 impl Partition {
@@ -45,6 +64,11 @@ impl Partition {
 
     pub fn meets(self, period: Stretch) -> bool {
         self.0.iter().any(|own| own.meets(period))
+    }
+
+    /// Whether the time lies in it, in some zone.
+    pub fn is_near(self, micros: i64) -> bool {
+        self.meets(Stretch(micros, micros + 1).widened(ZONE_SLACK))
     }
 
     /// 0 only if it meets the period.
