@@ -7,6 +7,7 @@ use std::path::Path;
 use fixedbitset::FixedBitSet;
 use flate2::write::GzEncoder;
 use foldhash::HashMap;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::delimited::{Delimited, needs_mark};
@@ -18,7 +19,6 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Position, Value};
 use crate::format::exported;
 use crate::index::Snapshot;
-use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::search::{Hits, Unit};
 use crate::store::Store;
@@ -225,7 +225,7 @@ impl Rows for Events<'_> {
             event.attributes.into_iter().for_each(|(name, value)| row[self.columns[name.as_str()]] = value);
             row
         };
-        Ok(self.reader.read(&self.positions[rows])?.into_iter().par_map(row).collect())
+        Ok(self.reader.read(&self.positions[rows])?.into_par_iter().map(row).collect())
     }
 }
 
@@ -257,7 +257,7 @@ impl Rows for WithExactValues<'_> {
 
     fn page(&self, rows: Range<usize>) -> Result<Vec<Row>> {
         let mut page = self.events.page(rows)?;
-        page.iter_mut().par_for_each(|row| {
+        page.par_iter_mut().for_each(|row| {
             let is_renamed = |column: usize| self.names[column] != self.events.names[column];
             let inexact = (0..row.len()).filter(|&column| {
                 !row[column].is_null() && (is_renamed(column) || !self.shapes[column].keeps(&row[column]))

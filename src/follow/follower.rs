@@ -29,6 +29,9 @@ const LOOK_EVERY: Duration = Duration::from_millis(200);
 const SETTLING: Duration = Duration::from_secs(1);
 /// Each has a thread. Beyond this many, idle ones give way, and are read again when their file changes.
 const MOST_TAILS: usize = 64;
+/// On Windows most programs cannot replace a file that is open. So an idle one is closed, unless it is larger than this
+/// and would take long to read again.
+const LARGEST_CLOSED_AT_REST: u64 = 64 << 20;
 /// A file that has waited so long for its turn is warned of.
 const LONG_WAIT: Duration = Duration::from_secs(10);
 
@@ -234,7 +237,11 @@ impl Follower {
         let stamps: HashMap<FileId, Stamp> = sightings.iter().map(|sighting| (sighting.id, sighting.stamp)).collect();
         self.resting.retain(|id, _| stamps.contains_key(id));
         for (tail, file) in self.tails.iter().filter(|_| has_seen_all) {
-            tail.signals.is_gone.store(file.is_some_and(|(id, _)| !stamps.contains_key(&id)), Relaxed);
+            let stamp = file.and_then(|(id, _)| stamps.get(&id));
+            tail.signals.is_gone.store(file.is_some() && stamp.is_none(), Relaxed);
+            if tail.is_quiet() && stamp.is_some_and(|stamp| cfg!(windows) && stamp.length <= LARGEST_CLOSED_AT_REST) {
+                tail.stop();
+            }
         }
         for sighting in sightings.iter().filter(|sighting| sighting.stamp.length > 0 && !ignored.contains(&sighting.id))
         {

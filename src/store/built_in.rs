@@ -31,7 +31,10 @@ impl SourceNames {
         let (distinct, mut uses) = (foldhash::HashSet::from_iter(paths.clone()), HashMap::<&str, u32>::default());
         distinct.into_iter().flat_map(endings).for_each(|ending| *uses.entry(ending).or_default() += 1);
         let mut names = Interner::default();
-        let short = |path: &'a str| names.intern(endings(path).find(|ending| uses[ending] == 1).unwrap_or(path));
+        // With slashes, so that a saved search means the same on every system.
+        let short = |path: &'a str| {
+            names.intern(&endings(path).find(|ending| uses[ending] == 1).unwrap_or(path).replace('\\', "/"))
+        };
         Self { numbers: paths.map(short).collect(), names }
     }
 }

@@ -75,7 +75,7 @@ fn rotation_by_copying_and_emptying_is_followed() {
 fn a_folder_takes_new_files_of_any_format_as_they_grow() {
     let folder = Folder::new();
     let following = folder.write("in/a.csv", "type,time,n\n").write("in/notes.txt", "no events here\n").follow(&["in"]);
-    following.wait_to_say("in/notes.txt");
+    following.wait_to_say("notes.txt");
     folder.append("in/a.csv", "A,2024-03-01T10:00:01Z,1\nA,2024-03-01T10:00:02Z,");
     folder.write(
         "in/deep/b.xml",
@@ -166,7 +166,7 @@ fn a_longer_export_beside_or_in_place_of_the_first_adds_only_its_rest() {
     following.wait_for(20);
     folder.write("in/export (1).csv", rows(25));
     following.wait_for(25);
-    fs::rename(folder.write("next.csv", rows(30)).path("next.csv"), folder.path("in/export (1).csv")).unwrap();
+    following.replace("in/export (1).csv", rows(30));
     following.wait_for(30);
     // Without times, too, a shorter copy is known.
     folder.write("in/partial.csv", rows(18));
@@ -185,7 +185,10 @@ fn rotated_files_are_read_when_the_known_one_is_gone() {
 fn an_archive_inside_a_followed_folder_is_no_source() {
     let folder = Folder::new();
     folder.write("in/a.jsonl", event(1)).text(&["import", "in/inner", "in/a.jsonl"]);
-    assert_eq!(each(&folder.ask("import", &["in"])["sources"], "/name"), json!(["in/a.jsonl"]));
+    assert_eq!(
+        each(&folder.ask("import", &["in"])["sources"], "/name"),
+        json!([std::path::Path::new("in").join("a.jsonl")])
+    );
 }
 
 #[test]
@@ -193,8 +196,7 @@ fn an_edited_file_adds_only_what_has_changed() {
     let folder = Folder::new();
     let following = folder.write("live.jsonl", events(0..40)).follow(&["live.jsonl"]);
     following.wait_for(40);
-    folder.write("saved", events(0..20) + &event(99) + &events(21..42));
-    fs::rename(folder.path("saved"), folder.path("live.jsonl")).unwrap();
+    following.replace("live.jsonl", events(0..20) + &event(99) + &events(21..42));
     following.wait_for(43);
     following.wait_to_say("it was edited");
     assert_eq!(folder.numbers(), Vec::from_iter((0..42).chain([99])));

@@ -62,6 +62,12 @@ impl Following<'_> {
         }
     }
 
+    /// As an editor saves. On Windows that must wait until the file is at rest.
+    pub fn replace(&self, name: &str, content: impl AsRef<[u8]>) {
+        let draft = self.folder.write("draft", content).path("draft");
+        self.wait_until("a replacement", || std::fs::rename(&draft, self.folder.path(name)).is_ok());
+    }
+
     #[track_caller]
     pub fn wait_to_say(&self, part: &str) {
         self.wait_until(part, || self.said().contains(part));

@@ -24,7 +24,9 @@ fn outdated_pages_are_cleared_away_and_an_open_archive_keeps_its_own() {
     // As after a save that was interrupted, and long enough to be worth a new file.
     fs::File::options().append(true).open(&first_file[0]).unwrap().write_all(&[7; 1 << 20]).unwrap();
     folder.import("second.csv", SECOND, &[]);
-    let second_file = page_files(&folder);
+    let mut second_file = page_files(&folder);
+    // Windows keeps the file that the open archive has mapped.
+    second_file.retain(|file| !cfg!(windows) || *file != first_file[0]);
     assert!(second_file.len() == 1 && second_file != first_file);
 
     let before = fs::read(&second_file[0]).unwrap();
