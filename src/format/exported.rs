@@ -24,7 +24,7 @@ pub(crate) const EXACT: &str = "eventcloud:exact";
 pub(crate) const XML_ROOT: &str = r#"<events exported-by="EventCloud">"#;
 /// What `type` and `time` are called once they are read, which frees those names for attributes.
 const TYPE: &str = "eventcloud:type";
-pub(super) const TIME: &str = "eventcloud:time";
+pub(crate) const TIME: &str = "eventcloud:time";
 
 /// The format of a text that begins just as an export does.
 pub(super) fn format_of(head: &str) -> Option<&'static str> {

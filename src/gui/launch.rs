@@ -81,7 +81,7 @@ pub(crate) fn run(paths: Vec<PathBuf>) -> Result<(), String> {
     let start = || eframe::run_native("EventCloud", options, Box::new(create));
     // The window system's libraries are loaded at run time, and winit panics if one is missing.
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(start))
-        .map_err(|_| "the window system failed; the README lists the libraries that it needs")?;
+        .map_err(|_| "the window system failed; docs/install.md lists the libraries that it needs")?;
     outcome.map_err(|error| error.to_string())
 }
 

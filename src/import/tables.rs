@@ -8,6 +8,7 @@ use super::survey::Surveyed;
 use super::{BATCH_RECORDS, chunks};
 use crate::error::Result;
 use crate::event::Reading;
+use crate::format::exported;
 use crate::model::Shape;
 use crate::parallel::ParMap;
 use crate::progress::Progress;
@@ -37,7 +38,10 @@ pub(crate) struct SampledSource {
 /// Whether its records may be rows of a business table, as opposed to a log that names its own time and type.
 fn is_table(reading: &Reading) -> bool {
     let is_open = reading.standard.time_field.is_none() && reading.standard.sets.is_empty();
-    TABLE_FORMATS.contains(&reading.format.as_str()) || (is_open && reading.format == "json" && !is_log(reading))
+    // An export holds events already, whatever other dates they have.
+    let is_export = reading.standard.time_field.as_deref() == Some(exported::TIME);
+    (TABLE_FORMATS.contains(&reading.format.as_str()) && !is_export)
+        || (is_open && reading.format == "json" && !is_log(reading))
 }
 
 /// How many records to take from each of these sources. A lone table has nothing to meet.

@@ -54,6 +54,17 @@ fn its_model_does_not_shape_the_events_a_second_time() {
 }
 
 #[test]
+fn an_automatic_import_takes_an_exports_rows_for_events() {
+    let (folder, copy) = (Folder::new(), Folder::new());
+    folder.text(&["simulate", "shop", "--cases", "40", "-o", "shop"]);
+    folder.ask("import", &["shop", "--auto"]);
+    folder.ask("export", &["--lake", "lake"]);
+    copy.ask("import", &[folder.path("lake").to_str().unwrap(), "--auto"]);
+    let steps = |folder: &Folder| folder.ask("flow", &["--in", "case"])["variants"].clone();
+    assert_eq!((copy.events(), steps(&copy)), (folder.events(), steps(&folder)));
+}
+
+#[test]
 fn only_an_earlier_lake_is_replaced_and_nothing_of_it_stays() {
     let folder = imported("a.jsonl", EVENTS, &["--key", "order"]);
     folder.ask("export", &["--lake", "lake"]);
