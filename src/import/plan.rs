@@ -10,7 +10,7 @@ use super::{ImportOptions, SampledSource, day_and_month, sample_files, sample_st
 use crate::error::{Error, Result};
 use crate::event::ImpliedSet;
 use crate::files::DATABASE_FILE;
-use crate::format::{LeftOut, Source};
+use crate::format::{LeftOut, Source, lake};
 use crate::model::{Model, ModelFile, Shaping};
 use crate::parallel::ParMap;
 use crate::progress::Progress;
@@ -90,7 +90,10 @@ impl ImportPlan {
             let missing = || Error::archive(archive, "there is no such archive, and so no source to replace");
             super::removal::sources_named(store.as_ref().ok_or_else(missing)?, name, true)?;
         }
-        let file = options.model.clone().unwrap_or_else(|| ModelFile::new("the archive's model", &model_text));
+        // What a lake knows of its cases is better than any proposal.
+        let of_lake = sources.first().filter(|_| options.auto && model_text.trim().is_empty()).and_then(lake::model_of);
+        let given_model = options.model.clone().map(Ok).or_else(|| of_lake.map(ModelFile::read)).transpose()?;
+        let file = given_model.clone().unwrap_or_else(|| ModelFile::new("the archive's model", &model_text));
         let (text_formats, shaping) = (file.text_formats()?, file.shaping()?);
         let options =
             &ImportOptions { like_earlier: options.like_earlier || options.replace.is_some(), ..options.clone() };
@@ -147,7 +150,7 @@ impl ImportPlan {
             keeps_placeholders: false,
         });
         let sets = surveyed.iter().flat_map(|source| source.reading.standard.sets.clone()).chain(keys).collect();
-        let change = ModelChange { file: options.model.clone(), sets, extractions: options.extractions.clone() };
+        let change = ModelChange { file: given_model, sets, extractions: options.extractions.clone() };
         let model = change.apply_to(&model_text, earlier)?;
         let plan = Self {
             sources: surveyed,

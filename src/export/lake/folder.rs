@@ -8,11 +8,10 @@ use tempfile::TempDir;
 
 use crate::error::{Error, Result};
 use crate::files::{rename_durably, replace_file};
-use crate::format::lake::{EVENTS, INSTANCES, MARKER};
+use crate::format::lake::{EVENTS, INSTANCES, MARKER, MODEL};
 use crate::store::SourceRow;
 
 pub(super) const PART: &str = "part-0.parquet";
-const MODEL: &str = "model.toml";
 
 /// A hidden folder within the lake's, and so on the same disk.
 pub(super) struct Draft {
