@@ -21,9 +21,12 @@ fn level(found: &Value, metric: &str, level: &str, figure: &str) -> f64 {
 #[test]
 fn the_sample_tells_its_stories() {
     let sample = Folder::new();
-    // Elsewhere the window would open.
-    #[cfg(target_os = "linux")]
-    assert_says(&sample.text(&["demo", ARCHIVE]), &["21 bridged instances", "MegaTrans", "71%", "2,450"]);
+    if cfg!(target_os = "linux") {
+        assert_says(&sample.text(&["demo", ARCHIVE]), &["21 bridged instances", "MegaTrans", "71%", "2,450"]);
+    } else {
+        // There is always a display, so the window would open.
+        sample.ask("demo", &[]);
+    }
     assert_eq!(level(&orders(&sample, "*", &[]), "TransportOk", "overall", "avg").mul_add(100.0, 0.5).floor(), 89.0);
     assert_eq!(orders(&sample, "(OK TransportOk=false) OR (FAILED TransportOk=true)", &[])["total"]["rank3"], 0);
     carrier_report(&sample);
