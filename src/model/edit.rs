@@ -103,11 +103,14 @@ impl ModelFile {
         self.edited_with_comment(edit, &[])
     }
 
+    fn document(&self) -> Result<DocumentMut> {
+        self.text.parse().map_err(|error: toml_edit::TomlError| self.error_at(0, error.message()))
+    }
+
     /// For events that have been shaped already, such as those of an export.
     pub(crate) fn without_shapes(&self) -> Result<Self> {
         let file = self.as_toml()?;
-        let mut document: DocumentMut =
-            file.text.parse().map_err(|error: toml_edit::TomlError| file.error_at(0, error.message()))?;
+        let mut document = file.document()?;
         document.remove("source");
         Ok(Self { text: document.to_string().trim_start().to_owned(), ..file })
     }
@@ -116,8 +119,7 @@ impl ModelFile {
     pub(crate) fn edited_with_comment(&self, edit: &ModelEdit, comment: &[String]) -> Result<Self> {
         let file = self.as_toml()?;
         super::read::declarations(&file)?;
-        let mut document =
-            Editor(file.text.parse().map_err(|error: toml_edit::TomlError| file.error_at(0, error.message()))?);
+        let mut document = Editor(file.document()?);
         document.apply(edit);
         let section = match edit {
             ModelEdit::AddBridge(..) => "bridge",
