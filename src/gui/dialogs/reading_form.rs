@@ -119,10 +119,10 @@ impl ReadingForm {
         });
         ui.horizontal(|ui| {
             weak(ui, "Only events from");
-            input(ui, &mut self.from, "Import from", "2024-03", 130.0);
+            input(ui, &mut self.from, "Import from", "the start", 130.0);
             weak(ui, "to");
-            input(ui, &mut self.to, "Import to", "2024-03-31", 130.0);
-            weak(ui, "Partitions outside this period are not read");
+            input(ui, &mut self.to, "Import to", "the end", 130.0);
+            weak(ui, "Such as 2024-03. Partitions outside the period are not read");
         });
     }
 
