@@ -202,7 +202,7 @@ fn batches_of(bytes: &[u8]) -> crate::Result<Vec<Batch>> {
 
 fn read_out(batch: &Batch) {
     let copy = Batch::gather(&[(batch, 0..batch.len())]);
-    crate::index::BatchWords::new(batch);
+    crate::index::WordIndex::default().add(batch);
     (0..batch.len())
         .for_each(|row| _ = serde_json::to_string(&[batch, &copy].map(|batch| batch.event(row, EventId(1)))));
 }

@@ -42,6 +42,7 @@
 
 // Imports run one way, and groups use only those above them; see docs/architecture.md.
 mod advice;
+mod bits;
 mod compression;
 mod error;
 mod files;
@@ -54,12 +55,12 @@ mod warning;
 mod wording;
 
 mod event;
+mod paged;
 
 mod expr;
 mod model;
 
 mod format;
-mod paged;
 mod patterns;
 mod store;
 

@@ -20,6 +20,8 @@ struct Shared {
     done: AtomicU64,
     total: AtomicU64,
     cancelled: AtomicBool,
+    wants_checkpoints: AtomicBool,
+    checkpoints: AtomicU64,
 }
 
 impl Progress {
@@ -42,6 +44,25 @@ impl Progress {
     /// Whether [`cancel`](Self::cancel) was called.
     pub fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Relaxed)
+    }
+
+    /// Asks an import to save its indexes now and then, so that opening its archive shows what has arrived.
+    /// That makes it somewhat slower.
+    pub fn ask_for_checkpoints(&self) {
+        self.0.wants_checkpoints.store(true, Relaxed);
+    }
+
+    /// How often it has done so.
+    pub fn checkpoints(&self) -> u64 {
+        self.0.checkpoints.load(Relaxed)
+    }
+
+    pub(crate) fn wants_checkpoints(&self) -> bool {
+        self.0.wants_checkpoints.load(Relaxed)
+    }
+
+    pub(crate) fn count_checkpoint(&self) {
+        self.0.checkpoints.fetch_add(1, Relaxed);
     }
 
     /// Starts a stage of `total` units of work, or of unknown length if that is 0.

@@ -79,7 +79,7 @@ fn index_problems(
     repaired: &mut Vec<String>,
     progress: &Progress,
 ) -> Result<Vec<String>> {
-    let own = match opening::saved(path) {
+    let own = match opening::saved(path, true) {
         Ok(Saved::Damaged) => {
             return Ok(vec![format!("files in `{DERIVED_FOLDER}` are missing, cut short or altered")]);
         }
@@ -95,5 +95,5 @@ fn index_problems(
         },
     };
     progress.begin("Comparing the indexes", 0);
-    Ok(own.differences(path, fresh, fresh.copy.as_ref().map_or(path, |copy| copy.path())))
+    Ok(own.differences(fresh))
 }

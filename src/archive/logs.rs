@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::notebook::Anchor;
 use super::reports::Asked;
 use super::{Archive, Results};
+use crate::bits::numbers_where;
 use crate::document::Block;
 use crate::error::{Error, Result};
 use crate::event::{Position, Time};
@@ -20,7 +21,7 @@ use crate::logs::{
 use crate::model::{BUILT_IN_METRICS, ModelEdit, ModelFile};
 use crate::progress::Progress;
 use crate::report::{InstanceId, Scale, Subject, Table};
-use crate::search::{Unit, events_where, matching_events};
+use crate::search::{Unit, matching_events};
 use crate::wording::{capitalised, grouped};
 
 /// A report quotes no more lines.
@@ -44,12 +45,15 @@ impl Results {
         match scope {
             LineScope::SourceOf(id) => {
                 let source = store.source_number(store.position(id)?);
-                events &= events_where(store, |event| store.source_number(event as Position) == source);
+                events &= numbers_where(store.len(), &Progress::default(), |_| {
+                    let mut sources = store.built_in_reader(crate::event::BuiltIn::Source);
+                    Some(move |event| sources.at(event as Position) == Some(source))
+                });
             }
             LineScope::CaseOf(id) => {
                 let (event, mut own) = (store.position(id)?, FixedBitSet::with_capacity(store.len()));
                 let members = case_of(snapshot, event).into_iter().flat_map(|case| case.members(snapshot));
-                own.extend(members.chain([&event]).map(|&event| event as usize));
+                own.extend(members.chain([event]).map(|event| event as usize));
                 events &= own;
             }
             LineScope::Found | LineScope::Everything => {}

@@ -36,19 +36,19 @@ impl Results {
             let Ok([part]) = <[String; 1]>::try_from(words_keeping(typed, &[])) else { continue };
             let mut counts: HashMap<String, u64> = HashMap::default();
             let first = if part.starts_with(char::is_alphabetic) { "a" } else { continue };
-            self.snapshot.text.walk_words(first, |known, events| {
+            self.snapshot.indexes.words.walk_words(first, |known, events| {
                 if known.contains(&part) {
                     *counts.entry(known.to_owned()).or_default() += u64::from(events);
                 }
                 true
-            })?;
+            });
             let mut words = Vec::from_iter(counts.iter().filter(|_| !counts.contains_key(&part)));
             words.arrange_by_key(|&(word, &events)| (std::cmp::Reverse(events), word));
             for (word, &events) in words.into_iter().take(MOST_OFFERED - offers.len()) {
                 let word = self.as_spelled(word)?;
                 let terms = query.split_whitespace().map(|term| if term == typed { &word } else { term });
                 let query = Vec::from_iter(terms).join(" ");
-                if self.with(Search { query: query.clone(), ..self.search.clone() })?.totals().sum() > 0 {
+                if self.with(&Search { query: query.clone(), ..self.search.clone() })?.totals().sum() > 0 {
                     offers.push(LongerWord { word, events, query });
                 }
             }
@@ -56,13 +56,9 @@ impl Results {
         Ok(offers)
     }
 
-    fn with(&self, search: Search) -> Result<Self> {
-        Self::new(self.snapshot.clone(), &search)
-    }
-
     /// The index keeps words in lower case, in which a long name is hard to read.
     fn as_spelled(&self, word: &str) -> Result<String> {
-        let found = self.with(Search { ranks: vec![Rank::Event], ..Search::new(word) })?.hits(0, 1)?;
+        let found = self.with(&Search { ranks: vec![Rank::Event], ..Search::new(word) })?.hits(0, 1)?;
         let Some(Hit::Event { event, .. }) = found.first() else { return Ok(word.to_owned()) };
         let texts = Vec::from_iter(event.attributes.iter().map(|(_, value)| value.to_text()));
         let runs = texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));

@@ -160,7 +160,12 @@ impl Archive {
 
     /// Finds every hit. Pages, metrics and tables are then taken from the results.
     pub fn search(&self, search: &Search) -> Result<Results> {
-        Results::new(self.snapshot.clone(), search)
+        self.search_with(search, &Progress::default())
+    }
+
+    /// Like [`search`](Self::search), and it can be cancelled.
+    pub fn search_with(&self, search: &Search, progress: &Progress) -> Result<Results> {
+        Results::new(self.snapshot.clone(), search, progress)
     }
 
     /// Runs a temporal query. A mistake in it is refused before anything runs.
@@ -202,7 +207,8 @@ impl Archive {
 
     /// Up to `limit` events of an instance in event order, from `offset` on.
     pub fn instance_events(&self, id: InstanceId, offset: usize, limit: usize) -> Result<Vec<LinkedEvent>> {
-        let members = id.check(&self.snapshot)?.members(&self.snapshot).get(offset..).unwrap_or_default();
+        let members = id.check(&self.snapshot)?.members(&self.snapshot);
+        let members = members.get(offset..).unwrap_or_default();
         report::linked_events(&self.snapshot, &members[..limit.min(members.len())])
     }
 

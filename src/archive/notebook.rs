@@ -153,7 +153,7 @@ impl Archive {
     #[cfg(feature = "gui")]
     pub(crate) fn successor(&self, subject: Subject) -> Subject {
         let Subject::Instance(InstanceId { correlation, number }) = subject else { return subject };
-        let membership = self.snapshot.instances.correlations.get(correlation).map(|known| &known.membership);
+        let membership = self.snapshot.indexes.correlations.get(correlation).map(|known| &known.membership);
         let known = membership.filter(|membership| (number as usize) < membership.number_count());
         Subject::Instance(InstanceId {
             correlation,
@@ -182,7 +182,7 @@ impl Archive {
             let correlation = snapshot.model().correlation(name).ok().or_else(renamed)?;
             let Some(event) = event else { return find_instances(snapshot, correlation, key).first().copied() };
             let has_key =
-                |&&number: &&u32| snapshot.instances.correlations[correlation].key(number).is_none_or(|own| own == key);
+                |&&number: &&u32| snapshot.indexes.correlations[correlation].key(number).is_none_or(|own| own == key);
             let number = *snapshot.membership(correlation).instances_of(event).iter().find(has_key)?;
             Some(InstanceId { correlation, number })
         });

@@ -8,7 +8,7 @@ use super::folder;
 use crate::error::{Error, Result};
 use crate::files::DATABASE_FILE;
 use crate::import::Pipeline;
-use crate::index::{InstanceIndex, Snapshot, TextIndex};
+use crate::index::{Indexes, Snapshot};
 use crate::progress::Progress;
 use crate::store::Store;
 
@@ -24,17 +24,14 @@ pub(super) enum Saved {
     Damaged,
 }
 
-pub(super) fn saved(path: &Path) -> Result<Saved> {
-    let (instances, outline) = InstanceIndex::load(path).unzip();
+pub(super) fn saved(path: &Path, verifies_all: bool) -> Result<Saved> {
+    let (indexes, outline) = Indexes::load(path, verifies_all).unzip();
     // Opened even without indexes, so that a foreign or newer database is refused before anything is written.
-    let store = Store::open(path, outline, instances.as_ref().map_or(0, |instances| instances.events))?;
-    Ok(match instances {
-        None if InstanceIndex::is_saved(path) => Saved::Damaged,
-        Some(instances) if store.knows_outline && instances.events == store.len() => {
-            match TextIndex::open(path, &store, store.len()) {
-                Some(text) => Saved::Usable(Snapshot::new(store, text, instances).into()),
-                None => Saved::Damaged,
-            }
+    let store = Store::open(path, outline, indexes.as_ref().map_or(0, |indexes| indexes.events))?;
+    Ok(match indexes {
+        None if Indexes::is_saved(path) => Saved::Damaged,
+        Some(indexes) if store.knows_outline && indexes.events == store.len() => {
+            Saved::Usable(Snapshot::new(store, indexes).into())
         }
         _ => Saved::Outdated,
     })
@@ -62,7 +59,7 @@ pub(super) fn open(path: &Path, progress: &Progress) -> Result<Snapshot> {
 fn open_in_place(path: &Path, progress: &Progress) -> Result<Snapshot> {
     let began = Instant::now();
     loop {
-        let usable = match saved(path)? {
+        let usable = match saved(path, false)? {
             Saved::Usable(snapshot) if is_current(&snapshot) => return Ok(*snapshot),
             Saved::Usable(snapshot) => Some(*snapshot),
             Saved::Outdated | Saved::Damaged => None,

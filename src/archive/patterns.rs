@@ -129,7 +129,7 @@ impl Results {
         let search = baseline.search(&self.search)?;
         let mut others = match correlation {
             None => search::matching_events(&self.snapshot, &search.among_events())?,
-            Some(_) => Self::new(self.snapshot.clone(), &search)?.hits_in(correlation)?.events(&self.snapshot),
+            Some(_) => self.with(&search)?.hits_in(correlation)?.events(&self.snapshot),
         };
         if *baseline == Baseline::Before {
             // A case that reaches into the period counts there.

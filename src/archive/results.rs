@@ -12,6 +12,7 @@ use crate::event::{Event, EventId, Value};
 use crate::explore::{self, Activity, Dots, DotsRequest, Facet};
 use crate::export::{ExportReport, LakeReport, export_events, export_lake};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::report::{self, Hit, InstanceId, InstanceSummary, MetricLevels, Table, TableRequest};
 use crate::search::{self, Hits, Outcome, Pager, Rank, Search, Unit};
@@ -56,13 +57,24 @@ pub struct Results {
 }
 
 impl Results {
-    pub(super) fn new(snapshot: Arc<Snapshot>, search: &Search) -> Result<Self> {
+    pub(super) fn new(snapshot: Arc<Snapshot>, search: &Search, progress: &Progress) -> Result<Self> {
         Ok(Self {
-            outcome: search::search(&snapshot, search)?,
+            outcome: search::search(&snapshot, search, progress)?,
             snapshot,
             pager: Pager::default(),
             search: search.clone(),
         })
+    }
+
+    /// Another search of the same archive.
+    pub(super) fn with(&self, search: &Search) -> Result<Self> {
+        Self::new(self.snapshot.clone(), search, &Progress::default())
+    }
+
+    /// Works out how relevant each hit is, which the first page of each rank otherwise does.
+    #[doc(hidden)]
+    pub fn score(&self, progress: &Progress) -> Result<()> {
+        self.outcome.hits.iter().par_map(|hits| hits.score(&self.snapshot, progress)).collect()
     }
 
     /// How the query was read, such as `madrid AND vienna`.
@@ -78,9 +90,9 @@ impl Results {
     /// Where there are no hits: the query with its unknown words and fields mended, if that has some.
     pub fn did_you_mean(&self) -> Result<Option<String>> {
         let mended =
-            if self.totals().sum() == 0 { search::corrected(&self.snapshot, &self.search.query)? } else { None };
+            if self.totals().sum() == 0 { search::corrected(&self.snapshot, &self.search.query) } else { None };
         let has_hits = |query: &String| {
-            Self::new(self.snapshot.clone(), &Search { query: query.clone(), ..self.search.clone() })
+            self.with(&Search { query: query.clone(), ..self.search.clone() })
                 .is_ok_and(|results| results.totals().sum() > 0)
         };
         Ok(mended.filter(has_hits))
@@ -188,7 +200,7 @@ impl Results {
 
     /// Why an instance is a hit: the distinct values that the query asks for on its first matched events, each with its attribute.
     pub(crate) fn matched_values(&self, instance: InstanceId) -> Result<Vec<(String, Value<'static>)>> {
-        let members = instance.check(&self.snapshot)?.members(&self.snapshot).iter().copied();
+        let members = instance.check(&self.snapshot)?.members(&self.snapshot).into_iter();
         let matched: Vec<_> = members
             .filter(|&event| self.outcome.matched_events.contains(event as usize))
             .take(EXPLAINED_EVENTS)
@@ -207,7 +219,13 @@ impl Results {
 
     /// The result and overall levels of each metric, for each correlation that was searched.
     pub fn metrics(&self) -> Vec<MetricLevels> {
-        report::metric_levels(&self.snapshot, &self.outcome)
+        // Only a cancelled job fails.
+        self.metrics_with(&Progress::default()).unwrap_or_default()
+    }
+
+    /// Like [`metrics`](Self::metrics), and it can be cancelled.
+    pub fn metrics_with(&self, progress: &Progress) -> Result<Vec<MetricLevels>> {
+        report::metric_levels(&self.snapshot, &self.outcome, progress)
     }
 
     /// A chart of one metric over the hits in one correlation, or over the rank 1 hits.
@@ -223,8 +241,17 @@ impl Results {
     /// When the hits in one correlation, or the rank 1 hits, happened, in at most about `periods` round periods.
     #[doc(hidden)]
     pub fn activity(&self, correlation: Option<&str>, periods: usize) -> Result<Activity> {
+        self.activity_with(correlation, periods, &Progress::default())
+    }
+
+    pub(crate) fn activity_with(
+        &self,
+        correlation: Option<&str>,
+        periods: usize,
+        progress: &Progress,
+    ) -> Result<Activity> {
         let Search { from, to, zone, .. } = &self.search;
-        Ok(Activity::of(&self.snapshot, self.hits_in(correlation)?, [*from, *to], zone, periods.clamp(1, 10_000)))
+        Activity::of(&self.snapshot, self.hits_in(correlation)?, [*from, *to], zone, periods.clamp(1, 10_000), progress)
     }
 
     /// The types and the commonest values among all hits in one correlation, or among the rank 1 hits.

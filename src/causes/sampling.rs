@@ -52,11 +52,11 @@ pub(super) fn draw(
     progress: &Progress,
 ) -> Result<Drawn> {
     let (numbers, representative) = choose(snapshot, unit, sides);
-    let mut members = Vec::from_iter(numbers.iter().map(|number| unit.events(snapshot, number)));
+    let mut members = Vec::from_iter(numbers.iter().map(|&number| unit.events(snapshot, number)));
     let mut notes = Vec::new();
     if members.iter().map(|own| own.len()).sum::<usize>() > MOST_EVENTS_OF_LONG_CASES {
         let most = (MOST_EVENTS_OF_LONG_CASES / members.len()).max(MOST_EVENTS_OF_LONG_CASES / FEWEST_SAMPLED);
-        members.iter_mut().for_each(|own| *own = &own[..own.len().min(most)]);
+        members.iter_mut().for_each(|own| own.truncate(most));
         notes.push(format!(
             "Conditions were sought only in the first {} events of each case.",
             crate::wording::grouped(most as u64)
@@ -71,7 +71,7 @@ pub(super) fn draw(
     for (row, own) in (0..).zip(&members) {
         let event = |&event: &Position| {
             let clock = store.time(event).get().map(|time| seconds(micros_from_clock(zone.clock_at(time))));
-            SampleEvent { row, step: store.types[event as usize], clock, is_completion: true }
+            SampleEvent { row, step: store.types.at(event as usize), clock, is_completion: true }
         };
         sample.event_ranges.push(sample.events.len()..sample.events.len() + own.len());
         sample.events.extend(own.iter().map(event));

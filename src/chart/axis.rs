@@ -260,13 +260,21 @@ fn time_label(clock: DateTime, visible_seconds: f64) -> String {
 
 /// The first and last of the times, but for strays that lie years from all the others.
 pub(crate) fn bulk(times: impl Iterator<Item = Time> + Clone) -> Option<(Time, Time)> {
-    const SAMPLED: usize = 4096;
+    let reach = reach(times.clone().step_by(times.clone().count() / SAMPLED_TIMES + 1))?;
+    let near = times.filter(|time| reach.contains(&time.micros()));
+    near.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+/// Enough for [`reach`].
+pub(crate) const SAMPLED_TIMES: usize = 4096;
+
+/// In microseconds, where the times lie that are no strays, judged by a sample. `None` if that is empty.
+pub(crate) fn reach(sample: impl Iterator<Item = Time>) -> Option<std::ops::RangeInclusive<i64>> {
     const YEAR: i64 = 366 * crate::event::MICROS_PER_DAY;
-    let mut sample: Vec<i64> = times.clone().step_by(times.clone().count() / SAMPLED + 1).map(Time::micros).collect();
+    let mut sample = Vec::from_iter(sample.map(Time::micros));
     sample.sort_unstable();
     let trimmed = if sample.len() < 4 { 0 } else { sample.len().div_ceil(20) };
     let (low, high) = (*sample.get(trimmed)?, sample[sample.len() - 1 - trimmed]);
     let reach = (high - low).saturating_mul(10).max(YEAR);
-    let near = times.filter(|time| (low.saturating_sub(reach)..=high.saturating_add(reach)).contains(&time.micros()));
-    near.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    Some(low.saturating_sub(reach)..=high.saturating_add(reach))
 }

@@ -9,7 +9,7 @@ mod picture;
 use serde::{Deserialize, Serialize};
 
 pub use self::axis::{Axis, Tick};
-pub(crate) use self::axis::{TimeScale, bulk, round_step};
+pub(crate) use self::axis::{SAMPLED_TIMES, TimeScale, bulk, reach, round_step};
 pub(crate) use self::canvas::{CATEGORIES, Canvas, FRAME};
 pub(crate) use self::drawing::MARK;
 pub(crate) use self::picture::{escaped, pixels_of, png_of, save_picture};

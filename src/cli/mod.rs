@@ -29,20 +29,33 @@ mod table;
 mod waterfall;
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{CommandFactory, FromArgMatches};
 
 use self::arguments::{Arguments, Command};
 use self::output::Output;
+use crate::paged;
 
 /// Runs the program. Exit status: 0 success, 1 failure, 2 wrong usage.
 pub fn run() -> ExitCode {
     let given = examples::added_to(Arguments::command()).get_matches();
-    let arguments = Arguments::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
-    let mut out = Output::new(arguments.json);
-    let outcome = dispatch(arguments, &mut out);
+    let arguments = || Arguments::from_arg_matches(&given).unwrap_or_else(|error| error.exit());
+    let mut out = Output::new(arguments().json);
+    paged::verify_lazily();
+    let outcome = match catch_unwind(AssertUnwindSafe(|| dispatch(arguments(), &mut out))) {
+        Ok(outcome) => outcome,
+        Err(panic) if !paged::has_met_damage() => resume_unwind(panic),
+        // This time the opening finds the damage, and rebuilds.
+        Err(_) if out.is_untouched() && arguments().command.is_some_and(|own| can_start_over(&own)) => {
+            dispatch(arguments(), &mut out)
+        }
+        Err(_) => Err(anyhow!(
+            "the archive's indexes are damaged, so this stopped before its end. No event is lost: `eventcloud check --repair` rebuilds them"
+        )),
+    };
     let Err(error) = outcome.and(out.finish()) else { return ExitCode::SUCCESS };
     // A reader such as `head` that has seen enough is no failure.
     let cause = match error.downcast_ref() {
@@ -57,6 +70,12 @@ pub fn run() -> ExitCode {
     }
     output::tell("error", &error.to_string());
     ExitCode::FAILURE
+}
+
+/// Whether a second run does nothing twice.
+fn can_start_over(command: &Command) -> bool {
+    use Command::{Follow, Import, Model, Remove, Reread};
+    !matches!(command, Import(_) | Follow(_) | Model(_) | Reread(_) | Remove(_))
 }
 
 fn dispatch(arguments: Arguments, out: &mut Output) -> Result<()> {

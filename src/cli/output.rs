@@ -19,6 +19,7 @@ const WIDEST_CELL: usize = 160;
 pub(super) struct Output {
     stream: BufWriter<Box<dyn Write + Send>>,
     pub is_json: bool,
+    is_untouched: bool,
 }
 
 impl Output {
@@ -27,20 +28,26 @@ impl Output {
             true => Box::new(json_stream()),
             false => Box::new(io::stdout()),
         };
-        Self { stream: BufWriter::new(stream), is_json }
+        Self { stream: BufWriter::new(stream), is_json, is_untouched: true }
     }
 
     pub fn stream(&mut self) -> &mut (dyn Write + Send) {
+        self.is_untouched = false;
         &mut self.stream
     }
 
+    /// Whether nothing can have been written so far.
+    pub fn is_untouched(&self) -> bool {
+        self.is_untouched
+    }
+
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        serde_json::to_writer_pretty(&mut self.stream, value).map_err(io::Error::from)?;
+        serde_json::to_writer_pretty(self.stream(), value).map_err(io::Error::from)?;
         Ok(writeln!(self.stream)?)
     }
 
     pub fn line(&mut self, text: &str) -> Result<()> {
-        Ok(writeln!(self.stream, "{}", printable(text).trim_end())?)
+        Ok(writeln!(self.stream(), "{}", printable(text).trim_end())?)
     }
 
     /// A blank line, then the title.

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Membership;
 use super::set::Merge;
-use crate::event::{Batch, Position};
+use super::{Arrival, Membership};
 use crate::paged::{Paged, Pages};
 
 const UNSEEN: u32 = u32::MAX;
@@ -25,29 +24,28 @@ impl BridgeState {
     }
 
     /// Links a batch that `sets` have linked already, each with the merges that it caused there.
-    pub fn link(&mut self, sets: &[(&Membership, &[Merge])], batch: &Batch, bridge: &mut Membership) {
+    pub fn link(&mut self, sets: &[(&Membership, &[Merge])], arrival: Arrival<'_>, bridge: &mut Membership) {
         for ((set, _), components) in sets.iter().zip(&mut self.components) {
             components.grow(set.number_count(), UNSEEN);
         }
-        for (row, &time) in batch.head.times.iter().enumerate() {
-            let event = bridge.event_count() as Position;
-            let parts = || {
-                sets.iter().enumerate().flat_map(|(index, (set, _))| {
-                    set.instances_of(event).iter().map(move |&part| (index, part as usize))
-                })
-            };
+        let (mut cursors, mut unseen) = (Vec::from_iter(sets.iter().map(|(set, _)| set.cursor())), Vec::new());
+        for row in 0..arrival.batch.len() {
             let mut joined = None;
-            for known in parts().map(|(set, part)| self.components[set][part]).filter(|known| *known != UNSEEN) {
-                joined = Some(bridge.merge(joined.unwrap_or(known), known));
+            for (set, cursor) in cursors.iter_mut().enumerate() {
+                cursor.visit(arrival.first + row, |part| match self.components[set].at(part as usize) {
+                    UNSEEN => unseen.push((set, part as usize)),
+                    known => joined = Some(joined.map_or(known, |joined| bridge.merge(joined, known))),
+                });
             }
-            for (set, part) in parts() {
-                self.components[set][part] = *joined.get_or_insert_with(|| bridge.new_instance());
+            joined = joined.map(|joined| bridge.find(joined));
+            for (set, part) in unseen.drain(..) {
+                *self.components[set].at_mut(part) = *joined.get_or_insert_with(|| bridge.new_instance());
             }
-            bridge.push_event(joined.as_slice(), time, batch.end(row));
+            bridge.push_event(joined.as_slice(), arrival.contribution(row));
         }
         for ((_, merges), components) in sets.iter().zip(&self.components) {
             for &(a, b) in *merges {
-                bridge.merge(components[a as usize], components[b as usize]);
+                bridge.merge(components.at(a as usize), components.at(b as usize));
             }
         }
     }

@@ -61,13 +61,14 @@ pub(crate) fn hubs(model: &Model, correlations: &[Correlation], number: usize) -
     }
     // For each instance of a set inside the largest one: the others with which it shares an event.
     let mut neighbours: HashMap<(usize, u32), HashSet<(usize, u32)>> = HashMap::default();
-    for event in
-        (0..membership.event_count() as u32).filter(|&event| membership.instances_of(event) == [largest]).take(200_000)
+    for event in (0..membership.event_count() as u32)
+        .filter(|&event| membership.instances_of(event)[..] == [largest])
+        .take(200_000)
     {
         let parts: Vec<(usize, u32)> = sets
             .iter()
             .flat_map(|&set| {
-                correlations[set].membership.instances_of(event).iter().map(move |&instance| (set, instance))
+                correlations[set].membership.instances_of(event).into_iter().map(move |instance| (set, instance))
             })
             .take(16)
             .collect();

@@ -1,99 +1,162 @@
-//! From instances back to their events. It is quicker to build than to read from disk.
+//! From instances back to their events.
 //!
-//! Instances that appear together mostly have their events together, so each section of them is built
-//! when asked for, from just the pages that hold its events. Where that does not pay, all are built at once.
+//! The events of each section of instances are stored in event order. What has happened since is an overlay, which a
+//! reader builds from the other direction when it first asks. So a small append writes nothing here.
 
-use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use serde::{Deserialize, Serialize};
 
 use super::Membership;
+use crate::bits::RankedSet;
 use crate::event::{OptionalTime, Position};
-use crate::paged::Paged;
+use crate::paged::{Lists, Paged, Pages};
+use crate::parallel::ParMap;
 use crate::tuning::PAGE_SIZE;
 
-/// How many instances make a section.
-#[inline]
-pub(super) fn section_size() -> usize {
-    PAGE_SIZE.get() / 4
-}
+/// The overlay is merged in once it has an eighth as many events as are stored, or as many as these pages hold.
+const MOST_OVERLAID_PAGES: usize = 64;
 
-/// Sections are built one by one until they have read each page this often.
-const MOST_PASSES: usize = 4;
-
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Inverse {
-    sections: Vec<OnceLock<Members>>,
-    whole: OnceLock<Members>,
-    pages_read: AtomicUsize,
+    sections: Vec<Lists>,
+    /// The sections reflect so many events.
+    pub covered: usize,
+    /// Instances with stored events that have since been merged into others, and how many events those are.
+    absorbed: Vec<u32>,
+    absorbed_events: usize,
+    #[serde(skip)]
+    overlay: OnceLock<Overlay>,
 }
 
-/// The events of a range of instances, each in event order.
-struct Members {
-    first: usize,
+/// The events that instances have beyond their stored ones.
+struct Overlay {
+    instances: RankedSet,
+    /// By an instance's rank, and one more.
     offsets: Vec<usize>,
     events: Vec<Position>,
 }
 
 impl Inverse {
-    pub fn new(membership: &Membership) -> Self {
-        let sections = (0..membership.number_count().div_ceil(section_size())).map(|_| OnceLock::new()).collect();
-        Self { sections, whole: OnceLock::new(), pages_read: AtomicUsize::new(0) }
+    #[inline]
+    fn stored(&self, instance: u32) -> impl ExactSizeIterator<Item = Position> {
+        static NO_LISTS: std::sync::LazyLock<Lists> = std::sync::LazyLock::new(Lists::default);
+        let lists = self.sections.get(instance as usize / PAGE_SIZE.get()).unwrap_or_else(|| &NO_LISTS);
+        lists.items.range(lists.range(instance as usize % PAGE_SIZE.get()))
     }
 
     #[inline]
-    pub fn events(&self, membership: &Membership, instance: u32, times: &Paged<OptionalTime>) -> &[Position] {
-        let section = instance as usize / section_size();
-        let built = self.sections[section].get().or_else(|| self.whole.get());
-        let Members { first, offsets, events } = built.unwrap_or_else(|| self.build(membership, section, times));
-        &events[offsets[instance as usize - first]..offsets[instance as usize - first + 1]]
+    pub fn forget_overlay(&mut self) {
+        if self.overlay.get_mut().is_some() {
+            self.overlay.take();
+        }
     }
 
-    // Sequential on purpose: a rayon task that waited on a `OnceLock` from inside it would deadlock.
-    #[cold]
-    fn build(&self, membership: &Membership, section: usize, times: &Paged<OptionalTime>) -> &Members {
-        let (instances, all_pages) = (membership.number_count(), membership.event_count().div_ceil(PAGE_SIZE.get()));
-        if self.pages_read.load(Relaxed) > all_pages * MOST_PASSES {
-            return self.whole.get_or_init(|| Members::new(membership, 0..instances, 0..all_pages, times));
+    pub fn note_retired(&mut self, instance: u32) {
+        let events = self.stored(instance).len();
+        self.absorbed.extend((events > 0).then_some(instance));
+        self.absorbed_events += events;
+    }
+
+    /// `None` if it would be empty. It is built on one thread: a task of the pool that waited for it could deadlock.
+    #[inline]
+    fn overlay(&self, membership: &Membership) -> Option<&Overlay> {
+        (self.covered < membership.event_count()).then(|| self.overlay.get_or_init(|| Overlay::new(self, membership)))
+    }
+
+    /// Whether the instance has changed since the sections were stored.
+    #[inline]
+    pub fn is_overlaid(&self, membership: &Membership, instance: u32) -> bool {
+        self.overlay(membership).is_some_and(|overlay| overlay.instances.members.contains(instance as usize))
+    }
+
+    /// Appends the events of an instance that is not retired, in event order.
+    #[inline]
+    pub fn append_events<E>(&self, membership: &Membership, instance: u32, times: &Paged<OptionalTime>, events: &mut E)
+    where
+        E: Extend<Position> + AsMut<[Position]>,
+    {
+        let start = events.as_mut().len();
+        events.extend(self.stored(instance));
+        let Some(overlay) = self.overlay(membership) else { return };
+        let Some(rank) = overlay.instances.rank(instance as usize) else { return };
+        let stored = events.as_mut().len() - start;
+        events.extend(overlay.events[overlay.offsets[rank]..overlay.offsets[rank + 1]].iter().copied());
+        sort_after(&mut events.as_mut()[start..], stored, times);
+    }
+
+    pub fn is_due(&self, events: usize) -> bool {
+        let overlaid = events - self.covered + self.absorbed_events;
+        overlaid > 0 && overlaid >= (self.covered / 8).min(MOST_OVERLAID_PAGES * PAGE_SIZE.get())
+    }
+
+    /// The sections that have changed, by number, with the overlay merged in.
+    pub fn merged_sections(&self, membership: &Membership, times: &Paged<OptionalTime>) -> Vec<(usize, Lists)> {
+        self.overlay(membership);
+        let merged = |(section, instances): (usize, std::ops::Range<u32>)| {
+            let (mut sizes, mut events) = (membership.sizes().cursor(), Vec::new());
+            let ends = Vec::from_iter(instances.map(|instance| {
+                if sizes.at(instance as usize) > 0 {
+                    self.append_events(membership, instance, times, &mut events);
+                }
+                events.len() as u32
+            }));
+            (section, Lists::new(&ends, &events))
+        };
+        membership.changed_sections(self.covered).par_map(merged).collect()
+    }
+
+    pub fn replace_sections(&mut self, merged: Vec<(usize, Lists)>, covered: usize) {
+        let mut sections = std::mem::take(&mut self.sections);
+        for (section, lists) in merged {
+            sections.resize_with(sections.len().max(section + 1), Lists::default);
+            sections[section] = lists;
         }
-        self.sections[section].get_or_init(|| {
-            let pages = membership.event_pages(section);
-            self.pages_read.fetch_add(pages.count_ones(..), Relaxed);
-            Members::new(
-                membership,
-                section * section_size()..instances.min((section + 1) * section_size()),
-                pages.ones(),
-                times,
-            )
-        })
+        *self = Self { sections, covered, ..Self::default() };
+    }
+
+    pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
+        self.sections.iter_mut().for_each(|lists| lists.list_pages(pages));
     }
 }
 
-impl Members {
-    fn new(
-        membership: &Membership,
-        instances: Range<usize>,
-        pages: impl Iterator<Item = usize>,
-        times: &Paged<OptionalTime>,
-    ) -> Self {
-        let (mut total, mut offsets) = (0, vec![0]);
+/// Puts events into event order, where the first `sorted` are. Only those that later ones go before are looked at.
+fn sort_after(events: &mut [Position], sorted: usize, times: &Paged<OptionalTime>) {
+    let place = |event: &Position| (times.at(*event as usize), *event);
+    let unsure = &events[sorted.saturating_sub(1)..];
+    if unsure.len() > 1 && !unsure.iter().map(place).is_sorted() {
+        let earliest = events[sorted..].iter().map(place).min();
+        let kept = events[..sorted].partition_point(|event| Some(place(event)) < earliest);
+        let mut places = Vec::from_iter(events[kept..].iter().map(place));
+        places.sort();
+        events[kept..].iter_mut().zip(places).for_each(|(slot, (_, event))| *slot = event);
+    }
+}
+
+impl Overlay {
+    #[cold]
+    fn new(inverse: &Inverse, membership: &Membership) -> Self {
+        // The event that causes a merge is new, so this has the instances that absorbed others too.
+        let instances = RankedSet::new(membership.touched_since(inverse.covered));
+        let (mut total, mut offsets, mut sizes) = (0, vec![0], membership.sizes().cursor());
         // Shifted by one while filling: each entry advances from its instance's start to its end.
-        offsets.extend(instances.clone().map(|instance| {
-            let size = membership.size(instance as u32) as usize;
-            total += size;
-            total - size
+        offsets.extend(instances.members.ones().map(|instance| {
+            let added = sizes.at(instance) as usize - inverse.stored(instance as u32).len();
+            total += added;
+            total - added
         }));
         let mut events = vec![0; total];
-        for page in pages {
-            membership.visit_page(page, |event, instance| {
-                if let Some(next) = offsets[1..].get_mut((instance as usize).wrapping_sub(instances.start)) {
-                    events[*next] = event;
-                    *next += 1;
-                }
-            });
+        let mut add = |event: Position, instance: u32| {
+            if let Some(rank) = instances.rank(instance as usize) {
+                events[offsets[rank + 1]] = event;
+                offsets[rank + 1] += 1;
+            }
+        };
+        for &absorbed in &inverse.absorbed {
+            let instance = membership.current(absorbed);
+            inverse.stored(absorbed).for_each(|event| add(event, instance));
         }
-        for bounds in offsets.windows(2) {
-            events[bounds[0]..bounds[1]].sort_by_key(|&event| times[event as usize]);
-        }
-        Self { first: instances.start, offsets, events }
+        membership.visit(inverse.covered..membership.event_count(), add);
+        Self { instances, offsets, events }
     }
 }

@@ -2,11 +2,12 @@
 //!
 //! A few keys are looked up in each page's sorted hashes. Many make it worth building one table of all.
 
+use std::ops::Range;
+
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use crate::event::TextPool;
-use crate::paged::{Page, Pages};
+use crate::paged::{Paged, PagedTexts, Pages};
 use crate::tuning::PAGE_SIZE;
 
 /// A search in a page's hashes costs about as much as putting this many keys into the table.
@@ -14,10 +15,9 @@ const SEARCH_COST: usize = 3;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct KeyTable {
-    texts: Vec<Page<TextPool>>,
-    /// For each full page, in ascending order.
-    hashes: Vec<Page<Vec<u32>>>,
-    len: usize,
+    texts: PagedTexts,
+    /// Of each full page of texts, in ascending order.
+    hashes: Paged<u32>,
     /// Made by the first `intern`.
     #[serde(skip)]
     recent: Option<Recent>,
@@ -32,8 +32,8 @@ struct Recent {
     spent: usize,
 }
 
-fn hash_of(text: &str) -> u32 {
-    xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32
+fn hash_of(text: &[u8]) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(text) as u32
 }
 
 /// The table takes its tags from the highest bits of 64.
@@ -49,41 +49,43 @@ impl Recent {
 
 impl KeyTable {
     pub fn len(&self) -> usize {
-        self.len
+        self.texts.len()
     }
 
     pub fn get(&self, number: u32) -> &str {
-        self.texts[number as usize / PAGE_SIZE.get()].get().get(number % PAGE_SIZE.get() as u32)
+        self.texts.get(number as usize)
     }
 
     pub fn find(&self, text: &str) -> Option<u32> {
-        self.find_before(self.texts.len(), text)
+        self.find_before(self.len().div_ceil(PAGE_SIZE.get()), text.as_bytes())
     }
 
-    fn find_before(&self, end_page: usize, text: &str) -> Option<u32> {
+    fn find_before(&self, end_page: usize, text: &[u8]) -> Option<u32> {
         let hash = hash_of(text);
-        let may_hold =
-            |page: &usize| self.hashes.get(*page).is_none_or(|known| known.get().binary_search(&hash).is_ok());
-        (0..end_page).rev().filter(may_hold).find_map(|page| {
-            Some((page * PAGE_SIZE.get() + self.texts[page].get().iter().position(|known| known == text)?) as u32)
-        })
+        let may_hold = |page: &Range<usize>| {
+            let place = || self.hashes.partition_point(page.clone(), |known| known < hash);
+            page.end > self.hashes.len() || self.hashes.at(place()) == hash
+        };
+        let pages =
+            (0..end_page).rev().map(|page| page * PAGE_SIZE.get()..self.len().min((page + 1) * PAGE_SIZE.get()));
+        pages.filter(may_hold).flatten().find(|&number| self.texts.bytes(number) == text).map(|number| number as u32)
     }
 
     pub fn intern(&mut self, text: &str) -> u32 {
         let mut recent = match self.recent.take() {
             Some(recent) if recent.spent <= recent.first_page * PAGE_SIZE.get() => recent,
             Some(_) => self.recent_from(0),
-            None => self.recent_from(self.hashes.len()),
+            None => self.recent_from(self.hashes.len() / PAGE_SIZE.get()),
         };
-        let hash = hash_of(text);
-        let is_same = |&(known, number): &(u32, u32)| known == hash && self.get(number) == text;
+        let (bytes, hash) = (text.as_bytes(), hash_of(text.as_bytes()));
+        let is_same = |&(known, number): &(u32, u32)| known == hash && self.texts.bytes(number as usize) == bytes;
         let mut number = recent.table.find(widened(hash), is_same).map(|(_, number)| *number);
         if number.is_none() && recent.first_page > 0 {
-            number = self.find_before(recent.first_page, text);
+            number = self.find_before(recent.first_page, bytes);
             recent.spent += recent.first_page * SEARCH_COST + number.map_or(0, |_| PAGE_SIZE.get() / 8);
         }
         let number = number.unwrap_or_else(|| {
-            recent.insert(hash, self.len as u32);
+            recent.insert(hash, self.len() as u32);
             self.push(text)
         });
         self.recent = Some(recent);
@@ -91,24 +93,21 @@ impl KeyTable {
     }
 
     fn recent_from(&self, first_page: usize) -> Recent {
-        let numbers = (first_page * PAGE_SIZE.get()) as u32..self.len as u32;
+        let numbers = first_page * PAGE_SIZE.get()..self.len();
         let mut recent = Recent { first_page, table: HashTable::with_capacity(numbers.len()), spent: 0 };
-        numbers.for_each(|number| recent.insert(hash_of(self.get(number)), number));
+        numbers.for_each(|number| recent.insert(hash_of(self.texts.bytes(number)), number as u32));
         recent
     }
 
     fn push(&mut self, text: &str) -> u32 {
-        self.texts.resize_with(self.len / PAGE_SIZE.get() + 1, Page::default);
-        let texts = self.texts[self.len / PAGE_SIZE.get()].get_mut();
-        texts.push(text);
-        if texts.len() == PAGE_SIZE.get() {
-            let mut page = Page::<Vec<u32>>::default();
-            page.get_mut().extend(texts.iter().map(hash_of));
-            page.get_mut().sort_unstable();
-            self.hashes.push(page);
+        self.texts.push(text);
+        if self.len().is_multiple_of(PAGE_SIZE.get()) {
+            let unhashed = self.hashes.len()..self.len();
+            let mut hashes = Vec::from_iter(unhashed.map(|number| hash_of(self.texts.bytes(number))));
+            hashes.sort_unstable();
+            self.hashes.extend_from_slice(&hashes);
         }
-        self.len += 1;
-        self.len as u32 - 1
+        self.len() as u32 - 1
     }
 
     /// Frees the table, which the next `intern` builds again as far as it needs to.
@@ -117,7 +116,7 @@ impl KeyTable {
     }
 
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
-        self.texts.iter_mut().for_each(|page| pages.push(page));
-        self.hashes.iter_mut().for_each(|page| pages.push(page));
+        self.texts.list_pages(pages);
+        self.hashes.list_pages(pages);
     }
 }

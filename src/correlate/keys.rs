@@ -1,7 +1,7 @@
 //! Finds the keys of a set on the events of one batch.
 
 use super::key_table::KeyTable;
-use crate::event::{Batch, Column};
+use crate::event::{Batch, Column, trimmed};
 use crate::model::{KeyRule, SetSpec};
 
 /// Joins the parts of a composite key. Inside a part it is escaped, so that no two keys collide.
@@ -40,7 +40,8 @@ impl<'a> KeyFinder<'a> {
     pub fn find(&mut self, row: usize, table: &mut KeyTable, found: &mut Vec<u32>) -> Findings {
         let mut findings = Findings::default();
         let usable = |text: &'a str| {
-            Some(text.trim()).filter(|key| !key.is_empty() && !self.spec.placeholders.iter().any(|known| known == key))
+            Some(trimmed(text))
+                .filter(|key| !key.is_empty() && !self.spec.placeholders.iter().any(|known| known == key))
         };
         let cell = |columns: &[&'a Column]| columns.iter().find_map(|&column| Some((column, column.code(row)?)));
         for (parts, known) in self.keys.iter().zip(&mut self.known) {

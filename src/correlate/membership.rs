@@ -1,53 +1,64 @@
 //! Which events are in which instances.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::inverse::{Inverse, section_size};
+use super::inverse::Inverse;
+use crate::bits::ones_in;
 use crate::event::{OptionalTime, Position};
-use crate::paged::{Page, Paged, Pages};
-use crate::tuning::PAGE_SIZE;
+use crate::paged::{MultiCursor, MultiValued, Paged, Pages, Several};
+use crate::progress::Progress;
+use crate::tuning::{PAGE_SIZE, segments};
 
-const NO_INSTANCE: u32 = u32::MAX;
-/// Marks an entry of `by_event` that points into `several`.
-const SEVERAL: u32 = 1 << 31;
+/// What an instance has for `merged_into` until it is.
+const UNMERGED: u32 = u32::MAX;
 
-/// A union-find over instances that also keeps their sizes and times.
+/// The events of one instance, in event order.
+pub(crate) type Members = SmallVec<[Position; 16]>;
+
+/// A union-find over instances that also keeps their events, sizes and times.
 ///
 /// Instances are numbered as they appear. A merge retires the higher number, leaving it with no events.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Membership {
-    by_event: Paged<u32>,
-    /// For events in several instances: a count, then that many instances.
-    several: Page<Vec<u32>>,
+    by_event: MultiValued,
+    inverse: Inverse,
     merged_into: Paged<u32>,
     sizes: Paged<u32>,
     starts: Paged<OptionalTime>,
     ends: Paged<OptionalTime>,
     /// The latest end time of each instance's events. Shorter than the others where events have none.
     finishes: Paged<OptionalTime>,
-    /// How many words each instance has, over the first `counted_events`.
+    /// How many words each instance has.
     words: Paged<u32>,
-    counted_events: usize,
     sections: Vec<Section>,
     totals: Totals,
     /// The pages of events that may still name retired instances.
     unsettled: FixedBitSet,
     #[serde(skip)]
-    inverse: OnceLock<Inverse>,
-    #[serde(skip)]
     retired: OnceLock<FixedBitSet>,
 }
 
-/// What is known of a run of instances, so that work on the others can be left out.
-#[derive(Default, Serialize, Deserialize)]
+/// What is known of a page of instances, so that work on the others can be left out.
+#[derive(Serialize, Deserialize)]
 struct Section {
-    /// At least the pages that hold their events.
-    event_pages: FixedBitSet,
+    /// None of them has an earlier event, since a merge keeps the older instance.
+    first_event: usize,
     /// How many events the correlation had when one of them last changed.
     changed_at: usize,
+}
+
+/// What an event adds to its instances.
+#[derive(Clone, Copy)]
+pub(super) struct Contribution {
+    pub time: OptionalTime,
+    pub finish: OptionalTime,
+    pub words: u32,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -64,54 +75,52 @@ pub(crate) struct Totals {
 
 impl Membership {
     pub(super) fn new_instance(&mut self) -> u32 {
-        let instance = self.sizes.len() as u32;
-        self.merged_into.push(instance);
+        let instance = self.sizes.len();
+        self.merged_into.push(UNMERGED);
         self.sizes.push(0);
         self.starts.push(OptionalTime::NONE);
         self.ends.push(OptionalTime::NONE);
         self.words.push(0);
-        self.sections.resize_with(instance as usize / section_size() + 1, Section::default);
+        if instance.is_multiple_of(PAGE_SIZE.get()) {
+            self.sections.push(Section { first_event: self.event_count(), changed_at: 0 });
+        }
         self.totals.instances += 1;
-        instance
+        instance as u32
     }
 
     /// Adds the next event to these distinct, unretired instances.
-    pub(super) fn push_event(&mut self, instances: &[u32], time: OptionalTime, finish: OptionalTime) {
-        self.forget_inverse();
-        let page = self.by_event.len() / PAGE_SIZE.get();
-        self.by_event.push(match instances {
-            [] => NO_INSTANCE,
-            [only] => *only,
-            _ => {
-                let several = self.several.get_mut();
-                several.push(instances.len() as u32);
-                several.extend(instances);
-                SEVERAL | (several.len() - instances.len() - 1) as u32
-            }
-        });
+    #[inline]
+    pub(super) fn push_event(&mut self, instances: &[u32], event: Contribution) {
+        self.inverse.forget_overlay();
+        self.by_event.push(instances);
         self.totals.linked_events += u64::from(!instances.is_empty());
         for &instance in instances {
-            self.sections[instance as usize / section_size()].event_pages.grow_and_insert(page);
-            self.grow(instance as usize, 1, time, time, finish);
+            self.grow(instance as usize, 1, event.time, event);
+            self.totals.words += u64::from(event.words);
         }
     }
 
-    fn grow(&mut self, instance: usize, size: u32, start: OptionalTime, end: OptionalTime, finish: OptionalTime) {
-        let grown = &mut self.sizes[instance];
+    /// Adds `size` events, of which the earliest is at `start`.
+    #[inline]
+    fn grow(&mut self, instance: usize, size: u32, start: OptionalTime, added: Contribution) {
+        let grown = self.sizes.at_mut(instance);
         *grown += size;
         self.totals.largest = self.totals.largest.max((*grown, instance as u32));
-        let (earliest, latest) = (&mut self.starts[instance], &mut self.ends[instance]);
-        (*earliest, *latest) = (start.min(*earliest), end.latest(*latest));
-        if finish != OptionalTime::NONE {
+        let (earliest, latest) = (self.starts.at_mut(instance), self.ends.at_mut(instance));
+        (*earliest, *latest) = (start.min(*earliest), added.time.latest(*latest));
+        let words = self.words.at_mut(instance);
+        *words = words.saturating_add(added.words);
+        if added.finish != OptionalTime::NONE {
             self.finishes.grow(instance + 1, OptionalTime::NONE);
-            self.finishes[instance] = self.finishes[instance].latest(finish);
+            *self.finishes.at_mut(instance) = self.finishes.at(instance).latest(added.finish);
         }
         self.mark_changed(instance);
     }
 
+    #[inline]
     fn mark_changed(&mut self, instance: usize) {
         // One more, since a merge comes before the event that causes it is added.
-        self.sections[instance / section_size()].changed_at = self.by_event.len() + 1;
+        self.sections[instance / PAGE_SIZE.get()].changed_at = self.by_event.len() + 1;
     }
 
     /// Takes events out of their instances, each of which keeps some other. All is settled.
@@ -122,47 +131,48 @@ impl Membership {
         words: &Paged<u32>,
         times: impl Fn(Position) -> (OptionalTime, OptionalTime),
     ) {
-        self.forget_inverse();
+        self.inverse = Inverse::default();
         let mut touched = FixedBitSet::with_capacity(self.number_count());
         for &event in events {
-            let instances = self.instances_of(event).to_vec();
-            let counted = if (event as usize) < self.counted_events { words[event as usize] } else { 0 };
+            let (instances, counted) = (self.instances_of(event), words.at(event as usize));
             self.totals.linked_events -= u64::from(!instances.is_empty());
-            self.by_event[event as usize] = NO_INSTANCE;
+            self.by_event.clear(event as usize);
             for instance in instances.into_iter().map(|instance| instance as usize) {
-                self.sizes[instance] -= 1;
-                self.words[instance] = self.words[instance].saturating_sub(counted);
+                *self.sizes.at_mut(instance) -= 1;
+                *self.words.at_mut(instance) = self.words.at(instance).saturating_sub(counted);
                 self.totals.words -= u64::from(counted);
                 touched.insert(instance);
             }
         }
         // A minimum cannot be taken back, so the times are gathered again from the events that remain.
         let mut remaining = Vec::new();
-        self.visit(|event, instance| {
+        self.visit(0..self.event_count(), |event, instance| {
             remaining.extend(touched.contains(instance as usize).then_some((event, instance)))
         });
         for instance in touched.ones() {
-            (self.starts[instance], self.ends[instance]) = (OptionalTime::NONE, OptionalTime::NONE);
-            if instance < self.finishes.len() {
-                self.finishes[instance] = OptionalTime::NONE;
+            for times in [&mut self.starts, &mut self.ends, &mut self.finishes] {
+                if instance < times.len() {
+                    *times.at_mut(instance) = OptionalTime::NONE;
+                }
             }
         }
         for (event, instance) in remaining {
             let (time, finish) = times(event);
-            self.grow(instance as usize, 0, time, time, finish);
+            self.grow(instance as usize, 0, time, Contribution { time, finish, words: 0 });
         }
         self.totals.largest = self.sizes.iter().zip(0..).max().unwrap_or_default();
     }
 
     /// The instance that `instance` is now part of. Shortens the path for next time.
+    #[inline]
     pub(super) fn find(&mut self, mut instance: u32) -> u32 {
-        while let parent = self.merged_into[instance as usize]
-            && parent != instance
+        while let parent = self.merged_into.at(instance as usize)
+            && parent != UNMERGED
         {
-            if let grandparent = self.merged_into[parent as usize]
-                && grandparent != parent
+            if let grandparent = self.merged_into.at(parent as usize)
+                && grandparent != UNMERGED
             {
-                self.merged_into[instance as usize] = grandparent;
+                *self.merged_into.at_mut(instance as usize) = grandparent;
             }
             instance = parent;
         }
@@ -171,10 +181,8 @@ impl Membership {
 
     /// Like `find`, for readers between two batches.
     pub fn current(&self, instance: u32) -> u32 {
-        let parents = std::iter::successors(Some(instance), |&child| {
-            Some(self.merged_into[child as usize]).filter(|parent| *parent != child)
-        });
-        parents.last().unwrap_or(instance)
+        let parent = |&child: &u32| Some(self.merged_into.at(child as usize)).filter(|parent| *parent != UNMERGED);
+        std::iter::successors(Some(instance), parent).last().unwrap_or(instance)
     }
 
     /// Returns the instance that holds the events of both.
@@ -182,13 +190,16 @@ impl Membership {
         let (a, b) = (self.find(a), self.find(b));
         let (kept, retired) = (a.min(b), a.max(b));
         if kept != retired {
-            self.merged_into[retired as usize] = kept;
+            *self.merged_into.at_mut(retired as usize) = kept;
             let [size, words] =
-                [&mut self.sizes, &mut self.words].map(|all| std::mem::take(&mut all[retired as usize]));
-            self.grow(kept as usize, size, self.start(retired), self.end(retired), self.finish(retired));
-            self.words[kept as usize] = self.words[kept as usize].saturating_add(words);
-            self.unsettled.union_with(&self.sections[retired as usize / section_size()].event_pages);
+                [&mut self.sizes, &mut self.words].map(|all| std::mem::take(all.at_mut(retired as usize)));
+            let added = Contribution { time: self.end(retired), finish: self.finish(retired), words };
+            self.grow(kept as usize, size, self.start(retired), added);
+            let Section { first_event, changed_at } = self.sections[retired as usize / PAGE_SIZE.get()];
+            self.unsettled.grow(changed_at.div_ceil(PAGE_SIZE.get()));
+            self.unsettled.insert_range(first_event / PAGE_SIZE.get()..changed_at.div_ceil(PAGE_SIZE.get()));
             self.mark_changed(retired as usize);
+            self.inverse.note_retired(retired);
             self.totals.instances -= 1;
             self.retired.take();
         }
@@ -198,32 +209,49 @@ impl Membership {
     /// Points every event at its instances after merges. Done once at the end, not once a merge.
     pub fn settle(&mut self) {
         for page in std::mem::take(&mut self.unsettled).ones() {
-            for event in page * PAGE_SIZE.get()..self.event_count().min((page + 1) * PAGE_SIZE.get()) {
-                for index in 0..self.instances_of(event as Position).len() {
-                    let named = self.instances_of(event as Position)[index];
+            let events = page * PAGE_SIZE.get()..self.event_count().min((page + 1) * PAGE_SIZE.get());
+            let (mut outdated, mut parents) = (Vec::new(), self.merged_into.cursor());
+            self.visit(events.clone(), |event, instance| {
+                outdated.extend((parents.at(instance as usize) != UNMERGED).then_some(event))
+            });
+            outdated.dedup();
+            for event in outdated {
+                for (index, named) in self.instances_of(event).into_iter().enumerate() {
                     let current = self.find(named);
-                    match self.by_event[event] {
-                        _ if current == named => continue,
-                        ..SEVERAL => self.by_event[event] = current,
-                        entry => self.several.get_mut()[(entry - SEVERAL) as usize + 1 + index] = current,
-                    }
-                    self.sections[current as usize / section_size()].event_pages.grow_and_insert(page);
+                    self.by_event.set(event as usize, index, current);
                 }
             }
+            self.by_event.seal(events);
         }
     }
 
-    /// Adds the words of the new events to their instances. `words` are those of all events, and all is settled.
-    pub fn count_words(&mut self, words: &Paged<u32>) {
-        for event in self.counted_events..self.event_count() {
-            for index in 0..self.instances_of(event as Position).len() {
-                let instance = self.instances_of(event as Position)[index] as usize;
-                let sum = &mut self.words[instance];
-                *sum = sum.saturating_add(words[event]);
-                self.totals.words += u64::from(words[event]);
-            }
+    /// Stores the events of the instances that have changed, if those are enough to be worth it. All is settled.
+    /// `times` are those of all events.
+    pub fn store_members(&mut self, times: &Paged<OptionalTime>) {
+        if self.inverse.is_due(self.event_count()) {
+            let merged = self.inverse.merged_sections(self, times);
+            self.inverse.replace_sections(merged, self.event_count());
         }
-        self.counted_events = self.event_count();
+    }
+
+    /// How many events there were when members were last stored.
+    pub fn stored_events(&self) -> usize {
+        self.inverse.covered
+    }
+
+    /// Whether the instance has changed since then.
+    #[inline]
+    pub fn is_overlaid(&self, instance: u32) -> bool {
+        self.inverse.is_overlaid(self, instance)
+    }
+
+    /// Those of these instances that have, and the others.
+    pub fn split_off_overlaid<'a>(&self, instances: &'a [u32]) -> (Vec<u32>, Cow<'a, [u32]>) {
+        if self.stored_events() == self.event_count() {
+            return (Vec::new(), instances.into());
+        }
+        let (overlaid, others): (_, Vec<u32>) = instances.iter().partition(|&&instance| self.is_overlaid(instance));
+        (overlaid, others.into())
     }
 
     pub fn event_count(&self) -> usize {
@@ -244,7 +272,16 @@ impl Membership {
         self.sizes.iter().zip(0..).filter(|(size, _)| *size > 0).map(|(_, instance)| instance)
     }
 
-    /// The numbers of those that have.
+    /// Those among `numbers`.
+    pub fn instances_in(&self, numbers: Range<u32>) -> Vec<u32> {
+        let (mut instances, mut sizes) = (Vec::from_iter(numbers), self.sizes.cursor());
+        if self.totals.instances < self.number_count() {
+            instances.retain(|&number| sizes.at(number as usize) > 0);
+        }
+        instances
+    }
+
+    /// Those that have been merged away.
     pub fn retired(&self) -> &FixedBitSet {
         self.retired.get_or_init(|| {
             let sizes = self.sizes.iter().enumerate().take_while(|_| self.totals.instances < self.number_count());
@@ -252,89 +289,107 @@ impl Membership {
         })
     }
 
-    /// The instances in sections, each with whether any may have changed since there were `events`.
-    pub fn sections(&self, events: usize) -> impl Iterator<Item = (bool, impl Iterator<Item = u32> + Send)> {
-        self.sections.iter().enumerate().map(move |(index, section)| {
-            let numbers = (index * section_size()) as u32..self.number_count().min((index + 1) * section_size()) as u32;
-            (section.changed_at > events, numbers.filter(|&number| self.size(number) > 0))
-        })
+    /// All others.
+    pub fn everything(&self) -> FixedBitSet {
+        let mut all = FixedBitSet::with_capacity(self.number_count());
+        all.insert_range(..);
+        all.difference_with(self.retired());
+        all
     }
 
-    pub(super) fn event_pages(&self, section: usize) -> &FixedBitSet {
-        &self.sections[section].event_pages
+    /// The pages of instances in which any may have changed since there were `events`, by number.
+    pub fn changed_sections(&self, events: usize) -> impl Iterator<Item = (usize, Range<u32>)> {
+        let changed = self.sections.iter().enumerate().filter(move |(_, section)| section.changed_at > events);
+        let end = |page: usize| self.number_count().min(page * PAGE_SIZE.get()) as u32;
+        changed.map(move |(page, _)| (page, end(page)..end(page + 1)))
+    }
+
+    /// The instances of all events but the first so many. All is settled.
+    pub fn touched_since(&self, events: usize) -> FixedBitSet {
+        if events == 0 {
+            return self.everything();
+        }
+        let mut touched = FixedBitSet::with_capacity(self.number_count());
+        self.visit(events..self.event_count(), |_, instance| touched.insert(instance as usize));
+        touched
     }
 
     #[inline]
-    pub fn instances_of(&self, event: Position) -> &[u32] {
-        self.named_by(&self.by_event[event as usize])
+    pub fn instances_of(&self, event: Position) -> Several {
+        self.by_event.of(event as usize)
     }
 
+    /// For the instances of many events in order.
+    pub fn cursor(&self) -> MultiCursor<'_> {
+        self.by_event.cursor()
+    }
+
+    /// Calls `visit` with each of these events and each of its instances.
     #[inline]
-    fn named_by<'a>(&'a self, entry: &'a u32) -> &'a [u32] {
-        match *entry {
-            ..SEVERAL => std::slice::from_ref(entry),
-            NO_INSTANCE => &[],
-            _ => {
-                let (several, start) = (self.several.get(), (*entry - SEVERAL) as usize);
-                &several[start + 1..][..several[start] as usize]
+    pub fn visit(&self, events: Range<usize>, mut visit: impl FnMut(Position, u32)) {
+        let mut cursor = self.cursor();
+        for event in events {
+            cursor.visit(event, |instance| visit(event as Position, instance));
+        }
+    }
+
+    /// Calls `visit` with each instance of each event.
+    ///
+    /// For an event in no instance it may be called with `number_count`: no processor could predict that branch.
+    #[inline]
+    pub fn visit_slots(&self, events: &[Position], mut visit: impl FnMut(u32)) {
+        if let Some(instances) = self.by_event.as_single() {
+            let (mut cursor, spare) = (instances.cursor(), self.number_count() as u32);
+            for &event in events {
+                visit(cursor.at(event as usize).min(spare));
+            }
+        } else {
+            let mut cursor = self.cursor();
+            for &event in events {
+                cursor.visit(event as usize, &mut visit);
             }
         }
     }
 
-    /// Calls `visit` with each event and each of its instances.
-    pub fn visit(&self, mut visit: impl FnMut(Position, u32)) {
-        (0..self.by_event.page_count()).for_each(|page| self.visit_page(page, &mut visit));
-    }
-
-    #[inline]
-    pub(super) fn visit_page(&self, page: usize, mut visit: impl FnMut(Position, u32)) {
-        for (event, entry) in ((page * PAGE_SIZE.get()) as Position..).zip(self.by_event.page(page)) {
-            self.named_by(entry).iter().for_each(|&instance| visit(event, instance));
-        }
-    }
-
-    /// Calls `visit` with each instance of each event, and with what came with the event.
-    ///
-    /// For an event in no instance it may be called with `number_count`: no processor could predict that branch.
-    #[inline]
-    pub fn visit_slots<T: Copy>(&self, events: impl Iterator<Item = (Position, T)>, mut visit: impl FnMut(u32, T)) {
-        if self.several.get().is_empty() {
-            let spare = self.number_count() as u32;
-            events.for_each(|(event, extra)| visit(self.by_event[event as usize].min(spare), extra));
-        } else {
-            events.for_each(|(event, extra)| {
-                self.instances_of(event).iter().for_each(|&instance| visit(instance, extra))
-            });
-        }
-    }
-
-    /// The instances that hold any of `events`.
-    pub fn lift(&self, events: impl Iterator<Item = usize>) -> FixedBitSet {
+    /// The instances that hold any of `events`. Once `progress` is cancelled, they are only some of those.
+    pub fn lift(&self, events: &FixedBitSet, progress: &Progress) -> FixedBitSet {
         let mut slots = FixedBitSet::with_capacity(self.number_count() + 1);
-        self.visit_slots(events.map(|event| (event as Position, ())), |slot, ()| slots.insert(slot as usize));
+        for segment in segments(events.len()).take_while(|_| !progress.is_cancelled()) {
+            self.visit_slots(&ones_in(events, segment), |slot| slots.insert(slot as usize));
+        }
         slots.remove(self.number_count());
         FixedBitSet::with_capacity_and_blocks(self.number_count(), slots.as_slice().iter().copied())
     }
 
     #[inline]
     pub fn size(&self, instance: u32) -> u32 {
-        self.sizes[instance as usize]
+        self.sizes.at(instance as usize)
     }
 
     #[inline]
     pub fn start(&self, instance: u32) -> OptionalTime {
-        self.starts[instance as usize]
+        self.starts.at(instance as usize)
     }
 
     /// The time of the last event.
     #[inline]
     pub fn end(&self, instance: u32) -> OptionalTime {
-        self.ends[instance as usize]
+        self.ends.at(instance as usize)
     }
 
     /// The latest end time of any event.
+    #[inline]
     pub fn finish(&self, instance: u32) -> OptionalTime {
-        self.finishes.get(instance as usize).unwrap_or(OptionalTime::NONE)
+        self.finishes.at(instance as usize)
+    }
+
+    pub fn sizes(&self) -> &Paged<u32> {
+        &self.sizes
+    }
+
+    /// The starts, ends and finishes of all instances.
+    pub fn times(&self) -> [&Paged<OptionalTime>; 3] {
+        [&self.starts, &self.ends, &self.finishes]
     }
 
     /// For each instance, as one document of all its events.
@@ -342,21 +397,19 @@ impl Membership {
         &self.words
     }
 
-    /// The events of an instance in event order. `times` are those of all events.
+    /// Appends the events of an instance in event order. `times` are those of all events.
     #[inline]
-    pub fn events(&self, instance: u32, times: &Paged<OptionalTime>) -> &[Position] {
-        self.inverse.get_or_init(|| Inverse::new(self)).events(self, instance, times)
-    }
-
-    pub fn forget_inverse(&mut self) {
-        self.inverse.take();
+    pub fn append_events<E>(&self, instance: u32, times: &Paged<OptionalTime>, events: &mut E)
+    where
+        E: Extend<Position> + AsMut<[Position]>,
+    {
+        self.inverse.append_events(self, instance, times, events);
     }
 
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
-        pages.push(&mut self.several);
-        for numbers in [&mut self.by_event, &mut self.merged_into, &mut self.sizes, &mut self.words] {
-            numbers.list_pages(pages);
-        }
+        self.by_event.list_pages(pages);
+        self.inverse.list_pages(pages);
+        [&mut self.merged_into, &mut self.sizes, &mut self.words].into_iter().for_each(|own| own.list_pages(pages));
         [&mut self.starts, &mut self.ends, &mut self.finishes].into_iter().for_each(|times| times.list_pages(pages));
     }
 }

@@ -5,6 +5,7 @@
 
 mod bridge;
 mod hubs;
+mod instance_labels;
 mod inverse;
 mod key_table;
 mod keys;
@@ -19,7 +20,9 @@ use serde::{Deserialize, Serialize};
 use self::bridge::BridgeState;
 pub use self::hubs::Hub;
 pub(crate) use self::hubs::hubs;
-pub(crate) use self::membership::Membership;
+pub(crate) use self::instance_labels::InstanceLabels;
+use self::membership::Contribution;
+pub(crate) use self::membership::{Members, Membership};
 use self::set::SetState;
 use crate::event::{Batch, Position};
 use crate::model::{Linking, Model};
@@ -30,6 +33,8 @@ use crate::parallel::ParMap;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Correlation {
     pub membership: Membership,
+    /// Kept only for the correlation that views are about at first.
+    pub labels: InstanceLabels,
     state: State,
 }
 
@@ -45,12 +50,16 @@ impl Correlation {
             Linking::Set(_) => State::Set(SetState::default()),
             Linking::Bridge(sets) => State::Bridge(BridgeState::new(sets.len())),
         };
-        Self { membership: Membership::default(), state }
+        Self { membership: Membership::default(), labels: InstanceLabels::default(), state }
     }
 
     /// Ends a run of batches. Instances can be read again after it.
     pub fn settle(&mut self) {
         self.membership.settle();
+    }
+
+    /// Frees what only makes the next batches quicker.
+    pub fn shrink(&mut self) {
         if let State::Set(set) = &mut self.state {
             set.keys.shrink();
         }
@@ -58,6 +67,7 @@ impl Correlation {
 
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
         self.membership.list_pages(pages);
+        self.labels.list_pages(pages);
         match &mut self.state {
             State::Set(set) => set.list_pages(pages),
             State::Bridge(bridge) => bridge.list_pages(pages),
@@ -96,33 +106,47 @@ impl Correlation {
     }
 }
 
-/// Links the batch that begins at position `first`, in those correlations that lack it. They follow the model's order.
-/// The `withdrawn` events join nothing.
-pub(crate) fn correlate(
-    model: &Model,
-    correlations: &mut [Correlation],
-    batch: &Batch,
-    first: usize,
-    withdrawn: &FixedBitSet,
-) {
+/// A batch that is to be linked.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival<'a> {
+    pub batch: &'a Batch,
+    /// The position of its first event.
+    pub first: usize,
+    /// How many words each of its events has. Empty where nothing will be searched.
+    pub words: &'a [u32],
+    /// These events join nothing.
+    pub withdrawn: &'a FixedBitSet,
+}
+
+impl Arrival<'_> {
+    #[inline]
+    fn contribution(&self, row: usize) -> Contribution {
+        let words = self.words.get(row).copied().unwrap_or(0);
+        Contribution { time: self.batch.head.times[row], finish: self.batch.end(row), words }
+    }
+}
+
+/// Links a batch in those correlations that lack it. They follow the model's order.
+pub(crate) fn correlate(model: &Model, correlations: &mut [Correlation], arrival: Arrival<'_>) {
+    let first = arrival.first;
     let set_count = model.correlations.iter().take_while(|spec| spec.rank() == 2).count();
     let (sets, bridges) = correlations.split_at_mut(set_count);
     let merges: Vec<_> = (sets.iter_mut().zip(&model.correlations))
-        .par_map(|(Correlation { membership, state }, spec)| match (state, &spec.linking) {
+        .par_map(|(Correlation { membership, state, .. }, spec)| match (state, &spec.linking) {
             (State::Set(state), Linking::Set(spec)) if membership.event_count() == first => {
-                state.link(spec, batch, withdrawn, membership)
+                state.link(spec, arrival, membership)
             }
             _ => Vec::new(),
         })
         .collect();
     bridges.iter_mut().zip(&model.correlations[set_count..]).par_for_each(
-        |(Correlation { membership, state }, spec)| {
+        |(Correlation { membership, state, .. }, spec)| {
             if let (State::Bridge(state), Linking::Bridge(bridged)) = (state, &spec.linking)
                 && membership.event_count() == first
             {
                 let inputs: Vec<_> =
                     bridged.iter().map(|&set| (&sets[set].membership, merges[set].as_slice())).collect();
-                state.link(&inputs, batch, membership);
+                state.link(&inputs, arrival, membership);
             }
         },
     );
@@ -137,7 +161,7 @@ pub(crate) fn set_instances(
     let of_set = |&set: &usize| {
         let mut seen = foldhash::HashSet::default();
         let instances = events.iter().flat_map(|&event| correlations[set].membership.instances_of(event));
-        (set, instances.copied().filter(|&instance| seen.insert(instance)).collect())
+        (set, instances.filter(|&instance| seen.insert(instance)).collect())
     };
     sets.iter().map(of_set).collect()
 }

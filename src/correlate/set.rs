@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
 
-use fixedbitset::FixedBitSet;
 use serde::{Deserialize, Serialize};
 
-use super::Membership;
 use super::key_table::KeyTable;
 use super::keys::KeyFinder;
+use super::{Arrival, Membership};
 use crate::event::{Batch, OptionalTime};
 use crate::model::SetSpec;
 use crate::paged::{Paged, Pages};
@@ -43,18 +42,13 @@ impl SetState {
         if self.key_of_instance.is_empty() {
             return vec![key];
         }
-        membership.instances().filter(|&instance| self.key_of_instance[instance as usize] == key).collect()
+        membership.instances().filter(|&instance| self.key_of_instance.at(instance as usize) == key).collect()
     }
 
-    pub fn link(
-        &mut self,
-        spec: &SetSpec,
-        batch: &Batch,
-        withdrawn: &FixedBitSet,
-        membership: &mut Membership,
-    ) -> Vec<Merge> {
+    pub fn link(&mut self, spec: &SetSpec, arrival: Arrival<'_>, membership: &mut Membership) -> Vec<Merge> {
+        let Arrival { batch, withdrawn, .. } = arrival;
         if spec.gap_micros.is_some() && self.stretches.is_empty() {
-            let entry = |instance| ((self.key_of_instance[instance as usize], membership.start(instance)), instance);
+            let entry = |instance| ((self.key_of_instance.at(instance as usize), membership.start(instance)), instance);
             self.stretches = membership.instances().map(entry).collect();
         }
         let mut finders: Vec<_> = spec.rules.iter().map(|rule| KeyFinder::new(spec, rule, batch)).collect();
@@ -70,8 +64,10 @@ impl SetState {
                 self.ignored += findings.ignored;
                 is_used[rule] |= findings.has_attributes;
             }
-            found.sort_unstable();
-            found.dedup();
+            if found.len() > 1 {
+                found.sort_unstable();
+                found.dedup();
+            }
             match spec.gap_micros {
                 Some(gap) => {
                     found.iter_mut().for_each(|key| *key = self.stretch(*key, time, gap, membership, &mut merges))
@@ -82,7 +78,7 @@ impl SetState {
                     }
                 }
             }
-            membership.push_event(&found, time, batch.end(row));
+            membership.push_event(&found, arrival.contribution(row));
         }
         self.used_rules.extend((0..is_used.len()).filter(|&rule| is_used[rule]));
         merges

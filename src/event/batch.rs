@@ -77,7 +77,7 @@ impl ColumnOrigin {
 impl ColumnSummary {
     pub fn new(name: &str, column: &Column) -> Self {
         let kinds = (0..column.code_count()).fold(0, |kinds, code| kinds | 1 << column.entry(code).kind() as u8);
-        Self { name: name.to_owned(), events: column.cells().count() as u32, kinds, origin: ColumnOrigin::Input }
+        Self { name: name.to_owned(), events: column.cell_count() as u32, kinds, origin: ColumnOrigin::Input }
     }
 }
 

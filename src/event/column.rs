@@ -126,12 +126,18 @@ impl Column {
     }
 
     /// Each row that has a value, with its code.
+    #[inline]
     pub fn cells(&self) -> impl Iterator<Item = (usize, u32)> {
-        let rows = self.present.iter().enumerate().flat_map(|(index, &word)| {
-            let remaining = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            remaining.take_while(|word| *word != 0).map(move |word| index * 64 + word.trailing_zeros() as usize)
-        });
-        rows.zip(self.codes.iter().copied())
+        let (mut words, mut left) = (0, 0_u64);
+        // There are as many codes as bits.
+        self.codes.iter().map(move |&code| {
+            while left == 0 {
+                (left, words) = (self.present[words], words + 1);
+            }
+            let row = (words - 1) * 64 + left.trailing_zeros() as usize;
+            left &= left - 1;
+            (row, code)
+        })
     }
 
     /// How many rows have a value.
@@ -144,16 +150,19 @@ impl Column {
         self.entries.len() as u32
     }
 
+    #[inline]
     pub fn entry(&self, code: u32) -> Entry {
         self.entries[code as usize]
     }
 
     /// The text as the input spelled it; empty for a list.
+    #[inline]
     pub fn text(&self, code: u32) -> &str {
         self.texts.get(code)
     }
 
     /// The codes of a list's elements, or just `code`.
+    #[inline]
     pub fn scalars<'a>(&'a self, code: &'a u32) -> &'a [u32] {
         match self.entry(*code) {
             Entry::List { start, len } => &self.elements[start as usize..][..len as usize],
@@ -254,6 +263,7 @@ impl ColumnBuilder {
     }
 
     /// Gives `row` a value. A second value for the same row makes a list, as does `in_list`.
+    #[inline]
     pub fn push(&mut self, row: usize, code: u32, in_list: bool) {
         let is_repeat = self.last_row.replace(row) == Some(row);
         let column = &mut self.column;

@@ -5,7 +5,11 @@ use serde::{Deserialize, Deserializer, Serializer};
 use super::OptionalTime;
 
 /// A number that survives the trip through `i64`.
-pub(crate) trait Number: Copy + Send + Sync {
+pub(crate) trait Number: Copy + Ord + Send + Sync {
+    /// The largest, which often stands for none, far from all others.
+    const NONE: Self;
+    const IS_WIDE: bool = size_of::<Self>() == size_of::<i64>();
+
     fn to_bits(self) -> i64;
     fn from_bits(bits: i64) -> Self;
 }
@@ -13,6 +17,8 @@ pub(crate) trait Number: Copy + Send + Sync {
 macro_rules! numbers {
     ($($integer:ty),*) => {$(
         impl Number for $integer {
+            const NONE: Self = Self::MAX;
+
             fn to_bits(self) -> i64 {
                 self as i64
             }
@@ -27,6 +33,8 @@ macro_rules! numbers {
 numbers!(u8, u32, u64, i64, usize);
 
 impl Number for OptionalTime {
+    const NONE: Self = Self::NONE;
+
     fn to_bits(self) -> i64 {
         self.0
     }

@@ -1,6 +1,7 @@
 //! Many short texts in one allocation.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -15,6 +16,7 @@ pub(crate) struct TextPool {
 }
 
 impl TextPool {
+    #[inline]
     pub fn push(&mut self, text: &str) -> u32 {
         self.push_with(|pool| pool.push_str(text))
     }
@@ -32,14 +34,16 @@ impl TextPool {
     }
 
     /// Quicker than comparing what `get` returns, since most texts here are too short to be worth a call.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, number: u32, text: &str) -> bool {
         let (own, text) =
             (&self.text.as_bytes()[self.start(number as usize)..self.ends[number as usize]], text.as_bytes());
         own.len() == text.len()
             && match own.len() {
+                1..4 => [0, own.len() / 2, own.len() - 1].iter().all(|&at| own[at] == text[at]),
                 4..8 => own.first_chunk::<4>() == text.first_chunk() && own.last_chunk::<4>() == text.last_chunk(),
                 8..=16 => own.first_chunk::<8>() == text.first_chunk() && own.last_chunk::<8>() == text.last_chunk(),
+                17..=32 => own.first_chunk::<16>() == text.first_chunk() && own.last_chunk::<16>() == text.last_chunk(),
                 _ => own == text,
             }
     }
@@ -61,8 +65,19 @@ impl TextPool {
         self.text.len()
     }
 
+    #[inline]
+    pub fn range(&self, numbers: Range<usize>) -> impl Iterator<Item = &str> {
+        let mut start = self.start(numbers.start);
+        self.ends[numbers].iter().map(move |&end| &self.text[std::mem::replace(&mut start, end)..end])
+    }
+
+    /// All texts end to end.
+    pub fn joined(&self) -> &str {
+        &self.text
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..self.len() as u32).map(|number| self.get(number))
+        self.range(0..self.len())
     }
 
     pub fn truncate(&mut self, len: usize) {
@@ -90,7 +105,24 @@ impl<'a> FromIterator<&'a str> for Interner {
     }
 }
 
+/// The texts must be distinct.
+impl From<TextPool> for Interner {
+    fn from(pool: TextPool) -> Self {
+        Self { pool, ..Self::default() }
+    }
+}
+
 impl Interner {
+    pub fn pool(&self) -> &TextPool {
+        &self.pool
+    }
+
+    /// Forgets the texts but keeps the memory.
+    pub fn clear(&mut self) {
+        self.pool.truncate(0);
+        self.table.clear();
+    }
+
     pub fn intern(&mut self, text: &str) -> u32 {
         let Self { pool, table, hasher } = self;
         if table.len() < pool.len() {
@@ -120,6 +152,7 @@ impl Interner {
         self.table.find(self.hasher.hash_one(text), |&number| self.get(number) == text).copied()
     }
 
+    #[inline]
     pub fn get(&self, number: u32) -> &str {
         self.pool.get(number)
     }
@@ -131,4 +164,11 @@ impl Interner {
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.pool.iter()
     }
+}
+
+/// Like `str::trim`, and far quicker where there is nothing to take off.
+#[inline]
+pub(crate) fn trimmed(text: &str) -> &str {
+    let is_kept = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_kept(text.as_bytes().first()) && is_kept(text.as_bytes().last()) { text } else { text.trim() }
 }

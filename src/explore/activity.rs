@@ -1,9 +1,14 @@
 //! When the hits of a search happened.
 
-use crate::chart::{TimeScale, bulk};
+use std::ops::{Range, RangeInclusive};
+
+use crate::bits::every_nth;
+use crate::chart::{SAMPLED_TIMES, TimeScale, bulk, reach};
+use crate::error::Result;
 use crate::event::{Time, Zone};
 use crate::index::Snapshot;
-use crate::search::Hits;
+use crate::progress::Progress;
+use crate::search::{Collector, Hits, Unit, add_counts};
 
 /// A histogram over time. A hit counts in each period in which it has an event, as it does for a time filter.
 #[derive(Clone, Debug, Default)]
@@ -25,61 +30,149 @@ impl Activity {
         zone: &Zone,
         most: usize,
     ) -> Option<Vec<Time>> {
-        let (first, last) = bulk(times.filter(move |time| is_in(range, *time)))?;
-        let scale = TimeScale { origin: first, zone: zone.clone() };
-        let mut bounds = scale.periods(0.0, scale.x(last), most);
-        // A period that reached past the filter would count events that a click on it then brings in.
-        bounds[0] = bounds[0].max(range[0].unwrap_or(bounds[0]));
-        bounds.iter_mut().for_each(|bound| *bound = (*bound).min(range[1].unwrap_or(*bound)));
-        Some(bounds)
+        bulk(times.filter(move |time| is_in(range, *time))).map(|extent| periods(extent, range, zone, most))
     }
 
     /// It covers `range` as far as that is given, in at most about `most` periods.
-    pub(crate) fn of(snapshot: &Snapshot, hits: &Hits, range: [Option<Time>; 2], zone: &Zone, most: usize) -> Self {
-        let is_in_range = |time: &Time| is_in(range, *time);
-        let all_times = |number: u32, visit: &mut dyn FnMut(Time)| {
-            hits.unit
-                .events(snapshot, &number)
-                .iter()
-                .filter_map(|&event| snapshot.store.time(event).get())
-                .for_each(visit);
+    pub(crate) fn of(
+        snapshot: &Snapshot,
+        hits: &Hits,
+        range: [Option<Time>; 2],
+        zone: &Zone,
+        most: usize,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (times, mut sample) = (HitTimes { snapshot, unit: hits.unit }, Vec::new());
+        let sampled = Vec::from_iter(every_nth(&hits.numbers, hits.count * 2 / SAMPLED_TIMES + 1));
+        times.visit_outermost(&sampled, range, |time| sample.push(time));
+        let reach = reach(sample.iter().copied()).unwrap_or(i64::MIN..=i64::MAX);
+        let mut extent = Extent { times, range, reach, known: None };
+        extent.known = extent.collect(&sampled);
+        let Some(extent) = widest(extent.known, hits.collect(&extent, progress)?) else {
+            return Ok(Self { outside: hits.count as u64, ..Self::default() });
         };
-        // A hit's first and last time mostly tell all that its events would.
-        let mut times = Vec::with_capacity(hits.count * 2);
-        for number in hits.iter() {
-            match hits.unit.span(snapshot, number) {
-                Some(span) if span.iter().all(is_in_range) => times.extend(span),
-                _ => all_times(number, &mut |time| times.extend(Some(time).filter(is_in_range))),
-            }
-        }
-        let Some(bounds) = Self::bounds(times.iter().copied(), range, zone, most) else {
-            return Self { outside: hits.count as u64, ..Self::default() };
-        };
-
-        let (mut counts, mut outside) = (vec![0; bounds.len() - 1], 0);
-        let mut latest = 0;
-        let mut period_of = |time: Time| {
-            if !(bounds[latest]..bounds[latest + 1]).contains(&time) {
-                latest = bounds
-                    .partition_point(|bound| *bound <= time)
-                    .checked_sub(1)
-                    .filter(|found| found + 1 < bounds.len())?;
-            }
-            Some(latest)
-        };
-        for number in hits.iter() {
-            let mut counted = None;
-            let mut count = |period: usize| counts[period] += u64::from(counted.replace(period) != Some(period));
-            match hits.unit.span(snapshot, number).map(|span| span.map(&mut period_of)) {
-                Some([Some(first), Some(last)]) if last <= first + 1 => [first, last].into_iter().for_each(count),
-                _ => all_times(number, &mut |time| period_of(time).into_iter().for_each(&mut count)),
-            }
-            outside += u64::from(counted.is_none());
-        }
-        Self { bounds, counts, outside }
+        let bounds = periods(extent, range, zone, most);
+        let mut counts = hits.collect(&PeriodCounts { times, bounds: &bounds }, progress)?;
+        Ok(Self { outside: counts.pop().unwrap_or_default(), bounds, counts })
     }
+}
+
+fn periods((first, last): (Time, Time), range: [Option<Time>; 2], zone: &Zone, most: usize) -> Vec<Time> {
+    let scale = TimeScale { origin: first, zone: zone.clone() };
+    let mut bounds = scale.periods(0.0, scale.x(last), most);
+    // A period that reached past the filter would count events that a click on it then brings in.
+    bounds[0] = bounds[0].max(range[0].unwrap_or(bounds[0]));
+    bounds.iter_mut().for_each(|bound| *bound = (*bound).min(range[1].unwrap_or(*bound)));
+    bounds
 }
 
 fn is_in([from, to]: [Option<Time>; 2], time: Time) -> bool {
     from.is_none_or(|from| from <= time) && to.is_none_or(|to| time < to)
+}
+
+fn widest(a: Option<(Time, Time)>, b: Option<(Time, Time)>) -> Option<(Time, Time)> {
+    a.zip(b).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))).or(a).or(b)
+}
+
+/// A hit's first and last time mostly tell all that its events would, and are far quicker to read.
+#[derive(Clone, Copy)]
+struct HitTimes<'a> {
+    snapshot: &'a Snapshot,
+    unit: Unit,
+}
+
+impl HitTimes<'_> {
+    #[inline]
+    fn spans(self, hits: &[u32]) -> impl Iterator<Item = (u32, Option<[Time; 2]>)> {
+        let [mut starts, mut ends] = self.unit.times(self.snapshot).map(|times| times.cursor());
+        hits.iter().map(move |&number| {
+            let start = starts.at(number as usize);
+            let end = if self.unit == Unit::Event { start } else { ends.at(number as usize) };
+            (number, start.get().zip(end.get()).map(<[Time; 2]>::from))
+        })
+    }
+
+    fn of_events(self, hit: u32) -> impl Iterator<Item = Time> {
+        self.unit.events(self.snapshot, hit).into_iter().filter_map(|event| self.snapshot.store.time(event).get())
+    }
+
+    /// Visits at least the first and the last time that each hit has within `range`.
+    #[inline]
+    fn visit_outermost(self, hits: &[u32], range: [Option<Time>; 2], mut visit: impl FnMut(Time)) {
+        for (hit, span) in self.spans(hits) {
+            match span {
+                Some(span) if span.iter().all(|time| is_in(range, *time)) => span.into_iter().for_each(&mut visit),
+                Some(_) => self.of_events(hit).filter(|time| is_in(range, *time)).for_each(&mut visit),
+                None => {}
+            }
+        }
+    }
+}
+
+/// Finds the first and the last time within the range and the reach.
+struct Extent<'a> {
+    times: HitTimes<'a>,
+    range: [Option<Time>; 2],
+    reach: RangeInclusive<i64>,
+    /// From a sample. Only the segments at the edges can add to it.
+    known: Option<(Time, Time)>,
+}
+
+impl Collector for Extent<'_> {
+    type Fruit = Option<(Time, Time)>;
+
+    fn collect(&self, hits: &[u32]) -> Self::Fruit {
+        let mut extent = None;
+        self.times.visit_outermost(hits, self.range, |time| {
+            extent = widest(extent, self.reach.contains(&time.micros()).then_some((time, time)));
+        });
+        extent
+    }
+
+    fn merge(&self, all: &mut Self::Fruit, later: Self::Fruit) {
+        *all = widest(*all, later);
+    }
+
+    fn wants(&self, numbers: Range<usize>) -> bool {
+        let [starts, ends] = self.times.unit.times(self.times.snapshot).map(|times| times.bounds(numbers.clone()));
+        self.known.is_none_or(|(first, last)| *starts.start() < first.micros() || *ends.end() > last.micros())
+    }
+}
+
+/// Counts the hits in each period, and then those in none.
+struct PeriodCounts<'a> {
+    times: HitTimes<'a>,
+    bounds: &'a [Time],
+}
+
+impl Collector for PeriodCounts<'_> {
+    type Fruit = Vec<u64>;
+
+    fn collect(&self, hits: &[u32]) -> Vec<u64> {
+        let (bounds, mut counts, mut latest) = (self.bounds, vec![0; self.bounds.len()], 0);
+        let mut period_of = |time: Time| {
+            if !(bounds[latest]..bounds[latest + 1]).contains(&time) {
+                let found = bounds.partition_point(|bound| *bound <= time).checked_sub(1);
+                latest = found.filter(|found| found + 1 < bounds.len())?;
+            }
+            Some(latest)
+        };
+        for (hit, span) in self.times.spans(hits) {
+            let mut counted = None;
+            let mut count = |period: usize| counts[period] += u64::from(counted.replace(period) != Some(period));
+            match span.map(|[start, end]| [period_of(start), period_of(end)]) {
+                Some([Some(first), Some(last)]) if last <= first + 1 => [first, last].into_iter().for_each(count),
+                Some(_) => self.times.of_events(hit).filter_map(&mut period_of).for_each(&mut count),
+                None => {}
+            }
+            if counted.is_none() {
+                counts[bounds.len() - 1] += 1;
+            }
+        }
+        counts
+    }
+
+    fn merge(&self, all: &mut Vec<u64>, later: Vec<u64>) {
+        add_counts(all, &later);
+    }
 }

@@ -55,8 +55,9 @@ pub(crate) fn chain(snapshot: &Snapshot, from: Position, to: Position) -> Vec<Ho
     let specs = &snapshot.model().correlations;
     let shared_size = |correlation: usize| {
         let membership = snapshot.membership(correlation);
-        let shared = membership.instances_of(from).iter().filter(|number| membership.instances_of(to).contains(number));
-        Some((shared.map(|&number| membership.size(number)).min()?, correlation))
+        let shared =
+            membership.instances_of(from).into_iter().filter(|number| membership.instances_of(to).contains(number));
+        Some((shared.map(|number| membership.size(number)).min()?, correlation))
     };
     let sets = match (0..specs.len())
         .filter_map(shared_size)
@@ -73,8 +74,8 @@ pub(crate) fn chain(snapshot: &Snapshot, from: Position, to: Position) -> Vec<Ho
             snapshot
                 .membership(set)
                 .instances_of(event)
-                .iter()
-                .map(move |&number| InstanceId { correlation: set, number })
+                .into_iter()
+                .map(move |number| InstanceId { correlation: set, number })
         })
     };
 
@@ -88,7 +89,7 @@ pub(crate) fn chain(snapshot: &Snapshot, from: Position, to: Position) -> Vec<Ho
             break key;
         }
         for (event, next) in
-            key.members(snapshot).iter().flat_map(|&event| keys_of(event).map(move |next| (event, next)))
+            key.members(snapshot).into_iter().flat_map(|event| keys_of(event).map(move |next| (event, next)))
         {
             if let Entry::Vacant(slot) = reached.entry(next) {
                 slot.insert((event, Some(key)));

@@ -147,7 +147,7 @@ fn changes_in(
         }
         (Field::Attribute(attributes), _) => side.count_texts(store, attributes),
         _ => {
-            let of_event = |event: Position| Some(store.types[event as usize]);
+            let of_event = |event: Position| Some(store.types.at(event as usize));
             count_numbers(store, side.events, (&store.catalog.types, of_event), progress)
         }
     };

@@ -105,7 +105,7 @@ impl Dots {
         let members = instance.members(snapshot);
         Self::new(
             snapshot,
-            lanes(snapshot, members),
+            lanes(snapshot, &members),
             &members.iter().map(|&event| event as usize).collect(),
             &DotsRequest::default(),
         )
@@ -123,14 +123,14 @@ impl Dots {
             classes: Vec::new(),
             origin: (!is_relative).then_some(first),
             seconds: (0.0, 0.0),
-            untimed: events.ones().filter(|&event| store.times[event].get().is_none()).count() as u64,
+            untimed: events.ones().filter(|&event| store.times.at(event).get().is_none()).count() as u64,
             snapshot: snapshot.clone(),
             hidden: if matches!(rows, Rows::Instances(..)) { store.catalog.hidden() } else { Vec::new() },
             rows,
             labels,
             class_of_label: Vec::new(),
         };
-        let names = dots.labels.as_ref().map_or(&store.catalog.types, |labels| &labels.names);
+        let names = dots.labels.as_ref().map_or(&store.catalog.types, |labels| labels.names(store));
         // The last count is of events with no value.
         let (mut counts, mut longest) = (vec![0_u64; names.len() + 1], 0.0_f64);
         for row in 0..dots.row_count() {
@@ -170,8 +170,8 @@ impl Dots {
     /// Calls `take` with each timed event of a row within `seconds`: with its position, its seconds and its label.
     fn visit(&self, row: usize, seconds: (f64, f64), mut take: impl FnMut(Position, f64, Option<u32>)) {
         let store = &self.snapshot.store;
-        let members = match &self.rows {
-            Rows::Instances(correlation, numbers) => self.snapshot.instance(*correlation, numbers[row]).members(),
+        let members: &[Position] = match &self.rows {
+            Rows::Instances(correlation, numbers) => &self.snapshot.instance(*correlation, numbers[row]).members(),
             Rows::Lanes(lanes) => &lanes[row].1,
         };
         let Some(origin) = self.origin.or_else(|| store.time(*members.first()?).get()) else { return };
@@ -179,14 +179,14 @@ impl Dots {
         let mut of_row = None;
         for &event in &members[members.partition_point(|&event| seconds_of(event).is_some_and(|at| at < seconds.0))..] {
             let Some(at) = seconds_of(event).filter(|at| *at <= seconds.1) else { break };
-            if self.hidden.contains(&store.types[event as usize]) {
+            if self.hidden.contains(&store.types.at(event as usize)) {
                 continue;
             }
             let label = match (&self.labels, &self.rows) {
-                (None, _) => Some(store.types[event as usize]),
-                (Some(labels), Rows::Lanes(_)) => labels.first(event),
-                (Some(labels), _) => labels.first(event).or_else(|| {
-                    *of_row.get_or_insert_with(|| members.iter().rev().find_map(|&other| labels.first(other)))
+                (None, _) => Some(store.types.at(event as usize)),
+                (Some(labels), Rows::Lanes(_)) => labels.first(store, event),
+                (Some(labels), _) => labels.first(store, event).or_else(|| {
+                    *of_row.get_or_insert_with(|| members.iter().rev().find_map(|&other| labels.first(store, other)))
                 }),
             };
             take(event, at, label);
@@ -258,7 +258,7 @@ fn lanes(snapshot: &Snapshot, events: &[Position]) -> Rows {
     let store = &snapshot.store;
     let (mut lanes, mut lane_of_type) = (Vec::new(), vec![None; store.catalog.types.len()]);
     for &event in events.iter().take_while(|&&event| store.time(event).get().is_some()) {
-        let event_type = store.types[event as usize];
+        let event_type = store.types.at(event as usize);
         let lane = *lane_of_type[event_type as usize].get_or_insert_with(|| {
             lanes.push((event_type, Vec::new()));
             lanes.len() - 1

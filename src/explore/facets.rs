@@ -5,9 +5,8 @@ use std::cmp::Reverse;
 use crate::error::Result;
 use crate::event::{Field, FieldRef, Interner};
 use crate::index::Snapshot;
-use crate::parallel::ParMap;
 use crate::progress::Progress;
-use crate::search::{Hits, Unit};
+use crate::search::{Hits, LabelCounts};
 use crate::sorting::Arrange;
 use crate::store::{Labels, Store};
 
@@ -53,48 +52,19 @@ pub(crate) fn countable_fields(store: &Store) -> Result<Vec<(String, FieldRef)>>
     Ok(fields)
 }
 
-/// For each label, how many of the given hits have it.
-pub(crate) fn holders(
-    snapshot: &Snapshot,
-    unit: Unit,
-    numbers: impl Iterator<Item = u32>,
-    labels: &Labels,
-) -> Vec<u64> {
-    // Each count with the last hit that added to it.
-    let mut counts = vec![(0, u32::MAX); labels.names.len()];
-    for number in numbers {
-        for &label in unit.events(snapshot, &number).iter().flat_map(|&event| labels.of(event)) {
-            let (count, last) = &mut counts[label as usize];
-            *count += u64::from(std::mem::replace(last, number) != number);
-        }
-    }
-    counts.into_iter().map(|(count, _)| count).collect()
-}
-
 /// The types come first, then the attributes that split the hits most simply.
 pub(crate) fn facets(snapshot: &Snapshot, hits: &Hits, progress: &Progress) -> Result<Vec<Facet>> {
-    // A few hits lie in a few batches, which are read sooner than all.
-    let are_few = hits.count * 4 < snapshot.store.batches.len();
-    let events = (are_few || hits.unit == Unit::Event).then(|| hits.events(snapshot));
-    let facet = |(name, field): (String, FieldRef)| {
-        progress.check()?;
-        let kept = match hits.unit {
-            Unit::Instance(correlation) => match snapshot.kept_holders(correlation, &field) {
-                None if !are_few => Some(snapshot.keep_holders(correlation, &field)?),
-                kept => kept,
-            },
-            Unit::Event => None,
-        };
-        let is_type = field.field == Field::Type;
-        if let Some(kept) = kept {
-            return Ok(Facet::new(name, is_type, &kept.names, kept.counts(&hits.numbers), hits.count));
-        }
-        let labels = Labels::load(&snapshot.store, &field, events.as_ref())?;
-        let counts = holders(snapshot, hits.unit, hits.iter(), &labels);
-        Ok(Facet::new(name, is_type, &labels.names, counts, hits.count))
+    let (store, events) = (&snapshot.store, std::cell::LazyCell::new(|| hits.events(snapshot)));
+    let fields = countable_fields(store)?;
+    let labels = |(_, field): &(String, FieldRef)| {
+        Labels::at_hand(store, field).map_or_else(|| Labels::load(store, field, Some(&events), progress), Ok)
     };
-    let facets: Vec<_> = countable_fields(&snapshot.store)?.into_iter().par_map(facet).collect::<Result<_>>()?;
-    let mut facets: Vec<Facet> = facets.into_iter().flatten().collect();
+    let labels = fields.iter().map(labels).collect::<Result<Vec<_>>>()?;
+    let counts = hits.collect(&LabelCounts::new(snapshot, hits.unit, &Vec::from_iter(&labels)), progress)?;
+    let facet = |(((name, field), labels), counts): (((String, FieldRef), &Labels), Vec<u64>)| {
+        Facet::new(name, field.field == Field::Type, labels.names(store), counts, hits.count)
+    };
+    let mut facets = Vec::from_iter(fields.into_iter().zip(&labels).zip(counts).filter_map(facet));
     facets[1..].arrange_by_key(|facet| (facet.distinct == 1, facet.distinct));
     Ok(facets)
 }

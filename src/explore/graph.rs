@@ -81,8 +81,8 @@ impl Graph {
                 snapshot
                     .membership(set)
                     .instances_of(event)
-                    .iter()
-                    .map(move |&number| InstanceId { correlation: set, number })
+                    .into_iter()
+                    .map(move |number| InstanceId { correlation: set, number })
             });
             let mut room = MOST_KEYS_PER_EVENT;
             for key in keys {

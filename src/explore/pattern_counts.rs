@@ -170,7 +170,7 @@ impl Patterns {
         against.into_iter().for_each(|others| both.union_with(others));
         let ends = own.iter().chain(others.iter().flatten()).flat_map(|tally| [tally.first.0.get(), tally.last]);
         let sampled = (0..store.len()).step_by(store.len() / SAMPLED_TIMES + 1).filter(|&event| both.contains(event));
-        let times = Vec::from_iter(sampled.map(|event| store.times[event].get()).chain(ends).flatten());
+        let times = Vec::from_iter(sampled.map(|event| store.times.at(event).get()).chain(ends).flatten());
         let span = bulk(times.iter().copied());
         let trends = span.map(|span| trends(store, &both, span, progress)).transpose()?.unwrap_or_default();
 

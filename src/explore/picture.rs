@@ -105,7 +105,7 @@ impl Plotter {
             Some(Dot {
                 event: store.id(event),
                 time,
-                event_type: store.types[event as usize] as usize,
+                event_type: store.types.at(event as usize) as usize,
                 at,
                 length,
                 row,

@@ -170,7 +170,7 @@ impl<'a> Events<'a> {
         store.sort_by_time(&mut positions);
         let mut names = [exported::ID, "type", "time"].map(String::from).to_vec();
         names.extend(store.has_end_times().then(|| exported::END.into()));
-        let types: FixedBitSet = wanted.ones().map(|event| store.types[event] as usize).collect();
+        let types: FixedBitSet = wanted.ones().map(|event| store.types.at(event) as usize).collect();
         let mut columns = HashMap::default();
         for &attribute in types.ones().flat_map(|event_type| &store.catalog.attributes_of_type[event_type]) {
             let name = store.catalog.attributes.get(attribute);

@@ -59,7 +59,7 @@ pub(crate) fn export_lake(
         let unit = Unit::Instance(correlation);
         // An event that is a hit by itself brings all its instances.
         let own = hits.iter().find(|own| own.unit == unit && hits.iter().all(|own| own.unit != Unit::Event));
-        let numbers = own.map_or_else(|| unit.lift(snapshot, &wanted), |own| own.numbers.clone());
+        let numbers = own.map_or_else(|| unit.lift(snapshot, &wanted, &Progress::default()), |own| own.numbers.clone());
         lake.write_instances(&Hits::by_start(snapshot, unit, numbers), search, id, name)?;
     }
     let (report, model) =
@@ -97,7 +97,7 @@ impl Lake<'_> {
             self.report.warnings.extend(is_list.then(remark));
             shapes.push(Shape::of(Scalar::Integer, is_list));
         }
-        let id_cell = |correlation: usize, row: usize| match instances_of(correlation, row) {
+        let id_cell = |correlation: usize, row: usize| match instances_of(correlation, row).as_slice() {
             [] => Value::Null,
             [only] => i64::from(*only).into(),
             several => Value::List(several.iter().map(|&number| i64::from(number).into()).collect()),

@@ -24,8 +24,9 @@ pub(super) fn write(
     let timed = &positions[..positions.partition_point(|&event| snapshot.store.time(event).get().is_some())];
     let sets = 0..snapshot.model().correlations.iter().take_while(|spec| spec.rank() == 2).count();
     let objects_of = |event| {
-        sets.clone()
-            .flat_map(move |set| snapshot.membership(set).instances_of(event).iter().map(move |&number| (set, number)))
+        sets.clone().flat_map(move |set| {
+            snapshot.membership(set).instances_of(event).into_iter().map(move |number| (set, number))
+        })
     };
 
     // The object types go first, by which readers know the format.
@@ -37,7 +38,7 @@ pub(super) fn write(
         if let std::collections::hash_map::Entry::Vacant(slot) = ids.entry((set, number)) {
             // Ids are shared by all object types, and keys are not.
             let (name, key) =
-                (&snapshot.spec(set).name, snapshot.instances.correlations[set].key(number).unwrap_or_default());
+                (&snapshot.spec(set).name, snapshot.indexes.correlations[set].key(number).unwrap_or_default());
             let mut candidates = [key.to_owned(), format!("{name}:{key}")]
                 .into_iter()
                 .chain((number..).map(|number| format!("{name}:{key} ({number})")));
@@ -101,9 +102,8 @@ pub(super) fn write(
 
 /// Whether the event's objects of this set say all that `value` does.
 fn holds_only_keys(snapshot: &Snapshot, set: usize, event: Position, value: &Value<'_>) -> bool {
-    let instances = snapshot.membership(set).instances_of(event).iter();
-    let keys: HashSet<&str> =
-        instances.filter_map(|&number| snapshot.instances.correlations[set].key(number)).collect();
+    let instances = snapshot.membership(set).instances_of(event).into_iter();
+    let keys: HashSet<&str> = instances.filter_map(|number| snapshot.indexes.correlations[set].key(number)).collect();
     value.elements().iter().all(|element| keys.contains(element.to_text().trim()))
 }
 

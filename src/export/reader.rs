@@ -30,7 +30,7 @@ struct Wanted {
 impl<'a> EventReader<'a> {
     /// `positions` are all that will be asked for.
     pub fn new(store: &'a Store, positions: &[Position]) -> Self {
-        let types: FixedBitSet = positions.iter().map(|&event| store.types[event as usize] as usize).collect();
+        let types: FixedBitSet = positions.iter().map(|&event| store.types.at(event as usize) as usize).collect();
         let places_in = |event_type: usize| {
             let own = store.catalog.attributes_of_type[event_type].iter().enumerate();
             own.map(move |(place, &attribute)| ((event_type as u32, attribute), place))
@@ -70,7 +70,7 @@ impl<'a> EventReader<'a> {
         }
         let event = |(own, mut filled): (&Wanted, Vec<usize>)| {
             let event = positions[own.index];
-            filled.sort_by_cached_key(|&number| self.places.get(&(store.types[event as usize], columns[number].0)));
+            filled.sort_by_cached_key(|&number| self.places.get(&(store.types.at(event as usize), columns[number].0)));
             let named =
                 filled.iter().map(|&number| (store.catalog.attributes.get(columns[number].0), &*columns[number].1));
             Event::from_row(

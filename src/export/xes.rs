@@ -62,7 +62,7 @@ pub(super) fn write(
     let mut numbers: Vec<u32> = hits.iter().collect();
     numbers.arrange_by_key(|&number| membership.start(number));
     let positions: Vec<Position> =
-        numbers.iter().flat_map(|&number| snapshot.instance(correlation, number).members()).copied().collect();
+        numbers.iter().flat_map(|&number| snapshot.instance(correlation, number).members()).collect();
 
     let mut log = Log { document: Document::begin(out)?, replaced: 0 };
     log.open(&snapshot.store.catalog, positions.iter().all(|&event| snapshot.store.time(event).get().is_some()))?;

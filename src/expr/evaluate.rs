@@ -1,15 +1,18 @@
 //! Fetches the inputs of an expression from events and instances, and runs its formula.
 
+use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::accumulator::{Accumulator, Place};
 use super::aggregate::Aggregate;
 use super::expression::{Aggregation, Expression, Input};
 use super::formula::{Formula, Setting, truth};
-use super::tally::{Place, Tally};
+use super::vectors::ValueTable;
 use crate::event::{Position, Time, Value, Zone};
+use crate::paged::LabelColumn;
 
 /// Few expressions have more, and so none allocates for each instance.
 pub(super) type Inputs<'a> = SmallVec<[Value<'a>; 4]>;
@@ -19,25 +22,48 @@ pub(crate) trait EventData: Sync {
     fn event_type(&self, event: Position) -> u32;
     fn time(&self, event: Position) -> Option<Time>;
     fn end(&self, event: Position) -> Option<Time>;
-    /// False only if the event surely lacks the field. It is much quicker than reading it.
-    fn may_have(&self, _field: usize, _event: Position) -> bool {
+    /// `field` is a number into the binder's fields, and `event_type` is the event's.
+    fn field_of(&self, field: usize, event: Position, event_type: u32) -> Value<'_>;
+
+    fn field(&self, field: usize, event: Position) -> Value<'_> {
+        self.field_of(field, event, self.event_type(event))
+    }
+
+    fn event_types(&self, events: &[Position]) -> Vec<u32> {
+        events.iter().map(|&event| self.event_type(event)).collect()
+    }
+
+    /// False only if events of the type surely lack the field. It is much quicker than reading it.
+    fn may_have(&self, _field: usize, _event_type: u32) -> bool {
         true
     }
-    /// `field` is a number into the binder's fields.
-    fn field(&self, field: usize, event: Position) -> Value<'_>;
+
+    /// The field's values on the events that may have it, if they are numbered.
+    fn labels(&self, _field: usize) -> Option<&LabelColumn> {
+        None
+    }
 }
 
 /// What an expression can ask of one instance.
 pub(crate) trait Instance<'a> {
     /// In event order.
-    fn events(&self) -> &[Position];
+    fn events(&self) -> impl Deref<Target = [Position]>;
     fn metric(&self, metric: usize) -> Value<'a>;
+
+    fn append_events(&self, events: &mut Vec<Position>) {
+        events.extend_from_slice(&self.events());
+    }
+
+    /// Reads a metric of this instance's likes by their numbers, if that is quicker than asking each.
+    fn metric_reader(&self, _metric: usize) -> Option<impl FnMut(u32) -> Value<'a>> {
+        None::<fn(u32) -> Value<'a>>
+    }
 }
 
 /// Events that are in no correlation together, and so have no metrics.
 impl<'a> Instance<'a> for &[Position] {
-    fn events(&self) -> &[Position] {
-        self
+    fn events(&self) -> impl Deref<Target = [Position]> {
+        *self
     }
 
     fn metric(&self, _: usize) -> Value<'a> {
@@ -51,19 +77,19 @@ pub(crate) struct Tallies {
     /// How many events went in.
     pub events: usize,
     latest: Option<Place>,
-    tallies: Vec<Tally<'static>>,
+    accumulators: Vec<Accumulator>,
 }
 
 impl Tallies {
     /// Whether an event at this time, which arrived after all that went in, also follows them in event order.
     pub fn precede(&self, time: Option<Time>) -> bool {
-        self.latest.is_none_or(|(latest, _)| latest <= time.map_or(i64::MAX, Time::micros))
+        self.latest.is_none_or(|(latest, ..)| latest <= time.map_or(i64::MAX, Time::micros))
     }
 }
 
 pub(crate) struct Evaluator<'a, D> {
-    data: &'a D,
-    setting: Setting,
+    pub(super) data: &'a D,
+    pub(super) setting: Setting,
 }
 
 impl<'a, D: EventData> Evaluator<'a, D> {
@@ -99,39 +125,52 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         events: &[Position],
         instance: &impl Instance<'a>,
     ) -> Value<'a> {
-        let mut earlier = std::mem::take(&mut kept.tallies).into_iter();
-        let mut continued = |aggregate, parameter, add: &dyn Fn(&mut Tally<'a>)| {
-            let mut tally: Tally<'a> = earlier.next().unwrap_or_else(|| Tally::new(aggregate, parameter));
-            add(&mut tally);
-            let result = tally.result(&self.setting);
-            kept.tallies.push(tally.into_owned());
+        let mut earlier = std::mem::take(&mut kept.accumulators).into_iter();
+        let mut continued = |aggregate, parameter, add: &dyn Fn(&mut Accumulator)| {
+            let mut accumulator = earlier.next().unwrap_or_else(|| Accumulator::new(aggregate, parameter));
+            add(&mut accumulator);
+            let result = accumulator.finish_in(&self.setting);
+            kept.accumulators.push(accumulator);
             result
         };
-        let add_each = |tally: &mut Tally<'a>, value: &dyn Fn(Position) -> Value<'a>| {
+        let add_each = |accumulator: &mut Accumulator, value: &dyn Fn(Position) -> Value<'a>| {
             for (event, value) in
                 events.iter().map(|&event| (event, value(event))).filter(|(_, value)| !value.is_null())
             {
-                tally.add(value, self.place(event), &self.setting);
+                accumulator.add(&value, self.place(event));
             }
         };
         let of_input = |input: &Input| match input {
-            Input::Field(_) | Input::HasType(_) => continued(Aggregate::Last, 0.0, &|tally| {
-                add_each(tally, &|event| self.of_event(input, event).unwrap_or_default())
+            Input::Field(_) | Input::HasType(_) => continued(Aggregate::Last, 0.0, &|accumulator| {
+                add_each(accumulator, &|event| self.of_event(input, event).unwrap_or_default())
             }),
             Input::Between(from, to) => {
                 let [start, end] = [(Aggregate::First, from), (Aggregate::Last, to)].map(|(which, types)| {
-                    continued(which, 0.0, &|tally| add_each(tally, &|event| self.time_if(types, event).into()))
-                        .as_time()
+                    continued(which, 0.0, &|accumulator| {
+                        add_each(accumulator, &|event| self.time_if(types, event).into())
+                    })
+                    .as_time()
                 });
                 span_between(start, end)
             }
             Input::Aggregation(aggregation) => {
                 match self.parameter(aggregation, |parameter| self.on_instance(parameter, instance)) {
-                    Some(parameter) => continued(aggregation.aggregate, parameter, &|tally| {
+                    Some(parameter) => continued(aggregation.aggregate, parameter, &|accumulator| {
+                        if let Some(table) = ValueTable::new(self, aggregation, events.len()) {
+                            let types = self.data.event_types(events);
+                            let is_placed = aggregation.aggregate.reads_in_order();
+                            let place = |row| if is_placed { self.place(events[row]) } else { Place::default() };
+                            return table.add_to(accumulator, events, &types, place);
+                        }
                         let fetch = |row: usize, input: usize| {
                             self.of_event(&aggregation.inputs[input], events[row]).unwrap_or_default()
                         };
-                        self.fold(aggregation, tally, events.iter().map(|&event| self.place(event)).enumerate(), fetch);
+                        self.fold(
+                            aggregation,
+                            accumulator,
+                            events.iter().map(|&event| self.place(event)).enumerate(),
+                            fetch,
+                        );
                     }),
                     None => Value::Null,
                 }
@@ -178,7 +217,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             if aggregation.counts_all_rows() {
                 return (numbers.len() as i64).into();
             }
-            let mut tally = Tally::new(aggregation.aggregate, parameter);
+            let mut accumulator = Accumulator::new(aggregation.aggregate, parameter);
             let mut shared = vec![None; aggregation.inputs.len()];
             let fetch = |row: usize, slot: usize| match &aggregation.inputs[slot] {
                 // Among events, an inner aggregate is over the whole group.
@@ -188,11 +227,21 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 &Input::Metric(metric) => view(numbers[row]).metric(metric),
                 input => self.of_instance(input, &view(numbers[row])),
             };
-            let rows = self.fold(aggregation, &mut tally, (0..numbers.len()).map(|row| (row, (row as i64, 0))), fetch);
+            let any = numbers.first().map(|&number| view(number));
+            let reader = any.as_ref().zip(aggregation.plain_metric()).and_then(|(any, own)| any.metric_reader(own));
+            let rows = match reader {
+                Some(reader) => add_plain(&mut accumulator, numbers.iter().copied().map(reader)),
+                None => self.fold(
+                    aggregation,
+                    &mut accumulator,
+                    (0..numbers.len()).map(|row| (row, place_of_row(row))),
+                    fetch,
+                ),
+            };
             if aggregation.aggregate != Aggregate::Count {
-                rests_on = rests_on.min(rows).min(tally.measured().unwrap_or(rows));
+                rests_on = rests_on.min(rows).min(accumulator.measured().unwrap_or(rows));
             }
-            tally.result(&self.setting)
+            accumulator.finish_in(&self.setting)
         };
         let inputs: Vec<_> = expression.inputs.iter().map(of_group).collect();
         (expression.formula.evaluate(&inputs, &self.setting), rests_on)
@@ -201,12 +250,8 @@ impl<'a, D: EventData> Evaluator<'a, D> {
     /// Like `on_group`, if the measure reads nothing but means of metrics, and `mean` knows them.
     pub fn on_means(&self, expression: &Expression, mean: impl Fn(usize) -> Option<f64>) -> Option<Value<'a>> {
         let known = |input: &Input| match input {
-            Input::Aggregation(inner) if inner.aggregate == Aggregate::Average && inner.is_plain() => {
-                if let Input::Metric(metric) = inner.inputs[0] {
-                    mean(metric).map(Value::from)
-                } else {
-                    None
-                }
+            Input::Aggregation(inner) if inner.aggregate == Aggregate::Average => {
+                mean(inner.plain_metric()?).map(Value::from)
             }
             _ => None,
         };
@@ -218,7 +263,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
     }
 
     fn place(&self, event: Position) -> Place {
-        (self.data.time(event).map_or(i64::MAX, Time::micros), event)
+        (self.data.time(event).map_or(i64::MAX, Time::micros), event, 0)
     }
 
     fn time_if(&self, types: &[u32], event: Position) -> Option<Time> {
@@ -226,15 +271,20 @@ impl<'a, D: EventData> Evaluator<'a, D> {
     }
 
     /// `None` if the aggregate has a parameter, and it is no number.
-    fn parameter(&self, aggregation: &Aggregation, evaluate: impl FnOnce(&Expression) -> Value<'a>) -> Option<f64> {
+    pub(super) fn parameter(
+        &self,
+        aggregation: &Aggregation,
+        evaluate: impl FnOnce(&Expression) -> Value<'a>,
+    ) -> Option<f64> {
         aggregation.parameter.as_ref().map_or(Some(0.0), |parameter| evaluate(parameter).as_number())
     }
 
-    fn of_instance(&self, input: &Input, instance: &impl Instance<'a>) -> Value<'a> {
+    pub(super) fn of_instance(&self, input: &Input, instance: &impl Instance<'a>) -> Value<'a> {
         match input {
             &Input::Field(field) => {
-                let holders = instance.events().iter().rev().filter(|&&event| self.data.may_have(field, event));
-                holders.map(|&event| self.data.field(field, event)).find(|value| !value.is_null()).unwrap_or_default()
+                let events = instance.events();
+                let mut values = events.iter().rev().map(|&event| self.data.field(field, event));
+                values.find(|value| !value.is_null()).unwrap_or_default()
             }
             Input::HasType(types) => instance
                 .events()
@@ -244,14 +294,14 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 .into(),
             Input::Metric(metric) => instance.metric(*metric),
             Input::Between(from, to) => {
-                let events = instance.events().iter();
+                let events = instance.events();
                 span_between(
-                    events.clone().find_map(|&event| self.time_if(from, event)),
-                    events.rev().find_map(|&event| self.time_if(to, event)),
+                    events.iter().find_map(|&event| self.time_if(from, event)),
+                    events.iter().rev().find_map(|&event| self.time_if(to, event)),
                 )
             }
             Input::Aggregation(aggregation) => self.over_events(aggregation, instance),
-            Input::Steps(figure) => figure.evaluate(self.data, instance.events()).unwrap_or_default(),
+            Input::Steps(figure) => figure.evaluate(self.data, &instance.events()).unwrap_or_default(),
             Input::Share | Input::Unknown => Value::Null,
         }
     }
@@ -272,17 +322,18 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         };
         // An inner aggregate is the same for every event; computing it anew would be quadratic.
         let mut shared: Vec<Option<Value<'a>>> = Vec::new();
-        let mut tally = Tally::new(aggregation.aggregate, parameter);
+        let mut accumulator = Accumulator::new(aggregation.aggregate, parameter);
         let needed = aggregation.needed_field();
-        let rows = (0..events.len()).filter(|&row| needed.is_none_or(|field| self.data.may_have(field, events[row])));
-        self.fold(aggregation, &mut tally, rows.map(|row| (row, (row as i64, 0))), |row, slot| {
+        let may_have = |field: usize, row: usize| self.data.may_have(field, self.data.event_type(events[row]));
+        let rows = (0..events.len()).filter(|&row| needed.is_none_or(|field| may_have(field, row)));
+        self.fold(aggregation, &mut accumulator, rows.map(|row| (row, place_of_row(row))), |row, slot| {
             let input = &aggregation.inputs[slot];
             self.of_event(input, events[row]).unwrap_or_else(|| {
                 shared.resize(aggregation.inputs.len(), None);
                 shared[slot].get_or_insert_with(|| self.of_instance(input, instance)).clone()
             })
         });
-        tally.result(&self.setting)
+        accumulator.finish_in(&self.setting)
     }
 
     /// Adds each row of `places`, whose inputs `fetch(row, slot)` gives. Lists are taken element by element.
@@ -290,29 +341,27 @@ impl<'a, D: EventData> Evaluator<'a, D> {
     fn fold(
         &self,
         aggregation: &Aggregation,
-        tally: &mut Tally<'a>,
+        accumulator: &mut Accumulator,
         places: impl Iterator<Item = (usize, Place)>,
         mut fetch: impl FnMut(usize, usize) -> Value<'a>,
     ) -> u64 {
         let (mut rows, mut inputs) = (0, Inputs::new());
         let is_plain = aggregation.is_plain();
-        for (row, place) in places {
+        for (row, mut place) in places {
+            let mut add = |value: &Value<'_>| {
+                accumulator.add(value, place);
+                place.2 += 1;
+            };
             // Most aggregates take one value as it is, and this halves their time.
             if is_plain {
                 let value = fetch(row, 0);
-                rows += u64::from(!value.is_null() && !value.elements().is_empty());
-                match value {
-                    Value::Null => {}
-                    Value::List(list) => list.into_iter().for_each(|element| tally.add(element, place, &self.setting)),
-                    single => tally.add(single, place, &self.setting),
-                }
+                rows += u64::from(!value.elements().is_empty());
+                value.elements().iter().for_each(add);
                 continue;
             }
             inputs.clear();
             inputs.extend((0..aggregation.inputs.len()).map(|slot| fetch(row, slot)));
-            rows += u64::from(
-                aggregation.each_value(&inputs, &self.setting, |value| tally.add(value, place, &self.setting)),
-            );
+            rows += u64::from(aggregation.each_value(&inputs, &self.setting, |value| add(&value)));
         }
         rows
     }
@@ -338,6 +387,25 @@ impl Aggregation {
         let most = longest_list(&inputs[..self.argument_inputs]).unwrap_or(1);
         passed.take(most).map(add).count() > 0
     }
+}
+
+/// Of one among rows that are in event order.
+#[inline]
+pub(super) fn place_of_row(row: usize) -> Place {
+    (row as i64, 0, 0)
+}
+
+/// Adds values that are no lists. Returns how many were not null.
+#[inline]
+fn add_plain<'a>(accumulator: &mut Accumulator, values: impl Iterator<Item = Value<'a>>) -> u64 {
+    let mut added = 0;
+    for value in values {
+        if !value.is_null() {
+            accumulator.add(&value, place_of_row(added));
+            added += 1;
+        }
+    }
+    added as u64
 }
 
 fn span_between<'a>(start: Option<Time>, end: Option<Time>) -> Value<'a> {

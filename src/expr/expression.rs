@@ -146,6 +146,15 @@ impl Aggregation {
         self.filter.is_none() && matches!(self.argument, Formula::Input(0))
     }
 
+    /// The metric that it takes as it is, from every instance.
+    pub fn plain_metric(&self) -> Option<usize> {
+        if let (true, Some(&Input::Metric(metric))) = (self.is_plain(), self.inputs.first()) {
+            Some(metric)
+        } else {
+            None
+        }
+    }
+
     pub fn counts_all_rows(&self) -> bool {
         self.aggregate == Aggregate::Count
             && self.filter.is_none()

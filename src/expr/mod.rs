@@ -2,6 +2,7 @@
 //!
 //! Text is parsed into [`Syntax`], bound to an archive's names as an [`Expression`], and run by an [`Evaluator`].
 
+mod accumulator;
 mod aggregate;
 mod band;
 mod bind;
@@ -14,9 +15,12 @@ mod function;
 mod naming;
 mod row;
 mod steps;
+mod sums;
 mod syntax;
-mod tally;
+mod total;
+mod vectors;
 
+pub(crate) use accumulator::{Accumulator, Change};
 pub(crate) use aggregate::Aggregate;
 pub(crate) use band::group_order;
 pub(crate) use bind::{Binder, Level};
@@ -29,8 +33,9 @@ pub(crate) use function::WEEKDAY_NAMES;
 pub(crate) use naming::{first_argument, split_name, with_name, wrapped_in};
 pub(crate) use row::{Measure, RowFormula};
 pub(crate) use steps::{FlowStep, RUN_NAME, StepEvent, Transition, lifecycle_name, pair_steps};
+pub(crate) use sums::percentile;
 pub(crate) use syntax::{Parser, Syntax, quote_name};
-pub(crate) use tally::{forecast, percentile};
+pub(crate) use total::Total;
 
 #[cfg(test)]
 mod tests;

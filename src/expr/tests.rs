@@ -20,7 +20,7 @@ impl EventData for Transport {
         None
     }
 
-    fn field(&self, field: usize, event: Position) -> Value<'_> {
+    fn field_of(&self, field: usize, event: Position, _: u32) -> Value<'_> {
         let wanted = &self.fields[field];
         match &wanted.field {
             _ if !wanted.applies_to(event) => Value::Null,

@@ -19,8 +19,6 @@ use crate::progress::Progress;
 use crate::store::Store;
 use crate::warning::Warning;
 
-/// After so many events, the pages that they filled are dropped from memory.
-const SHED_EVERY: u64 = 250_000;
 /// While a backlog is read, commits are no more frequent than this.
 const BACKLOG_PACE: Duration = Duration::from_millis(400);
 /// Each warning is given once, until so many different ones have been.
@@ -51,7 +49,6 @@ pub(super) struct Intake {
     /// Whether a whole file was imported since then, which commits by itself.
     has_imported: bool,
     committed_at: Instant,
-    unshed: u64,
 }
 
 impl Intake {
@@ -77,7 +74,6 @@ impl Intake {
             told: HashSet::default(),
             has_imported: false,
             committed_at: Instant::now(),
-            unshed: 0,
         })
     }
 
@@ -258,19 +254,16 @@ impl Intake {
     pub fn commit(&mut self, is_last: bool, is_behind: bool) -> Result<Option<ImportReport>> {
         let is_due = self.schedule.is_due() && (!is_behind || self.committed_at.elapsed() >= BACKLOG_PACE);
         if is_last || is_due || std::mem::take(&mut self.has_imported) {
-            self.unshed += self.report.counts.added;
-            let sheds = self.unshed >= SHED_EVERY;
             let remarks = self.writer.change(|pipeline| {
                 pipeline.is_following = !is_last;
                 let progress = Progress::default();
                 // Until the end, a type or an attribute that the model misses may be yet to come.
-                let remarks = if is_last { pipeline.update(&progress) } else { pipeline.commit(&progress) }?;
-                if sheds { pipeline.shed_memory().map(|()| remarks) } else { Ok(remarks) }
+                if is_last { pipeline.update(&progress) } else { pipeline.commit(&progress) }
             })?;
             self.report.warn_of(remarks.warnings.into_iter().filter(|_| is_last));
             self.report.alerts.extend(remarks.alerts);
             self.schedule.clear();
-            (self.committed_at, self.unshed) = (Instant::now(), if sheds { 0 } else { self.unshed });
+            self.committed_at = Instant::now();
         }
         let mut report = std::mem::take(&mut self.report);
         if self.schedule.is_waiting() {

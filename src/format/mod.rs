@@ -62,4 +62,10 @@ const MAX_NESTING: usize = 64;
 pub(crate) trait RecordReader: Send {
     /// Appends what comes next: usually one record or one rejection. False at the end of the input.
     fn read(&mut self, records: &mut Records) -> Result<bool>;
+
+    /// Passes over about the next so many records, and gives a reader of just those, which can run on another core.
+    /// `None` where they must be read here.
+    fn split_off(&mut self, _records: usize) -> Option<Box<dyn RecordReader>> {
+        None
+    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::event::{Interner, TextPool};
+use crate::event::{Interner, TextPool, trimmed};
 use crate::warning::Warning;
 use crate::wording::grouped;
 
@@ -62,6 +62,8 @@ pub(crate) struct Records {
     texts: TextPool,
     fields: Vec<(u32, Notation, bool)>,
     entries: Vec<Entry>,
+    /// For each name, the one that last came after it, which is likely to again.
+    successors: Vec<u32>,
     /// Of the record that is being read.
     has_overlong_name: bool,
     /// What the reader has to say about the file.
@@ -77,14 +79,34 @@ pub(crate) struct Record<'a> {
 impl Records {
     /// Adds a field to the record that is being read.
     pub fn push(&mut self, name: &str, text: &str, notation: Notation, in_list: bool) {
-        self.has_overlong_name |= name.len() > LONGEST_NAME;
-        self.fields.push((self.names.intern(&name[..name.floor_char_boundary(LONGEST_NAME)]), notation, in_list));
+        let previous = self.fields.last().map(|(number, ..)| *number as usize);
+        let likely = previous.and_then(|previous| self.successors.get(previous).copied());
+        let number = likely.filter(|&likely| self.names.pool().is(likely, name)).unwrap_or_else(|| {
+            self.has_overlong_name |= name.len() > LONGEST_NAME;
+            let number = self.names.intern(&name[..name.floor_char_boundary(LONGEST_NAME)]);
+            self.successors.resize(self.names.len(), 0);
+            previous.into_iter().for_each(|previous| self.successors[previous] = number);
+            number
+        });
+        self.fields.push((number, notation, in_list));
         self.texts.push(text);
+    }
+
+    /// How many fields the record that is being read has.
+    pub fn open_len(&self) -> usize {
+        self.open_fields().len()
+    }
+
+    /// Keeps only so many of them.
+    pub fn truncate_open(&mut self, len: usize) {
+        let end = self.open_fields().start as usize + len;
+        self.fields.truncate(end);
+        self.texts.truncate(end);
     }
 
     /// Adds a cell of a table or the text of an element, which is blank if it holds only white space.
     pub fn push_untyped(&mut self, name: &str, text: &str) {
-        let text = text.trim();
+        let text = trimmed(text);
         self.push(name, text, if text.is_empty() { Notation::Blank } else { Notation::Untyped }, false);
     }
 
@@ -164,9 +186,7 @@ impl Records {
     /// Drops the fields of the record that is being read.
     pub fn discard(&mut self) {
         self.has_overlong_name = false;
-        let start = self.open_fields().start as usize;
-        self.fields.truncate(start);
-        self.texts.truncate(start);
+        self.truncate_open(0);
     }
 
     /// Drops the fields of the record that is being read, and keeps its text instead.
@@ -216,15 +236,16 @@ impl<'a> Record<'a> {
         self.entry.rejection.as_deref()
     }
 
+    #[inline]
     pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
         self.all_fields().filter(|field| !matches!(field.notation, Notation::Original))
     }
 
+    #[inline]
     fn all_fields(self) -> impl Iterator<Item = Field<'a>> {
-        self.entry.fields.clone().map(|index| {
-            let (name, notation, in_list) = self.records.fields[index as usize];
-            Field { name, text: self.records.texts.get(index), notation, in_list }
-        })
+        let range = self.entry.fields.start as usize..self.entry.fields.end as usize;
+        let fields = self.records.fields[range.clone()].iter().zip(self.records.texts.range(range));
+        fields.map(|(&(name, notation, in_list), text)| Field { name, text, notation, in_list })
     }
 
     /// The fields with their names.

@@ -15,6 +15,9 @@ pub(super) const MAX_RECORD_MEGABYTES: usize = 64;
 /// A live source that is silent for so long is taken to have said all for now.
 pub(super) const PAUSE: Duration = Duration::from_millis(300);
 
+/// A piece that is split off ends with the first line past this, if not before.
+const PIECE_BYTES: usize = 6 << 20;
+
 pub(super) struct Tape {
     name: String,
     decoder: Decoder,
@@ -27,6 +30,8 @@ pub(super) struct Tape {
     line_at_mark: u64,
     /// Whether the byte before the mark is a carriage return, so that CRLF counts once.
     follows_return: bool,
+    /// Met while looking ahead. It is told when reading gets there.
+    failure: Option<io::Error>,
 }
 
 impl Tape {
@@ -40,6 +45,7 @@ impl Tape {
             position: 0,
             line_at_mark: 1,
             follows_return: false,
+            failure: None,
         }
     }
 
@@ -149,8 +155,44 @@ impl Tape {
         self.decoder.is_live
     }
 
+    /// Passes over so many whole lines, and on to one that `begins_record`. Returns a tape of just those.
+    /// `None`, and nothing is passed, if the input ends or pauses before.
+    pub fn split_off(&mut self, mut lines: usize, mut begins_record: impl FnMut(&[u8]) -> bool) -> Option<Self> {
+        let line_ends = self.buffer[self.position..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+        self.consume(line_ends);
+        self.mark();
+        // Both count from the mark, which moves as more is fetched.
+        let (mut length, mut searched) = (0, 0);
+        loop {
+            let ahead = self.arrived();
+            let Some(end) = memchr::memchr(b'\n', &ahead[searched..]).map(|found| searched + found) else {
+                searched = ahead.len();
+                if self.is_live() || searched > 2 * PIECE_BYTES {
+                    return None;
+                }
+                self.extend().map_err(|error| self.failure = Some(error)).ok().filter(|has_more| *has_more)?;
+                continue;
+            };
+            if (lines == 0 || length > PIECE_BYTES) && begins_record(&ahead[length..end]) {
+                break;
+            }
+            (lines, length, searched) = (lines.saturating_sub(1), end + 1, end + 1);
+        }
+        let (mark, line_at_mark) = (self.mark, self.line_at_mark);
+        self.position = mark + length;
+        self.mark();
+        let mut rest = Vec::with_capacity(self.buffer.capacity());
+        rest.extend_from_slice(self.arrived());
+        let mut buffer = std::mem::replace(&mut self.buffer, rest);
+        buffer.truncate(mark + length);
+        (self.mark, self.position) = (0, 0);
+        let decoder = Decoder::of_utf8(Box::new(io::empty()));
+        Some(Self { buffer, mark, position: mark, line_at_mark, ..Self::new(&self.name, decoder) })
+    }
+
     /// Forgets what is before the mark, and fetches more. False at the end of the input.
     fn extend(&mut self) -> io::Result<bool> {
+        self.failure.take().map_or(Ok(()), Err)?;
         self.buffer.drain(..self.mark);
         (self.mark, self.position) = (0, self.position - self.mark);
         if self.buffer.len() > MAX_RECORD_MEGABYTES << 20 {

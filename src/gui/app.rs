@@ -1,9 +1,11 @@
 //! The application: which screen shows, and the jobs that change it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 
 use egui::{Key, Modifiers, Theme, Ui};
 
+use super::arrivals::Arrivals;
 use super::command::{Command, Done};
 use super::dialogs::{Dialog, FollowDialog};
 use super::following::{FollowRequest, Following, News};
@@ -14,6 +16,7 @@ use super::theme;
 use super::toasts::Toasts;
 use super::welcome::{drop_overlay_ui, welcome_ui};
 use super::workspace::{Opened, Workspace};
+use crate::paged::{self, DamagedPage};
 use crate::simulate::{Scenario, open_sample, sample_folder};
 use crate::warning::Warning;
 use crate::wording::counted;
@@ -53,6 +56,8 @@ pub struct App {
     /// The one long job, with the dialog to come back to if it fails.
     task: Option<Job<Done>>,
     asked_by: Option<Dialog>,
+    /// If that job is an import.
+    arrivals: Option<Arrivals>,
     status: Status,
     following: Option<Following>,
     /// What was followed last, and whether that only gave way to the long job.
@@ -77,6 +82,7 @@ impl App {
             dialog: None,
             task: None,
             asked_by: None,
+            arrivals: None,
             status: Status::Quiet,
             following: None,
             followed: None,
@@ -175,27 +181,31 @@ impl App {
                 Archive::back_up(&archive, &target)?;
                 Ok(Done::Said(Status::Done(format!("Backed up to {}", target.display()))))
             }),
-            Command::Import { request, choices, seen, skips_duplicates } => self.start_writing(move |progress| {
-                let options = ImportOptions {
-                    auto: true,
-                    choices: *choices,
-                    skip_duplicates: skips_duplicates,
-                    ..request.options()?
-                };
-                let (archive, report) = Archive::import(&request.archive, &request.sources()?, &options, progress)?;
-                let is_news = |warning: &Warning| !seen.contains(warning.without_file());
-                let needs_a_look = !report.is_success()
-                    || report.diagnostics.iter().any(is_news)
-                    || report.counts.duplicates + report.counts.replaced > 0;
-                let alerts: String = report.alerts.iter().map(|change| format!("; {change}")).collect();
-                let left_out = match report.left_out.len() {
-                    0 => String::new(),
-                    count => format!("; left out {}", counted(count as u64, "file")),
-                };
-                let status =
-                    Status::Done(format!("Imported {}{left_out}{alerts}", counted(report.counts.events, "event")));
-                Ok(Done::opened(archive, status, needs_a_look.then(|| report.into())))
-            }),
+            Command::Import { request, choices, seen, skips_duplicates } => {
+                self.arrivals.get_or_insert_with(|| Arrivals::new(request.archive.clone()));
+                self.start_writing(move |progress| {
+                    progress.ask_for_checkpoints();
+                    let options = ImportOptions {
+                        auto: true,
+                        choices: *choices,
+                        skip_duplicates: skips_duplicates,
+                        ..request.options()?
+                    };
+                    let (archive, report) = Archive::import(&request.archive, &request.sources()?, &options, progress)?;
+                    let is_news = |warning: &Warning| !seen.contains(warning.without_file());
+                    let needs_a_look = !report.is_success()
+                        || report.diagnostics.iter().any(is_news)
+                        || report.counts.duplicates + report.counts.replaced > 0;
+                    let alerts: String = report.alerts.iter().map(|change| format!("; {change}")).collect();
+                    let left_out = match report.left_out.len() {
+                        0 => String::new(),
+                        count => format!("; left out {}", counted(count as u64, "file")),
+                    };
+                    let status =
+                        Status::Done(format!("Imported {}{left_out}{alerts}", counted(report.counts.events, "event")));
+                    Ok(Done::opened(archive, status, needs_a_look.then(|| report.into())))
+                })
+            }
             Command::Change(change) => {
                 if let Some(path) = self.workspace.as_ref().map(|workspace| workspace.archive.path().to_owned()) {
                     self.start_writing(move |progress| change.make(&path, progress));
@@ -296,6 +306,24 @@ impl App {
         }
     }
 
+    fn collect_arrivals(&mut self, context: &egui::Context) {
+        let is_pointing = context.input(|input| input.pointer.any_down() || input.pointer.any_released());
+        let may_change = !is_pointing && !self.holds_views();
+        let watched = self.arrivals.as_mut().zip(self.task.as_ref()).filter(|_| may_change);
+        if let Some(opened) = watched.and_then(|(arrivals, import)| arrivals.poll(&self.jobs, &import.progress)) {
+            self.show_grown(context, opened);
+        }
+    }
+
+    /// A part of the indexes has failed its checksum. Opening the archive again rebuilds them.
+    fn mend_damage(&mut self) {
+        if let Some(workspace) = self.workspace.as_ref().filter(|_| self.task.is_none() && paged::has_met_damage()) {
+            let (path, told) =
+                (workspace.archive.path().to_owned(), Status::Done("Rebuilt the damaged indexes".into()));
+            self.start_writing(move |progress| Ok(Done::opened(Archive::open(path, progress)?, told, None)));
+        }
+    }
+
     fn holds_views(&self) -> bool {
         self.workspace.as_ref().is_some_and(Workspace::is_being_read)
     }
@@ -312,7 +340,8 @@ impl App {
         if let Some(Err(error)) = finished(&mut self.saving) {
             self.status = Status::Failed(error);
         }
-        let Some(outcome) = finished(&mut self.task) else { return };
+        let Some(outcome) = finished(&mut self.task) else { return self.collect_arrivals(context) };
+        self.arrivals = None;
         match outcome {
             Ok(Done::Opened(opened, status, report)) => {
                 self.show_opened(context, *opened);
@@ -356,6 +385,7 @@ impl eframe::App for App {
         context.set_theme(if self.preferences.is_light { Theme::Light } else { Theme::Dark });
         self.collect_finished_jobs(&context);
         self.collect_news(&context);
+        self.mend_damage();
         let mut commands = Vec::new();
         self.read_input(ui, &mut commands);
 
@@ -364,7 +394,9 @@ impl eframe::App for App {
             .following
             .as_ref()
             .map_or(String::new(), |following| format!("  ·  {}", following.summary(self.holds_views())));
-        let summary = self.workspace.as_ref().map(|workspace| workspace.summary(zone) + &following);
+        let is_partial = self.arrivals.as_ref().is_some_and(Arrivals::has_any);
+        let remark = if is_partial { "  ·  What has arrived so far" } else { &following };
+        let summary = self.workspace.as_ref().map(|workspace| workspace.summary(zone) + remark);
         status_bar_ui(
             ui,
             &mut self.status,
@@ -376,7 +408,13 @@ impl eframe::App for App {
         match &mut self.workspace {
             Some(workspace) => {
                 workspace.is_following = self.following.is_some();
-                workspace.ui(ui, &self.jobs, zone, self.dialog.is_none(), &mut commands);
+                let draw =
+                    AssertUnwindSafe(|| workspace.ui(ui, &self.jobs, zone, self.dialog.is_none(), &mut commands));
+                catch_unwind(draw)
+                    .err()
+                    .filter(|panic| !panic.is::<DamagedPage>())
+                    .into_iter()
+                    .for_each(|panic| resume_unwind(panic));
                 if self.toasts.ui(ui) {
                     workspace.show_alerts();
                 }

@@ -9,6 +9,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use foldhash::HashMap;
 
+use crate::paged::DamagedPage;
 use crate::{Error, Progress, Result};
 
 /// Of any type, so that threads and channels are compiled once, and not for each of a hundred kinds of job.
@@ -35,7 +36,11 @@ impl Jobs {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.running.load(SeqCst) > 0
+        self.running() > 0
+    }
+
+    pub fn running(&self) -> usize {
+        self.running.load(SeqCst)
     }
 
     /// Freeing something large takes longer than a frame.
@@ -70,8 +75,12 @@ impl Jobs {
 
 /// Makes a panic an error, so that the window lives on.
 pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        Err(Error::Request("EventCloud met an internal error. The archive is safe; please report what you did".into()))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let problem = match panic.is::<DamagedPage>() {
+            true => "the archive's indexes were damaged, and are rebuilt. No event is lost",
+            false => "EventCloud met an internal error. The archive is safe; please report what you did",
+        };
+        Err(Error::Request(problem.into()))
     })
 }
 
@@ -163,6 +172,14 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
             _ => {}
         }
         self.value.as_ref()
+    }
+
+    /// For a question that is about to change. It is asked anew even if it does not.
+    pub fn cancel(&mut self) {
+        if let Some(job) = &self.job {
+            job.progress.cancel();
+            self.asked = None;
+        }
     }
 
     pub fn is_pending(&self) -> bool {

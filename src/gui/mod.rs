@@ -1,6 +1,7 @@
 //! The window. It asks the library, on other threads, and shows the answers.
 
 mod app;
+mod arrivals;
 mod chip;
 mod command;
 mod completer;

@@ -30,11 +30,8 @@ pub(super) fn status_bar_ui(
     let frame = Frame::new().fill(palette.panel).inner_margin(Margin::symmetric(12, 2));
     Panel::bottom("status").frame(frame).resizable(false).show(ui, |ui| {
         ui.horizontal(|ui| {
-            match (running, summary) {
-                (Some(progress), _) => progress_ui(ui, progress),
-                (None, Some(summary)) => drop(weak(ui, summary)),
-                (None, None) => {}
-            }
+            running.into_iter().for_each(|progress| progress_ui(ui, progress));
+            summary.into_iter().for_each(|summary| drop(weak(ui, summary)));
             right_to_left(ui, |ui| {
                 let (icon, name) =
                     if ui.visuals().dark_mode { (icons::LIGHT, "Light theme") } else { (icons::DARK, "Dark theme") };

@@ -9,7 +9,7 @@ use super::time_reader::{ReadTime, TimeReader};
 use crate::error::Result;
 use crate::event::{
     Batch, BatchHead, ColumnBuilder, ColumnSummary, DEFAULT_TYPE, Entry, NumberStyle, Reading, Time, ValueStyle,
-    WrittenTime, is_level,
+    WrittenTime, is_level, trimmed,
 };
 use crate::format::{Notation, Record, Records};
 use crate::store::Provenance;
@@ -92,6 +92,7 @@ impl<'a> Interpreter<'a> {
         let mut type_numbers = HashMap::<&str, u32>::default();
         // For each type, which names it has used, and in which order.
         let mut names_of_type: Vec<(FixedBitSet, Vec<usize>)> = Vec::new();
+        let mut last_time = (None, None);
         for (row, record) in accepted.iter().enumerate() {
             // For each role, the first field that can fill it: its place in the record, and its text.
             let mut found = [None; Role::Attribute as usize];
@@ -99,14 +100,21 @@ impl<'a> Interpreter<'a> {
             for (place, field) in record.fields().enumerate() {
                 match (field.notation, found.get_mut(roles[field.name as usize] as usize)) {
                     (Notation::Label, _) => label = Some(field.text),
-                    (_, Some(slot @ None)) if !field.text.trim().is_empty() => *slot = Some((place, field.text.trim())),
+                    (_, Some(slot @ None)) if !trimmed(field.text).is_empty() => {
+                        *slot = Some((place, trimmed(field.text)))
+                    }
                     _ => {}
                 }
             }
             let [event_type, own_time, other_time, clock, end, duration] = found;
             // OpenTelemetry writes 0 for a time that is not known.
             let time_text = own_time.filter(|(_, text)| *text != "0").or(other_time).or(own_time);
-            let time = time_text.and_then(|(_, text)| self.times.read(text, clock.map(|(_, clock)| clock)));
+            let written = time_text.map(|(_, text)| (text, clock.map(|(_, clock)| clock)));
+            // Neighbours often have the same time.
+            if written != last_time.0 {
+                last_time = (written, written.and_then(|(text, clock)| self.times.read(text, clock)));
+            }
+            let time = last_time.1;
             self.tally.add(record.line(), time, time_text.map(|(_, text)| text));
             let spelled = event_type.map(|(_, text)| text).or(label).unwrap_or(DEFAULT_TYPE);
             let type_number =
@@ -127,8 +135,9 @@ impl<'a> Interpreter<'a> {
                     .map(|found| found.map(|(place, _)| place));
             for (place, field) in record.fields().enumerate() {
                 let name = field.name as usize;
-                let is_blank_role = field.notation == Notation::Blank && roles[name] != Role::Attribute;
-                if field.notation == Notation::Label || consumed.contains(&Some(place)) {
+                let has_role = roles[name] != Role::Attribute;
+                let is_blank_role = field.notation == Notation::Blank && has_role;
+                if field.notation == Notation::Label || (has_role && consumed.contains(&Some(place))) {
                     let builder = consumed_builders[name].get_or_insert_default();
                     let code = builder.intern(field.text, 0, || {
                         if field.notation == Notation::Text { Entry::Text } else { Entry::infer(field.text) }
@@ -175,6 +184,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The text to store. Local spellings of numbers are made plain, so that they search and link like any other.
+    #[inline]
     fn spelling<'t>(&self, text: &'t str, notation: Notation, style: ValueStyle) -> Cow<'t, str> {
         match notation {
             Notation::Serial => format!("#{}.{text}", self.lineage).into(),
@@ -243,6 +253,15 @@ impl TimeTally {
             warnings.push(format!("{times} fell in an hour that daylight saving repeats or skips, first on line {line}; the offset before the change was used").into());
         }
         warnings
+    }
+
+    /// Takes in that of later records.
+    pub fn merge(&mut self, later: Self) {
+        (self.untimed, self.ambiguous) = (self.untimed + later.untimed, self.ambiguous + later.ambiguous);
+        self.has_local_times |= later.has_local_times;
+        self.first_unreadable = self.first_unreadable.take().or(later.first_unreadable);
+        self.first_ambiguous_line = self.first_ambiguous_line.or(later.first_ambiguous_line);
+        self.ambiguous_zone = self.ambiguous_zone.or(later.ambiguous_zone);
     }
 
     fn add(&mut self, line: u64, time: Option<ReadTime>, text: Option<&str>) {

@@ -137,7 +137,7 @@ impl Pipeline {
         let LiveSource { row, preparer, passed, leaves_marks } = source;
         // What is said of times is said once, and not again with each new count.
         let told = preparer.tally.clone().warnings(&row.reading).len();
-        let mut prepared = preparer.prepare(records)?;
+        let mut prepared = preparer.prepare(records.into())?;
         prepared.marks.retain(|_| *leaves_marks);
         announce(&self.store, row, prepared.counts)?;
         self.store_prepared(row, &prepared, *passed, true)?;

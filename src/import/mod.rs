@@ -3,6 +3,7 @@
 mod account;
 mod bundle;
 mod choose;
+mod chunks;
 mod currencies;
 mod day_and_month;
 mod duplicates;
@@ -33,6 +34,7 @@ mod transfer;
 mod validate;
 
 pub(crate) use bundle::{are_mixed_logs, files_by_format};
+pub(crate) use chunks::chunks;
 pub(crate) use extract::{columns_to_read, extract};
 pub(crate) use live::{Admission, LiveSource, is_alike};
 pub use options::{DecimalMark, ImportOptions};
@@ -44,34 +46,16 @@ pub use service::{Commit, Delivery, EventService, TouchedInstance};
 pub(crate) use survey::{Surveyed, survey};
 pub(crate) use tables::{SampledSource, sample_files, sample_store};
 
-use crate::error::Result;
-use crate::format::{RecordReader, Records};
-
 /// Large enough to compress well, small enough that showing one event decodes little.
 pub(crate) const BATCH_RECORDS: usize = 1 << 14;
 pub(crate) const BATCH_BYTES: usize = 16 << 20;
 
 /// The events that records would become, with no archive.
 #[cfg(test)]
-pub(crate) fn prepare_in_memory(reading: &crate::event::Reading, records: &Records) -> Result<crate::event::Batch> {
+pub(crate) fn prepare_in_memory(
+    reading: &crate::event::Reading,
+    records: &crate::format::Records,
+) -> crate::Result<crate::event::Batch> {
     let accepted: Vec<_> = records.iter().filter(|record| record.rejection().is_none()).collect();
     Ok(interpret::Interpreter::new(reading, 1)?.batch(records, &accepted).0)
-}
-
-/// A reader's records in runs of about `size`. Records before an error are still given, then the error.
-pub(crate) fn chunks(mut reader: Box<dyn RecordReader>, size: usize) -> impl Iterator<Item = Result<Records>> + Send {
-    let mut state = Some(Ok(true));
-    std::iter::from_fn(move || {
-        let mut records = Records::default();
-        match state.take()? {
-            Ok(true) => {}
-            Ok(false) => return None,
-            Err(error) => return Some(Err(error)),
-        }
-        while matches!(state.insert(reader.read(&mut records)), Ok(true))
-            && records.len() < size
-            && records.bytes() < BATCH_BYTES
-        {}
-        Some(Ok(records))
-    })
 }

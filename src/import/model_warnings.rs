@@ -1,30 +1,29 @@
 //! Tells where the model and the events do not fit each other.
 
 use crate::correlate::{Hub, hubs};
-use crate::index::InstanceIndex;
+use crate::index::Indexes;
 use crate::model::{KeyRule, Linking};
 use crate::store::Store;
 use crate::wording::{counted, unknown};
 
-pub(super) fn model_warnings(store: &Store, instances: &InstanceIndex) -> Vec<String> {
+pub(super) fn model_warnings(store: &Store, indexes: &Indexes) -> Vec<String> {
     let catalog = &store.catalog;
     // A rule for a parent or a virtual type is used through its copies, any of which may have no events yet.
     let is_own = |rule: &KeyRule| {
         !rule.is_inherited && rule.event_type.as_ref().is_none_or(|name| catalog.family(name).is_none())
     };
     let mut warnings = Vec::new();
-    for attribute in instances.model.shaping.attributes.iter().filter(|_| store.len() > 0) {
+    for attribute in indexes.model.shaping.attributes.iter().filter(|_| store.len() > 0) {
         let missing = attribute.inputs.iter().find(|name| catalog.field(name).is_none());
         let cause = missing.map(|name| unknown("attribute", name, catalog.field_names()));
         warnings.extend(cause.map(|cause| format!("attribute `{}` lacks an input so far: {cause}", attribute.name)));
     }
-    for (number, spec) in instances.model.correlations.iter().enumerate() {
+    for (number, spec) in indexes.model.correlations.iter().enumerate() {
         let advice =
             |hub: &Hub| format!("in `{}`, {hub}. If it is not one case, add it to that set's `ignore` list", spec.name);
-        warnings.extend(hubs(&instances.model, &instances.correlations, number).iter().map(advice));
+        warnings.extend(hubs(&indexes.model, &indexes.correlations, number).iter().map(advice));
     }
-    for (spec, correlation) in
-        instances.model.correlations.iter().zip(&instances.correlations).filter(|_| store.len() > 0)
+    for (spec, correlation) in indexes.model.correlations.iter().zip(&indexes.correlations).filter(|_| store.len() > 0)
     {
         let Linking::Set(set) = &spec.linking else { continue };
         for (_, rule) in

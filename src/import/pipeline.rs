@@ -1,38 +1,40 @@
-//! Keeps the services in step with the store.
+//! Keeps the indexes and the user's services in step with the store.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::model_warnings::model_warnings;
-use super::service::{Commit, CorrelationService, Delivery, EventService, IndexService, MetricService, SavingService};
+use super::service::{Commit, Delivery, EventService};
 use super::shape::Shaper;
 use super::{ImportPlan, ImportReport};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::event::Batch;
-use crate::parallel::ParMap;
-
-use crate::index::{InstanceIndex, Snapshot, TextIndex, TextWriter};
+use crate::index::{Finality, Indexes, Snapshot};
 use crate::metric::Remarks;
 use crate::model::{Model, ModelFile};
+use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::store::{Store, StoredBatch};
 use crate::warning::Warning;
 
-const BUILT_IN_SERVICES: usize = 4;
+/// For whoever watches an import, what has arrived is saved this long after the start. Later pauses are longer.
+const FIRST_PAUSE: Duration = Duration::from_millis(200);
+const LEAST_PAUSE: Duration = Duration::from_secs(2);
+/// And each is so many times what the saving before it took.
+const PAUSE_PER_SAVING: u32 = 6;
 
 pub(crate) struct Pipeline {
     pub(super) archive: PathBuf,
     pub(super) store: Store,
-    pub(super) instances: InstanceIndex,
+    pub(super) indexes: Indexes,
+    /// The user's own.
     services: Vec<Box<dyn EventService>>,
-    /// Every built-in service has seen this many events.
-    delivered: usize,
-    /// The words and patterns of this many are known, which stays so under a new model.
-    indexed: usize,
-    /// The saved metrics reflect this many.
+    /// The saved indexes reflect this many events.
     pub(super) committed: usize,
-    /// Whether the services hold something that is not on disk.
+    /// Whether the indexes hold something that is not finally on disk.
     is_dirty: bool,
-    /// Whether more commits will follow soon, so that the index keeps its threads and merges behind them.
+    next_checkpoint: Instant,
+    /// Whether its sources are being followed.
     pub is_following: bool,
     /// The highest id of a live source, which is not stored before its first records are.
     pub(super) promised_id: i64,
@@ -44,38 +46,26 @@ pub(crate) struct Pipeline {
 impl Pipeline {
     /// The caller holds the archive's lock. Derived files that do not fit the store are set aside.
     pub fn open(archive: &Path) -> Result<Self> {
-        let (saved, outline) = InstanceIndex::load(archive).unzip();
+        let (saved, outline) = Indexes::load(archive, true).unzip();
         let mut store = Store::open(archive, outline, usize::MAX)?;
-        let model_text = store.model_text()?;
-        let fits = |known: &InstanceIndex| store.knows_outline && known.model.text == model_text;
-        let saved = saved.filter(fits);
-        let (is_dirty, saved_events) = (saved.is_none(), saved.as_ref().map_or(0, |saved| saved.events));
-        let instances = match saved {
-            Some(instances) => instances,
-            None => InstanceIndex::empty(
-                store.origin,
-                Model::parse(&ModelFile::new("the archive's model", model_text), &[])?,
-            ),
+        let (model_text, saved) = (store.model_text()?, saved.filter(|_| store.knows_outline));
+        let model = || Model::parse(&ModelFile::new("the archive's model", model_text.as_str()), &[]);
+        let is_dirty = saved.as_ref().is_none_or(|saved| saved.model.text != model_text);
+        let committed = saved.as_ref().map_or(0, |saved| saved.events);
+        let indexes = match saved {
+            Some(mut saved) if is_dirty => model().map(|model| saved.adopt(model)).map(|()| saved)?,
+            Some(saved) => saved,
+            None => Indexes::empty(model()?),
         };
-        instances.model.declare_types(&mut store.catalog);
-        let text = TextWriter::open(archive, &store)?;
-        let indexed = instances.words.len().min(text.event_count()).min(store.mined());
-        let delivered = instances.events.min(indexed);
-        let services: [Box<dyn EventService>; BUILT_IN_SERVICES] = [
-            Box::new(IndexService(text)),
-            Box::new(CorrelationService),
-            Box::new(MetricService),
-            Box::new(SavingService { saved_events }),
-        ];
+        indexes.model.declare_types(&mut store.catalog);
         let mut pipeline = Self {
             archive: archive.to_owned(),
             store,
-            instances,
-            services: services.into(),
-            delivered,
-            indexed,
-            committed: saved_events,
+            indexes,
+            services: Vec::new(),
+            committed,
             is_dirty,
+            next_checkpoint: Instant::now() + FIRST_PAUSE,
             is_following: false,
             promised_id: 0,
             shaper: None,
@@ -92,20 +82,17 @@ impl Pipeline {
         self.services.push(service);
     }
 
-    /// Changes ranks 2 and 3 over to `model`. The text index stays.
+    /// Changes ranks 2 and 3 over to `model`. The index of words stays.
     pub(super) fn adopt(&mut self, model: Model) {
         model.declare_types(&mut self.store.catalog);
-        self.shaper = None;
-        self.instances.adopt(model);
-        (self.delivered, self.is_dirty) = (self.delivered.min(self.instances.events), true);
+        self.indexes.adopt(model);
+        (self.shaper, self.is_dirty) = (None, true);
     }
 
     /// Reads the store again after it was rewritten, which outdates every index.
     pub(super) fn reopen(&mut self) -> Result<()> {
-        let registered = self.services.split_off(BUILT_IN_SERVICES);
-        self.services.clear();
-        *self = Self { is_following: self.is_following, promised_id: self.promised_id, ..Self::open(&self.archive)? };
-        self.services.extend(registered);
+        let (reopened, services) = (Self::open(&self.archive)?, std::mem::take(&mut self.services));
+        *self = Self { services, is_following: self.is_following, promised_id: self.promised_id, ..reopened };
         Ok(())
     }
 
@@ -116,7 +103,7 @@ impl Pipeline {
         let mut remarks = self.commit(progress)?;
         remarks.warnings.splice(
             ..0,
-            settled.into_iter().chain(model_warnings(&self.store, &self.instances).into_iter().map(Warning::from)),
+            settled.into_iter().chain(model_warnings(&self.store, &self.indexes).into_iter().map(Warning::from)),
         );
         Ok(remarks)
     }
@@ -129,7 +116,7 @@ impl Pipeline {
             Some(outdated) => self.replace(outdated, plan, &mut report, progress)?,
             None => self.transfer_all(plan, &[], &mut report, progress)?,
         }
-        let Remarks { warnings, alerts } = self.update(progress)?;
+        let Remarks { warnings, alerts, .. } = self.update(progress)?;
         report.warn_of(warnings);
         report.fold_warnings();
         report.tell_left_out(plan.left_out.as_deref().unwrap_or_default());
@@ -141,94 +128,87 @@ impl Pipeline {
         self.settle(progress).and_then(|_| self.update_indexes(progress))
     }
 
-    /// Replays the stored batches that a built-in service has not seen: after a crash, or for a new model.
+    /// Replays the stored batches that the indexes have not seen: after a crash, or for a new model.
     pub(super) fn update_indexes(&mut self, progress: &Progress) -> Result<()> {
-        progress.begin("Updating the indexes", (self.store.len() - self.delivered) as u64);
-        while self.delivered < self.store.len() {
+        progress.begin("Updating the indexes", (self.store.len() - self.indexes.events) as u64);
+        while self.indexes.events < self.store.len() {
             progress.check()?;
-            let unseen = &self.store.batches[self.store.locate(self.delivered as u32).0..];
+            let unseen = &self.store.batches[self.store.locate(self.indexes.events as u32).0..];
             let read = |batch: &StoredBatch| {
-                let needs_text = batch.positions.end as usize > self.indexed;
-                let is_needed = |name: &str| needs_text || self.instances.model.is_key(name);
+                let needs_text = batch.positions.end as usize > self.indexes.words.event_count();
+                let is_needed = |name: &str| needs_text || self.indexes.model.is_key(name);
                 self.store.read_columns(batch, self.store.read_head(batch)?, is_needed)
             };
             let run: Vec<Batch> =
-                unseen.iter().take(rayon::current_num_threads()).par_map(read).collect::<Result<_>>()?;
+                unseen.iter().take(2 * rayon::current_num_threads()).par_map(read).collect::<Result<_>>()?;
             for batch in run {
-                self.deliver_to(BUILT_IN_SERVICES, &batch)?;
+                self.index(&batch)?;
                 progress.advance(batch.len() as u64);
             }
         }
         Ok(())
     }
 
-    /// Hands the batch that was just stored to every service.
+    fn index(&mut self, batch: &Batch) -> Result<()> {
+        self.is_dirty = true;
+        self.indexes.add(&self.archive, &mut self.store, batch)
+    }
+
+    /// Hands the batch that was just stored to the indexes, and then to each service.
     pub(super) fn deliver(&mut self, batch: &Batch) -> Result<()> {
-        if self.is_outdated && !self.has_own_services() { Ok(()) } else { self.deliver_to(self.services.len(), batch) }
+        if self.is_outdated && !self.has_own_services() {
+            return Ok(());
+        }
+        let first = self.indexes.events;
+        self.index(batch)?;
+        for service in &mut self.services {
+            let wanted: Vec<bool> = batch.head.type_names.iter().map(|name| service.wants(name)).collect();
+            if wanted.contains(&true) {
+                service.process(&mut Delivery { batch, first, wanted, store: &self.store, indexes: &self.indexes })?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether the user has registered any.
     pub(super) fn has_own_services(&self) -> bool {
-        self.services.len() > BUILT_IN_SERVICES
+        !self.services.is_empty()
     }
 
-    fn deliver_to(&mut self, service_count: usize, batch: &Batch) -> Result<()> {
-        self.is_dirty = true;
-        self.store.mine(self.delivered, batch);
-        for service in &mut self.services[..service_count] {
-            let wanted: Vec<bool> = batch.head.type_names.iter().map(|name| service.wants(name)).collect();
-            if wanted.contains(&true) {
-                service.process(&mut Delivery {
-                    batch,
-                    first: self.delivered,
-                    wanted,
-                    store: &self.store,
-                    instances: &mut self.instances,
-                })?;
-            }
+    /// Lets readers see what has arrived, if someone waits for that and it is time.
+    pub(super) fn checkpoint(&mut self, progress: &Progress) -> Result<()> {
+        let began = Instant::now();
+        let has_news = self.indexes.events > self.committed && !self.is_outdated;
+        if progress.wants_checkpoints() && has_news && began >= self.next_checkpoint && !self.store.has_work_due()? {
+            self.store.release_commits()?;
+            self.save(Finality::Provisional)?;
+            self.next_checkpoint = Instant::now() + LEAST_PAUSE.max(began.elapsed() * PAUSE_PER_SAVING);
+            progress.count_checkpoint();
         }
-        self.delivered += batch.len();
-        self.indexed = self.indexed.max(self.delivered);
         Ok(())
+    }
+
+    fn save(&mut self, finality: Finality) -> Result<Remarks> {
+        let remarks = self.indexes.complete(&self.archive, &mut self.store, finality)?;
+        self.store.compact(self.committed)?;
+        self.indexes.save(&self.archive, &mut self.store)?;
+        self.committed = self.indexes.events;
+        Ok(remarks)
     }
 
     /// Brings the derived files up to date.
     pub fn commit(&mut self, progress: &Progress) -> Result<Remarks> {
         progress.begin("Computing metrics and saving the indexes", 0);
-        let mut commit = Commit {
-            archive: &self.archive,
-            store: &mut self.store,
-            instances: &mut self.instances,
-            remarks: Remarks::default(),
-            is_following: self.is_following,
-        };
-        let skipped = if std::mem::take(&mut self.is_dirty) { 0 } else { BUILT_IN_SERVICES };
-        self.services[skipped..].iter_mut().try_for_each(|service| service.commit(&mut commit))?;
-        let remarks = commit.remarks;
-        self.committed = self.instances.events;
+        let mut remarks =
+            if std::mem::take(&mut self.is_dirty) { self.save(Finality::Final)? } else { Remarks::default() };
+        self.services.iter_mut().try_for_each(|service| service.commit(&mut Commit { remarks: &mut remarks }))?;
         Ok(remarks)
     }
 
-    /// After a commit: lets go of the pages in memory. Those that are needed again are read from their file.
-    pub fn shed_memory(&mut self) -> Result<()> {
-        if let Some((instances, outline)) = InstanceIndex::load(&self.archive).filter(|_| !self.is_dirty) {
-            (self.store, self.instances) = (Store::open(&self.archive, Some(outline), usize::MAX)?, instances);
-            self.instances.model.declare_types(&mut self.store.catalog);
-        }
-        Ok(())
-    }
-
     pub fn into_snapshot(mut self, progress: &Progress) -> Result<Snapshot> {
-        self.services.truncate(BUILT_IN_SERVICES);
+        self.services.clear();
         self.catch_up(progress)?;
         self.commit(progress)?;
-        let text = TextIndex::open(&self.archive, &self.store, self.store.len());
-        let text = text.ok_or_else(|| {
-            Error::archive(
-                &self.archive,
-                "the search index cannot be read back. Check the disk, and open the archive again",
-            )
-        })?;
-        Ok(Snapshot::new(self.store, text, self.instances))
+        Ok(Snapshot::new(self.store, self.indexes))
     }
 }

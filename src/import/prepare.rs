@@ -12,7 +12,7 @@ use super::overlap::Overlap;
 use super::shape::{Identities, ShapeTally, Shaper};
 use super::validate::violations;
 use crate::error::Result;
-use crate::event::Interner;
+use crate::event::{Interner, Reading};
 use crate::format::{Record, Records};
 use crate::model::Model;
 use crate::sorting::Arrange;
@@ -31,6 +31,29 @@ pub(super) struct Prepared {
     pub tally: TimeTally,
     pub shaping: ShapeTally,
     pub warnings: Vec<Warning>,
+}
+
+/// Records, perhaps with the rows that they make if none but the rejected ones is set aside.
+pub(super) struct Draft {
+    records: Records,
+    rows: Option<(RowBatch, TimeTally)>,
+}
+
+impl From<Records> for Draft {
+    fn from(records: Records) -> Self {
+        Self { records, rows: None }
+    }
+}
+
+fn interpret(
+    reading: &Reading,
+    lineage: i64,
+    records: &Records,
+    chosen: &[Record<'_>],
+) -> Result<(RowBatch, TimeTally)> {
+    let mut interpreter = Interpreter::new(reading, lineage)?;
+    let (batch, provenance) = interpreter.batch(records, chosen);
+    Ok((RowBatch { batch, provenance }, interpreter.tally))
 }
 
 pub(super) struct Preparer {
@@ -53,18 +76,24 @@ pub(super) struct Preparer {
 }
 
 impl Preparer {
-    pub fn prepare(&mut self, records: Records) -> Result<Prepared> {
+    /// Does the part of the work that needs no earlier records, and so can run on any core.
+    pub fn drafter(&self) -> impl Fn(Records) -> Draft + Send + Sync + use<> {
+        let (reading, lineage) = (self.source.reading.clone(), self.source.lineage);
+        let is_all_new = self.known == 0 && self.known_later.is_empty();
+        move |records| {
+            let sound = Vec::from_iter(records.iter().filter(|record| record.rejection().is_none()));
+            let rows = is_all_new.then(|| interpret(&reading, lineage, &records, &sound).ok()).flatten();
+            Draft { records, rows }
+        }
+    }
+
+    pub fn prepare(&mut self, Draft { records, rows }: Draft) -> Result<Prepared> {
         let (mut accepted, mut rejected) = self.sift(&records);
-        let tally_before = self.tally.clone();
-        let mut interpreter = Interpreter::new(&self.source.reading, self.source.lineage)?;
-        let mut interpret = |accepted: &[Record<'_>]| {
-            interpreter.tally = tally_before.clone();
-            let (batch, provenance) = interpreter.batch(&records, accepted);
-            RowBatch { batch, provenance }
-        };
+        let interpret = |chosen: &[Record<'_>]| interpret(&self.source.reading, self.source.lineage, &records, chosen);
         // A shaped table has its patterns extracted when its events are made.
         let extractions = if self.source.has_rows() { &[] } else { self.model.extractions.as_slice() };
-        let mut rows = interpret(&accepted);
+        let drafted = rows.filter(|(rows, _)| rows.batch.len() == accepted.len());
+        let (mut rows, mut tally) = drafted.map_or_else(|| interpret(&accepted), Ok)?;
 
         // Rows with an identity are meant to come again.
         let mut dropped = match self.identities {
@@ -79,14 +108,15 @@ impl Preparer {
         {
             rejected.push(rejection(&self.source, accepted[row], &reason, accepted[row].as_text()));
         }
-        let skipped = (!skipped.is_empty()).then(|| interpret(&skipped).encode()).transpose()?;
+        let skipped = (!skipped.is_empty()).then(|| interpret(&skipped)?.0.encode()).transpose()?;
         if !dropped.is_empty() {
             accepted = (0..accepted.len()).filter(|row| !dropped.contains(row)).map(|row| accepted[row]).collect();
             rejected.arrange_by_key(|record| record.line);
-            rows = interpret(&accepted);
+            (rows, tally) = interpret(&accepted)?;
             extract(&mut rows.batch, extractions);
         }
-        self.tally = interpreter.tally;
+        let untimed = tally.untimed;
+        self.tally.merge(tally);
 
         let [read, added, refused] = [records.len(), accepted.len(), rejected.len()].map(|count| count as u64);
         let mut shaping = ShapeTally::default();
@@ -94,7 +124,7 @@ impl Preparer {
             self.shaped(&rows, &mut shaping)?
         } else {
             self.shaper.enrich(&mut rows, &mut shaping);
-            (shaping.counts.events, shaping.counts.untimed) = (added, self.tally.untimed - tally_before.untimed);
+            (shaping.counts.events, shaping.counts.untimed) = (added, untimed);
             Addition::new(rows.batch, &rows.provenance, Vec::new())?
         };
         (addition.rejected, addition.skipped) = (rejected, skipped);

@@ -39,7 +39,7 @@ impl Pipeline {
 
     fn take_out(&self, rewrite: &Rewrite<'_>, removed: &[SourceRow]) -> Result<()> {
         rewrite.remove_sources(removed)?;
-        let shapes = &self.instances.model.shaping.shapes;
+        let shapes = &self.indexes.model.shaping.shapes;
         if shapes.iter().any(|shape| shape.reaches_back()) {
             rewrite.set_due(Due::Shaping, true)?;
         }
@@ -94,7 +94,7 @@ impl Pipeline {
             preparer.overlap = Overlap::without(&self.archive, &self.store, source.id)?;
             let before = source.counts.added;
             for id in self.store.row_batches(source.id, RowKind::Skipped)? {
-                let mut prepared = preparer.prepare(records_of(&self.store.read_rows(id)?))?;
+                let mut prepared = preparer.prepare(records_of(&self.store.read_rows(id)?).into())?;
                 prepared.addition.restores = Some(id);
                 source.counts.duplicates -= prepared.counts.read;
                 source.counts += RecordCounts { read: 0, ..prepared.counts };

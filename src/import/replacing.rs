@@ -26,7 +26,7 @@ impl Pipeline {
         progress.begin("Taking out the replaced rows", 0);
         let (events, sources) = self.replaced_events()?;
         let (store, mut of_type) = (&self.store, HashMap::<u32, u64>::default());
-        events.iter().for_each(|&event| *of_type.entry(store.types[event as usize]).or_default() += 1);
+        events.iter().for_each(|&event| *of_type.entry(store.types.at(event as usize)).or_default() += 1);
         let ends_a_type = of_type.iter().any(|(own, count)| store.catalog.type_counts[*own as usize] == *count);
         if ends_a_type
             || self.are_bare_dates(&events, &sources)
@@ -35,14 +35,16 @@ impl Pipeline {
             return Ok(false);
         }
         self.update_indexes(progress)?;
-        self.instances.correlations.iter_mut().par_for_each(Correlation::settle);
+        self.indexes.correlations.iter_mut().par_for_each(Correlation::settle);
         if !self.have_successors(&events) {
             return Ok(false);
         }
         let batches = self.store.withdraw(&events, sources)?;
-        let (store, index) = (&self.store, &mut self.instances);
+        let (store, index) = (&self.store, &mut self.indexes);
         index.correlations.iter_mut().zip(&index.model.correlations).par_for_each(|(correlation, spec)| {
-            correlation.membership.withdraw(&events, &index.words, |event| (store.time(event), store.end(event)));
+            correlation
+                .membership
+                .withdraw(&events, &index.words.lengths, |event| (store.time(event), store.end(event)));
             batches.iter().for_each(|(batch, rows)| correlation.forget_ignored(&spec.linking, batch, rows));
         });
         Ok(true)
@@ -50,7 +52,7 @@ impl Pipeline {
 
     /// Steps of different tables then often tie, so the newer rows must take the place of the older in import order.
     fn are_bare_dates(&self, events: &[Position], sources: &[SourceRow]) -> bool {
-        let shaping = &self.instances.model.shaping;
+        let shaping = &self.indexes.model.shaping;
         let is_local = |own: &SourceRow| {
             own.reading.zone != "UTC" || shaping.shape_for(own.known_as()).is_some_and(|shape| shape.zone.is_some())
         };
@@ -65,7 +67,7 @@ impl Pipeline {
     /// The events of replaced rows that are still there, and their sources with the counts that remain.
     fn replaced_events(&mut self) -> Result<(Vec<Position>, Vec<SourceRow>)> {
         let (shaper, store) = (self.shaper()?.for_numbering(), &self.store);
-        let replaced = replaced_rows(store, &self.instances.model, &store.sources)?;
+        let replaced = replaced_rows(store, &self.indexes.model, &store.sources)?;
         let (mut events, mut changed, none) = (Vec::new(), Vec::new(), Default::default());
         for source in store.sources.iter().filter(|source| source.has_rows()) {
             let batches = store.row_batches(source.id, RowKind::Shaped)?;
@@ -93,13 +95,13 @@ impl Pipeline {
 
     /// Whether each of these events has one in just the same instances that stays, and whose metrics are yet to come.
     fn have_successors(&self, events: &[Position]) -> bool {
-        let sets = self.instances.model.correlations.iter().zip(&self.instances.correlations);
+        let sets = self.indexes.model.correlations.iter().zip(&self.indexes.correlations);
         let has_gap = |linking: &Linking| matches!(linking, Linking::Set(set) if set.gap_micros.is_some());
         let instances =
             |event: Position| Vec::from_iter(sets.clone().map(|(_, own)| own.membership.instances_of(event)));
         let going: HashSet<Position> = events.iter().copied().collect();
         let new = (self.committed as Position..self.store.len() as Position).filter(|event| !going.contains(event));
-        let successors: HashSet<Vec<&[u32]>> = new.map(instances).collect();
+        let successors: HashSet<Vec<_>> = new.map(instances).collect();
         // The time of an event may be what holds a stretch together.
         let is_in_stretch = |event| {
             sets.clone().any(|(spec, own)| has_gap(&spec.linking) && !own.membership.instances_of(event).is_empty())

@@ -56,16 +56,16 @@ impl Pipeline {
     pub(super) fn shaper(&mut self) -> Result<Shaper> {
         let shaper = match self.shaper.take() {
             Some(shaper) => shaper,
-            None => load_shaper(&self.store, &self.instances.model, &self.store.sources)?,
+            None => load_shaper(&self.store, &self.indexes.model, &self.store.sources)?,
         };
         Ok(self.shaper.insert(shaper).clone())
     }
 
     /// Whether the stored events would differ under `model`.
     pub(super) fn makes_other_events(&self, model: &Model) -> bool {
-        let (old, new) = (&self.instances.model.shaping, &model.shaping);
+        let (old, new) = (&self.indexes.model.shaping, &model.shaping);
         let is_reshaped = |source: &SourceRow| old.shape_for(source.known_as()) != new.shape_for(source.known_as());
-        let is_enriched_alike = self.instances.model.extractions == model.extractions
+        let is_enriched_alike = self.indexes.model.extractions == model.extractions
             && (&old.attributes, &old.type_names) == (&new.attributes, &new.type_names);
         self.store.sources.iter().any(|source| !is_enriched_alike || is_reshaped(source))
     }
@@ -79,7 +79,7 @@ impl Pipeline {
         if self.store.is_due(Due::Shaping)?
             || (self.store.is_due(Due::Replacing)? && !self.withdraw_replaced(progress)?)
         {
-            warnings.extend(self.reshape(&self.instances.model.clone(), progress)?);
+            warnings.extend(self.reshape(&self.indexes.model.clone(), progress)?);
         }
         Ok(warnings)
     }
@@ -102,7 +102,7 @@ impl Pipeline {
             sources.iter().filter(|source| source.has_rows()).try_for_each(|own| work.make_events(own, &replaced))?;
             rewrite.set_model_text(&model.text)?;
             rewrite.mark_reshaped()?;
-            work.account_for(&mut sources, &self.instances.model)
+            work.account_for(&mut sources, &self.indexes.model)
         })?;
         self.reopen().map(|()| warnings)
     }

@@ -49,7 +49,7 @@ impl ModelChange {
 impl Pipeline {
     /// Returns warnings. The indexes catch up later.
     pub fn change_model(&mut self, change: &ModelChange, progress: &Progress) -> Result<Vec<Warning>> {
-        let current = &self.instances.model;
+        let current = &self.indexes.model;
         let model = change.apply_to(&current.text, &self.store.sources)?;
         if model.text == current.text {
             return Ok(Vec::new());
@@ -71,7 +71,7 @@ impl Pipeline {
 
     /// Events that are stored stay, whatever a later model declares; the user is only told.
     fn check_stored_events(&self) -> Result<Option<String>> {
-        let (types, mut count, mut first) = (&self.instances.model.types, 0, None);
+        let (types, mut count, mut first) = (&self.indexes.model.types, 0, None);
         for batch in (0..self.store.batches.len()).filter(|_| !types.specs.is_empty()) {
             let found = violations(&self.store.read_batch(batch)?, types);
             count += found.len() as u64;
@@ -116,7 +116,7 @@ impl Pipeline {
                     match stored {
                         StoredRows::Kept(id) => rewrite.replace_rows(id, &rows)?,
                         StoredRows::Events(batch) => {
-                            extract(&mut rows.batch, &self.instances.model.extractions);
+                            extract(&mut rows.batch, &self.indexes.model.extractions);
                             shaper.enrich(&mut rows, &mut tally);
                             rewrite.replace_batch(batch, &Addition::new(rows.batch, &rows.provenance, Vec::new())?)?;
                         }

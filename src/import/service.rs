@@ -1,19 +1,15 @@
 //! Event services: what happens to a batch after it is stored.
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use crate::correlate::correlate;
 use crate::error::Result;
 use crate::event::{Batch, Event, Position};
-use crate::index::{BatchWords, InstanceIndex, TextWriter};
+use crate::index::Indexes;
 use crate::metric::{AlertChange, Remarks};
-use crate::parallel::ParMap;
 use crate::store::Store;
 use crate::warning::Warning;
 
-/// A step of the pipeline. The index, correlation and metrics are built in; others run after them.
+/// A step of the pipeline, which runs after the built-in ones: the index, correlation and metrics.
 ///
 /// ```
 /// use eventcloud::{Delivery, EventService, Result};
@@ -55,7 +51,7 @@ pub struct Delivery<'a> {
     /// For each type of the batch, whether the service wants it.
     pub(super) wanted: Vec<bool>,
     pub(super) store: &'a Store,
-    pub(super) instances: &'a mut InstanceIndex,
+    pub(super) indexes: &'a Indexes,
 }
 
 /// An instance that a batch created or extended.
@@ -82,10 +78,10 @@ impl Delivery<'_> {
 
     /// The instances that hold those events, each once.
     pub fn touched_instances(&self) -> impl Iterator<Item = TouchedInstance<'_>> {
-        self.instances.model.correlations.iter().zip(&self.instances.correlations).flat_map(|(spec, correlation)| {
+        self.indexes.model.correlations.iter().zip(&self.indexes.correlations).flat_map(|(spec, correlation)| {
             let membership = &correlation.membership;
             let instances = self.rows().flat_map(|row| membership.instances_of((self.first + row) as Position));
-            let distinct: BTreeSet<u32> = instances.map(|&instance| membership.current(instance)).collect();
+            let distinct: BTreeSet<u32> = instances.map(|instance| membership.current(instance)).collect();
             distinct.into_iter().map(|instance| TouchedInstance {
                 correlation: &spec.name,
                 key: correlation.key(instance),
@@ -97,11 +93,7 @@ impl Delivery<'_> {
 
 /// The end of an import, as the services see it.
 pub struct Commit<'a> {
-    pub(super) archive: &'a Path,
-    pub(super) store: &'a mut Store,
-    pub(super) instances: &'a mut InstanceIndex,
-    pub(super) remarks: Remarks,
-    pub(super) is_following: bool,
+    pub(super) remarks: &'a mut Remarks,
 }
 
 impl Commit<'_> {
@@ -113,82 +105,5 @@ impl Commit<'_> {
     /// The alerts that the import has raised or cleared.
     pub fn alerts(&self) -> &[AlertChange] {
         &self.remarks.alerts
-    }
-}
-
-// A batch is delivered again while any built-in service lags, so each skips what it has seen.
-
-pub(super) struct CorrelationService;
-
-impl EventService for CorrelationService {
-    fn process(&mut self, Delivery { batch, first, instances, store, .. }: &mut Delivery<'_>) -> Result<()> {
-        if *first == instances.events {
-            correlate(&instances.model, &mut instances.correlations, batch, *first, &store.withdrawn.events);
-            instances.events += batch.len();
-        }
-        Ok(())
-    }
-
-    fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
-        let InstanceIndex { correlations, words, .. } = commit.instances;
-        correlations.iter_mut().par_for_each(|correlation| {
-            correlation.settle();
-            correlation.membership.count_words(words);
-        });
-        Ok(())
-    }
-}
-
-/// Waits for the commit, so that an instance which many batches touch is computed once.
-pub(super) struct MetricService;
-
-impl EventService for MetricService {
-    fn process(&mut self, _: &mut Delivery<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    fn commit(&mut self, Commit { store, instances, remarks, .. }: &mut Commit<'_>) -> Result<()> {
-        for ((spec, correlation), metrics) in
-            instances.model.correlations.iter().zip(&mut instances.correlations).zip(&mut instances.metrics)
-        {
-            metrics.update(spec, store, &correlation.membership, remarks)?;
-            correlation.membership.forget_inverse();
-        }
-        Ok(())
-    }
-}
-
-pub(super) struct IndexService(pub TextWriter);
-
-impl EventService for IndexService {
-    fn process(&mut self, Delivery { batch, first, instances, .. }: &mut Delivery<'_>) -> Result<()> {
-        let words = LazyCell::new(|| BatchWords::new(batch));
-        if *first == instances.words.len() {
-            instances.words.extend(words.counts.iter().copied());
-            instances.word_total += words.counts.iter().copied().map(u64::from).sum::<u64>();
-        }
-        if *first == self.0.event_count() { self.0.add(&words) } else { Ok(()) }
-    }
-
-    fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
-        if commit.is_following { self.0.commit() } else { self.0.finish() }
-    }
-}
-
-/// Goes last: a reader that finds the instances can rely on the text being there.
-pub(super) struct SavingService {
-    pub saved_events: usize,
-}
-
-impl EventService for SavingService {
-    fn process(&mut self, _: &mut Delivery<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    fn commit(&mut self, commit: &mut Commit<'_>) -> Result<()> {
-        commit.store.compact(self.saved_events)?;
-        commit.instances.save(commit.archive, commit.store)?;
-        self.saved_events = commit.instances.events;
-        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use jiff::fmt::strtime;
 use crate::error::Result;
 use crate::event::{
     DateOrder, MICROS_PER_DAY, MICROS_PER_SECOND, Reading, Time, TimeNotation, WrittenTime, Zone, parse_clock,
-    parse_digit_clock,
+    parse_digit_clock, trimmed,
 };
 
 /// Days from the spreadsheets' day 0 to 1970-01-01.
@@ -56,7 +56,7 @@ impl TimeReader {
 
     /// `clock` is the time of day, where that has a field of its own.
     pub fn read(&self, text: &str, clock: Option<&str>) -> Option<ReadTime> {
-        let text = text.trim();
+        let text = trimmed(text);
         let mut written = match &self.notation {
             TimeNotation::Unix(places) if let Some(micros) = unix_micros(text, *places) => {
                 let time = Time::from_micros(micros)?;

@@ -6,17 +6,17 @@ use std::thread;
 use foldhash::{HashMap, HashSet};
 
 use super::account::Account;
+use super::chunks::chunks_on_all_cores;
 use super::duplicates::{Fingerprint, known_beginning, known_later};
 use super::interpret::TimeTally;
 use super::overlap::Overlap;
-use super::prepare::{Prepared, Preparer};
+use super::prepare::{Draft, Prepared, Preparer};
 use super::removal::predecessor;
 use super::reshape::stored_identities;
 use super::shape::{Identities, used_columns};
 use super::survey::Surveyed;
 use super::{BATCH_RECORDS, ImportPlan, ImportReport, Pipeline, chunks};
 use crate::error::{Error, Result};
-use crate::format::Records;
 use crate::progress::Progress;
 use crate::store::{Addition, Due, RecordCounts, SourceRow, SourceState};
 
@@ -94,18 +94,22 @@ impl Pipeline {
             if !run.identities.contains_key(&shape.pattern) {
                 let stays = |own: &&SourceRow| run.outdated.iter().all(|gone| gone.id != own.id);
                 let sources = Vec::from_iter(self.store.sources.iter().filter(stays).cloned());
-                let (_, stored) = stored_identities(&self.store, (shape, &self.instances.model), &sources)?;
+                let (_, stored) = stored_identities(&self.store, (shape, &self.indexes.model), &sources)?;
                 stored.iter().for_each(|identities| _ = known.add(identities));
             }
             preparer.identities = Some(run.identities.remove(&shape.pattern).unwrap_or(known));
         }
         preparer.overlap = std::mem::take(&mut run.overlap);
-        let read = chunks(source.open(progress, "Importing")?, BATCH_RECORDS);
+        let reader = source.open(progress, "Importing")?;
         let outcome = match source.detected.source.size() {
             ..SMALL_BYTES => {
-                self.store_all(run, read.map(|records| preparer.prepare(records?)), &mut row, &mut account)
+                let prepared = chunks(reader, BATCH_RECORDS).map(|records| preparer.prepare(records?.into()));
+                self.store_all(run, prepared, &mut row, &mut account)
             }
-            _ => self.run_stages(run, read, &mut preparer, &mut row, &mut account),
+            _ => {
+                let drafts = chunks_on_all_cores(reader, BATCH_RECORDS, preparer.drafter());
+                self.run_stages(run, drafts, &mut preparer, &mut row, &mut account)
+            }
         };
         run.first_digests.extend(row.marks.iter().map(|mark| mark.first));
         run.names.insert(row.name.clone());
@@ -142,7 +146,7 @@ impl Pipeline {
             ).into());
         }
         let mut row = self.row_for(source, version, |earlier| !earlier.is_complete)?;
-        let shaping = &self.instances.model.shaping;
+        let shaping = &self.indexes.model.shaping;
         if let Some(old) = predecessor(run.outdated, &row.name, run.plan).filter(|_| !row.has_rows()) {
             let shape = shaping.shape_for(old.known_as());
             row.state.known_as = shape.map(|_| old.known_as().to_owned());
@@ -169,7 +173,7 @@ impl Pipeline {
             (earlier.map_or(id, |row| row.lineage), SourceState { keeps_skipped: true, ..Default::default() });
         let mut row =
             SourceRow { id, name: name.to_owned(), lineage, reading: reading.clone(), state, ..SourceRow::default() };
-        row.state.shaped = self.instances.model.shaping.shape_for(name).map(|shape| used_columns(&row, Some(shape)));
+        row.state.shaped = self.indexes.model.shaping.shape_for(name).map(|shape| used_columns(&row, Some(shape)));
         Ok(row)
     }
 
@@ -182,7 +186,7 @@ impl Pipeline {
         }
         Ok(Preparer {
             source: row.clone(),
-            model: self.instances.model.clone(),
+            model: self.indexes.model.clone(),
             shaper,
             attributes: self.store.catalog.own_attributes().collect(),
             tally: TimeTally::default(),
@@ -239,15 +243,15 @@ impl Pipeline {
     fn run_stages(
         &mut self,
         run: &mut Run<'_>,
-        mut read: impl Iterator<Item = Result<Records>> + Send,
+        mut read: impl Iterator<Item = Result<Draft>> + Send,
         preparer: &mut Preparer,
         row: &mut SourceRow,
         account: &mut Account,
     ) -> Result<()> {
         thread::scope(|scope| {
             // The channels are short, which bounds memory. A stage ends when the one after it hangs up.
-            let (to_preparer, from_reader) = sync_channel(1);
-            let (to_store, from_preparer) = sync_channel(1);
+            let (to_preparer, from_reader) = sync_channel(rayon::current_num_threads());
+            let (to_store, from_preparer) = sync_channel(2 * rayon::current_num_threads());
             scope.spawn(move || read.all(|records| to_preparer.send(records).is_ok()));
             scope.spawn(move || {
                 from_reader
@@ -273,7 +277,11 @@ impl Pipeline {
             let is_ripe = prepared.counts.read >= SMALL_RECORDS
                 || run.uncommitted_bytes >= GROUP_BYTES
                 || self.has_own_services();
-            self.store_prepared(row, &prepared, account.counts.read, is_ripe && run.outdated.is_empty())?;
+            let commits = is_ripe && run.outdated.is_empty();
+            self.store_prepared(row, &prepared, account.counts.read, commits)?;
+            if commits {
+                self.checkpoint(run.progress)?;
+            }
             run.uncommitted_bytes *= usize::from(!is_ripe);
             account.add(prepared);
         }

@@ -1,12 +1,13 @@
 //! Holds an archive's indexes against ones that were computed afresh from the same events.
 
-use std::path::Path;
-
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Snapshot;
-use crate::event::{Position, Value};
+use crate::event::{Field, FieldRef, Position, Value};
 use crate::expr::Instance;
+use crate::progress::Progress;
+use crate::store::Labels;
 use crate::wording::counted;
 
 /// Running sums add in the order of arrival, and so may differ in their last digits.
@@ -21,8 +22,8 @@ fn agree(a: &Value<'_>, b: &Value<'_>) -> bool {
 }
 
 impl Snapshot {
-    /// Where it differs from `fresh`. Each comes with its folder.
-    pub fn differences(&self, folder: &Path, fresh: &Self, fresh_folder: &Path) -> Vec<String> {
+    /// Where it differs from `fresh`.
+    pub fn differences(&self, fresh: &Self) -> Vec<String> {
         let mut found = Vec::new();
         let head = |snapshot: &'_ Self, event: Position| {
             let store = &snapshot.store;
@@ -31,7 +32,7 @@ impl Snapshot {
                 store.is_withdrawn(event),
                 store.time(event),
                 store.end(event),
-                snapshot.instances.words.get(event as usize),
+                snapshot.indexes.words.lengths.get(event as usize),
             )
         };
         let is_same = |event: Position| {
@@ -49,11 +50,15 @@ impl Snapshot {
         if !(0..self.store.len() as Position).all(has_same_meaning) {
             found.push("the saved severities and patterns differ from those of the events".into());
         }
-        if self.text.digest(folder).is_none_or(|own| Some(own) != fresh.text.digest(fresh_folder)) {
+        if !self.has_labels_of(fresh) {
+            found.push("the saved values of attributes differ from those of the events".into());
+        }
+        if self.indexes.words.digest() != fresh.indexes.words.digest() {
             found.push("the search index differs from the words of the events".into());
         }
         for (correlation, spec) in self.model().correlations.iter().enumerate() {
-            let differing = self.differing_instances(fresh, correlation);
+            let differing =
+                self.differing_instances(fresh, correlation) + u64::from(!self.has_sound_instance_labels(correlation));
             found.extend(
                 (differing > 0).then(|| {
                     format!("`{}` differs from a recomputation in {}", spec.name, counted(differing, "place"))
@@ -63,10 +68,54 @@ impl Snapshot {
         found
     }
 
+    /// Which attributes have label columns depends on how events were cut into batches, so `fresh` may have to load them.
+    fn has_labels_of(&self, fresh: &Self) -> bool {
+        let (store, twin_store) = (&self.store, &fresh.store);
+        Labels::all_stored(store).all(|own| {
+            let Some(name) = own.stored_name(store).flatten() else { return true };
+            let field = Field::Attribute(Vec::from_iter(twin_store.catalog.attributes.find(name)));
+            let field = FieldRef { event_types: None, field };
+            let Ok(twin) = Labels::load(twin_store, &field, None, &Progress::default()) else { return false };
+            let [mut own, mut twin] =
+                [(&own, store), (&twin, twin_store)].map(|(labels, store)| (labels.reader(store), labels.names(store)));
+            (0..store.len() as Position).all(|event| {
+                let [own, twin] = [&mut own, &mut twin].map(|(reader, names)| {
+                    let mut digest = 0;
+                    reader.visit(event, |label| digest = xxh3_64_with_seed(names.get(label).as_bytes(), digest));
+                    digest
+                });
+                own == twin
+            })
+        })
+    }
+
+    /// Whether what is kept for facets and groups is what the instances' events have.
+    fn has_sound_instance_labels(&self, correlation: usize) -> bool {
+        let (store, membership) = (&self.store, self.membership(correlation));
+        let numbers = Vec::from_iter(membership.instances().filter(|&number| !membership.is_overlaid(number)));
+        Labels::all_stored(store).all(|labels| {
+            let Some(kept) = self.indexes.correlations[correlation].labels.of(store, &labels) else { return true };
+            let mut counts = vec![0; labels.names(store).len()];
+            kept.count(&numbers, &mut counts);
+            let mut reader = labels.reader(store);
+            let is_last = |(&number, last): (&u32, u32)| {
+                let mut own = Vec::new();
+                let members = self.instance(correlation, number).members();
+                members.iter().rev().for_each(|&event| reader.visit(event, |label| own.push(label)));
+                let is_last = own.first().copied().unwrap_or(u32::MAX) == last;
+                own.sort_unstable();
+                own.dedup();
+                own.iter().for_each(|&label| counts[label as usize] = counts[label as usize].wrapping_sub(1));
+                is_last
+            };
+            numbers.iter().zip(kept.last(&numbers)).all(is_last) && counts.iter().all(|left| *left == 0)
+        })
+    }
+
     /// Instances are numbered as they arose, so they are paired by their first event and their key.
     fn instances_by_name(&self, correlation: usize) -> HashMap<(Position, Option<&str>), u32> {
         let name = |number| {
-            (self.instance(correlation, number).members()[0], self.instances.correlations[correlation].key(number))
+            (self.instance(correlation, number).members()[0], self.indexes.correlations[correlation].key(number))
         };
         self.membership(correlation).instances().map(|number| (name(number), number)).collect()
     }
@@ -75,8 +124,7 @@ impl Snapshot {
         let (spec, [own, theirs]) =
             (self.spec(correlation), [self, fresh].map(|snapshot| snapshot.instances_by_name(correlation)));
         let (metrics, alerts) = (0..spec.metric_names().len(), 0..spec.alerts.len());
-        let is_raised =
-            |snapshot: &Self, alert, number| snapshot.instances.metrics[correlation].is_raised(alert, number);
+        let is_raised = |snapshot: &Self, alert, number| snapshot.indexes.metrics[correlation].is_raised(alert, number);
         let is_same = |number: u32, twin: u32| {
             let (a, b) = (self.instance(correlation, number), fresh.instance(correlation, twin));
             a.members() == b.members()

@@ -2,28 +2,25 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::holders::KeptHolders;
-use super::{InstanceIndex, TextIndex};
+use super::Indexes;
 use crate::correlate::Membership;
 use crate::event::Position;
-use crate::metric::{InstanceView, Summary};
+use crate::metric::{InstanceView, MetricCursor, Summary};
 use crate::model::{CorrelationSpec, Model};
 use crate::store::Store;
 
 pub(crate) struct Snapshot {
     pub store: Store,
-    pub text: TextIndex,
-    pub instances: InstanceIndex,
-    pub(super) holders: KeptHolders,
+    pub indexes: Indexes,
     time_order: OnceLock<Arc<Vec<Position>>>,
     /// The copy that it was built in, if the archive could not be written.
     pub copy: Option<tempfile::TempDir>,
 }
 
 impl Snapshot {
-    pub fn new(mut store: Store, text: TextIndex, instances: InstanceIndex) -> Self {
-        instances.model.declare_types(&mut store.catalog);
-        Self { store, text, instances, holders: KeptHolders::default(), time_order: OnceLock::new(), copy: None }
+    pub fn new(mut store: Store, indexes: Indexes) -> Self {
+        indexes.model.declare_types(&mut store.catalog);
+        Self { store, indexes, time_order: OnceLock::new(), copy: None }
     }
 
     /// Every position in event order. It is sorted when first asked for.
@@ -38,15 +35,15 @@ impl Snapshot {
     }
 
     pub fn model(&self) -> &Model {
-        &self.instances.model
+        &self.indexes.model
     }
 
     pub fn spec(&self, correlation: usize) -> &CorrelationSpec {
-        &self.instances.model.correlations[correlation]
+        &self.indexes.model.correlations[correlation]
     }
 
     pub fn membership(&self, correlation: usize) -> &Membership {
-        &self.instances.correlations[correlation].membership
+        &self.indexes.correlations[correlation].membership
     }
 
     #[inline]
@@ -54,18 +51,18 @@ impl Snapshot {
         InstanceView {
             store: &self.store,
             membership: self.membership(correlation),
-            metrics: &self.instances.metrics[correlation],
+            metrics: &self.indexes.metrics[correlation],
             number,
         }
     }
 
-    /// One metric over the given instances.
-    pub fn summarise(&self, correlation: usize, metric: usize, instances: impl Iterator<Item = u32>) -> Summary {
-        self.instances.metrics[correlation].summarise(self.membership(correlation), metric, instances)
+    /// For one metric of many instances in order.
+    pub fn metric_cursor(&self, correlation: usize, metric: usize) -> MetricCursor<'_> {
+        self.indexes.metrics[correlation].cursor(self.membership(correlation), metric)
     }
 
     /// One metric over every instance of the correlation.
     pub fn overall(&self, correlation: usize, metric: usize) -> Summary {
-        self.instances.metrics[correlation].overall(metric)
+        self.indexes.metrics[correlation].overall(metric)
     }
 }

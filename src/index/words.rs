@@ -5,12 +5,39 @@ use std::fmt::Write;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
-/// tantivy drops longer terms, so a longer word is indexed as its beginning plus a hash of all of it.
+/// A longer word is indexed as its beginning plus a hash of all of it.
 const MAX_WORD_BYTES: usize = 32_000;
 
 /// Appends each word of `text`, without case or accents, followed by a space. Returns their number.
 pub(crate) fn append_words(text: &str, out: &mut String) -> u32 {
     append_words_keeping(text, &[], out)
+}
+
+/// Calls `visit` with each of those words.
+#[inline]
+pub(super) fn for_each_word(text: &str, scratch: &mut String, mut visit: impl FnMut(&str)) {
+    scratch.clear();
+    // Most text has nothing but its case to lose.
+    if text.len() <= MAX_WORD_BYTES && text.is_ascii() {
+        let mut lower = text;
+        if text.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase()) {
+            scratch.push_str(text);
+            scratch.make_ascii_lowercase();
+            lower = scratch;
+        }
+        let mut start = 0;
+        for (end, byte) in lower.bytes().chain([b' ']).enumerate() {
+            if !(byte.is_ascii_lowercase() | byte.is_ascii_digit()) {
+                if start < end {
+                    visit(&lower[start..end]);
+                }
+                start = end + 1;
+            }
+        }
+    } else {
+        append_words(text, scratch);
+        scratch.split_terminator(' ').for_each(visit);
+    }
 }
 
 /// Like [`append_words`], but the characters in `kept` count as letters: wildcards, in a query.
@@ -127,7 +154,10 @@ mod tests {
     use super::*;
 
     fn words(text: &str) -> String {
-        words_keeping(text, &[]).join(" ")
+        let (words, mut visited) = (words_keeping(text, &[]), Vec::new());
+        for_each_word(text, &mut String::new(), |word| visited.push(word.to_owned()));
+        assert_eq!(visited, words);
+        words.join(" ")
     }
 
     #[test]
@@ -141,7 +171,7 @@ mod tests {
     fn very_long_words_stay_distinct() {
         let long = "a".repeat(100_000);
         assert_ne!(words(&format!("{long}x")), words(&format!("{long}y")));
-        assert!(words(&long).len() < usize::from(u16::MAX) - 8);
+        assert!(words(&long).len() <= MAX_WORD_BYTES + 32);
     }
 
     #[test]

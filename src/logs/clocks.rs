@@ -125,7 +125,7 @@ fn meetings(snapshot: &Snapshot, correlation: usize) -> Meetings {
     let sample = (0..count).filter(|_| random.u32(..count) < MOST_CASES as u32);
     for case in sample.filter(|&case| (2..=LARGEST_CASE).contains(&(membership.size(case) as usize))) {
         let mut extents = BTreeMap::<u32, Extent>::new();
-        for &event in snapshot.instance(correlation, case).members() {
+        for event in snapshot.instance(correlation, case).members() {
             // The steps of a business process are no lines of machines, and often are a fixed time apart.
             let end = store.end(event).get();
             let Some(time) = store.time(event).get().filter(|_| store.pattern(event).is_some() || end.is_some()) else {

@@ -92,7 +92,7 @@ impl LogLines {
 
     /// Whether the instance holds the row's event.
     pub(crate) fn is_in(&self, row: usize, instance: InstanceId) -> bool {
-        let correlation = self.snapshot.instances.correlations.get(instance.correlation);
+        let correlation = self.snapshot.indexes.correlations.get(instance.correlation);
         correlation
             .zip(self.order.get(row))
             .is_some_and(|(own, &event)| own.membership.instances_of(event).contains(&instance.number))

@@ -23,6 +23,9 @@ pub(super) struct AlertState {
     /// The condition for each instance. Unused by an overall alert.
     pub condition: Computed,
     raised: BTreeSet<u32>,
+    /// Those that were raised before provisional updates, of which nothing was told.
+    #[serde(skip)]
+    told: Option<BTreeSet<u32>>,
 }
 
 /// What an import or a new model did to one alert.
@@ -82,18 +85,21 @@ impl Metrics {
                     state.condition = Computed::default();
                 }
                 let seen = state.condition.events_seen;
-                state.condition.update(&definition, any)?;
-                let is_raised = |number: &u32| truth(&state.condition.values.get(*number)) == Some(true);
+                state.condition.update(&definition, any, false)?;
+                let mut values = state.condition.values.cursor();
+                let is_raised = |number: &u32| truth(&values.value(*number)) == Some(true);
                 let is_current = |number: &u32| *number != OVERALL && membership.size(*number) > 0;
-                let touched = membership.lift(seen..store.len());
+                let touched = membership.touched_since(seen);
                 let candidates =
                     touched.ones().map(|number| number as u32).chain(state.raised.iter().copied().filter(is_current));
                 candidates.filter(is_raised).collect()
             };
             // An alert follows its instance through a merge, and is then neither cleared nor raised anew.
             let now = |&number: &u32| if number == OVERALL { number } else { membership.current(number) };
-            let before: BTreeSet<u32> = state.raised.iter().map(now).collect();
-            if before != raised {
+            let before: BTreeSet<u32> = state.told.take().unwrap_or(state.raised).iter().map(now).collect();
+            if remarks.is_provisional {
+                state.told = Some(before);
+            } else if before != raised {
                 remarks.alerts.push(AlertChange {
                     alert: alert.name.clone(),
                     correlation: spec.name.clone(),

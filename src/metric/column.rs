@@ -1,9 +1,11 @@
 //! The values of one metric, as a kind and 64 bits for each instance.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Date, Interner, Time, Value};
-use crate::paged::{Page, Paged, Pages};
+use crate::paged::{Cursor, Page, Paged, Pages};
 
 const NULL: u8 = 0;
 const BOOLEAN: u8 = 1;
@@ -13,6 +15,8 @@ const SPAN: u8 = 4;
 const TIME: u8 = 5;
 const TEXT: u8 = 6;
 const DATE: u8 = 7;
+/// Of a null. It widens no block.
+const NO_BITS: i64 = i64::MAX;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MetricColumn {
@@ -24,13 +28,17 @@ pub(super) struct MetricColumn {
 impl MetricColumn {
     pub fn grow(&mut self, instances: usize) {
         self.kinds.grow(instances, NULL);
-        self.bits.grow(instances, 0);
+        self.bits.grow(instances, NO_BITS);
     }
 
     #[inline]
     pub fn get(&self, instance: u32) -> Value<'_> {
-        let bits = self.bits[instance as usize];
-        match self.kinds[instance as usize] {
+        self.value(self.kinds.at(instance as usize), self.bits.at(instance as usize))
+    }
+
+    #[inline(always)]
+    fn value(&self, kind: u8, bits: i64) -> Value<'_> {
+        match kind {
             BOOLEAN => (bits != 0).into(),
             INTEGER => bits.into(),
             DECIMAL => f64::from_bits(bits as u64).into(),
@@ -42,22 +50,19 @@ impl MetricColumn {
         }
     }
 
-    /// The same as `get(instance).as_number()`, in a fraction of the time.
-    #[inline]
-    pub fn number(&self, instance: u32) -> Option<f64> {
-        let bits = self.bits[instance as usize];
-        match self.kinds[instance as usize] {
-            BOOLEAN | INTEGER => Some(bits as f64),
-            DECIMAL | SPAN => Some(f64::from_bits(bits as u64)),
-            TEXT => self.get(instance).as_number(),
-            _ => None,
-        }
+    pub fn cursor(&self) -> ColumnCursor<'_> {
+        ColumnCursor { column: self, kinds: self.kinds.cursor(), bits: self.bits.cursor() }
+    }
+
+    /// Packs the values of these instances, as far as they fill pages.
+    pub fn seal(&mut self, instances: Range<usize>) {
+        rayon::join(|| self.kinds.seal(instances.clone()), || self.bits.seal(instances.clone()));
     }
 
     /// A list is kept as its text.
     pub fn set(&mut self, instance: u32, value: &Value<'_>) {
-        (self.kinds[instance as usize], self.bits[instance as usize]) = match value {
-            Value::Null => (NULL, 0),
+        (*self.kinds.at_mut(instance as usize), *self.bits.at_mut(instance as usize)) = match value {
+            Value::Null => (NULL, NO_BITS),
             Value::Boolean(truth) => (BOOLEAN, i64::from(*truth)),
             Value::Integer(integer) => (INTEGER, *integer),
             Value::Decimal(decimal) => (DECIMAL, decimal.number().to_bits() as i64),
@@ -72,5 +77,30 @@ impl MetricColumn {
         self.kinds.list_pages(pages);
         self.bits.list_pages(pages);
         pages.push(&mut self.texts);
+    }
+}
+
+pub(crate) struct ColumnCursor<'a> {
+    column: &'a MetricColumn,
+    kinds: Cursor<'a, u8>,
+    bits: Cursor<'a, i64>,
+}
+
+impl<'a> ColumnCursor<'a> {
+    #[inline(always)]
+    pub fn value(&mut self, instance: u32) -> Value<'a> {
+        self.column.value(self.kinds.at(instance as usize), self.bits.at(instance as usize))
+    }
+
+    /// The same as `value(instance).as_number()`, in a fraction of the time.
+    #[inline(always)]
+    pub fn number(&mut self, instance: u32) -> Option<f64> {
+        let bits = self.bits.at(instance as usize);
+        match self.kinds.at(instance as usize) {
+            BOOLEAN | INTEGER => Some(bits as f64),
+            DECIMAL | SPAN => Some(f64::from_bits(bits as u64)),
+            TEXT => self.column.get(instance).as_number(),
+            _ => None,
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::InstanceView;
@@ -13,9 +12,10 @@ use crate::event::{FieldRef, Position, Zone};
 use crate::expr::{Evaluator, Expression, Tallies};
 use crate::parallel::ParMap;
 use crate::store::{FieldReader, Store};
+use crate::tuning::{MOST_LOADS, VECTOR};
 
-/// Instances are evaluated this many at a time, which bounds the values in flight.
-const CHUNK: usize = 1 << 16;
+/// So many are done before their values are stored, which bounds those in flight.
+const ROUND: usize = VECTOR << 6;
 /// An instance of this many events keeps its tallies, so that an append reads only its new events.
 const LARGE: u32 = 1024;
 
@@ -45,6 +45,9 @@ pub(super) struct Computed {
     pub overall: Overall,
     pub events_seen: usize,
     tallies: BTreeMap<u32, Tallies>,
+    /// From which event on provisional updates have passed over text. The next that is not counts those anew.
+    #[serde(skip)]
+    untold_since: Option<usize>,
 }
 
 /// A large instance with the events that its tallies lack, in event order.
@@ -57,36 +60,66 @@ impl Computed {
 
     /// Computes the instances of new events. `any` is any instance of the correlation.
     /// Returns how often text stood where a number was needed.
-    pub fn update(&mut self, definition: &Definition, any: InstanceView<'_>) -> Result<u64> {
+    pub fn update(&mut self, definition: &Definition, any: InstanceView<'_>, is_provisional: bool) -> Result<u64> {
         let InstanceView { store, membership, .. } = any;
-        let (view, expression) = (|number| InstanceView { number, ..any }, &definition.expression);
+        if let Some(since) = self.untold_since.take_if(|_| !is_provisional) {
+            (self.events_seen, self.tallies) = (since, BTreeMap::new());
+        }
         // A merge is always caused by a new event, so this covers merged instances too.
-        let touched = membership.lift(self.events_seen..store.len());
+        let (touched, mut sizes) = (membership.touched_since(self.events_seen), membership.sizes().cursor());
+        let may_resume = definition.expression.is_resumable() && membership.totals().largest.0 >= LARGE;
         let (large, small): (Vec<u32>, Vec<u32>) = (touched.ones().map(|number| number as u32))
-            .partition(|&number| membership.size(number) >= LARGE && expression.is_resumable());
-        let mut resumptions = self.resumptions(&large, expression, any);
+            .partition(|&number| may_resume && sizes.at(number as usize) >= LARGE);
+        let mut passed_over = 0;
+        for part in small.chunks(small.len().div_ceil(MOST_LOADS).max(4 * ROUND)) {
+            passed_over += self.evaluate(part, definition, any)?;
+        }
+        self.values.grow(membership.number_count());
+        passed_over += self.resume(&large, definition, any)?;
+        self.tallies.retain(|&number, _| membership.size(number) > 0);
+        if is_provisional && passed_over > 0 {
+            self.untold_since.get_or_insert(self.events_seen);
+        }
+        (self.meaning, self.events_seen) = (definition.meaning, store.len());
+        Ok(passed_over)
+    }
 
-        let whole = small.iter().flat_map(|&number| view(number).members());
-        let events = whole.chain(resumptions.iter().flat_map(|(.., events)| events));
-        let reader = FieldReader::load(store, definition.fields.clone(), events.copied())?;
+    fn evaluate(&mut self, numbers: &[u32], definition: &Definition, any: InstanceView<'_>) -> Result<u64> {
+        let view = |&number: &u32| InstanceView { number, ..any };
+        let events = numbers.iter().flat_map(|number| view(number).members());
+        let reader = match numbers.len() == any.membership.totals().instances {
+            true => FieldReader::load_all(any.store, definition.fields.clone())?,
+            false => FieldReader::load(any.store, definition.fields.clone(), events)?,
+        };
         // Stored values cannot follow the display zone, so calendar buckets in metrics are in UTC.
         let evaluator = Evaluator::new(&reader, &Zone::UTC);
-
-        self.values.grow(membership.number_count());
-        for chunk in small.chunks(CHUNK) {
-            let values: Vec<_> =
-                chunk.par_iter().map(|&number| evaluator.on_instance(expression, &view(number))).collect();
-            chunk.iter().zip(values).for_each(|(&number, value)| self.values.set(number, &value));
+        for round in numbers.chunks(ROUND) {
+            let vectors = round.chunks(VECTOR).par_map(|numbers| {
+                evaluator.on_instances(&definition.expression, &Vec::from_iter(numbers.iter().map(view)))
+            });
+            let instances = round[0] as usize..round[round.len() - 1] as usize + 1;
+            self.values.grow(instances.end);
+            for (numbers, values) in round.chunks(VECTOR).zip(vectors) {
+                numbers.iter().zip(&values).for_each(|(&number, value)| self.values.set(number, value));
+            }
+            self.values.seal(instances);
         }
-        let resume =
-            |(number, tallies, events): &mut Resumption| evaluator.resume(expression, tallies, events, &view(*number));
+        Ok(evaluator.take_passed_over())
+    }
+
+    fn resume(&mut self, large: &[u32], definition: &Definition, any: InstanceView<'_>) -> Result<u64> {
+        let mut resumptions = self.resumptions(large, &definition.expression, any);
+        let events = resumptions.iter().flat_map(|(.., events)| events).copied();
+        let reader = FieldReader::load(any.store, definition.fields.clone(), events)?;
+        let evaluator = Evaluator::new(&reader, &Zone::UTC);
+        let resume = |(number, tallies, events): &mut Resumption| {
+            evaluator.resume(&definition.expression, tallies, events, &InstanceView { number: *number, ..any })
+        };
         let values: Vec<_> = resumptions.iter_mut().par_map(resume).collect();
         for ((number, tallies, _), value) in resumptions.into_iter().zip(values) {
             self.values.set(number, &value);
             self.tallies.insert(number, tallies);
         }
-        self.tallies.retain(|&number, _| membership.size(number) > 0);
-        (self.meaning, self.events_seen) = (definition.meaning, store.len());
         Ok(evaluator.take_passed_over())
     }
 
@@ -94,14 +127,16 @@ impl Computed {
     fn resumptions(&mut self, large: &[u32], expression: &Expression, any: InstanceView<'_>) -> Vec<Resumption> {
         let InstanceView { store, membership, .. } = any;
         let mut arrived: BTreeMap<u32, Vec<Position>> = BTreeMap::new();
-        for event in (self.events_seen as Position..store.len() as Position).take_while(|_| !self.tallies.is_empty()) {
-            for number in membership.instances_of(event).iter().filter(|number| self.tallies.contains_key(number)) {
-                arrived.entry(*number).or_default().push(event);
-            }
+        if !self.tallies.is_empty() {
+            membership.visit(self.events_seen..store.len(), |event, number| {
+                if self.tallies.contains_key(&number) {
+                    arrived.entry(number).or_default().push(event);
+                }
+            });
         }
         let resumption = |&number: &u32| {
             let mut events = arrived.remove(&number).unwrap_or_default();
-            events.sort_by_key(|&event| store.time(event));
+            store.sort_by_time(&mut events);
             let can_continue = |tallies: &Tallies| {
                 tallies.events + events.len() == membership.size(number) as usize
                     && (!expression.resumes_only_in_order()
@@ -109,7 +144,7 @@ impl Computed {
             };
             match self.tallies.remove(&number).filter(can_continue) {
                 Some(tallies) => (number, tallies, events),
-                None => (number, Tallies::default(), InstanceView { number, ..any }.members().to_vec()),
+                None => (number, Tallies::default(), InstanceView { number, ..any }.members().into_vec()),
             }
         };
         large.iter().map(resumption).collect()

@@ -3,17 +3,22 @@
 mod alerts;
 mod column;
 mod computed;
+mod cursor;
 mod summary;
+
+use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::alerts::AlertChange;
 use self::computed::{Computed, Definition};
+pub(crate) use self::cursor::MetricCursor;
 use self::summary::Overall;
+pub(crate) use self::summary::Statistics;
 pub use self::summary::Summary;
-use crate::correlate::Membership;
+use crate::correlate::{Members, Membership};
 use crate::error::{Error, Result};
-use crate::event::{OptionalTime, Position, Value};
+use crate::event::{Position, Value};
 use crate::expr::{Binder, Instance};
 use crate::model::{BUILT_IN_METRICS, CorrelationSpec};
 use crate::paged::Pages;
@@ -32,6 +37,8 @@ pub(crate) struct Metrics {
 /// What an update has to tell.
 #[derive(Default)]
 pub(crate) struct Remarks {
+    /// Whether nobody will hear them. The next update that is not then tells of both.
+    pub is_provisional: bool,
     /// About names and values that could not be used.
     pub warnings: Vec<Warning>,
     pub alerts: Vec<AlertChange>,
@@ -48,47 +55,44 @@ pub(crate) struct InstanceView<'a> {
 
 impl<'a> InstanceView<'a> {
     /// In event order.
-    pub fn members(&self) -> &'a [Position] {
-        self.membership.events(self.number, &self.store.times)
+    #[inline]
+    pub fn members(&self) -> Members {
+        let mut members = Members::new();
+        self.membership.append_events(self.number, &self.store.times, &mut members);
+        members
     }
 }
 
 impl<'a> Instance<'a> for InstanceView<'a> {
-    fn events(&self) -> &[Position] {
+    fn events(&self) -> impl Deref<Target = [Position]> {
         self.members()
+    }
+
+    #[inline]
+    fn append_events(&self, events: &mut Vec<Position>) {
+        self.membership.append_events(self.number, &self.store.times, events);
     }
 
     #[inline]
     fn metric(&self, metric: usize) -> Value<'a> {
         match metric.checked_sub(BUILT_IN_METRICS.len()) {
             Some(declared) => self.metrics.metrics[declared].values.get(self.number),
-            None => built_in(self.membership, metric, self.number),
+            None => MetricCursor::built_in(self.membership, metric).value(self.number),
         }
     }
-}
 
-#[inline]
-fn built_in(membership: &Membership, metric: usize, number: u32) -> Value<'static> {
-    let span_to = |end: OptionalTime| match (membership.start(number).get(), end.get()) {
-        (Some(start), Some(end)) => Value::Span(end.seconds_since(start)),
-        _ => Value::Null,
-    };
-    // In the order of `BUILT_IN_METRICS`.
-    match metric {
-        0 => i64::from(membership.size(number)).into(),
-        1 => membership.start(number).get().into(),
-        2 => membership.end(number).get().into(),
-        3 => span_to(membership.end(number)),
-        _ => span_to(membership.end(number).latest(membership.finish(number))),
+    #[inline]
+    fn metric_reader(&self, metric: usize) -> Option<impl FnMut(u32) -> Value<'a>> {
+        let mut cursor = self.metrics.cursor(self.membership, metric);
+        Some(move |number| cursor.value(number))
     }
 }
 
 impl Metrics {
-    /// One metric over the given instances.
-    pub fn summarise(&self, membership: &Membership, metric: usize, numbers: impl Iterator<Item = u32>) -> Summary {
-        match metric.checked_sub(BUILT_IN_METRICS.len()).map(|declared| &self.metrics[declared].values) {
-            Some(values) => numbers.filter_map(|number| values.number(number)).collect(),
-            None => numbers.filter_map(|number| built_in(membership, metric, number).as_number()).collect(),
+    pub fn cursor<'a>(&'a self, membership: &'a Membership, metric: usize) -> MetricCursor<'a> {
+        match metric.checked_sub(BUILT_IN_METRICS.len()) {
+            Some(declared) => MetricCursor::Declared(self.metrics[declared].values.cursor()),
+            None => MetricCursor::built_in(membership, metric),
         }
     }
 
@@ -111,15 +115,15 @@ impl Metrics {
         remarks: &mut Remarks,
     ) -> Result<()> {
         for (metric, overall) in self.built_in.iter_mut().enumerate() {
-            overall.update(membership, |number| built_in(membership, metric, number).as_number());
+            overall.update(membership, || MetricCursor::built_in(membership, metric));
         }
         let mut earlier = std::mem::take(&mut self.metrics);
         self.metrics.resize_with(spec.metrics.len(), Computed::default);
         for (declared, definition) in definitions_in_order(spec, store, &mut remarks.warnings)? {
             let mut computed = earlier.extract_if(.., |known| known.is_of(&definition)).next().unwrap_or_default();
-            let passed_over =
-                computed.update(&definition, InstanceView { store, membership, metrics: self, number: 0 })?;
-            computed.overall.update(membership, |number| computed.values.number(number));
+            let any = InstanceView { store, membership, metrics: self, number: 0 };
+            let passed_over = computed.update(&definition, any, remarks.is_provisional)?;
+            computed.overall.update(membership, || MetricCursor::Declared(computed.values.cursor()));
             self.metrics[declared] = computed;
             if passed_over > 0 {
                 let (name, values) = (&spec.metrics[declared].name, counted(passed_over, "value"));

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::MetricCursor;
 use crate::correlate::Membership;
+use crate::expr::Total;
 use crate::parallel::ParMap;
 
 /// The figures of one metric over a result or a whole correlation. Nulls are left out.
@@ -23,63 +25,72 @@ pub struct Summary {
 
 impl FromIterator<f64> for Summary {
     fn from_iter<I: IntoIterator<Item = f64>>(numbers: I) -> Self {
-        numbers.into_iter().fold(Part::EMPTY, Part::with).into()
+        let mut statistics = Statistics::default();
+        numbers.into_iter().for_each(|number| statistics.add(number));
+        statistics.summary()
     }
 }
 
-/// The figures of some instances, which can be joined with those of others.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Part {
+/// The figures of some instances, which can be merged with those of others. The sum is that of all aggregates.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Statistics {
     count: u64,
-    sum: f64,
+    sum: Total,
     min: f64,
     max: f64,
 }
 
-impl Part {
-    const EMPTY: Self = Self { count: 0, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY };
-
-    fn with(self, number: f64) -> Self {
-        self.joined(Self { count: 1, sum: number, min: number, max: number })
-    }
-
-    fn joined(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            sum: self.sum + other.sum,
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
-        }
+impl Default for Statistics {
+    fn default() -> Self {
+        Self { count: 0, sum: Total::default(), min: f64::INFINITY, max: f64::NEG_INFINITY }
     }
 }
 
-impl From<Part> for Summary {
-    fn from(Part { count, sum, min, max }: Part) -> Self {
-        let known = |figure: f64| (count > 0).then_some(figure);
-        Self { count, avg: known(sum / count as f64), min: known(min), max: known(max), sum: known(sum) }
+impl Statistics {
+    #[inline(always)]
+    pub(super) fn add(&mut self, number: f64) {
+        self.count += 1;
+        self.sum.add(number);
+        // No number here is NaN, which `min` and `max` would take time to allow for.
+        self.min = if number < self.min { number } else { self.min };
+        self.max = if number > self.max { number } else { self.max };
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        (self.count, self.min, self.max) = (self.count + other.count, self.min.min(other.min), self.max.max(other.max));
+        self.sum.merge(&other.sum);
+    }
+
+    pub fn summary(&self) -> Summary {
+        let (Self { count, min, max, .. }, sum) = (self, self.sum.rounded());
+        let known = |figure: f64| (*count > 0).then_some(figure);
+        Summary { count: *count, avg: known(sum / *count as f64), min: known(*min), max: known(*max), sum: known(sum) }
     }
 }
 
 /// A metric over all instances. It is kept in parts, so that an append reads only the sections that it changed.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Overall {
-    parts: Vec<Part>,
+    parts: Vec<Statistics>,
+    whole: Statistics,
     events_seen: usize,
 }
 
 impl Overall {
-    pub fn update(&mut self, membership: &Membership, number_of: impl Fn(u32) -> Option<f64> + Sync) {
-        let sections: Vec<_> = membership.sections(self.events_seen).collect();
-        self.parts.resize(sections.len(), Part::EMPTY);
-        self.parts.iter_mut().zip(sections).filter(|(_, (has_changed, _))| *has_changed).par_for_each(
-            |(part, (_, numbers))| {
-                *part = numbers.filter_map(&number_of).fold(Part::EMPTY, Part::with);
-            },
-        );
+    pub fn update<'a>(&mut self, membership: &Membership, cursor: impl Fn() -> MetricCursor<'a> + Sync) {
+        let changed = membership
+            .changed_sections(self.events_seen)
+            .par_map(|(section, numbers)| (section, cursor().statistics(&membership.instances_in(numbers))));
+        for (section, part) in changed {
+            self.parts.resize(self.parts.len().max(section + 1), Statistics::default());
+            self.parts[section] = part;
+        }
+        self.whole = Statistics::default();
+        self.parts.iter().for_each(|part| self.whole.merge(part));
         self.events_seen = membership.event_count();
     }
 
     pub fn summary(&self) -> Summary {
-        self.parts.iter().copied().fold(Part::EMPTY, Part::joined).into()
+        self.whole.summary()
     }
 }

@@ -204,6 +204,11 @@ impl Headline {
 }
 
 impl Model {
+    /// The one that views are about at first: the case, or else the first of the highest rank.
+    pub fn foremost_correlation(&self) -> Option<usize> {
+        self.case.or_else(|| (0..self.correlations.len()).rev().max_by_key(|&own| self.correlations[own].rank()))
+    }
+
     /// Reads `file`, and appends to its text those `implied` sets that it does not declare.
     pub fn parse(file: &ModelFile, implied: &[ImpliedSet]) -> Result<Self> {
         let mut file = file.as_toml()?;

@@ -1,113 +1,125 @@
-//! The bytes of a page. They are read only after their checksum was, so unpacking cannot fail.
+//! The bytes of a page of numbers: their count, a header for each block, and then the blocks.
+//!
+//! A block holds each number as its steps above the least, in as few bits as the largest needs. So any one of them can
+//! be read without the others.
 
-use bitpacking::{BitPacker, BitPacker4x};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use bitpacking::{BitPacker as _, BitPacker1x};
+use tantivy_bitpacker::{BitPacker, BitUnpacker, compute_num_bits};
 
-use crate::compression::{compress, decompress};
+use super::page::{Bounds, Content};
+use crate::event::MICROS_PER_SECOND;
 use crate::event::deltas::Number;
-use crate::event::{Interner, MICROS_PER_SECOND, TextPool};
 
-const BLOCK: usize = BitPacker4x::BLOCK_LEN;
-const CHECKED: &str = "the page has passed its checksum";
+pub(super) const BLOCK: usize = 128;
+const WORD: usize = size_of::<u64>();
+const HEADER: usize = 2 * WORD;
+/// In a header, in place of the power of two that a step is.
+const WHOLE_SECONDS: u8 = u8::MAX;
 
-pub(crate) trait Content: Default + Send + Sync {
-    fn write(&self) -> Vec<u8>;
-    fn read(bytes: &[u8]) -> Self;
+#[inline]
+fn word_at(bytes: &[u8], at: usize) -> u64 {
+    u64::from_le_bytes(bytes[at..at + WORD].try_into().expect("the range is a word long"))
 }
 
-/// Compressed only where that leaves a quarter, since most pages are read faster than they would be inflated.
-/// The last byte tells which.
-pub(super) fn pack(content: &impl Content) -> Vec<u8> {
-    let plain = content.write();
-    let compressed = compress(&plain).ok().filter(|bytes| bytes.len() * 4 < plain.len());
-    let (is_compressed, mut bytes) = (compressed.is_some(), compressed.unwrap_or(plain));
-    bytes.push(is_compressed.into());
-    bytes
+pub(super) fn count(page: &[u8]) -> usize {
+    word_at(page, 0) as usize
 }
 
-pub(super) fn unpack<C: Content>(bytes: &[u8]) -> C {
-    match bytes.split_last().expect(CHECKED) {
-        (0, plain) => C::read(plain),
-        (_, compressed) => C::read(&decompress(compressed).expect(CHECKED)),
-    }
-}
-
-/// Content whose serde form is quick enough.
-trait Plain: Serialize + DeserializeOwned + Default + Send + Sync {}
-
-impl Plain for TextPool {}
-impl Plain for Interner {}
-
-impl<P: Plain> Content for P {
-    fn write(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("texts and numbers always serialize")
-    }
-
-    fn read(bytes: &[u8]) -> Self {
-        postcard::from_bytes(bytes).expect(CHECKED)
-    }
-}
-
-/// Each block of numbers is bit-packed as steps above its least, the low halves and then the high ones.
-#[derive(Serialize, Deserialize)]
-struct Frame {
-    count: usize,
-    /// Has the code 0, because the largest number often stands for none, far from all others.
-    largest: i64,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Block<'a> {
+    /// One step below the least number, since the code 0 stands for none.
+    origin: i64,
     step: i64,
-    /// The least number, and the bits of each half.
-    blocks: Vec<(i64, [u8; 2])>,
+    unpacker: BitUnpacker,
+    codes: &'a [u8],
+}
+
+impl<'a> Block<'a> {
+    #[inline]
+    pub fn of(page: &'a [u8], number: usize) -> Self {
+        let header = &page[WORD + number * HEADER..][..HEADER];
+        let layout = word_at(header, WORD);
+        let step = if layout as u8 == WHOLE_SECONDS { MICROS_PER_SECOND } else { 1 << (layout & 63) };
+        let unpacker = BitUnpacker::new((layout >> 8) as u8);
+        Self { origin: word_at(header, 0) as i64, step, unpacker, codes: &page[(layout >> 16) as usize..] }
+    }
+
+    #[inline]
+    pub fn get<N: Number>(&self, place: usize) -> N {
+        let code = self.unpacker.get(place as u32, self.codes) as i64;
+        let bits = self.origin.wrapping_add(if N::IS_WIDE { code.wrapping_mul(self.step) } else { code });
+        N::from_bits(std::hint::select_unpredictable(code == 0, N::NONE.to_bits(), bits))
+    }
 }
 
 impl<N: Number> Content for Vec<N> {
-    fn write(&self) -> Vec<u8> {
-        let largest = self.iter().map(|number| number.to_bits()).max().unwrap_or(0);
-        let is_whole_seconds = |number: &N| number.to_bits() == largest || number.to_bits() % MICROS_PER_SECOND == 0;
-        let step = if self.iter().all(is_whole_seconds) { MICROS_PER_SECOND } else { 1 };
-        let (packer, mut frame) = (BitPacker4x::new(), Frame { count: self.len(), largest, step, blocks: Vec::new() });
-        let (mut packed, mut buffer) = (Vec::new(), [0; BLOCK * 4]);
-        for block in self.chunks(BLOCK) {
-            let least = block.iter().map(|number| number.to_bits()).min().unwrap_or(0);
-            let mut halves = [[0_u32; BLOCK]; 2];
-            for (index, number) in block.iter().enumerate().filter(|(_, number)| number.to_bits() != largest) {
-                let distance = number.to_bits().abs_diff(least);
-                let code = if step == 1 { distance } else { distance / MICROS_PER_SECOND as u64 } + 1;
-                (halves[0][index], halves[1][index]) = (code as u32, (code >> 32) as u32);
-            }
-            let widths = halves.each_ref().map(|half| {
-                let width = packer.num_bits(half);
-                let length = packer.compress(half, &mut buffer, width);
-                packed.extend_from_slice(&buffer[..length]);
-                width
-            });
-            frame.blocks.push((least, widths));
+    fn pack(&self) -> (Vec<u8>, Bounds) {
+        let mut page = vec![0; WORD + self.len().div_ceil(BLOCK) * HEADER];
+        page[..WORD].copy_from_slice(&(self.len() as u64).to_le_bytes());
+        page.reserve(self.len() * 2);
+        let mut bounds = [i64::MAX, i64::MIN];
+        for (number, block) in self.chunks(BLOCK).enumerate() {
+            let (header, [least, greatest]) = pack_block(block, &mut page);
+            page[WORD + number * HEADER..][..HEADER].copy_from_slice(header.map(u64::to_le_bytes).as_flattened());
+            bounds = [bounds[0].min(least), bounds[1].max(greatest)];
         }
-        [postcard::to_stdvec(&frame).expect("numbers always serialize"), packed].concat()
+        // A code is read as a whole word.
+        page.extend([0; WORD]);
+        page.shrink_to_fit();
+        (page, bounds)
     }
 
-    fn read(bytes: &[u8]) -> Self {
-        let (Frame { count, largest, step, blocks }, mut packed) = postcard::take_from_bytes(bytes).expect(CHECKED);
-        let (packer, mut halves) = (BitPacker4x::new(), [[0_u32; BLOCK]; 2]);
-        let mut numbers = Self::with_capacity(blocks.len() * BLOCK);
-        for (least, widths) in blocks {
-            for (half, width) in halves.iter_mut().zip(widths) {
-                packed = &packed[packer.decompress(packed, half, width)..];
-            }
-            let origin = least.wrapping_sub(step);
-            let codes = halves[0].iter().zip(&halves[1]).map(|(&low, &high)| i64::from(low) | i64::from(high) << 32);
-            let number = |code: i64, distance: i64| {
-                N::from_bits(if code == 0 { largest } else { origin.wrapping_add(distance) })
-            };
-            // Two loops, since only the one without a product runs on vectors.
-            match step {
-                1 => numbers.extend(codes.map(|code| number(code, code))),
-                _ => numbers.extend(codes.map(|code| number(code, code.wrapping_mul(step)))),
-            }
+    fn unpack(page: &[u8]) -> Self {
+        let mut numbers = Self::with_capacity(count(page));
+        for first in (0..count(page)).step_by(BLOCK) {
+            let block = Block::of(page, first / BLOCK);
+            numbers.extend((0..BLOCK.min(count(page) - first)).map(|place| block.get::<N>(place)));
         }
-        numbers.truncate(count);
         numbers
     }
+}
+
+/// Appends the codes, and returns the header.
+fn pack_block<N: Number>(numbers: &[N], page: &mut Vec<u8>) -> ([u64; 2], Bounds) {
+    let (start, least) = (page.len() as u64, numbers.iter().copied().min().unwrap_or(N::NONE));
+    if least == N::NONE {
+        return ([0, start << 16], [i64::MAX, i64::MIN]);
+    }
+    let or_least = |number: &N| if *number == N::NONE { least } else { *number };
+    let greatest = numbers.iter().map(or_least).max().unwrap_or(least);
+    let distance = |number: &N| or_least(number).to_bits().wrapping_sub(least.to_bits()) as u64;
+    let (step, step_mark) = match N::IS_WIDE && greatest != least {
+        true if numbers.iter().all(|number| distance(number) % MICROS_PER_SECOND as u64 == 0) => {
+            (MICROS_PER_SECOND as u64, WHOLE_SECONDS)
+        }
+        true => {
+            let zeros = numbers.iter().fold(0, |all, number| all | distance(number)).trailing_zeros();
+            (1 << zeros, zeros as u8)
+        }
+        false => (1, 0),
+    };
+    // The divisors are spelled out, since the compiler divides quickly only by what it knows.
+    let code = |number: &N| match step_mark {
+        _ if *number == N::NONE => 0,
+        _ if !N::IS_WIDE => distance(number) + 1,
+        WHOLE_SECONDS => distance(number) / MICROS_PER_SECOND as u64 + 1,
+        zeros => (distance(number) >> zeros) + 1,
+    };
+    let width = compute_num_bits(code(&greatest));
+    if width <= 32 {
+        let (mut codes, mut packed) = ([0; BLOCK], [0; BitPacker1x::BLOCK_LEN * 4]);
+        codes.iter_mut().zip(numbers).for_each(|(slot, number)| *slot = code(number) as u32);
+        for run in codes.chunks(BitPacker1x::BLOCK_LEN).take(numbers.len().div_ceil(BitPacker1x::BLOCK_LEN)) {
+            let length = BitPacker1x::new().compress(run, &mut packed, width);
+            page.extend_from_slice(&packed[..length]);
+        }
+    } else {
+        let mut packer = BitPacker::new();
+        let written = numbers.iter().try_for_each(|number| packer.write(code(number), width, page));
+        written.and_then(|()| packer.close(page)).expect("memory can always be written");
+    }
+    let layout = start << 16 | u64::from(width) << 8 | u64::from(step_mark);
+    ([(least.to_bits() as u64).wrapping_sub(step), layout], [least.to_bits(), greatest.to_bits()])
 }
 
 #[cfg(test)]
@@ -117,16 +129,23 @@ mod tests {
     #[test]
     fn numbers_of_any_spread_come_back() {
         let mut random = fastrand::Rng::with_seed(1);
-        let makers: [fn(&mut fastrand::Rng) -> i64; 5] = [
+        let makers: [fn(&mut fastrand::Rng) -> i64; 8] = [
             |_| 7,
+            |_| i64::MAX,
             |random| random.i64(..),
+            |random| random.i64(..1 << 40) << 23,
             |random| [i64::MIN, -1, 0, i64::MAX - 1, i64::MAX][random.usize(..5)],
-            |random| if random.bool() { i64::MAX } else { random.i64(-9..1 << 33) * MICROS_PER_SECOND },
+            |random| if random.bool() { i64::MAX } else { random.i64(-9..1 << 33) * MICROS_PER_SECOND + 5 },
             |random| random.i64(1000..1100),
+            |random| [0, i64::from(u32::MAX) - 1, u32::MAX.into()][random.usize(..3)],
         ];
-        for (make, length) in makers.iter().flat_map(|make| [0, 1, 128, 1000].map(|length| (make, length))) {
-            let numbers: Vec<i64> = (0..length).map(|_| make(&mut random)).collect();
-            assert_eq!(unpack::<Vec<i64>>(&pack(&numbers)), numbers);
+        for (make, length) in makers.iter().flat_map(|make| [0, 1, 33, 128, 1000].map(|length| (make, length))) {
+            let wide: Vec<i64> = (0..length).map(|_| make(&mut random)).collect();
+            let (page, [least, greatest]) = wide.pack();
+            assert_eq!(Vec::<i64>::unpack(&page), wide);
+            assert!(wide.iter().all(|number| *number == i64::MAX || (least..=greatest).contains(number)));
+            let narrow: Vec<u32> = wide.iter().map(|&number| number as u32).collect();
+            assert_eq!(Vec::<u32>::unpack(&narrow.pack().0), narrow);
         }
     }
 }

@@ -148,6 +148,16 @@ impl Miner {
         Some(Severity::ALL[self.severities.get(event as usize)?.checked_sub(1)? as usize])
     }
 
+    /// For the patterns of many events: each one's form, and the pattern of each form.
+    pub fn pattern_column(&self) -> (&Paged<u32>, &[Option<u32>]) {
+        (&self.form_of_event, &self.patterns().of_form)
+    }
+
+    /// Each event's severity plus one, or 0.
+    pub fn severity_column(&self) -> &Paged<u8> {
+        &self.severities
+    }
+
     pub fn message_field(&self, event: Position) -> Option<&str> {
         Some(self.field_names.get(self.message_fields.get(event as usize)?.checked_sub(1)?.into()))
     }

@@ -87,7 +87,7 @@ impl Backlog {
     ) -> Result<Self> {
         let rule = StepRule { resource: None, calendar: None, ..rule.clone() };
         let (steps, membership) = (Steps::new(&snapshot.store, &rule)?, snapshot.membership(correlation));
-        let names = &steps.labels.names;
+        let names = steps.names();
         if let Some(stranger) = ends.iter().find(|name| names.find(name).is_none()) {
             return Err(Error::Request(unknown("step", stranger, names.iter())));
         }
@@ -102,7 +102,7 @@ impl Backlog {
         let (mut own, mut open, mut starts, mut closings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for number in numbers {
             progress.check()?;
-            steps.of(snapshot.instance(correlation, number).members(), &mut own);
+            steps.of(&snapshot.instance(correlation, number).members(), &mut own);
             let period = open_period(&own, &closing);
             starts.extend(period.map(|(start, _)| start));
             closings.extend(period.and_then(|(_, closing)| closing));
@@ -161,12 +161,12 @@ fn judge_steps(
     let Some(middle) = starts.len().checked_sub(1).map(|last| *starts.select_nth_unstable(last / 2).1) else {
         return Ok(Vec::new());
     };
-    let count = steps.labels.names.len();
+    let count = steps.names().len();
     let of_run = |run: &[u32]| {
         let (mut halves, mut seen_in, mut own) = (vec![[Finality::default(); 2]; count], vec![None; count], Vec::new());
         for &number in run {
             progress.check()?;
-            steps.of(snapshot.instance(correlation, number).members(), &mut own);
+            steps.of(&snapshot.instance(correlation, number).members(), &mut own);
             let half = usize::from(membership.start(number) > middle);
             let finals = final_steps(&own).len();
             for (from_the_end, step) in own.iter().rev().enumerate() {
@@ -185,7 +185,7 @@ fn judge_steps(
     let mut occurring: Vec<_> = (0..).zip(halves).filter(|(_, [older, newer])| older.cases + newer.cases > 0).collect();
     let ends = closing_steps(&occurring);
     occurring.arrange_by_key(|&(label, [older, newer])| {
-        (!ends.contains(&label), Reverse(older.cases + newer.cases), steps.labels.names.get(label))
+        (!ends.contains(&label), Reverse(older.cases + newer.cases), steps.names().get(label))
     });
     Ok(occurring.into_iter().map(|(label, _)| (label, ends.contains(&label))).collect())
 }

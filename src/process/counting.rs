@@ -154,7 +154,7 @@ impl<'a> FlowCounter<'a> {
     /// The flow's nodes are in order; its edges and variants are not.
     pub fn count(&self, numbers: &[u32], progress: &Progress) -> Result<Flow> {
         let of_run = |run: &[u32]| {
-            let nodes = vec![StepTally::default(); self.steps.labels.names.len()];
+            let nodes = vec![StepTally::default(); self.steps.names().len()];
             let (mut tallies, mut buffers) = (Tallies { nodes, ..Tallies::default() }, Default::default());
             for &number in run {
                 progress.check()?;
@@ -168,7 +168,7 @@ impl<'a> FlowCounter<'a> {
 
     /// The buffers are for the case's steps and their labels.
     fn add(&self, number: u32, tallies: &mut Tallies, (own, labels): &mut (Vec<FlowStep>, Vec<u32>)) {
-        self.steps.of(self.snapshot.instance(self.correlation, number).members(), own);
+        self.steps.of(&self.snapshot.instance(self.correlation, number).members(), own);
         let Some((first, last)) = own.first().zip(own.last()) else { return };
         let seconds = |[from, to]: [Time; 2]| match &self.calendar {
             Some(calendar) => calendar.seconds(from, to),
@@ -203,7 +203,7 @@ impl<'a> FlowCounter<'a> {
     }
 
     fn flow_of(&self, tallies: Tallies) -> Flow {
-        let names = &self.steps.labels.names;
+        let names = self.steps.names();
         let mut nodes: Vec<_> = (0..).zip(tallies.nodes).filter(|(_, tally)| tally.occurrences.count > 0).collect();
         nodes.arrange_by_key(|(label, tally)| (Reverse(tally.occurrences.count), names.get(*label)));
         let mut place = vec![0; names.len()];

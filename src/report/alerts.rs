@@ -30,7 +30,7 @@ pub(crate) fn raised_alerts(snapshot: &Snapshot, among: Option<&Outcome>, zone: 
                 snapshot,
                 correlation,
                 alert,
-                snapshot.instances.metrics[correlation].raised(number).filter(is_kept).collect(),
+                snapshot.indexes.metrics[correlation].raised(number).filter(is_kept).collect(),
                 zone,
             )?);
         }

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::partition::{GroupValues, last_labels};
 use super::table::ColumnBinder;
 use super::{Scale, TableColumn, TableRequest};
+use crate::bits::ones_in;
 use crate::error::{Error, Result};
 use crate::event::{Value, Zone};
 use crate::expr::{Evaluator, Expression, Level, group_order, split_name};
@@ -77,7 +78,7 @@ impl Groups {
         let names = &Vec::from_iter(texts.iter().map(|(text, name)| name.unwrap_or(text)));
 
         let in_order = |numbers: &fixedbitset::FixedBitSet| {
-            let mut numbers: Vec<u32> = numbers.ones().map(|number| number as u32).collect();
+            let mut numbers = ones_in(numbers, 0..numbers.len());
             if measures.iter().any(|(measure, _)| measure.reads_in_order()) {
                 unit.sort_by_start(snapshot, &mut numbers);
             }
@@ -90,22 +91,21 @@ impl Groups {
 
         let (mut groups, mut slices) = (GroupValues::default(), GroupValues::default());
         let sort_into_cells = |numbers: &[u32], groups: &mut GroupValues, slices: &mut GroupValues| {
-            let assign = |known: &mut GroupValues, expressions: &[Expression]| -> Result<_> {
+            let assign = |known: &mut GroupValues, expressions: &[Expression]| {
                 let value = |number, index: usize| evaluator.on_instance(&expressions[index], &view(number));
                 let field = if let [only] = expressions { only.as_field().map(|field| &fields[field]) } else { None };
-                let labels = field.map(|field| last_labels(snapshot, unit, field, numbers)).transpose()?.flatten();
-                Ok(match labels {
-                    Some(labels) => Some(known.assign_by_label(numbers, &labels, value)),
+                match field.and_then(|field| last_labels(snapshot, unit, field, numbers)) {
+                    Some(labels) => Some(known.assign_by_label(numbers, labels, value)),
                     None => (!expressions.is_empty()).then(|| known.assign(numbers, expressions.len(), value)),
-                })
+                }
             };
-            Ok::<_, Error>(cells(numbers, assign(groups, &by)?, assign(slices, pivot.as_slice())?, request.totals))
+            cells(numbers, assign(groups, &by), assign(slices, pivot.as_slice()), request.totals)
         };
-        let of_result = sort_into_cells(&found, &mut groups, &mut slices)?;
+        let of_result = sort_into_cells(&found, &mut groups, &mut slices);
         // Taken before the other instances bring their values: only the hits decide which rows and columns there are.
         let (row_order, slice_order) = (groups.in_order(), slices.in_order());
         check_size(request, row_order.len(), slice_order.len())?;
-        let of_all = all.map(|all| sort_into_cells(&all, &mut groups, &mut slices)).transpose()?.unwrap_or_default();
+        let of_all = all.map(|all| sort_into_cells(&all, &mut groups, &mut slices)).unwrap_or_default();
 
         let figures = figures(request, &slice_order, names.len());
         let heading = |figure: &Figure| figure.heading(request, names, &measures[figure.measure].1, &slices, zone);

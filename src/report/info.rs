@@ -132,7 +132,7 @@ impl Info {
                 },
             );
         let correlations =
-            specs.iter().zip(&snapshot.instances.correlations).enumerate().map(|(number, (spec, correlation))| {
+            specs.iter().zip(&snapshot.indexes.correlations).enumerate().map(|(number, (spec, correlation))| {
                 let totals = correlation.membership.totals();
                 let sets = if let Linking::Bridge(sets) = &spec.linking {
                     sets.iter().map(|&set| specs[set].name.clone()).collect()
@@ -189,7 +189,7 @@ impl Info {
             metrics: specs.iter().flat_map(|spec| spec.metric_infos()).collect(),
             alerts: specs.iter().flat_map(|spec| spec.alert_infos()).collect(),
             queries: snapshot.model().queries.clone(),
-            raised_alerts: (specs.iter().zip(&snapshot.instances.metrics))
+            raised_alerts: (specs.iter().zip(&snapshot.indexes.metrics))
                 .flat_map(|(spec, metrics)| (0..spec.alerts.len()).map(|alert| metrics.raised(alert).count() as u64))
                 .sum(),
             lifecycle: crate::search::lifecycle_attribute(store),

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use super::Scale;
-use crate::correlate::set_instances;
+use crate::correlate::{Members, set_instances};
 use crate::error::{Error, Result};
 use crate::event::{Event, EventId, Position, Time, Value, is_named, serialize_as_map};
 use crate::expr::Instance;
@@ -172,8 +172,7 @@ impl EventDetail {
 impl InstanceId {
     /// Refuses an id from another snapshot, where that would reach outside this one.
     pub(crate) fn check(self, snapshot: &Snapshot) -> Result<Self> {
-        let membership =
-            snapshot.instances.correlations.get(self.correlation).map(|correlation| &correlation.membership);
+        let membership = snapshot.indexes.correlations.get(self.correlation).map(|correlation| &correlation.membership);
         let is_known = membership
             .is_some_and(|known| (self.number as usize) < known.number_count() && known.size(self.number) > 0);
         is_known
@@ -181,7 +180,7 @@ impl InstanceId {
             .ok_or_else(|| Error::Request("this instance is no longer in the archive. Search for it again".into()))
     }
 
-    pub(crate) fn members(self, snapshot: &Snapshot) -> &[Position] {
+    pub(crate) fn members(self, snapshot: &Snapshot) -> Members {
         snapshot.instance(self.correlation, self.number).members()
     }
 
@@ -193,10 +192,10 @@ impl InstanceId {
 
     /// For each of the correlation's sets, its number and its keys in this instance.
     pub(crate) fn keys(self, snapshot: &Snapshot) -> Vec<(usize, Vec<&str>)> {
-        let correlations = &snapshot.instances.correlations;
+        let correlations = &snapshot.indexes.correlations;
         let instances = match &snapshot.spec(self.correlation).linking {
             Linking::Set(_) => [(self.correlation, vec![self.number])].into(),
-            Linking::Bridge(sets) => set_instances(correlations, sets, self.members(snapshot)),
+            Linking::Bridge(sets) => set_instances(correlations, sets, &self.members(snapshot)),
         };
         let keys_of = |set: usize, instances: Vec<u32>| {
             instances.into_iter().filter_map(|instance| correlations[set].key(instance)).collect()
@@ -213,6 +212,7 @@ impl InstanceSummary {
             std::array::from_fn::<_, { BUILT_IN_METRICS.len() }, _>(|metric| view.metric(metric));
         let declared = BUILT_IN_METRICS.len()..BUILT_IN_METRICS.len() + spec.metrics.len();
         let keys = id.keys(snapshot).into_iter().filter(|(_, keys)| !keys.is_empty());
+        let members = view.members();
         let step = |&event: &Position| Step {
             id: store.id(event),
             event_type: store.type_name(event).to_owned(),
@@ -225,7 +225,7 @@ impl InstanceSummary {
             keys: keys
                 .map(|(set, keys)| (snapshot.spec(set).name.clone(), keys.into_iter().map(str::to_owned).collect()))
                 .collect(),
-            events: view.members().len() as u64,
+            events: members.len() as u64,
             start: start.as_time(),
             end: end.as_time(),
             duration: duration.as_number(),
@@ -237,8 +237,8 @@ impl InstanceSummary {
                 .map(|(metric, number)| (metric.name.clone(), view.metric(number).into_owned()))
                 .collect(),
             scales: declared.map(|metric| Scale::of(snapshot, id.correlation, metric)).collect(),
-            matched_events: view.members().iter().filter(|&&event| matched.contains(event as usize)).count() as u64,
-            steps: view.members().iter().take(MOST_STEPS).map(step).collect(),
+            matched_events: members.iter().filter(|&&event| matched.contains(event as usize)).count() as u64,
+            steps: members.iter().take(MOST_STEPS).map(step).collect(),
         }
     }
 
@@ -261,7 +261,7 @@ pub(crate) fn linked_events(snapshot: &Snapshot, positions: &[Position]) -> Resu
 fn links(snapshot: &Snapshot, position: Position, event: &Event) -> Vec<Link> {
     let mut links: Vec<Link> = Vec::new();
     for (correlation, (spec, state)) in
-        snapshot.model().correlations.iter().zip(&snapshot.instances.correlations).enumerate()
+        snapshot.model().correlations.iter().zip(&snapshot.indexes.correlations).enumerate()
     {
         let (sources, key_of_set) = match &spec.linking {
             Linking::Set(set) => {
@@ -279,7 +279,7 @@ fn links(snapshot: &Snapshot, position: Position, event: &Event) -> Vec<Link> {
                 ),
             ),
         };
-        for &number in state.membership.instances_of(position) {
+        for number in state.membership.instances_of(position) {
             let key = key_of_set.as_deref().or_else(|| state.key(number)).unwrap_or_default();
             let holding = sources.iter().filter(|(_, keys)| keys.as_ref().is_none_or(|keys| keys.contains(key)));
             links.push(Link {
@@ -309,14 +309,14 @@ fn key_sources<'a>(event: &'a Event, keys: &[Vec<String>]) -> Vec<(&'a str, Opti
 
 /// The instances of a correlation that have `key`, by start. A bridge has the keys of all its sets.
 pub(crate) fn find_instances(snapshot: &Snapshot, correlation: usize, key: &str) -> Vec<InstanceId> {
-    let (correlations, membership) = (&snapshot.instances.correlations, snapshot.membership(correlation));
+    let (correlations, membership) = (&snapshot.indexes.correlations, snapshot.membership(correlation));
     let mut numbers = match &snapshot.spec(correlation).linking {
         Linking::Set(_) => correlations[correlation].instances_with_key(key),
         Linking::Bridge(sets) => {
             let parts = sets.iter().flat_map(|&set| {
                 correlations[set].instances_with_key(key).into_iter().map(move |number| snapshot.instance(set, number))
             });
-            parts.flat_map(|part| membership.instances_of(part.members()[0])).copied().collect()
+            parts.flat_map(|part| membership.instances_of(part.members()[0])).collect()
         }
     };
     numbers.arrange_by_key(|&number| (membership.start(number), number));

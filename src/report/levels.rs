@@ -2,13 +2,15 @@
 
 use serde::Serialize;
 
+use crate::error::Result;
 use crate::event::{Value, Zone, readable_span};
 use crate::expr::{Expression, Figure, Instance};
 use crate::index::Snapshot;
-use crate::metric::Summary;
+use crate::metric::{Statistics, Summary};
 use crate::model::{BUILT_IN_METRICS, Headline, Threshold};
 use crate::parallel::ParMap;
-use crate::search::{Outcome, Unit};
+use crate::progress::Progress;
+use crate::search::{Collector, Hits, Outcome, Unit};
 
 /// What the numbers of a metric or a column stand for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -182,22 +184,47 @@ impl MetricLevels {
     }
 }
 
+/// The figures of some metrics.
+struct MetricFigures<'a> {
+    snapshot: &'a Snapshot,
+    correlation: usize,
+    metrics: &'a [usize],
+}
+
+impl Collector for MetricFigures<'_> {
+    type Fruit = Vec<Statistics>;
+
+    fn collect(&self, hits: &[u32]) -> Self::Fruit {
+        self.metrics
+            .iter()
+            .map(|&metric| self.snapshot.metric_cursor(self.correlation, metric).statistics(hits))
+            .collect()
+    }
+
+    fn merge(&self, all: &mut Self::Fruit, later: Self::Fruit) {
+        all.iter_mut().zip(&later).for_each(|(all, later)| all.merge(later));
+    }
+}
+
 /// For each correlation that was searched: its declared metrics, then its built-in ones that are numbers.
-pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome) -> Vec<MetricLevels> {
+pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome, progress: &Progress) -> Result<Vec<MetricLevels>> {
     let is_telling =
         |name: &str| name == "events" || name == "duration" || (name == "elapsed" && snapshot.store.has_end_times());
-    let of_hits = |hits: &crate::search::Hits| {
-        let Unit::Instance(correlation) = hits.unit else { return Vec::new() };
+    let of_hits = |hits: &Hits| {
+        let Unit::Instance(correlation) = hits.unit else { return Ok(Vec::new()) };
         let names = snapshot.spec(correlation).metric_names();
         let built_in = (0..BUILT_IN_METRICS.len()).rev().filter(|&metric| is_telling(&names[metric]));
-        let is_everything = hits.count as u64 == snapshot.overall(correlation, 0).count;
-        let levels = |metric: usize| {
-            let result = (!is_everything).then(|| snapshot.summarise(correlation, metric, hits.iter()));
-            MetricLevels::of(snapshot, correlation, metric, result)
+        let metrics = &Vec::from_iter((BUILT_IN_METRICS.len()..names.len()).chain(built_in));
+        let figures = match hits.count as u64 == snapshot.overall(correlation, 0).count {
+            true => Vec::new(),
+            false => hits.collect(&MetricFigures { snapshot, correlation, metrics }, progress)?,
         };
-        (BUILT_IN_METRICS.len()..names.len()).chain(built_in).par_map(levels).collect()
+        let levels = |(index, &metric)| {
+            MetricLevels::of(snapshot, correlation, metric, <[_]>::get(&figures, index).map(Statistics::summary))
+        };
+        Ok(metrics.iter().enumerate().map(levels).collect())
     };
-    outcome.hits.iter().par_map(of_hits).flatten().collect()
+    Ok(outcome.hits.iter().par_map(of_hits).collect::<Result<Vec<_>>>()?.concat())
 }
 
 #[cfg(test)]

@@ -3,16 +3,17 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use crate::error::Result;
-use crate::event::{Field, FieldRef, Interner, Kind, OptionalTime, Value};
+use crate::event::{FieldRef, Interner, Value};
 use crate::expr::group_order;
 use crate::index::Snapshot;
 use crate::parallel::ParMap;
 use crate::search::Unit;
 use crate::sorting::Arrange;
+use crate::store::Labels;
 
 /// Hits are grouped this many at a time by each thread, which then only has to agree on the distinct values.
 const CHUNK: usize = 1 << 12;
+const NO_LABEL: u32 = u32::MAX;
 
 /// The distinct combinations of values that hits have, numbered as they appear.
 ///
@@ -63,19 +64,23 @@ impl GroupValues {
     pub fn assign_by_label<'a>(
         &mut self,
         numbers: &[u32],
-        labels: &[u32],
+        labels: Vec<u32>,
         value: impl Fn(u32, usize) -> Value<'a> + Sync,
     ) -> Vec<u32> {
-        let (mut examples, mut example_of) =
-            (Vec::new(), vec![None; labels.iter().max().map_or(0, |last| *last as usize + 1)]);
-        let mut groups: Vec<u32> = (numbers.iter())
-            .map(|&number| {
-                *example_of[labels[number as usize] as usize].get_or_insert_with(|| {
-                    examples.push(number);
-                    examples.len() as u32 - 1
-                })
-            })
-            .collect();
+        // The first slot is for the hits without a label.
+        let (mut examples, mut example_of) = (Vec::new(), Vec::new());
+        let mut groups = labels;
+        for (label, &number) in groups.iter_mut().zip(numbers) {
+            let slot = label.wrapping_add(1) as usize;
+            if slot >= example_of.len() {
+                example_of.resize(slot + 1, NO_LABEL);
+            }
+            if example_of[slot] == NO_LABEL {
+                example_of[slot] = examples.len() as u32;
+                examples.push(number);
+            }
+            *label = example_of[slot];
+        }
         let of_examples = self.assign(&examples, 1, value);
         groups.iter_mut().for_each(|group| *group = of_examples[*group as usize]);
         groups
@@ -101,34 +106,30 @@ impl GroupValues {
     }
 }
 
-/// For each instance, a number for the text of its last value of an attribute; 0 if it has none.
-///
-/// One pass over the columns is quicker than asking each hit, if the hits are many. `None` where they are not, and
-/// for lists and times, whose text does not tell their value.
-pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hits: &[u32]) -> Result<Option<Vec<u32>>> {
-    let (Unit::Instance(correlation), Field::Attribute(attributes)) = (unit, &field.field) else { return Ok(None) };
-    let (store, membership) = (&snapshot.store, snapshot.membership(correlation));
-    let kinds = store.catalog.attribute_uses[attributes[0] as usize].kinds;
-    if hits.len() * 4 < membership.number_count()
-        || attributes.len() > 1
-        || Kind::List.is_among(kinds)
-        || Kind::Time.is_among(kinds)
-    {
-        return Ok(None);
-    }
-    let (mut names, slots) = (Interner::default(), membership.number_count() + 1);
-    let (mut labels, mut times) = (vec![0; slots], vec![OptionalTime::NONE; slots]);
-    for (batch, stored) in store.batches.iter().enumerate() {
-        let Some(column) = store.column(batch, attributes[0])? else { continue };
-        let of_code: Vec<u32> = (0..column.code_count()).map(|code| names.intern(column.text(code)) + 1).collect();
-        let cells = column.cells().map(|(row, code)| (stored.positions.start + row as u32, code));
-        let cells =
-            cells.filter(|(event, _)| field.event_types.is_none() || field.applies_to(store.types[*event as usize]));
-        membership.visit_slots(cells.map(|(event, code)| (event, (store.time(event), code))), |slot, (time, code)| {
-            if labels[slot as usize] == 0 || time >= times[slot as usize] {
-                (labels[slot as usize], times[slot as usize]) = (of_code[code as usize], time);
-            }
-        });
-    }
-    Ok(Some(labels))
+/// For each hit, the label of its last value of a field. `None` where the field has no labels that tell its values.
+pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hits: &[u32]) -> Option<Vec<u32>> {
+    let store = &snapshot.store;
+    let labels = Labels::at_hand(store, field).filter(|labels| labels.tell_values(store, field))?;
+    let of_events = |hit: u32| {
+        let last = unit.events(snapshot, hit).into_iter().rev().find_map(|event| labels.first(store, event));
+        last.unwrap_or(NO_LABEL)
+    };
+    let of_chunk = |hits: &[u32]| match unit {
+        Unit::Event => {
+            let (mut reader, mut own) = (labels.reader(store), vec![NO_LABEL; hits.len()]);
+            own.iter_mut().zip(hits).for_each(|(own, &event)| reader.visit(event, |label| *own = label));
+            own
+        }
+        Unit::Instance(correlation) => {
+            let kept = snapshot.indexes.correlations[correlation].labels.of(store, &labels);
+            let (Some(kept), membership) = (kept, snapshot.membership(correlation)) else {
+                return hits.iter().copied().map(of_events).collect();
+            };
+            let mut own = kept.last(hits);
+            let changed = own.iter_mut().zip(hits).filter(|(_, hit)| membership.is_overlaid(**hit));
+            changed.for_each(|(own, &hit)| *own = of_events(hit));
+            own
+        }
+    };
+    Some(Vec::from_iter(hits.chunks(CHUNK * 4).par_map(of_chunk)).concat())
 }

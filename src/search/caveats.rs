@@ -25,8 +25,8 @@ pub(crate) fn last_value_caveats(
     for (index, field) in fields.iter().enumerate() {
         let Field::Attribute(attributes) = &field.field else { continue };
         let varies = |number: &u32| {
-            let events = unit.events(snapshot, number).iter().take(MOST_EVENTS_OF_A_HIT);
-            let mut values = events.map(|&event| reader.field(index, event)).filter(|value| !value.is_null());
+            let events = unit.events(snapshot, *number).into_iter().take(MOST_EVENTS_OF_A_HIT);
+            let mut values = events.map(|event| reader.field(index, event)).filter(|value| !value.is_null());
             values.next().is_some_and(|first| values.any(|value| value != first))
         };
         let catalog = &snapshot.store.catalog;

@@ -6,12 +6,15 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::correct::in_case_of;
+use super::{Hits, LabelCounts, Unit};
 use crate::error::Result;
 use crate::event::{BuiltIn, Field, FieldRef, Kind};
 use crate::expr::{Spelling, quote_name, spellings};
 use crate::index::Snapshot;
 use crate::index::words::words_keeping;
+use crate::progress::Progress;
 use crate::sorting::Arrange;
+use crate::store::Labels;
 
 const MOST_OFFERED: usize = 8;
 /// A short prefix of an id has millions of words and values behind it; the commonest of this many are offered.
@@ -139,10 +142,10 @@ pub(crate) fn complete_query(snapshot: &Snapshot, query: &str, cursor: usize) ->
     offers.truncate(MOST_OFFERED - 3);
     if let ([prefix], true) = (words_keeping(typed, &[]).as_slice(), typed.chars().all(char::is_alphanumeric)) {
         let mut words: HashMap<String, u64> = HashMap::default();
-        snapshot.text.walk_words(prefix, |word, events| {
+        snapshot.indexes.words.walk_words(prefix, |word, events| {
             let is_candidate = word.starts_with(prefix) && words.len() < MOST_CANDIDATES;
             is_candidate.then(|| *words.entry(word.to_owned()).or_default() += u64::from(events)).is_some()
-        })?;
+        });
         // A whole word was most likely meant as it is.
         if words.contains_key(prefix) {
             words.clear();
@@ -184,13 +187,24 @@ fn values(snapshot: &Snapshot, field: &FieldRef, typed: &str) -> Result<Vec<Comp
         Field::Type => {
             counts.extend(store.catalog.types.iter().map(str::to_owned).zip(store.catalog.type_counts.iter().copied()))
         }
+        _ if let Some(labels) = Labels::at_hand(store, field) => {
+            let everything = Hits::new(Unit::Event, Unit::Event.everything(snapshot));
+            let uses =
+                everything.collect(&LabelCounts::new(snapshot, Unit::Event, &[&labels]), &Progress::default())?;
+            let used = labels
+                .names(store)
+                .iter()
+                .zip(uses.concat())
+                .filter(|(text, uses)| *uses > 0 && text.len() <= LONGEST_VALUE);
+            counts.extend(used.map(|(text, uses)| (text.to_owned(), uses)));
+        }
         Field::Attribute(attributes) => {
             for (batch, stored) in store.batches.iter().enumerate() {
                 for column in store.field_columns(batch, attributes)?.0 {
                     let mut uses = vec![0; column.code_count() as usize];
                     for (_, code) in column
                         .cells()
-                        .filter(|(row, _)| field.applies_to(store.types[stored.positions.start as usize + row]))
+                        .filter(|(row, _)| field.applies_to(store.types.at(stored.positions.start as usize + row)))
                     {
                         column.scalars(&code).iter().for_each(|&scalar| uses[scalar as usize] += 1);
                     }

@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 
-use crate::error::Result;
 use crate::index::Snapshot;
 use crate::index::words::words_keeping;
 use crate::wording::nearest;
@@ -12,7 +11,7 @@ const KEYWORDS: [&str; 7] = ["and", "or", "not", "same", "where", "within", "to"
 const MOST_MENDED: usize = 4;
 
 /// The query with each unknown field and word replaced by the nearest known one; `None` if that changes nothing.
-pub(crate) fn corrected(snapshot: &Snapshot, query: &str) -> Result<Option<String>> {
+pub(crate) fn corrected(snapshot: &Snapshot, query: &str) -> Option<String> {
     let metrics: Vec<String> = snapshot.model().correlations.iter().flat_map(|spec| spec.metric_names()).collect();
     let names = || snapshot.store.catalog.field_names().chain(metrics.iter().map(String::as_str));
     let is_name = |run: &str| {
@@ -33,21 +32,21 @@ pub(crate) fn corrected(snapshot: &Snapshot, query: &str) -> Result<Option<Strin
             }
             _ if KEYWORDS.contains(&run.to_lowercase().as_str()) || is_name(run) => None,
             _ if after.starts_with(['=', '<', '>', '!', ':']) => nearest(run, names()).map(str::to_owned),
-            _ => nearest_word(snapshot, run)?,
+            _ => nearest_word(snapshot, run),
         };
         changes += usize::from(replacement.is_some());
         mended.extend([replacement.as_deref().unwrap_or(run), after]);
     }
-    Ok((changes > 0).then_some(mended))
+    (changes > 0).then_some(mended)
 }
 
 /// The closest word, the commonest among equals, in the case of `typed`. `None` if that is a word itself.
-fn nearest_word(snapshot: &Snapshot, typed: &str) -> Result<Option<String>> {
-    let Ok([word]) = <[String; 1]>::try_from(words_keeping(typed, &[])) else { return Ok(None) };
+fn nearest_word(snapshot: &Snapshot, typed: &str) -> Option<String> {
+    let [word] = <[String; 1]>::try_from(words_keeping(typed, &[])).ok()?;
     let most_slips = if word.chars().count() < 6 { 1 } else { 2 };
     let mut candidates: HashMap<String, (usize, u64)> = HashMap::default();
     // Numbers, which are most of a dictionary, come before "a".
-    snapshot.text.walk_words("a", |known, events| {
+    snapshot.indexes.words.walk_words("a", |known, events| {
         if known.len().abs_diff(word.len()) <= most_slips
             && let slips = strsim::osa_distance(&word, known)
             && slips <= most_slips
@@ -55,9 +54,9 @@ fn nearest_word(snapshot: &Snapshot, typed: &str) -> Result<Option<String>> {
             candidates.entry(known.to_owned()).or_insert((slips, 0)).1 += u64::from(events);
         }
         true
-    })?;
+    });
     let best = candidates.into_iter().map(|(known, (slips, events))| (slips, std::cmp::Reverse(events), known)).min();
-    Ok(best.filter(|(slips, ..)| *slips > 0).map(|(.., known)| in_case_of(typed, &known)))
+    best.filter(|(slips, ..)| *slips > 0).map(|(.., known)| in_case_of(typed, &known))
 }
 
 /// The index keeps words in lower case; this gives one the capitals of what was typed.

@@ -4,11 +4,14 @@
 //! instances, and the boolean logic runs there.
 
 mod caveats;
+mod collector;
 pub(crate) mod complete;
 mod condition;
 mod correct;
 mod filter;
+mod label_counts;
 mod order;
+mod pager;
 mod parse;
 mod plan;
 mod query;
@@ -23,43 +26,54 @@ mod value_list;
 mod values;
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 
 pub(crate) use self::caveats::{last_value_caveats, repeated_row_caveat};
+pub(crate) use self::collector::{Collector, add_counts};
 pub use self::complete::{Completion, CompletionKind, Completions};
 pub(crate) use self::complete::{complete_expression, complete_query};
 pub(crate) use self::correct::corrected;
 use self::filter::Filters;
-pub(crate) use self::order::Pager;
+pub(crate) use self::label_counts::LabelCounts;
+use self::order::Order;
+pub(crate) use self::pager::Pager;
 use self::plan::Plan;
 pub use self::refinement::Refinement;
 pub(crate) use self::refinement::Test;
+use self::relevance::Relevance;
 pub use self::request::{Favour, Rank, Search, Sort};
-pub(crate) use self::scan::events_where;
 pub use self::steps::{Lifecycle, StepRule};
 pub(crate) use self::steps::{Steps, final_steps, is_closed, lifecycle_attribute, open_period};
 pub(crate) use self::unit::Unit;
 pub(crate) use self::values::HitValues;
+use crate::bits::numbers_where;
 use crate::error::Result;
 use crate::event::{Event, Value};
-use crate::index::Snapshot;
+use crate::index::{Occurrences, Snapshot};
 use crate::parallel::ParMap;
+use crate::progress::Progress;
 
 /// All hits of one unit.
 pub(crate) struct Hits {
     pub unit: Unit,
     pub numbers: FixedBitSet,
     pub count: usize,
-    /// One for each hit in ascending number, lowest first in the list. Empty where all are equal.
-    sort_keys: Vec<i64>,
+    order: Order,
 }
 
 impl Hits {
+    /// The newest first.
+    pub fn new(unit: Unit, numbers: FixedBitSet) -> Self {
+        Self { unit, count: numbers.count_ones(..), numbers, order: Order::Newest }
+    }
+
     /// The earliest first, and the untimed last.
     pub fn by_start(snapshot: &Snapshot, unit: Unit, numbers: FixedBitSet) -> Self {
-        let start = |number: usize| unit.start(snapshot, number as u32).get().map_or(i64::MAX, |time| time.micros());
-        Self { unit, count: numbers.count_ones(..), sort_keys: numbers.ones().map(start).collect(), numbers }
+        let mut starts = unit.times(snapshot)[0].cursor();
+        let start = |number: usize| starts.at(number).get().map_or(i64::MAX, |time| time.micros());
+        Self { order: Order::Keys(numbers.ones().map(start).collect()), ..Self::new(unit, numbers) }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u32> {
@@ -70,10 +84,8 @@ impl Hits {
     pub fn without_hidden(&self, snapshot: &Snapshot) -> Option<Self> {
         let (store, hidden) = (&snapshot.store, snapshot.store.catalog.hidden());
         let events = (self.unit == Unit::Event && !hidden.is_empty()).then_some(&self.numbers)?;
-        let numbers =
-            scan::events_where(store, |event| events.contains(event) && !hidden.contains(&store.types[event]));
-        let count = numbers.count_ones(..);
-        (count > 0).then_some(Self { unit: self.unit, numbers, count, sort_keys: Vec::new() })
+        let shown = scan::events_by_type(store, |own| !hidden.contains(&own), &Progress::default());
+        Some(Self::new(self.unit, events & &shown)).filter(|hits| hits.count > 0)
     }
 
     /// The events that are hits, or that a hit holds.
@@ -82,15 +94,12 @@ impl Hits {
         let membership = snapshot.membership(correlation);
         if self.count * 1000 < membership.number_count() {
             let mut events = FixedBitSet::with_capacity(snapshot.store.len());
-            events.extend(
-                self.iter()
-                    .flat_map(|number| snapshot.instance(correlation, number).members())
-                    .map(|&event| event as usize),
-            );
+            events.extend(self.iter().flat_map(|number| self.unit.events(snapshot, number)).map(|own| own as usize));
             return events;
         }
-        scan::events_where(&snapshot.store, |event| {
-            membership.instances_of(event as u32).iter().any(|&number| self.numbers.contains(number as usize))
+        numbers_where(snapshot.store.len(), &Progress::default(), |_| {
+            let mut instances = membership.cursor();
+            Some(move |event| instances.any(event, |number| self.numbers.contains(number as usize)) == Some(true))
         })
     }
 }
@@ -148,19 +157,18 @@ impl Outcome {
     }
 }
 
-pub(crate) fn search(snapshot: &Snapshot, search: &Search) -> Result<Outcome> {
-    let (mut outcome, plan) = find(snapshot, search, &search.units(snapshot)?)?;
-    match &search.sort {
-        Some(sort) => order::sort(snapshot, &mut outcome.hits, sort, &search.zone)?,
-        None => {
-            let favoured = relevance::Favoured::new(snapshot, &search.favour, &outcome.matched_events)?;
-            outcome
-                .hits
-                .iter_mut()
-                .par_for_each(|hits| hits.sort_keys = relevance::sort_keys(snapshot, &plan, &favoured, hits))
+pub(crate) fn search(snapshot: &Snapshot, search: &Search, progress: &Progress) -> Result<Outcome> {
+    let (mut outcome, words) = find(snapshot, search, &search.units(snapshot)?, progress)?;
+    if let Some(sort) = &search.sort {
+        order::sort(snapshot, &mut outcome.hits, sort, &search.zone, progress)?;
+    } else if let Some(relevance) = Relevance::new(snapshot, words, &search.favour, &outcome.matched_events, progress)?
+    {
+        let relevance = Arc::new(relevance);
+        for hits in outcome.hits.iter_mut().filter(|hits| hits.count > 1) {
+            hits.order = Order::Relevance(relevance.clone(), OnceLock::new());
         }
     }
-    Ok(outcome)
+    progress.check().map(|()| outcome)
 }
 
 /// The rank 1 hits.
@@ -170,7 +178,7 @@ pub(crate) fn matching_events(snapshot: &Snapshot, search: &Search) -> Result<Fi
 
 /// The hits of one unit, whatever the rank and correlation filters say.
 pub(crate) fn matching(snapshot: &Snapshot, search: &Search, unit: Unit) -> Result<FixedBitSet> {
-    Ok(find(snapshot, search, &[unit])?.0.hits.remove(0).numbers)
+    Ok(find(snapshot, search, &[unit], &Progress::default())?.0.hits.remove(0).numbers)
 }
 
 /// Reads the query without running it.
@@ -178,18 +186,23 @@ pub(crate) fn check(snapshot: &Snapshot, search: &Search) -> Result<()> {
     parse::parse(&search.query, snapshot, &search.zone).map(drop)
 }
 
-/// The hits, not yet ordered.
-fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome, Plan)> {
+/// The hits, not yet ordered, and the words that make one relevant.
+fn find(
+    snapshot: &Snapshot,
+    search: &Search,
+    units: &[Unit],
+    progress: &Progress,
+) -> Result<(Outcome, Vec<Occurrences>)> {
     let parsed = parse::parse(&search.query, snapshot, &search.zone)?;
-    let plan = Plan::new(snapshot, &parsed.query)?;
-    let filters = Filters::new(snapshot, search)?;
+    let plan = Plan::new(snapshot, &parsed.query, progress)?;
+    let filters = Filters::new(snapshot, search, progress)?;
     let scope = search.within.as_deref().map(|scope| {
         let shared: Vec<Unit> = scope.units(snapshot)?.into_iter().filter(|unit| units.contains(unit)).collect();
-        find(snapshot, scope, &shared).map(|(outcome, _)| outcome)
+        find(snapshot, scope, &shared, progress).map(|(outcome, _)| outcome)
     });
     let scope = scope.transpose()?;
     let of_unit = |&unit: &Unit| {
-        let mut numbers = plan.hits(snapshot, unit)?;
+        let mut numbers = plan.hits(snapshot, unit, progress)?;
         if unit == Unit::Event {
             numbers.difference_with(&snapshot.store.withdrawn.events);
         }
@@ -198,25 +211,21 @@ fn find(snapshot: &Snapshot, search: &Search, units: &[Unit]) -> Result<(Outcome
             Some(None) => numbers.clear(),
             None => {}
         }
-        filters.apply(snapshot, unit, &mut numbers);
-        Ok(Hits { unit, count: numbers.count_ones(..), numbers, sort_keys: Vec::new() })
+        filters.apply(snapshot, unit, &mut numbers, progress);
+        Ok(Hits::new(unit, numbers))
     };
     let mut hits: Vec<Hits> = units.iter().par_map(of_unit).collect::<Result<_>>()?;
-    search.refinements.iter().try_for_each(|refinement| refinement.apply(snapshot, &mut hits, &search.zone))?;
+    search
+        .refinements
+        .iter()
+        .try_for_each(|refinement| refinement.apply(snapshot, &mut hits, &search.zone, progress))?;
     let (mut hints, mut scopes) = (parsed.hints, Vec::new());
     if let Some(scope) = scope {
         hints.extend(scope.hints);
         scopes.extend(scope.scopes.into_iter().chain([scope.query]));
     }
-    Ok((
-        Outcome {
-            reading: parsed.query.to_string(),
-            query: parsed.query,
-            scopes,
-            hints,
-            hits,
-            matched_events: plan.matched_events(snapshot),
-        },
-        plan,
-    ))
+    // What was cancelled has found only some.
+    progress.check()?;
+    let ((matched_events, words), reading) = (plan.into_wanted(snapshot), parsed.query.to_string());
+    Ok((Outcome { reading, query: parsed.query, scopes, hints, hits, matched_events }, words))
 }

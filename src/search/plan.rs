@@ -6,15 +6,18 @@ use fixedbitset::FixedBitSet;
 
 use super::condition::Condition;
 use super::query::{Query, Target};
-use super::scan::{events_satisfying, events_where};
+use super::scan::{events_in_time, events_satisfying};
 use super::value_list::ValueList;
 use super::{HitValues, Unit};
+use crate::bits::{numbers_where, ones_in};
 use crate::error::Result;
 use crate::event::{MICROS_PER_SECOND, OptionalTime, Position, Zone, unit_seconds};
-use crate::expr::{Instance, truth};
+use crate::expr::truth;
 use crate::index::{Occurrences, Snapshot};
 use crate::paged::Paged;
 use crate::parallel::ParMap;
+use crate::progress::Progress;
+use crate::tuning::segments;
 
 /// From so many alternatives on, those of one kind share a pass over the events.
 const LONG_LIST: usize = 16;
@@ -32,19 +35,22 @@ pub(super) enum Plan {
 pub(super) struct Leaf {
     events: FixedBitSet,
     /// What counts towards relevance, a list for each word. Comparisons only filter, and have none.
-    pub occurrences: Vec<Occurrences>,
+    occurrences: Vec<Occurrences>,
     /// For the correlations that have a metric of the name, it answers instead of the events.
     metrics: Option<(Vec<Option<usize>>, Condition)>,
 }
 
 impl Plan {
-    pub fn new(snapshot: &Snapshot, query: &Query) -> Result<Self> {
+    pub fn new(snapshot: &Snapshot, query: &Query, progress: &Progress) -> Result<Self> {
+        progress.check()?;
         let store = &snapshot.store;
-        let all = |parts: &[Query]| parts.iter().par_map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>();
+        let all = |parts: &[Query]| {
+            parts.iter().par_map(|part| Self::new(snapshot, part, progress)).collect::<Result<Vec<_>>>()
+        };
         Ok(match query {
             Query::All => Self::All,
             Query::Words(phrase) => {
-                let occurrences = snapshot.text.find(phrase)?;
+                let occurrences = snapshot.indexes.words.find(phrase, progress);
                 Self::Leaf(Leaf {
                     events: holding(snapshot, [&occurrences]),
                     occurrences: vec![occurrences],
@@ -52,35 +58,41 @@ impl Plan {
                 })
             }
             Query::Date { period, phrase, .. } => {
-                let mut events = events_where(store, |event| {
-                    store.times[event].get().is_some_and(|time| period.place(time).is_eq())
-                });
-                events.union_with(&holding(snapshot, [&snapshot.text.find(phrase)?]));
+                let mut events = events_in_time(store, |time| period.place(time), progress);
+                events.union_with(&holding(snapshot, [&snapshot.indexes.words.find(phrase, progress)]));
                 Self::Leaf(Leaf { occurrences: vec![once_each(&events)], events, metrics: None })
             }
-            Query::Field(target, condition) => Self::Leaf(Leaf::of_field(snapshot, target, condition)?),
+            Query::Field(target, condition) => Self::Leaf(Leaf::of_field(snapshot, target, condition, progress)?),
             Query::Where(expression, zone) => Self::Where(expression.clone(), zone.clone()),
-            Query::Not(inner) => Self::Not(Self::new(snapshot, inner)?.into()),
+            Query::Not(inner) => Self::Not(Self::new(snapshot, inner, progress)?.into()),
             Query::And(parts) if parts.len() >= LONG_LIST => {
                 let unwanted =
                     parts.iter().filter_map(|part| if let Query::Not(inner) = part { Some(&**inner) } else { None });
-                let none_of = Self::Not(Self::any_of(snapshot, unwanted)?.into());
+                let none_of = Self::Not(Self::any_of(snapshot, unwanted, progress)?.into());
                 let wanted = parts.iter().filter(|part| !matches!(part, Query::Not(_)));
-                Self::And(wanted.par_map(|part| Self::new(snapshot, part)).chain([Ok(none_of)]).collect::<Result<_>>()?)
+                Self::And(
+                    wanted
+                        .par_map(|part| Self::new(snapshot, part, progress))
+                        .chain([Ok(none_of)])
+                        .collect::<Result<_>>()?,
+                )
             }
-            Query::Or(parts) if parts.len() >= LONG_LIST => Self::any_of(snapshot, parts.iter())?,
+            Query::Or(parts) if parts.len() >= LONG_LIST => Self::any_of(snapshot, parts.iter(), progress)?,
             Query::And(parts) => Self::And(all(parts)?),
             Query::Or(parts) => Self::Or(all(parts)?),
-            Query::Same(inner) => Self::Leaf(Self::new(snapshot, inner)?.on_one_event(snapshot)?),
+            Query::Same(inner) => Self::Leaf(Self::new(snapshot, inner, progress)?.on_one_event(snapshot, progress)?),
             Query::Sequence { steps, within } => Self::Sequence {
-                steps: all(steps)?.into_iter().map(|step| step.on_one_event(snapshot)).collect::<Result<_>>()?,
+                steps: all(steps)?
+                    .into_iter()
+                    .map(|step| step.on_one_event(snapshot, progress))
+                    .collect::<Result<_>>()?,
                 within_micros: within.map(|seconds| (seconds * MICROS_PER_SECOND as f64).round() as i64),
             },
         })
     }
 
     /// One leaf for all words, and one for the values of each field.
-    fn any_of<'q>(snapshot: &Snapshot, parts: impl Iterator<Item = &'q Query>) -> Result<Self> {
+    fn any_of<'q>(snapshot: &Snapshot, parts: impl Iterator<Item = &'q Query>, progress: &Progress) -> Result<Self> {
         let (mut phrases, mut others) = (Vec::new(), Vec::new());
         let mut lists: BTreeMap<(&str, bool), (&Target, ValueList)> = BTreeMap::new();
         for part in parts {
@@ -93,127 +105,116 @@ impl Plan {
                 other => others.push(other),
             }
         }
-        let occurrences = phrases.iter().par_map(|phrase| snapshot.text.find(phrase)).collect::<Result<Vec<_>>>()?;
+        let occurrences =
+            Vec::from_iter(phrases.iter().par_map(|phrase| snapshot.indexes.words.find(phrase, progress)));
         let mut plans = vec![Self::Leaf(Leaf { events: holding(snapshot, &occurrences), occurrences, metrics: None })];
         for (target, list) in lists.into_values() {
-            plans.push(Self::Leaf(Leaf::of_field(snapshot, target, &Condition::AnyOf(list.into()))?));
+            plans.push(Self::Leaf(Leaf::of_field(snapshot, target, &Condition::AnyOf(list.into()), progress)?));
         }
-        plans.extend(others.iter().par_map(|part| Self::new(snapshot, part)).collect::<Result<Vec<_>>>()?);
+        plans.extend(others.iter().par_map(|part| Self::new(snapshot, part, progress)).collect::<Result<Vec<_>>>()?);
         Ok(Self::Or(plans))
     }
 
     /// A leaf of the events that satisfy the whole plan by themselves.
-    fn on_one_event(self, snapshot: &Snapshot) -> Result<Leaf> {
-        let events = self.hits(snapshot, Unit::Event)?;
-        let narrowed =
-            |word: &Occurrences| word.iter().copied().filter(|(event, _)| events.contains(*event as usize)).collect();
-        let occurrences = self.wanted_leaves().iter().flat_map(|leaf| &leaf.occurrences).map(narrowed).collect();
+    fn on_one_event(mut self, snapshot: &Snapshot, progress: &Progress) -> Result<Leaf> {
+        let (events, mut occurrences) = (self.hits(snapshot, Unit::Event, progress)?, Vec::new());
+        self.visit_wanted(true, &mut |leaf| occurrences.append(&mut leaf.occurrences));
+        occurrences.iter_mut().flatten().for_each(|run| run.retain(|&event| events.contains(event as usize)));
         Ok(Leaf { events, occurrences, metrics: None })
     }
 
-    pub fn hits(&self, snapshot: &Snapshot, unit: Unit) -> Result<FixedBitSet> {
+    pub fn hits(&self, snapshot: &Snapshot, unit: Unit, progress: &Progress) -> Result<FixedBitSet> {
         let combined = |parts: &[Self], combine: fn(&mut FixedBitSet, &FixedBitSet)| {
             let fold = |hits: Result<FixedBitSet>, next: Result<FixedBitSet>| {
                 let mut hits = hits?;
                 combine(&mut hits, &next?);
                 Ok(hits)
             };
-            parts.iter().map(|part| part.hits(snapshot, unit)).reduce(fold).unwrap_or(Ok(FixedBitSet::new()))
+            parts.iter().map(|part| part.hits(snapshot, unit, progress)).reduce(fold).unwrap_or(Ok(FixedBitSet::new()))
         };
+        progress.check()?;
         Ok(match self {
             Self::All => unit.everything(snapshot),
-            Self::Leaf(leaf) => leaf.hits(snapshot, unit),
+            Self::Leaf(leaf) => leaf.hits(snapshot, unit, progress),
             Self::Where(expression, zone) => {
-                let mut hits = unit.everything(snapshot);
-                let numbers: Vec<u32> = hits.ones().map(|number| number as u32).collect();
                 let values = HitValues::lenient(snapshot, unit, expression)?;
-                let verdicts = values.map(&numbers, zone, |value| truth(&value) == Some(true))?;
-                numbers.iter().zip(verdicts).for_each(|(&number, holds)| hits.set(number as usize, holds));
-                hits
+                values.passing(&unit.everything(snapshot), zone, progress, &|value| truth(value) == Some(true))?
             }
             Self::Not(inner) => {
                 let mut hits = unit.everything(snapshot);
-                hits.difference_with(&inner.hits(snapshot, unit)?);
+                hits.difference_with(&inner.hits(snapshot, unit, progress)?);
                 hits
             }
             Self::And(parts) => combined(parts, FixedBitSet::intersect_with)?,
             Self::Or(parts) => combined(parts, FixedBitSet::union_with)?,
+            Self::Sequence { .. } if unit == Unit::Event => FixedBitSet::with_capacity(unit.number_count(snapshot)),
             Self::Sequence { steps, within_micros } => {
-                let mut hits = FixedBitSet::with_capacity(unit.number_count(snapshot));
-                if let Unit::Instance(correlation) = unit {
-                    let occurs = |&number: &usize| {
-                        holds_sequence(
-                            snapshot.instance(correlation, number as u32).members(),
-                            &snapshot.store.times,
-                            steps,
-                            *within_micros,
-                        )
-                    };
-                    hits.extend(steps[0].hits(snapshot, unit).ones().filter(occurs));
-                }
-                hits
+                let begun = steps[0].hits(snapshot, unit, progress);
+                let occurs = |number: usize| {
+                    let events = || unit.events(snapshot, number as u32);
+                    begun.contains(number) && holds_sequence(&events(), &snapshot.store.times, steps, *within_micros)
+                };
+                numbers_where(begun.len(), progress, |_| Some(occurs))
             }
         })
     }
 
-    /// The leaves that a hit should have, as opposed to those under a `NOT`.
-    pub fn wanted_leaves(&self) -> Vec<&Leaf> {
-        let mut leaves = Vec::new();
-        self.collect_leaves(true, &mut leaves);
-        leaves
+    /// The events that hold something which a hit should have, and the words among that.
+    pub fn into_wanted(mut self, snapshot: &Snapshot) -> (FixedBitSet, Vec<Occurrences>) {
+        let (mut events, mut words) = (FixedBitSet::with_capacity(snapshot.store.len()), Vec::new());
+        self.visit_wanted(true, &mut |leaf| {
+            events.union_with(&leaf.events);
+            words.append(&mut leaf.occurrences);
+        });
+        (events, words)
     }
 
-    fn collect_leaves<'a>(&'a self, is_wanted: bool, leaves: &mut Vec<&'a Leaf>) {
+    /// Visits the leaves that a hit should have, as opposed to those under a `NOT`.
+    fn visit_wanted(&mut self, is_wanted: bool, visit: &mut dyn FnMut(&mut Leaf)) {
         match self {
-            Self::Leaf(leaf) if is_wanted => leaves.push(leaf),
-            Self::Sequence { steps, .. } if is_wanted => leaves.extend(steps),
-            Self::Not(inner) => inner.collect_leaves(!is_wanted, leaves),
-            Self::And(parts) | Self::Or(parts) => parts.iter().for_each(|part| part.collect_leaves(is_wanted, leaves)),
+            Self::Leaf(leaf) if is_wanted => visit(leaf),
+            Self::Sequence { steps, .. } if is_wanted => steps.iter_mut().for_each(visit),
+            Self::Not(inner) => inner.visit_wanted(!is_wanted, visit),
+            Self::And(parts) | Self::Or(parts) => parts.iter_mut().for_each(|part| part.visit_wanted(is_wanted, visit)),
             _ => {}
         }
-    }
-
-    pub fn matched_events(&self, snapshot: &Snapshot) -> FixedBitSet {
-        let mut events = FixedBitSet::with_capacity(snapshot.store.len());
-        self.wanted_leaves().iter().for_each(|leaf| events.union_with(&leaf.events));
-        events
     }
 }
 
 fn once_each(events: &FixedBitSet) -> Occurrences {
-    events.ones().map(|event| (event as Position, 1)).collect()
+    segments(events.len()).par_map(|segment| ones_in(events, segment)).collect()
 }
 
 /// The events in which any of the words occurs.
 fn holding<'a>(snapshot: &Snapshot, words: impl IntoIterator<Item = &'a Occurrences>) -> FixedBitSet {
     let mut events = FixedBitSet::with_capacity(snapshot.store.len());
-    words.into_iter().flatten().for_each(|(event, _)| events.insert(*event as usize));
+    words.into_iter().flatten().flatten().for_each(|&event| events.insert(event as usize));
     events
 }
 
 impl Leaf {
-    fn of_field(snapshot: &Snapshot, target: &Target, condition: &Condition) -> Result<Self> {
+    fn of_field(snapshot: &Snapshot, target: &Target, condition: &Condition, progress: &Progress) -> Result<Self> {
         let events = match &target.field {
-            Some(field) => events_satisfying(&snapshot.store, field, condition)?,
+            Some(field) => events_satisfying(&snapshot.store, field, condition, progress)?,
             None => FixedBitSet::with_capacity(snapshot.store.len()),
         };
         let occurrences = Vec::from_iter(condition.asks_for_words().then(|| once_each(&events)));
         Ok(Self { events, occurrences, metrics: Some((target.metrics.clone(), condition.clone())) })
     }
 
-    fn hits(&self, snapshot: &Snapshot, unit: Unit) -> FixedBitSet {
+    fn hits(&self, snapshot: &Snapshot, unit: Unit, progress: &Progress) -> FixedBitSet {
         if let (Unit::Instance(correlation), Some((metrics, condition))) = (unit, &self.metrics)
             && let Some(metric) = metrics[correlation]
         {
             let seconds_per_unit = snapshot.spec(correlation).unit(metric).and_then(unit_seconds).unwrap_or(1.0);
-            let holds = |&number: &u32| {
-                condition.holds_for(&snapshot.instance(correlation, number).metric(metric), seconds_per_unit)
-            };
-            let mut hits = FixedBitSet::with_capacity(unit.number_count(snapshot));
-            hits.extend(snapshot.membership(correlation).instances().filter(holds).map(|number| number as usize));
+            let mut hits = numbers_where(unit.number_count(snapshot), progress, |_| {
+                let mut values = snapshot.metric_cursor(correlation, metric);
+                Some(move |number| condition.holds_for(&values.value(number as u32), seconds_per_unit))
+            });
+            hits.intersect_with(&unit.everything(snapshot));
             return hits;
         }
-        unit.lift(snapshot, &self.events)
+        unit.lift(snapshot, &self.events, progress)
     }
 }
 
@@ -227,7 +228,7 @@ fn holds_sequence(
     // For each step, the latest start of a match that has got that far. A later start is never worse.
     let mut latest_start: Vec<Option<OptionalTime>> = vec![None; steps.len()];
     for &event in events {
-        let time = times[event as usize];
+        let time = times.at(event as usize);
         // Backwards, so that one event cannot serve two steps.
         for step in (0..steps.len()).rev().filter(|&step| steps[step].events.contains(event as usize)) {
             let start = if step == 0 { Some(time) } else { latest_start[step - 1] };

@@ -1,18 +1,19 @@
 //! Narrows a search to exactly the hits behind a figure: a cell, a bar, a facet or an edge.
 
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::condition::Condition;
 use super::scan::events_satisfying;
 use super::steps::{FlowStep, StepRule, Steps};
 use super::values::HitValues;
-use super::{Hits, Search, Unit, matching};
+use super::{Hits, Search, Unit, find};
+use crate::bits::numbers_where;
 use crate::error::{Error, Result};
 use crate::event::{Time, Value, Zone};
 use crate::expr::truth;
 use crate::index::Snapshot;
+use crate::progress::Progress;
 
 /// A further condition on hits. It applies after all other filters, so it keeps a part of what was on show.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,7 +134,13 @@ fn magnitude(value: &Value<'_>) -> Option<f64> {
 }
 
 impl Refinement {
-    pub(super) fn apply(&self, snapshot: &Snapshot, all_hits: &mut [Hits], zone: &Zone) -> Result<()> {
+    pub(super) fn apply(
+        &self,
+        snapshot: &Snapshot,
+        all_hits: &mut [Hits],
+        zone: &Zone,
+        progress: &Progress,
+    ) -> Result<()> {
         let store = &snapshot.store;
         let mut keep = |passing: &dyn Fn(&Hits) -> Result<FixedBitSet>| {
             all_hits.iter_mut().filter(|hits| hits.count > 0).try_for_each(|hits| {
@@ -148,10 +155,7 @@ impl Refinement {
             })
         };
         let by_value = |expression: &str, hits: &Hits, test: &(dyn Fn(&Value<'_>) -> bool + Sync)| {
-            let numbers: Vec<u32> = hits.iter().collect();
-            let verdicts =
-                HitValues::lenient(snapshot, hits.unit, expression)?.map(&numbers, zone, |value| test(&value))?;
-            Ok(numbers.iter().zip(verdicts).filter(|(_, passes)| *passes).map(|(&number, _)| number as usize).collect())
+            HitValues::lenient(snapshot, hits.unit, expression)?.passing(&hits.numbers, zone, progress, test)
         };
         if let Test::Where(expression) | Test::Is { expression, .. } | Test::Between { expression, .. } = &self.test {
             HitValues::check_known(snapshot, expression)?;
@@ -160,11 +164,13 @@ impl Refinement {
             Test::Has { field, text } => {
                 let unknown = || Error::Request(crate::wording::unknown("field", field, store.catalog.field_names()));
                 let field = store.catalog.field(field).ok_or_else(unknown)?;
-                let events = events_satisfying(store, &field, &Condition::Exactly(text.clone()))?;
-                keep(&|hits| Ok(hits.unit.lift(snapshot, &events)))
+                let events = events_satisfying(store, &field, &Condition::Exactly(text.clone()), progress)?;
+                keep(&|hits| Ok(hits.unit.lift(snapshot, &events, progress)))
             }
             Test::Where(expression) => keep(&|hits| by_value(expression, hits, &|value| truth(value) == Some(true))),
-            Test::Matches(search) => keep(&|hits| matching(snapshot, search, hits.unit)),
+            Test::Matches(search) => {
+                keep(&|hits| Ok(find(snapshot, search, &[hits.unit], progress)?.0.hits.remove(0).numbers))
+            }
             Test::Is { expression, texts } => keep(&|hits| {
                 by_value(expression, hits, &|value| {
                     let own = (!value.is_null()).then(|| value.to_text());
@@ -177,26 +183,28 @@ impl Refinement {
             }
             Test::Path { rule, steps: names } => {
                 let steps = Steps::new(store, rule)?;
-                let path: Vec<Option<u32>> = names.iter().map(|name| steps.labels.names.find(name)).collect();
+                let path: Vec<Option<u32>> = names.iter().map(|name| steps.names().find(name)).collect();
                 let is_path = |run: &[FlowStep]| run.iter().map(|step| Some(step.label)).eq(path.iter().copied());
-                keep(&|hits| Ok(by_steps(snapshot, hits, &steps, |own| own.windows(path.len().max(1)).any(is_path))))
+                keep(&|hits| {
+                    Ok(by_steps(snapshot, hits, &steps, progress, |own| own.windows(path.len().max(1)).any(is_path)))
+                })
             }
             Test::Terminal { rule, step, is_start } => {
                 let steps = Steps::new(store, rule)?;
-                let label = steps.labels.names.find(step);
+                let label = steps.names().find(step);
                 let is_it = |own: &[FlowStep]| {
                     if *is_start { own.first() } else { own.last() }.is_some_and(|step| Some(step.label) == label)
                 };
-                keep(&|hits| Ok(by_steps(snapshot, hits, &steps, is_it)))
+                keep(&|hits| Ok(by_steps(snapshot, hits, &steps, progress, is_it)))
             }
             Test::Open { rule, ends, at } => {
                 let steps = Steps::new(store, rule)?;
-                keep(&|hits| Ok(by_steps(snapshot, hits, &steps, steps.is_open(ends, *at))))
+                keep(&|hits| Ok(by_steps(snapshot, hits, &steps, progress, steps.is_open(ends, *at))))
             }
             Test::Variant { rule, digest } => {
                 let steps = Steps::new(store, rule)?;
                 keep(&|hits| {
-                    Ok(by_steps(snapshot, hits, &steps, |own| {
+                    Ok(by_steps(snapshot, hits, &steps, progress, |own| {
                         steps.digest(own.iter().map(|step| step.label)) == *digest
                     }))
                 })
@@ -209,14 +217,17 @@ fn by_steps(
     snapshot: &Snapshot,
     hits: &Hits,
     steps: &Steps<'_>,
+    progress: &Progress,
     test: impl Fn(&[FlowStep]) -> bool + Sync,
 ) -> FixedBitSet {
     let Unit::Instance(correlation) = hits.unit else { return FixedBitSet::new() };
-    let passing = |own: &mut Vec<FlowStep>, number: u32| {
-        steps.of(snapshot.instance(correlation, number).members(), own);
-        test(own).then_some(number as usize)
-    };
-    let numbers: Vec<usize> =
-        hits.iter().collect::<Vec<_>>().into_par_iter().map_init(Vec::new, passing).flatten().collect();
-    numbers.into_iter().collect()
+    numbers_where(hits.numbers.len(), progress, |_| {
+        let (mut own, test) = (Vec::new(), &test);
+        Some(move |number| {
+            hits.numbers.contains(number) && {
+                steps.of(&snapshot.instance(correlation, number as u32).members(), &mut own);
+                test(&own)
+            }
+        })
+    })
 }

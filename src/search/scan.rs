@@ -1,41 +1,81 @@
 //! Conditions on fields, answered from the columns: once for each distinct value, then for each row.
 
+use std::cmp::Ordering;
+
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 
 use super::condition::Condition;
+use crate::bits::numbers_where;
 use crate::error::Result;
-use crate::event::{Column, Field, FieldRef, Kind, Value, is_named};
+use crate::event::{Column, Field, FieldRef, Kind, Time, Value, is_named};
 use crate::index::words::camel_case_parts;
 use crate::parallel::ParMap;
+use crate::progress::Progress;
 use crate::store::Store;
 
-/// The events for which `test`, given an event's position, is true.
-pub(crate) fn events_where(store: &Store, test: impl Fn(usize) -> bool + Sync) -> FixedBitSet {
-    const BITS: usize = usize::BITS as usize;
-    let block = |block: usize| {
-        (block * BITS..store.len().min((block + 1) * BITS))
-            .fold(0, |bits, event| bits | usize::from(test(event)) << (event % BITS))
-    };
-    let blocks: Vec<usize> = (0..store.len().div_ceil(BITS)).into_par_iter().with_min_len(1024).map(block).collect();
-    FixedBitSet::with_capacity_and_blocks(store.len(), blocks)
+/// The events whose type is wanted. Like all scans, it finds only some once `progress` is cancelled.
+pub(super) fn events_by_type(store: &Store, is_wanted: impl Fn(u32) -> bool, progress: &Progress) -> FixedBitSet {
+    let verdicts = &Vec::from_iter((0..store.catalog.types.len() as u32).map(is_wanted));
+    numbers_where(store.len(), progress, |_| {
+        let mut types = store.types.cursor();
+        Some(move |event| verdicts[types.at(event) as usize])
+    })
 }
 
-pub(super) fn events_satisfying(store: &Store, field: &FieldRef, condition: &Condition) -> Result<FixedBitSet> {
-    let is_wanted_type = |event: usize| field.applies_to(store.types[event]);
-    if let Some(built_in) = store.catalog.as_built_in(&field.field)
+/// The events in a period. `place` tells whether a time lies before it, in it or after it.
+pub(super) fn events_in_time(
+    store: &Store,
+    place: impl Fn(Time) -> Ordering + Sync,
+    progress: &Progress,
+) -> FixedBitSet {
+    numbers_where(store.len(), progress, |events| {
+        let (bounds, mut times, place) = (store.times.bounds(events), store.times.cursor(), &place);
+        let lies = |bound: &i64, side| Time::from_micros(*bound).is_some_and(|time| place(time) == side);
+        let is_outside = lies(bounds.start(), Ordering::Greater) || lies(bounds.end(), Ordering::Less);
+        (!is_outside).then_some(move |event| times.at(event).get().is_some_and(|time| place(time).is_eq()))
+    })
+}
+
+pub(super) fn events_satisfying(
+    store: &Store,
+    field: &FieldRef,
+    condition: &Condition,
+    progress: &Progress,
+) -> Result<FixedBitSet> {
+    let mut events = events_of_any_type(store, &field.field, condition, progress)?;
+    if field.event_types.is_some() {
+        events.intersect_with(&events_by_type(store, |own| field.applies_to(own), progress));
+    }
+    Ok(events)
+}
+
+fn events_of_any_type(store: &Store, field: &Field, condition: &Condition, progress: &Progress) -> Result<FixedBitSet> {
+    if let Some(built_in) = store.catalog.as_built_in(field)
         && let Some(names) = store.built_in_names(built_in)
     {
         let holds = |name: &str| condition.verdict(condition.concerns(&Value::from(name), name, 1.0));
-        let verdicts: Vec<bool> = names.iter().map(holds).collect();
-        return Ok(events_where(store, |event| {
-            store.built_in_number(built_in, event as u32).is_some_and(|number| verdicts[number as usize])
-                && (field.event_types.is_none() || is_wanted_type(event))
+        let verdicts = &Vec::from_iter(names.iter().map(holds));
+        return Ok(numbers_where(store.len(), progress, |_| {
+            let mut numbers = store.built_in_reader(built_in);
+            Some(move |event| numbers.at(event as u32).is_some_and(|number| verdicts[number as usize]))
         }));
     }
-    match &field.field {
-        Field::Time => Ok(events_where(store, |event| {
-            is_wanted_type(event) && condition.holds_for(&store.times[event].get().into(), 1.0)
+    if let Some(column) = store.typed_labels(field) {
+        let concerns = |(label, name)| condition.concerns(&column.value(label), name, 1.0);
+        let concerned = &Vec::from_iter((0..).zip(column.names.iter()).map(concerns));
+        let verdicts = [false, true].map(|concerns_any| condition.verdict(concerns_any));
+        return Ok(numbers_where(store.len(), progress, |events| {
+            let mut labels = column.labels.cursor();
+            (events.start < column.labels.len()).then_some(move |event| {
+                labels.any(event, |label| concerned[label as usize]).is_some_and(|any| verdicts[usize::from(any)])
+            })
+        }));
+    }
+    match field {
+        Field::Time => Ok(numbers_where(store.len(), progress, |_| {
+            let mut times = store.times.cursor();
+            Some(move |event| condition.holds_for(&times.at(event).get().into(), 1.0))
         })),
         Field::Type => {
             let holds = |name: &str| {
@@ -54,24 +94,15 @@ pub(super) fn events_satisfying(store: &Store, field: &FieldRef, condition: &Con
                         .any(|text| condition.concerns(&Value::from(text), text, 1.0)),
                 )
             };
-            let verdicts: Vec<bool> = store.catalog.types.iter().map(holds).collect();
-            Ok(events_where(store, |event| is_wanted_type(event) && verdicts[store.types[event] as usize]))
+            Ok(events_by_type(store, |own| holds(store.catalog.types.get(own)), progress))
         }
         Field::Attribute(attributes) => {
             let in_batch = |batch: usize| {
-                let columns = store.field_columns(batch, attributes)?;
-                let first = store.batches[batch].positions.start as usize;
-                let mut events = Vec::new();
-                for (index, column) in columns.0.iter().enumerate() {
-                    let verdicts = verdicts(column, condition);
-                    let answers =
-                        |row: usize| index == 0 || columns.cell(row).is_some_and(|(answering, _)| answering == index);
-                    let rows = column
-                        .cells()
-                        .filter(|&(row, code)| verdicts[code as usize] && answers(row) && is_wanted_type(first + row));
-                    events.extend(rows.map(|(row, _)| (first + row) as u32));
-                }
-                Ok(events)
+                progress.check()?;
+                let (columns, first) = (store.field_columns(batch, attributes)?, store.batches[batch].positions.start);
+                let verdicts = Vec::from_iter(columns.0.iter().map(|column| verdicts(column, condition)));
+                let cells = columns.cells().filter(|&(_, index, code)| verdicts[index][code as usize]);
+                Ok(Vec::from_iter(cells.map(|(row, ..)| first + row as u32)))
             };
             let found = (0..store.batches.len()).par_map(in_batch).collect::<Result<Vec<_>>>()?;
             let mut events = FixedBitSet::with_capacity(store.len());
@@ -107,6 +138,7 @@ impl SpacedValues {
         let built_in = store.catalog.as_built_in(field).map(|own| store.built_in_names(own).unwrap_or_default());
         let mut hashes = match field {
             _ if let Some(names) = built_in => names.iter().filter_map(hash).collect(),
+            _ if let Some(column) = store.typed_labels(field) => column.names.iter().filter_map(hash).collect(),
             Field::Time => Vec::new(),
             Field::Type => store.catalog.type_names().filter_map(hash).collect(),
             Field::Attribute(attributes) => {

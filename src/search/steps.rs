@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::event::{Calendar, Position, Time};
+use crate::event::{Calendar, Interner, Position, Time};
 pub(crate) use crate::expr::FlowStep;
 use crate::expr::{RUN_NAME, StepEvent, Transition, lifecycle_name, pair_steps};
 use crate::store::{Labels, Store};
@@ -56,7 +56,7 @@ pub enum Lifecycle {
 pub(crate) struct Steps<'a> {
     store: &'a Store,
     /// What the steps are named after.
-    pub labels: Labels,
+    labels: Labels,
     /// Where steps are named after their resources: the activities, by which they are still paired.
     activities: Option<Labels>,
     /// Each event's transition, and what each transition is to a step.
@@ -89,26 +89,34 @@ impl<'a> Steps<'a> {
         Ok(Self { store, labels, activities, transitions, runs, hidden: store.catalog.hidden() })
     }
 
+    /// The steps' names, by label.
+    pub fn names(&self) -> &Interner {
+        self.labels.names(self.store)
+    }
+
     /// Replaces `steps` by those of an instance, whose `members` are in event order.
     pub fn of(&self, members: &[Position], steps: &mut Vec<FlowStep>) {
         let (store, activities) = (self.store, self.activities.as_ref().unwrap_or(&self.labels));
         let read = |&position: &Position| {
             let transition =
-                |(labels, known): &(Labels, Vec<Transition>)| Some(known[labels.first(position)? as usize]);
+                |(labels, known): &(Labels, Vec<Transition>)| Some(known[labels.first(store, position)? as usize]);
             Some(StepEvent {
                 position,
-                label: activities.first(position)?,
+                label: activities.first(store, position)?,
                 transition: self.transitions.as_ref().and_then(transition).unwrap_or(Transition::Whole),
-                run: self.runs.as_ref().and_then(|runs| runs.first(position)).map(u64::from),
+                run: self.runs.as_ref().and_then(|runs| runs.first(store, position)).map(u64::from),
                 time: store.time(position),
                 end: store.end(position),
             })
         };
-        let shown = members.iter().filter(|&&event| !self.hidden.contains(&store.types[event as usize]));
+        let shown = members
+            .iter()
+            .filter(|&&event| self.hidden.is_empty() || !self.hidden.contains(&store.types.at(event as usize)));
         pair_steps(shown.filter_map(read), steps);
         if self.activities.is_some() {
             steps.retain_mut(|step| {
-                let resource = self.labels.first(step.event).or_else(|| self.labels.first(step.last_event));
+                let resource =
+                    self.labels.first(store, step.event).or_else(|| self.labels.first(store, step.last_event));
                 resource.map(|resource| step.label = resource).is_some()
             });
         }
@@ -125,14 +133,12 @@ impl<'a> Steps<'a> {
 
     /// Names that no step has are left out.
     pub fn labels_of(&self, names: &[String]) -> Vec<u32> {
-        names.iter().filter_map(|name| self.labels.names.find(name)).collect()
+        names.iter().filter_map(|name| self.names().find(name)).collect()
     }
 
     /// Tells one sequence of steps from every other, in any snapshot.
     pub fn digest(&self, labels: impl Iterator<Item = u32>) -> u64 {
-        labels.fold(0, |digest, label| {
-            xxhash_rust::xxh3::xxh3_64_with_seed(self.labels.names.get(label).as_bytes(), digest)
-        })
+        labels.fold(0, |digest, label| xxhash_rust::xxh3::xxh3_64_with_seed(self.names().get(label).as_bytes(), digest))
     }
 }
 
@@ -171,13 +177,13 @@ fn transitions(store: &Store, lifecycle: &Lifecycle) -> Result<(Labels, Vec<Tran
         Lifecycle::Auto => Transition::named(name).unwrap_or(Transition::Whole),
         _ => Transition::Skipped,
     };
-    let known: Vec<Transition> = labels.names.iter().map(transition).collect();
+    let known: Vec<Transition> = labels.names(store).iter().map(transition).collect();
     match lifecycle {
         Lifecycle::Keep(kept) if !known.contains(&Transition::Whole) => {
-            Err(Error::Request(unknown("transition", kept, labels.names.iter())))
+            Err(Error::Request(unknown("transition", kept, labels.names(store).iter())))
         }
         Lifecycle::Pair if !known.contains(&Transition::Start) && !known.contains(&Transition::Complete) => {
-            let own = first_few(&labels.names.iter().collect::<Vec<_>>(), 8);
+            let own = first_few(&labels.names(store).iter().collect::<Vec<_>>(), 8);
             Err(Error::Request(format!(
                 "none of the transitions ({own}) is a start or a completion, so nothing can be paired. Keep one of them instead"
             )))

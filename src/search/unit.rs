@@ -1,15 +1,19 @@
 //! What one hit is: an event, or an instance of one correlation.
 
+use std::ops::Deref;
+
 use fixedbitset::FixedBitSet;
-use rayon::slice::ParallelSliceMut;
 
 use super::Rank;
+use crate::correlate::Members;
 use crate::error::Result;
-use crate::event::{FieldRef, OptionalTime, Position, Time, Value};
+use crate::event::{FieldRef, OptionalTime, Position, Value};
 use crate::expr::Instance;
 use crate::index::Snapshot;
 use crate::metric::InstanceView;
-use crate::store::FieldReader;
+use crate::paged::Paged;
+use crate::progress::Progress;
+use crate::store::{FieldReader, sort_by_times};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Unit {
@@ -35,26 +39,22 @@ impl Unit {
         }
     }
 
+    /// The first times of all hits, and the last.
+    pub fn times(self, snapshot: &Snapshot) -> [&Paged<OptionalTime>; 2] {
+        let Self::Instance(correlation) = self else { return [&snapshot.store.times; 2] };
+        let [starts, ends, _] = snapshot.membership(correlation).times();
+        [starts, ends]
+    }
+
     /// The event's time, or the instance's start.
     #[inline]
     pub fn start(self, snapshot: &Snapshot, number: u32) -> OptionalTime {
-        match self {
-            Self::Event => snapshot.store.time(number),
-            Self::Instance(correlation) => snapshot.membership(correlation).start(number),
-        }
+        self.times(snapshot)[0].at(number as usize)
     }
 
     /// Hits with equal starts keep their order.
     pub fn sort_by_start(self, snapshot: &Snapshot, numbers: &mut [u32]) {
-        numbers.par_sort_by_key(|&number| self.start(snapshot, number));
-    }
-
-    /// The first and the last time of its events, if any has one.
-    #[inline]
-    pub fn span(self, snapshot: &Snapshot, number: u32) -> Option<[Time; 2]> {
-        let start = self.start(snapshot, number).get()?;
-        let Self::Instance(correlation) = self else { return Some([start; 2]) };
-        Some([start, snapshot.membership(correlation).end(number).get()?])
+        sort_by_times(numbers, self.times(snapshot)[0]);
     }
 
     /// One hit, as expressions read it.
@@ -72,10 +72,11 @@ impl Unit {
     }
 
     /// The events of one hit, in event order.
-    pub fn events<'a>(self, snapshot: &'a Snapshot, number: &'a u32) -> &'a [Position] {
+    #[inline]
+    pub fn events(self, snapshot: &Snapshot, number: u32) -> Members {
         match self {
-            Self::Event => std::slice::from_ref(number),
-            Self::Instance(correlation) => snapshot.instance(correlation, *number).members(),
+            Self::Event => Members::from_slice(&[number]),
+            Self::Instance(correlation) => snapshot.instance(correlation, number).members(),
         }
     }
 
@@ -84,29 +85,24 @@ impl Unit {
         if numbers.len() * 2 > self.number_count(snapshot) {
             return FieldReader::load_all(&snapshot.store, fields);
         }
-
-        FieldReader::load(
-            &snapshot.store,
-            fields,
-            numbers.iter().flat_map(|number| self.events(snapshot, number)).copied(),
-        )
+        FieldReader::load(&snapshot.store, fields, numbers.iter().flat_map(|&number| self.events(snapshot, number)))
     }
 
     pub fn everything(self, snapshot: &Snapshot) -> FixedBitSet {
+        if let Self::Instance(correlation) = self {
+            return snapshot.membership(correlation).everything();
+        }
         let mut all = FixedBitSet::with_capacity(self.number_count(snapshot));
         all.insert_range(..);
-        all.difference_with(match self {
-            Self::Event => &snapshot.store.withdrawn.events,
-            Self::Instance(correlation) => snapshot.membership(correlation).retired(),
-        });
+        all.difference_with(&snapshot.store.withdrawn.events);
         all
     }
 
-    /// The hits that are, or hold, one of `events`.
-    pub fn lift(self, snapshot: &Snapshot, events: &FixedBitSet) -> FixedBitSet {
+    /// The hits that are, or hold, one of `events`. Once `progress` is cancelled, they are only some of those.
+    pub fn lift(self, snapshot: &Snapshot, events: &FixedBitSet, progress: &Progress) -> FixedBitSet {
         match self {
             Self::Event => events.clone(),
-            Self::Instance(correlation) => snapshot.membership(correlation).lift(events.ones()),
+            Self::Instance(correlation) => snapshot.membership(correlation).lift(events, progress),
         }
     }
 }
@@ -118,11 +114,24 @@ pub(crate) enum HitView<'a> {
 }
 
 impl<'a> Instance<'a> for HitView<'a> {
-    fn events(&self) -> &[Position] {
+    fn events(&self) -> impl Deref<Target = [Position]> {
         match self {
-            Self::Event(event) => std::slice::from_ref(event),
+            Self::Event(event) => Members::from_slice(&[*event]),
             Self::Instance(instance) => instance.members(),
         }
+    }
+
+    #[inline]
+    fn append_events(&self, events: &mut Vec<Position>) {
+        match self {
+            Self::Event(event) => events.push(*event),
+            Self::Instance(instance) => instance.append_events(events),
+        }
+    }
+
+    #[inline]
+    fn metric_reader(&self, metric: usize) -> Option<impl FnMut(u32) -> Value<'a>> {
+        if let Self::Instance(instance) = self { instance.metric_reader(metric) } else { None }
     }
 
     #[inline]

@@ -1,12 +1,15 @@
 //! One expression over many hits.
 
-use rayon::prelude::*;
+use fixedbitset::FixedBitSet;
 
 use super::{Unit, last_value_caveats};
 use crate::error::{Result, SyntaxError};
 use crate::event::{FieldRef, Value, Zone};
 use crate::expr::{Binder, Evaluator, Expression, Level};
 use crate::index::Snapshot;
+use crate::parallel::ParMap;
+use crate::progress::Progress;
+use crate::tuning::{MOST_LOADS, PAGE_SIZE, VECTOR};
 
 pub(crate) struct HitValues<'a> {
     snapshot: &'a Snapshot,
@@ -57,10 +60,59 @@ impl<'a> HitValues<'a> {
         zone: &Zone,
         convert: impl Fn(Value<'_>) -> T + Sync,
     ) -> Result<Vec<T>> {
+        self.map_with(numbers, zone, &Progress::default(), &convert)
+    }
+
+    fn map_with<T: Send>(
+        &self,
+        numbers: &[u32],
+        zone: &Zone,
+        progress: &Progress,
+        convert: &(dyn Fn(Value<'_>) -> T + Sync),
+    ) -> Result<Vec<T>> {
         let reader = self.unit.reader(self.snapshot, numbers, self.fields.clone())?;
         let evaluator = Evaluator::new(&reader, zone);
-        let value =
-            |&number: &u32| convert(evaluator.on_instance(&self.expression, &self.unit.view(self.snapshot, number)));
-        Ok(numbers.par_iter().map(value).collect())
+        let of_vector = |numbers: &[u32]| {
+            let numbers = numbers.iter().filter(|_| !progress.is_cancelled());
+            let hits = Vec::from_iter(numbers.map(|&number| self.unit.view(self.snapshot, number)));
+            Vec::from_iter(evaluator.on_instances(&self.expression, &hits).into_iter().map(convert))
+        };
+        let values = numbers.chunks(VECTOR).par_map(of_vector).flatten().collect();
+        progress.check().map(|()| values)
+    }
+
+    /// Like [`map`](Self::map), for any number of hits. `take` gets some of them at a time, with what was made of each.
+    pub fn in_parts<T: Send>(
+        &self,
+        hits: &FixedBitSet,
+        zone: &Zone,
+        progress: &Progress,
+        convert: impl Fn(Value<'_>) -> T + Sync,
+        mut take: impl FnMut(&[u32], Vec<T>),
+    ) -> Result<()> {
+        let size = (hits.count_ones(..) / MOST_LOADS).max(16 * PAGE_SIZE.get());
+        let mut numbers = hits.ones().map(|number| number as u32);
+        while let part = Vec::from_iter(numbers.by_ref().take(size))
+            && !part.is_empty()
+        {
+            take(&part, self.map_with(&part, zone, progress, &convert)?);
+        }
+        Ok(())
+    }
+
+    /// Those of `hits` whose value passes the test.
+    pub fn passing(
+        &self,
+        hits: &FixedBitSet,
+        zone: &Zone,
+        progress: &Progress,
+        test: &(dyn Fn(&Value<'_>) -> bool + Sync),
+    ) -> Result<FixedBitSet> {
+        let mut passing = FixedBitSet::with_capacity(hits.len());
+        let note = |numbers: &[u32], verdicts: Vec<bool>| {
+            numbers.iter().zip(verdicts).for_each(|(&number, passes)| passing.set(number as usize, passes))
+        };
+        self.in_parts(hits, zone, progress, |value| test(&value), note)?;
+        Ok(passing)
     }
 }

@@ -58,7 +58,7 @@ impl InstanceTable {
             };
             let membership = snapshot.membership(correlation);
             for part in parts {
-                let touched = membership.lift(seen.unwrap_or(0)..snapshot.store.len());
+                let touched = membership.touched_since(seen.unwrap_or(0));
                 let written = self.written.entry((spec.name.clone(), part)).or_default();
                 let merged_away =
                     membership.retired().ones().filter(|&number| written.contains_key(&Some(number as u32)));
@@ -90,7 +90,7 @@ fn row_of(snapshot: &Snapshot, correlation: usize, is_metric: bool, part: usize,
         true => {
             Some(snapshot.instance(correlation, number?).metric(part).into_owned()).filter(|value| !value.is_null())?
         }
-        false => snapshot.instances.metrics[correlation]
+        false => snapshot.indexes.metrics[correlation]
             .is_raised(part, number)
             .then(|| spec.alerts[part].name.clone().into())?,
     };

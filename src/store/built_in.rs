@@ -1,5 +1,6 @@
 //! The fields that every event has: its source and line, its severity and its pattern.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -7,6 +8,7 @@ use foldhash::HashMap;
 use super::Store;
 use crate::error::Result;
 use crate::event::{Batch, BuiltIn, Column, ColumnBuilder, Entry, FieldRef, Interner, Position, Reading, Severity};
+use crate::paged::Cursor;
 use crate::patterns::{Miner, has_whole_lines};
 
 /// The values of the field `source`.
@@ -40,7 +42,7 @@ impl SourceNames {
 }
 
 impl Store {
-    /// Finds the severities and patterns of a stored batch that begins at `first`, unless they are known.
+    /// Finds the severities, patterns and labels of a stored batch that begins at `first`, unless they are known.
     pub fn mine(&mut self, first: usize, batch: &Batch) {
         if first != self.miner.len() || batch.len() == 0 {
             return;
@@ -48,6 +50,7 @@ impl Store {
         let mut miner = std::mem::take(&mut self.miner);
         self.feed(&mut miner, self.locate(first as Position).0, batch);
         self.miner = miner;
+        self.categories.add(first, batch);
     }
 
     fn feed(&self, miner: &mut Miner, number: usize, batch: &Batch) {
@@ -183,6 +186,34 @@ impl Store {
         }
     }
 
+    /// The same for many events.
+    pub fn built_in_reader(&self, field: BuiltIn) -> BuiltInReader<'_> {
+        match field {
+            BuiltIn::Source => BuiltInReader::Source { store: self, events: 0..0, number: 0 },
+            BuiltIn::SourceLine => BuiltInReader::Unnumbered,
+            BuiltIn::Severity => {
+                BuiltInReader::Severity(self.miner.severity_column().cursor(), self.miner.severity_column().len())
+            }
+            BuiltIn::Pattern => {
+                let (forms, patterns) = self.miner.pattern_column();
+                BuiltInReader::Pattern(forms.cursor(), patterns)
+            }
+        }
+    }
+
+    /// The events around this one in its batch that are of its source.
+    fn part_around(&self, event: Position) -> Range<Position> {
+        let batch = &self.batches[self.locate(event).0];
+        let mut part = batch.positions.start..batch.positions.start;
+        for (_, events) in batch.parts.iter() {
+            part = part.end..part.end + events;
+            if part.contains(&event) {
+                break;
+            }
+        }
+        part
+    }
+
     /// The value that has this [number](Self::built_in_number).
     pub(super) fn built_in_text(&self, field: BuiltIn, number: u32) -> &str {
         match field {
@@ -219,6 +250,32 @@ impl Store {
             _ => 0,
         };
         fields.iter().map(revision).sum::<usize>() as u64
+    }
+}
+
+/// Reads a built-in field's numbers, and quickly those near the one before.
+pub(crate) enum BuiltInReader<'a> {
+    Source { store: &'a Store, events: Range<Position>, number: u32 },
+    Severity(Cursor<'a, u8>, usize),
+    Pattern(Cursor<'a, u32>, &'a [Option<u32>]),
+    Unnumbered,
+}
+
+impl BuiltInReader<'_> {
+    #[inline(always)]
+    pub fn at(&mut self, event: Position) -> Option<u32> {
+        match self {
+            Self::Source { store, events, number } => {
+                if !events.contains(&event) {
+                    (*events, *number) = (store.part_around(event), store.source_number(event));
+                }
+                Some(*number)
+            }
+            Self::Severity(_, len) if event as usize >= *len => None,
+            Self::Severity(severities, _) => u32::from(severities.at(event as usize)).checked_sub(1),
+            Self::Pattern(forms, patterns) => *patterns.get(forms.at(event as usize) as usize)?,
+            Self::Unnumbered => None,
+        }
     }
 }
 

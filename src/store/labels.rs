@@ -1,30 +1,33 @@
 //! The values of one field as numbers, for counting and comparing them across batches.
 
-use std::cmp::Reverse;
-use std::sync::Arc;
-
 use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 
 use super::Store;
+use super::built_in::BuiltInReader;
 use crate::error::{Error, Result};
-use crate::event::{BuiltIn, Column, Field, FieldRef, Interner, Kind, Position};
+use crate::event::{BuiltIn, Field, FieldRef, Interner, Position};
+use crate::paged::{Cursor, LabelColumn, MultiCursor};
 use crate::parallel::ParMap;
-use crate::sorting::Arrange;
+use crate::progress::Progress;
 use crate::wording::unknown;
 
-const NONE: u32 = u32::MAX;
-/// Marks an entry of `by_event` that points into `several`.
-const SEVERAL: u32 = 1 << 31;
 /// Batches are decoded this many at a time.
 const RUN: usize = 16;
 
-/// Each event's values of one field. Values are equal if their text is.
-pub(crate) struct Labels {
-    pub names: Interner,
-    by_event: Vec<u32>,
-    /// For lists: a count, then that many labels.
-    several: Vec<u32>,
+/// Each event's values of one field. Values are equal if their text is. It is read with the store that it is of.
+pub(crate) enum Labels {
+    Types,
+    BuiltIn(BuiltIn, Interner),
+    /// One of the store's label columns.
+    Stored(usize),
+    Loaded(LabelColumn),
+}
+
+/// Reads the labels of many events, and quickly those near the one before.
+pub(crate) enum LabelReader<'a> {
+    Types(Cursor<'a, u32>),
+    BuiltIn(BuiltInReader<'a>),
+    Column(MultiCursor<'a>),
 }
 
 impl Labels {
@@ -33,126 +36,124 @@ impl Labels {
         let name = name.unwrap_or("type");
         let field = store.catalog.field(name).filter(|found| found.field != Field::Time);
         let known = || store.catalog.field_names().filter(|name| *name != "time");
-        Self::load(store, &field.ok_or_else(|| Error::Request(unknown("attribute", name, known())))?, wanted)
+        let field = field.ok_or_else(|| Error::Request(unknown("attribute", name, known())))?;
+        Self::at_hand(store, &field).map_or_else(|| Self::load(store, &field, wanted, &Progress::default()), Ok)
     }
 
-    pub fn load(store: &Store, field: &FieldRef, wanted: Option<&FixedBitSet>) -> Result<Self> {
-        let Field::Attribute(attributes) = &field.field else {
-            return Ok(Self {
-                names: store.catalog.types.clone(),
-                by_event: store.types.iter().collect(),
-                several: Vec::new(),
-            });
-        };
-        if let Some(built_in) = store.catalog.as_built_in(&field.field).filter(|_| field.event_types.is_none())
-            && let Some(names) = store.built_in_names(built_in)
-        {
-            let label = |event| store.built_in_number(built_in, event).unwrap_or(NONE);
-            let by_event = (0..store.len() as Position).into_par_iter().map(label).collect();
-            return Ok(Self { names, by_event, several: Vec::new() });
+    /// `None` if they must be [loaded](Self::load).
+    pub fn at_hand(store: &Store, field: &FieldRef) -> Option<Self> {
+        match store.catalog.as_built_in(&field.field) {
+            _ if !matches!(field.field, Field::Attribute(_)) => Some(Self::Types),
+            _ if field.event_types.is_some() => None,
+            Some(built_in) => Some(Self::BuiltIn(built_in, store.built_in_names(built_in)?)),
+            None => store.category_number(&field.field).map(Self::Stored),
         }
-        let mut labels = Self { names: Interner::default(), by_event: vec![NONE; store.len()], several: Vec::new() };
+    }
+
+    /// Those whose labels never change: the types, and each label column.
+    pub fn all_stored(store: &Store) -> impl Iterator<Item = Self> {
+        [Self::Types].into_iter().chain((0..store.categories.columns.len()).map(Self::Stored))
+    }
+
+    /// For one of those, the name of its attribute. The type has none.
+    pub fn stored_name<'a>(&self, store: &'a Store) -> Option<Option<&'a str>> {
+        match self {
+            Self::Types => Some(None),
+            Self::Stored(number) => Some(Some(&store.categories.columns[*number].0)),
+            Self::BuiltIn(..) | Self::Loaded(_) => None,
+        }
+    }
+
+    /// Reads an attribute from the database.
+    pub fn load(store: &Store, field: &FieldRef, wanted: Option<&FixedBitSet>, progress: &Progress) -> Result<Self> {
+        let Field::Attribute(attributes) = &field.field else { return Ok(Self::Types) };
         let is_wanted = |&batch: &usize| {
             let positions = &store.batches[batch].positions;
             wanted.is_none_or(|wanted| wanted.contains_any_in_range(positions.start as usize..positions.end as usize))
         };
+        let mut labels = LabelColumn::default();
         for run in (0..store.batches.len()).filter(is_wanted).collect::<Vec<_>>().chunks(RUN) {
+            progress.check()?;
             let loaded =
                 run.iter().par_map(|&batch| store.field_columns(batch, attributes)).collect::<Result<Vec<_>>>()?;
+            let known = labels.labels.len();
             for (&batch, columns) in run.iter().zip(loaded) {
                 let first = store.batches[batch].positions.start as usize;
-                for (index, column) in columns.0.iter().enumerate() {
-                    let answers = |row: usize| index == 0 || columns.cell(row).is_some_and(|(own, _)| own == index);
-                    let mut known = vec![NONE; column.code_count() as usize];
-                    for (row, code) in
-                        column.cells().filter(|&(row, _)| answers(row) && field.applies_to(store.types[first + row]))
-                    {
-                        let mut label = |code: u32| {
-                            if known[code as usize] == NONE {
-                                known[code as usize] = labels.names.intern(column.text(code));
-                            }
-                            known[code as usize]
-                        };
-                        labels.by_event[first + row] = match column.scalars(&code) {
-                            [only] => label(*only),
-                            elements => {
-                                let start = labels.several.len() as u32;
-                                labels.several.push(elements.len() as u32);
-                                labels.several.extend(elements.iter().map(|&element| label(element)));
-                                SEVERAL | start
-                            }
-                        };
-                    }
-                }
+                let applies = |row: usize| field.event_types.is_none() || field.applies_to(store.types.at(first + row));
+                let cells = columns.cells().filter(|&(row, ..)| applies(row));
+                labels.add(first, &Vec::from_iter(columns.0.iter().map(|column| &**column)), cells);
             }
+            labels.labels.seal(known..usize::MAX);
         }
-        Ok(labels)
+        Ok(Self::Loaded(labels))
+    }
+
+    /// Whether two events with the same label have the same value of `field`, which these are of. A list has several.
+    pub fn tell_values(&self, store: &Store, field: &FieldRef) -> bool {
+        match self {
+            Self::Types => field.field == Field::Type && field.event_types.is_none(),
+            Self::BuiltIn(..) => true,
+            Self::Stored(_) => store.typed_labels(&field.field).is_some_and(|own| own.labels.as_single().is_some()),
+            Self::Loaded(_) => false,
+        }
+    }
+
+    /// The values, by label.
+    pub fn names<'a>(&'a self, store: &'a Store) -> &'a Interner {
+        match self {
+            Self::Types => &store.catalog.types,
+            Self::BuiltIn(_, names) | Self::Loaded(LabelColumn { names, .. }) => names,
+            Self::Stored(number) => &store.categories.columns[*number].1.names,
+        }
+    }
+
+    /// For each event type, false if its events surely have no label.
+    pub fn types_with(&self, store: &Store) -> Vec<bool> {
+        let attribute = self.stored_name(store).flatten().and_then(|name| store.catalog.attributes.find(name));
+        let has = |own: &Vec<u32>| attribute.is_none_or(|attribute| own.contains(&attribute));
+        store.catalog.attributes_of_type.iter().map(has).collect()
     }
 
     #[inline]
-    pub fn of(&self, event: Position) -> &[u32] {
-        let entry = &self.by_event[event as usize];
-        match *entry {
-            ..SEVERAL => std::slice::from_ref(entry),
-            NONE => &[],
-            _ => {
-                let start = (*entry - SEVERAL) as usize;
-                &self.several[start + 1..][..self.several[start] as usize]
-            }
+    pub fn reader<'a>(&'a self, store: &'a Store) -> LabelReader<'a> {
+        match self {
+            Self::Types => LabelReader::Types(store.types.cursor()),
+            Self::BuiltIn(field, _) => LabelReader::BuiltIn(store.built_in_reader(*field)),
+            Self::Stored(number) => LabelReader::Column(store.categories.columns[*number].1.labels.cursor()),
+            Self::Loaded(column) => LabelReader::Column(column.labels.cursor()),
+        }
+    }
+
+    /// Adds one to a label's count for each of these events that has it.
+    pub fn count(&self, store: &Store, events: &[Position], counts: &mut [u64]) {
+        let (mut reader, mut last_holder) = (self.reader(store), vec![u32::MAX; counts.len()]);
+        for &event in events {
+            reader.visit(event, |label| {
+                counts[label as usize] +=
+                    u64::from(std::mem::replace(&mut last_holder[label as usize], event) != event);
+            });
         }
     }
 
     /// The label of a single value, or of a list's first.
-    pub fn first(&self, event: Position) -> Option<u32> {
-        self.of(event).first().copied()
+    #[inline]
+    pub fn first(&self, store: &Store, event: Position) -> Option<u32> {
+        match self {
+            Self::Types => Some(store.types.at(event as usize)),
+            Self::BuiltIn(field, _) => store.built_in_number(*field, event),
+            Self::Stored(number) => store.categories.columns[*number].1.labels.first(event as usize),
+            Self::Loaded(column) => column.labels.first(event as usize),
+        }
     }
 }
 
-impl Store {
-    /// The columns of one batch whose attributes are wanted. Asking for each by itself would search the batch's list anew.
-    pub fn wanted_columns(&self, batch: usize, is_wanted: impl Fn(u32) -> bool) -> Result<Vec<(u32, Arc<Column>)>> {
-        let wanted = self.batches[batch].attributes.iter().enumerate().filter(|(_, attribute)| is_wanted(**attribute));
-        wanted.map(|(number, &attribute)| Ok((attribute, self.stored_column(batch, number)?))).collect()
-    }
-
-    /// The attributes whose values repeat, judged by the first batch that has each: no ids, times or free text.
-    /// In a log, the severity, the source and the pattern come first, and the messages themselves are left out.
-    /// Of more than `most`, the most used are taken. Each comes with the name by which a user can refer to it.
-    pub fn categories(&self, most: usize) -> Result<Vec<(String, FieldRef)>> {
-        let uses = &self.catalog.attribute_uses;
-        let mut unjudged: FixedBitSet = (0..uses.len()).filter(|&own| !Kind::Time.is_among(uses[own].kinds)).collect();
-        let mut found = Vec::new();
-        for batch in 0..self.batches.len() {
-            for (attribute, column) in self.wanted_columns(batch, |attribute| unjudged.contains(attribute as usize))? {
-                unjudged.remove(attribute as usize);
-                found.extend(has_repeating_values(&column).then_some(attribute));
-            }
+impl LabelReader<'_> {
+    #[inline(always)]
+    pub fn visit(&mut self, event: Position, mut visit: impl FnMut(u32)) {
+        match self {
+            Self::Types(types) => visit(types.at(event as usize)),
+            Self::BuiltIn(numbers) => numbers.at(event).into_iter().for_each(visit),
+            Self::Column(labels) => labels.visit(event as usize, visit),
         }
-        found.retain(|&own| !self.is_log() || !self.is_message_field(self.catalog.attributes.get(own)));
-        found.sort_unstable();
-        if found.len() > most {
-            found.arrange_by_key(|&attribute| Reverse(uses[attribute as usize].events));
-            found.truncate(most);
-        }
-        let named = |attribute| {
-            let built_in = self.catalog.built_in(attribute).map(|field| self.catalog.name_of(field));
-            let name = built_in.unwrap_or(self.catalog.attributes.get(attribute));
-            let name = if matches!(name, "type" | "time") { format!("event.{name}") } else { name.to_owned() };
-            self.catalog.field(&name).map(|field| (name, field))
-        };
-        let built_in = [
-            (BuiltIn::Severity, self.severity_counts().iter().any(|count| *count > 0)),
-            (BuiltIn::Source, self.is_log() && self.source_names().len() > 1),
-            (BuiltIn::Pattern, self.is_log()),
-        ];
-        let built_in = built_in.into_iter().filter(|(_, is_telling)| *is_telling).map(|(field, _)| field as u32);
-        Ok(built_in.chain(found).filter_map(named).collect())
     }
-}
-
-fn has_repeating_values(column: &Column) -> bool {
-    const FEW_VALUES: usize = 30;
-    const FEWEST_REPEATS: usize = 5;
-    let values = (0..column.code_count()).filter(|&code| column.entry(code).kind() != Kind::List).count();
-    values > 0 && (values <= FEW_VALUES || values * FEWEST_REPEATS <= column.cell_count())
 }

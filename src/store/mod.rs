@@ -4,6 +4,7 @@ mod append;
 mod backup;
 mod blocks;
 mod built_in;
+mod categories;
 pub(crate) mod codec;
 mod compact;
 mod database;
@@ -42,6 +43,7 @@ pub use sources::{RecordCounts, RejectedRecord};
 
 use self::blocks::{IN_IMPORT_ORDER, SELECT_ROWS};
 use self::built_in::SourceNames;
+use self::categories::Categories;
 use self::seal::Seal;
 use self::withdrawn::Withdrawn;
 use crate::error::{Error, Result};
@@ -52,7 +54,7 @@ use crate::patterns::Miner;
 use crate::progress::lock;
 use crate::wording::{counted, grouped};
 
-/// Decoded columns are kept up to this size, which holds what a run of similar searches reads.
+/// Columns that were decoded from the database are kept up to this size, which holds what a run of similar searches reads.
 const CACHE_BYTES: usize = 128 << 20;
 
 pub(crate) struct Store {
@@ -69,8 +71,9 @@ pub(crate) struct Store {
     pub sources: Vec<SourceRow>,
     source_names: OnceLock<SourceNames>,
     pub withdrawn: Withdrawn,
-    /// It lags behind the events until the pipeline has handed it their batches.
+    /// These two lag behind the events until the pipeline has handed them their batches.
     miner: Miner,
+    categories: Categories,
     /// Whether the database holds later events than were loaded.
     pub is_partial: bool,
     /// Whether the outline that it was opened with is its own, and so the indexes that were saved with that.
@@ -85,6 +88,16 @@ struct ColumnCache {
     bytes: usize,
     /// The batch into which others were last found to be merged.
     merged: Option<Arc<blocks::Whole>>,
+}
+
+/// Sorts events or instances by their entries in `times`. Those with equal times keep their order.
+pub(crate) fn sort_by_times(numbers: &mut [u32], times: &Paged<OptionalTime>) {
+    let mut cursor = times.cursor();
+    if !numbers.iter().map(|&number| cursor.at(number as usize)).is_sorted() {
+        let mut timed = Vec::from_iter(numbers.iter().map(|&number| (cursor.at(number as usize), number)));
+        timed.par_sort_by_key(|(time, _)| *time);
+        numbers.iter_mut().zip(timed).for_each(|(slot, (_, number))| *slot = number);
+    }
 }
 
 impl Store {
@@ -106,6 +119,7 @@ impl Store {
             source_names: OnceLock::new(),
             withdrawn: Withdrawn::default(),
             miner: Miner::default(),
+            categories: Categories::default(),
             is_partial: false,
             knows_outline: false,
             cache: Mutex::default(),
@@ -120,7 +134,7 @@ impl Store {
                 store.resume(saved);
             } else if store.knows_outline {
                 // Batches have been merged since, which moves no event.
-                store.miner = saved.miner;
+                (store.miner, store.categories) = (saved.miner, saved.categories);
             }
         }
         store.load_heads(&transaction, most_events)?;
@@ -164,16 +178,22 @@ impl Store {
 
     #[inline]
     pub fn time(&self, event: Position) -> OptionalTime {
-        self.times[event as usize]
+        self.times.at(event as usize)
     }
 
     /// Events with equal times keep their order, and the untimed go last.
     pub fn sort_by_time(&self, events: &mut [Position]) {
-        events.par_sort_by_key(|&event| self.time(event));
+        sort_by_times(events, &self.times);
     }
 
+    pub fn types_of(&self, events: &[Position]) -> Vec<u32> {
+        let mut types = self.types.cursor();
+        events.iter().map(|&event| types.at(event as usize)).collect()
+    }
+
+    #[inline]
     pub fn end(&self, event: Position) -> OptionalTime {
-        self.ends.get(event as usize).unwrap_or(OptionalTime::NONE)
+        self.ends.at(event as usize)
     }
 
     pub fn has_end_times(&self) -> bool {
@@ -181,7 +201,7 @@ impl Store {
     }
 
     pub fn type_name(&self, event: Position) -> &str {
-        self.catalog.types.get(self.types[event as usize])
+        self.catalog.types.get(self.types.at(event as usize))
     }
 
     pub fn id(&self, event: Position) -> EventId {
@@ -250,7 +270,8 @@ impl Store {
         wanted.sort_unstable();
         let read_run = |run: &[(usize, usize, usize)]| {
             let batch = run[0].0;
-            let attributes_of = |event: Position| &self.catalog.attributes_of_type[self.types[event as usize] as usize];
+            let attributes_of =
+                |event: Position| &self.catalog.attributes_of_type[self.types.at(event as usize) as usize];
             let mut columns = HashMap::default();
             for &attribute in run.iter().flat_map(|&(.., index)| attributes_of(positions[index])) {
                 if let Entry::Vacant(slot) = columns.entry(attribute) {

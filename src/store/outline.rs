@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::append::{BatchRow, Parts};
 use super::blocks::IN_IMPORT_ORDER;
+use super::categories::Categories;
 use super::withdrawn::Withdrawn;
 use super::{Origin, Store};
 use crate::error::Result;
@@ -96,6 +97,7 @@ pub(crate) struct Outline {
     ends: Paged<OptionalTime>,
     withdrawn: Withdrawn,
     pub(super) miner: Miner,
+    pub(super) categories: Categories,
 }
 
 impl Outline {
@@ -108,6 +110,7 @@ impl Outline {
         self.times.list_pages(pages);
         self.ends.list_pages(pages);
         self.miner.list_pages(pages);
+        self.categories.list_pages(pages);
     }
 
     /// Whether it is of an earlier state of this database. Its last batch tells, since that one is never merged away.
@@ -130,7 +133,8 @@ impl Outline {
 impl Store {
     /// Deserializes as an [`Outline`].
     pub fn outline(&self) -> impl Serialize {
-        (self.origin, &self.catalog, &self.batches, &self.types, &self.times, &self.ends, &self.withdrawn, &self.miner)
+        let Self { origin, catalog, batches, types, times, ends, withdrawn, miner, categories, .. } = self;
+        (origin, catalog, batches, types, times, ends, withdrawn, miner, categories)
     }
 
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {
@@ -138,10 +142,12 @@ impl Store {
         self.times.list_pages(pages);
         self.ends.list_pages(pages);
         self.miner.list_pages(pages);
+        self.categories.list_pages(pages);
     }
 
-    pub(super) fn resume(&mut self, Outline { catalog, batches, types, times, ends, withdrawn, miner, .. }: Outline) {
-        (self.withdrawn, self.miner) = (withdrawn, miner);
+    pub(super) fn resume(&mut self, outline: Outline) {
+        let Outline { catalog, batches, types, times, ends, withdrawn, miner, categories, .. } = outline;
+        (self.withdrawn, self.miner, self.categories) = (withdrawn, miner, categories);
         (self.catalog, self.types, self.times, self.ends) = (catalog, types, times, ends);
         batches.into_iter().for_each(|batch| self.list(batch));
     }
@@ -150,11 +156,11 @@ impl Store {
     pub(super) fn admit(&mut self, row: &BatchRow, head: &BatchHead) {
         let first = self.len();
         let (types, attributes) = self.catalog.add(head);
-        self.types.extend(head.types.iter().map(|&local| types[local as usize]));
-        self.times.extend(head.times.iter().copied());
+        self.types.extend_from_slice(&Vec::from_iter(head.types.iter().map(|&local| types[local as usize])));
+        self.times.extend_from_slice(&head.times);
         if !head.ends.is_empty() {
             self.ends.grow(first, OptionalTime::NONE);
-            self.ends.extend(head.ends.iter().copied());
+            self.ends.extend_from_slice(&head.ends);
         }
         for used in Vec::from_iter(row.parts.iter().filter_map(|(id, _)| Some(self.source(*id)?.used_columns()))) {
             // Levels in a field called `severity` are the built-in field's, which also has those of other sources.
@@ -178,11 +184,6 @@ impl Store {
         [StoredBatch::new(row, head, first, attributes)].into_iter().chain(later).for_each(|batch| self.list(batch));
         self.measure_times(replaced.start);
         self.cache = Default::default();
-    }
-
-    /// Whether so many events fill whole batches.
-    pub fn is_boundary(&self, events: usize) -> bool {
-        events == self.len() || (events < self.len() && self.locate(events as Position).1 == 0)
     }
 
     fn list(&mut self, batch: StoredBatch) {

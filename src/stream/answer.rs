@@ -55,7 +55,10 @@ impl Query {
     pub(super) fn chosen_events(&self, snapshot: &Snapshot) -> Result<Option<FixedBitSet>> {
         let Some(search) = &self.within else { return Ok(None) };
         let mut events = FixedBitSet::with_capacity(snapshot.store.len());
-        crate::search::search(snapshot, search)?.hits.iter().for_each(|hits| events.union_with(&hits.events(snapshot)));
+        crate::search::search(snapshot, search, &Progress::default())?
+            .hits
+            .iter()
+            .for_each(|hits| events.union_with(&hits.events(snapshot)));
         Ok(Some(events))
     }
 

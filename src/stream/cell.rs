@@ -1,4 +1,4 @@
-//! Values as rows hold them: cheap to copy, and equal only if they are the same.
+//! Values as rows hold them: cheap to copy, and equal only if they are the same. All calculation is on [`Value`].
 
 use std::cmp::Ordering;
 use std::sync::Arc;

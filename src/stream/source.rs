@@ -54,7 +54,9 @@ impl Source {
     #[inline]
     pub fn takes(&self, store: &Store, event: Position) -> bool {
         match &self.choice {
-            Choice::Types(types) => types.contains(store.types[event as usize] as usize) && !store.is_withdrawn(event),
+            Choice::Types(types) => {
+                types.contains(store.types.at(event as usize) as usize) && !store.is_withdrawn(event)
+            }
             Choice::Events(hits) => hits.contains(event as usize),
         }
     }
@@ -77,7 +79,7 @@ impl Source {
             match field {
                 Field::Time => cells.for_each(|(change, cell)| *cell = Cell::Time(Time::saturating(change.start))),
                 Field::Type => cells.for_each(|(change, cell)| {
-                    cell.clone_from(&self.type_names[store.types[change.event as usize] as usize])
+                    cell.clone_from(&self.type_names[store.types.at(change.event as usize) as usize])
                 }),
                 Field::Attribute(attributes) => {
                     let columns = store.field_columns(batch, attributes)?;

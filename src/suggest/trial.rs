@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use serde::Serialize;
 
-use crate::correlate::{Correlation, Hub, correlate, hubs};
+use crate::correlate::{Arrival, Correlation, Hub, correlate, hubs};
 use crate::error::Result;
 use crate::event::{Batch, Catalog, Column, readable_span};
 use crate::model::{Linking, Model};
@@ -218,5 +218,5 @@ impl Sample {
 
 fn correlate_next(model: &Model, correlations: &mut [Correlation], batch: &Batch, withdrawn: &FixedBitSet) {
     let first = correlations.first().map_or(0, |any| any.membership.event_count());
-    correlate(model, correlations, batch, first, withdrawn);
+    correlate(model, correlations, Arrival { batch, first, words: &[], withdrawn });
 }

@@ -40,7 +40,7 @@ impl Counts {
             *source = [source[0] + 1, source[1] + u64::from(severity >= Some(Severity::Error))];
             counts.events += 1;
             counts.warnings += u64::from(severity == Some(Severity::Warning));
-            counts.types[store.types[event as usize] as usize] += 1;
+            counts.types[store.types.at(event as usize) as usize] += 1;
             if let Some(pattern) = store.pattern(event) {
                 let class = match severity {
                     Some(Severity::Error | Severity::Fatal) => ERRORS,
@@ -49,7 +49,7 @@ impl Counts {
                 };
                 counts.patterns[pattern as usize][class] += 1;
             }
-            if let Some(time) = store.times[event as usize].get() {
+            if let Some(time) = store.times.at(event as usize).get() {
                 counts.period = Some(counts.period.map_or([time; 2], |[start, end]| [start.min(time), end.max(time)]));
             }
         }

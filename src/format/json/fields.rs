@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::advice::Advice;
+use crate::event::trimmed;
 use crate::format::{MAX_NESTING, Notation, Records};
 
 /// Borrows from the input unless it has escapes.
@@ -23,9 +24,12 @@ pub(in crate::format) fn push_object(records: &mut Records, path: &mut String, j
     if !json.starts_with('{') {
         return Err("this is not a JSON object. Each event is one {…}".into());
     }
-    Flattener { records, path, in_list: false, depth: 0 }
-        .nested(&without_bare_words(json))
-        .map_err(|error| problem(&error))
+    let known = records.open_len();
+    let first_try = Flattener { records, path, in_list: false, depth: 0 }.nested(json);
+    let Err(error) = first_try else { return Ok(()) };
+    let Cow::Owned(mended) = without_bare_words(json) else { return Err(problem(&error)) };
+    records.truncate_open(known);
+    Flattener { records, path, in_list: false, depth: 0 }.nested(&mended).map_err(|error| problem(&error))
 }
 
 /// The reason to reject a record.
@@ -109,16 +113,24 @@ impl Flattener<'_> {
     }
 
     fn value<E: de::Error>(&mut self, json: &str) -> Result<(), E> {
-        let (text, notation) = match json.as_bytes()[0] {
-            b'{' | b'[' => return self.nested(json).map_err(E::custom),
-            b'n' => ("".into(), Notation::Blank),
-            b'"' if json.contains('\\') => (unescaped(json), Notation::Text),
-            b'"' => (json[1..json.len() - 1].into(), Notation::Text),
-            _ => (json.into(), Notation::Literal),
-        };
-        self.records.push(self.path, &text, notation, self.in_list);
+        match scalar(json) {
+            Some((text, notation)) => self.records.push(self.path, &text, notation, self.in_list),
+            None => self.nested(json).map_err(E::custom)?,
+        }
         Ok(())
     }
+}
+
+/// `None` for an object or an array.
+#[inline]
+fn scalar(json: &str) -> Option<(Cow<'_, str>, Notation)> {
+    Some(match json.as_bytes()[0] {
+        b'{' | b'[' => return None,
+        b'n' => ("".into(), Notation::Blank),
+        b'"' if json.bytes().fold(false, |found, byte| found | (byte == b'\\')) => (unescaped(json), Notation::Text),
+        b'"' => (json[1..json.len() - 1].into(), Notation::Text),
+        _ => (json.into(), Notation::Literal),
+    })
 }
 
 /// Half a surrogate pair, as left by a logger that cut an emoji in two, is kept as it was written.
@@ -136,10 +148,14 @@ impl<'de> Visitor<'de> for Flattener<'_> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<(), A::Error> {
         let parent = self.path.len();
         while let Some((Key(key), value)) = members.next_entry::<Key<'_>, &RawValue>()? {
+            let key = Some(trimmed(&key)).filter(|key| !key.is_empty()).unwrap_or("_");
             if parent > 0 {
                 self.path.push('.');
+            } else if let Some((text, notation)) = scalar(value.get()) {
+                self.records.push(key, &text, notation, self.in_list);
+                continue;
             }
-            self.path.push_str(if key.trim().is_empty() { "_" } else { key.trim() });
+            self.path.push_str(key);
             let outcome = self.value(value.get());
             self.path.truncate(parent);
             outcome?;

@@ -36,7 +36,11 @@ pub(super) struct JsonReader {
 
 impl JsonReader {
     pub fn new(tape: Tape, head: &str) -> Self {
-        let (shape, open, opening) = (Shape::of(head), Vec::new(), Vec::new());
+        Self::of_shape(tape, Shape::of(head))
+    }
+
+    fn of_shape(tape: Tape, shape: Shape) -> Self {
+        let (open, opening) = (Vec::new(), Vec::new());
         Self { tape, shape, open, opening, key: None, is_in_joined_line: false, path: String::new() }
     }
 
@@ -171,6 +175,12 @@ impl JsonReader {
 }
 
 impl RecordReader for JsonReader {
+    fn split_off(&mut self, records: usize) -> Option<Box<dyn RecordReader>> {
+        let tape =
+            (self.shape.is_lines && !self.is_in_joined_line).then(|| self.tape.split_off(records, |_| true))??;
+        Some(Box::new(Self::of_shape(tape, self.shape.clone())))
+    }
+
     fn read(&mut self, records: &mut Records) -> Result<bool> {
         if !if self.shape.is_lines { self.read_line()? } else { self.read_in_document(records)? } {
             return Ok(self.tape.finish(records));

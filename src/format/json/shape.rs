@@ -16,7 +16,7 @@ const ARRAY_NAMES: [&str; 12] =
     ["events", "records", "data", "results", "hits", "logs", "entries", "rows", "value", "spans", "messages", "logevents"];
 const DEEPEST_WRAPPER: usize = 3;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Shape {
     /// Whether each line is an object, so that a broken line costs only itself.
     pub is_lines: bool,

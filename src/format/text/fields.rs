@@ -35,6 +35,11 @@ impl TextFields {
         }
     }
 
+    /// For another part of the same file.
+    pub fn fork(&self, layout: &TextLayout) -> Self {
+        Self { pieces: self.pieces.fork(), ..Self::new(layout) }
+    }
+
     pub fn push(&mut self, records: &mut Records, layout: &TextLayout, text: &str, opening: Opening) {
         let (format, line) = (&layout.format, text.split('\n').next().unwrap_or_default());
         let end = (opening == Opening::Own).then(|| format.capture(line, &mut self.groups)).flatten();

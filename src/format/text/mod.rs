@@ -49,6 +49,8 @@ pub(super) struct TextReader {
     next_opening: Option<Opening>,
     /// Of an event that was given out when its source paused: its length then, and how it opened.
     provisional: Option<(usize, Opening)>,
+    /// Whether its tape ends where the next event of the file begins.
+    is_piece: bool,
 }
 
 /// Why an event has no more lines.
@@ -62,7 +64,7 @@ enum Ending {
 impl TextReader {
     pub fn new(tape: Tape, layout: TextLayout) -> Self {
         let (fields, text, scratch) = (TextFields::new(&layout), String::new(), String::new());
-        Self { tape, layout, fields, text, scratch, next_opening: None, provisional: None }
+        Self { tape, layout, fields, text, scratch, next_opening: None, provisional: None, is_piece: false }
     }
 
     /// How long a live source must be silent to end the event. Once stored, it cannot gain more lines.
@@ -124,7 +126,7 @@ impl TextReader {
         }
         self.fields.push(records, &self.layout, &self.text, opening);
         records.accept(self.tape.line());
-        if ending != Ending::NextEvent {
+        if ending != Ending::NextEvent && !self.is_piece {
             records.mark_unfinished();
         }
         self.provisional = (ending == Ending::Pause).then(|| (self.tape.recorded_bytes().len(), opening));
@@ -144,6 +146,21 @@ impl TextReader {
 }
 
 impl RecordReader for TextReader {
+    fn split_off(&mut self, records: usize) -> Option<Box<dyn RecordReader>> {
+        let Self { tape, layout, scratch, .. } = self;
+        // These take their times from earlier lines, or keep what follows the last.
+        if layout.years.is_some() || layout.format.has_blocks || layout.format.groups_are_fields || tape.is_live() {
+            return None;
+        }
+        let tape = tape.split_off(records, |line| {
+            let line = String::from_utf8_lossy(line.split(|byte| *byte == b'\r').next().unwrap_or_default());
+            !layout.format.is_multiline || layout.opening(&undecorated(&line), scratch).is_some()
+        })?;
+        self.next_opening = None;
+        let fields = self.fields.fork(&self.layout);
+        Some(Box::new(Self { fields, is_piece: true, ..Self::new(tape, self.layout.clone()) }))
+    }
+
     fn read(&mut self, records: &mut Records) -> Result<bool> {
         if let Some((length, opening)) = self.provisional.take() {
             return self.resume(records, length, opening).map(|()| true);

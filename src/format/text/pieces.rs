@@ -1,6 +1,6 @@
 //! Finds what in a log message could be an attribute: its level, `key=value` pairs, JSON members and ids.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex};
 
 use regex::Regex;
 
@@ -9,6 +9,7 @@ use crate::event::{Interner, is_level};
 use crate::format::json::push_object;
 use crate::format::{Notation, Records};
 use crate::model::LEVEL_PATTERN;
+use crate::progress::lock;
 
 pub(super) const LEVEL: &str = "level";
 
@@ -26,6 +27,8 @@ static ID: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Default)]
 pub(in crate::format) struct Pieces {
     names: Interner,
+    /// Those of all readers of the file together, which is what the limit holds for.
+    all_names: Arc<Mutex<Interner>>,
     /// The members of the JSON in the current event.
     members: Records,
     /// The names that the format has given the current event. A pair may not take one.
@@ -35,6 +38,20 @@ pub(in crate::format) struct Pieces {
 }
 
 impl Pieces {
+    /// For another part of the same file.
+    pub fn fork(&self) -> Self {
+        Self { all_names: self.all_names.clone(), ..Self::default() }
+    }
+
+    /// `None` if the name is new, not `is_needed`, and one too many.
+    fn number(&mut self, name: &str, is_needed: bool) -> Option<u32> {
+        self.names.find(name).or_else(|| {
+            let mut all = lock(&self.all_names);
+            (is_needed || all.len() < MOST_NAMES || all.find(name).is_some()).then(|| all.intern(name))?;
+            Some(self.names.intern(name))
+        })
+    }
+
     pub fn begin(&mut self) {
         self.taken.clear();
         self.seen.clear();
@@ -48,7 +65,8 @@ impl Pieces {
 
     /// Keeps what is found in the current event from taking this name.
     pub fn reserve(&mut self, name: &str) {
-        self.taken.push(self.names.intern(name));
+        let number = self.number(name, true);
+        self.taken.extend(number);
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -108,7 +126,7 @@ impl Pieces {
     }
 
     fn push_found(&mut self, records: &mut Records, name: &str, text: &str) {
-        let number = self.names.find(name).or_else(|| (self.names.len() < MOST_NAMES).then(|| self.names.intern(name)));
+        let number = self.number(name, false);
         let Some(number) = number.filter(|number| !self.taken.contains(number) && !text.is_empty()) else { return };
         if self.seen.insert(xxhash_rust::xxh3::xxh3_64_with_seed(text.as_bytes(), number.into())) {
             records.push(name, text, Notation::Excerpt, false);

@@ -48,10 +48,11 @@ pub(crate) struct Found {
 }
 
 impl Found {
-    pub fn search(archive: &Archive, search: Search) -> Result<Self> {
-        let results = archive.search(&search)?;
+    pub fn search(archive: &Archive, search: Search, progress: &Progress) -> Result<Self> {
+        let results = archive.search_with(&search, progress)?;
+        results.score(progress)?;
         let [events, direct, bridged] = Rank::ALL.map(|rank| cards(&results, rank, 0));
-        let mut levels = results.metrics();
+        let mut levels = results.metrics_with(progress)?;
         // Where steps have ends, `elapsed` is how long a case took, and a second span beside it only confuses.
         if levels.iter().any(|own| own.is_built_in && own.name == "elapsed") {
             levels.retain(|own| !own.is_built_in || own.name != "duration");

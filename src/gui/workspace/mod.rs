@@ -194,12 +194,19 @@ impl Workspace {
             self.history.end_typing();
         }
         match self.typed_at + TYPING_PAUSE - ui.input(|input| input.time) {
-            wait if wait > 0.0 => ui.ctx().request_repaint_after(Duration::from_secs_f64(wait)),
+            wait if wait > 0.0 => {
+                ui.ctx().request_repaint_after(Duration::from_secs_f64(wait));
+                if self.submitted != self.history.here.search {
+                    return self.found.cancel();
+                }
+            }
             _ => self.submitted.clone_from(&self.history.here.search),
         }
         self.found.ask(jobs, &(self.submitted.clone(), zone.clone(), self.generation), || {
             let (archive, span) = (self.archive.clone(), self.info.start.zip(self.info.end));
-            move |(form, zone, _): (SearchForm, Zone, u64), _: &_| Found::search(&archive, form.to_search(&zone, span)?)
+            move |(form, zone, _): (SearchForm, Zone, u64), progress: &_| {
+                Found::search(&archive, form.to_search(&zone, span)?, progress)
+            }
         });
     }
 

@@ -85,7 +85,7 @@ impl<'a> ColumnBinder<'a> {
         }
         // Finding the types takes a pass over the hits, which most tables can spare.
         let types =
-            LazyCell::new(|| hits.events(snapshot).ones().map(|event| store.types[event]).collect::<HashSet<_>>());
+            LazyCell::new(|| hits.events(snapshot).ones().map(|event| store.types.at(event)).collect::<HashSet<_>>());
         for field in self.summed.iter().filter(|_| !splits_types) {
             let caveat = repeated_row_caveat(store, field, |event_type| types.contains(&event_type));
             caveats.extend(caveat.filter(|caveat| !caveats.contains(caveat)));

@@ -1,6 +1,6 @@
 //! The operators. Each takes the changes of one step, and gives those that follow from them.
 
-mod accumulator;
+mod aggregates;
 mod chain;
 mod groups;
 mod join;
@@ -8,7 +8,6 @@ mod pairs;
 mod revised;
 mod rules;
 mod shards;
-mod total;
 mod until;
 mod windows;
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::accumulator::Aggregates;
+use super::aggregates::Aggregates;
 use crate::error::Result;
 use crate::stream::cell::Cell;
 use crate::stream::plan::{Grouping, Rule};

@@ -1,6 +1,6 @@
 //! `aggregate` over tumbling and hopping windows.
 
-use super::accumulator::Aggregates;
+use super::aggregates::Aggregates;
 use super::groups::Groups;
 use super::shards::{Inbox, Keyed};
 use crate::error::Result;

@@ -113,7 +113,9 @@ impl<'a> Trial<'a> {
         let mut shown = Vec::from_iter(0..places.len().min(SHOWN_EVENTS) as u32);
         if let Some(cases) = case {
             let mut members = vec![Vec::new(); cases.number_count().min(CASES_COMPARED)];
-            cases.visit(|event, own| members.get_mut(own as usize).into_iter().for_each(|events| events.push(event)));
+            cases.visit(0..cases.event_count(), |event, own| {
+                members.get_mut(own as usize).into_iter().for_each(|events| events.push(event))
+            });
             let kinds = |events: &Vec<u32>| {
                 (
                     foldhash::HashSet::from_iter(events.iter().map(|&own| sample.event_type(own))).len(),

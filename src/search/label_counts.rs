@@ -1,0 +1,81 @@
+//! Counts how many hits have each value of some fields.
+
+use super::{Collector, Unit, add_counts};
+use crate::expr::Instance;
+use crate::index::Snapshot;
+use crate::store::Labels;
+use crate::tuning::VECTOR;
+
+/// Its fruit has, for each field and label, how many hits have that on some event.
+pub(crate) struct LabelCounts<'a> {
+    snapshot: &'a Snapshot,
+    unit: Unit,
+    fields: &'a [&'a Labels],
+}
+
+/// The events of some instances, each with its instance and its type.
+struct Gathered {
+    events: Vec<u32>,
+    holders: Vec<u32>,
+    types: Vec<u32>,
+}
+
+impl<'a> LabelCounts<'a> {
+    pub fn new(snapshot: &'a Snapshot, unit: Unit, fields: &'a [&'a Labels]) -> Self {
+        Self { snapshot, unit, fields }
+    }
+
+    fn gather(&self, instances: &[u32]) -> Gathered {
+        let (mut events, mut holders) = (Vec::new(), Vec::new());
+        for &number in instances {
+            self.unit.view(self.snapshot, number).append_events(&mut events);
+            holders.resize(events.len(), number);
+        }
+        Gathered { types: self.snapshot.store.types_of(&events), events, holders }
+    }
+
+    fn count_gathered(&self, Gathered { events, holders, types }: &Gathered, labels: &Labels, counts: &mut [u64]) {
+        let (may_have, mut reader) = (labels.types_with(&self.snapshot.store), labels.reader(&self.snapshot.store));
+        let mut last_holder = vec![u32::MAX; if events.is_empty() { 0 } else { counts.len() }];
+        for index in (0..events.len()).filter(|&index| may_have[types[index] as usize]) {
+            reader.visit(events[index], |label| {
+                let last = std::mem::replace(&mut last_holder[label as usize], holders[index]);
+                counts[label as usize] += u64::from(last != holders[index]);
+            });
+        }
+    }
+}
+
+impl Collector for LabelCounts<'_> {
+    type Fruit = Vec<Vec<u64>>;
+
+    fn collect(&self, hits: &[u32]) -> Self::Fruit {
+        let store = &self.snapshot.store;
+        let mut all = Vec::from_iter(self.fields.iter().map(|labels| vec![0; labels.names(store).len()]));
+        let Unit::Instance(correlation) = self.unit else {
+            self.fields.iter().zip(&mut all).for_each(|(labels, counts)| labels.count(store, hits, counts));
+            return all;
+        };
+        let (kept, membership) =
+            (&self.snapshot.indexes.correlations[correlation].labels, self.snapshot.membership(correlation));
+        let (changed, unchanged) = membership.split_off_overlaid(hits);
+        let changed = self.gather(&changed);
+        let mut unkept = Vec::new();
+        for (labels, counts) in self.fields.iter().zip(&mut all) {
+            self.count_gathered(&changed, labels, counts);
+            match kept.of(store, labels) {
+                Some(kept) => kept.count(&unchanged, counts),
+                None => unkept.push((labels, counts)),
+            }
+        }
+        for run in if unkept.is_empty() { &[] } else { &*unchanged }.chunks(VECTOR) {
+            let gathered = self.gather(run);
+            unkept.iter_mut().for_each(|(labels, counts)| self.count_gathered(&gathered, labels, counts));
+        }
+        all
+    }
+
+    fn merge(&self, all: &mut Self::Fruit, later: Self::Fruit) {
+        all.iter_mut().zip(later).for_each(|(all, later)| add_counts(all, &later));
+    }
+}
