@@ -1,4 +1,4 @@
-"""The peers' side of the benchmarks `peers` and `temporal`. Prints their times and answers as JSON."""
+"""The peers' side of the benchmarks `peers`, `scale` and `temporal`. Prints their times and answers as JSON."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import chdb.session
 import duckdb
 
 QUERY_RUNS = 21
@@ -56,6 +57,8 @@ TABLE = "SELECT carrier, count(*), avg(costs), avg(seconds) FROM {} GROUP BY car
 INSTANCES_OF_EVENTS = """(
     SELECT max(Carrier) AS carrier, max(Costs) AS costs, epoch(max(time) - min(time)) AS seconds
     FROM linked GROUP BY instance)"""
+FILTER = "SELECT count(*) FROM events WHERE Location = 'Vienna' AND Amount > 300"
+GROUP = "SELECT Product, count(*), avg(Amount) FROM events WHERE type = 'Demand' GROUP BY Product ORDER BY Product"
 TUMBLING = """
     SELECT time_bucket(INTERVAL 60 SECOND, time), Store, count(*) AS first, avg(Amount) AS second
     FROM events GROUP BY ALL"""
@@ -91,6 +94,46 @@ def load(duck: duckdb.DuckDBPyConnection, file: Path) -> int:
         f"CREATE TABLE events AS FROM read_json(?, format = 'newline_delimited', columns = {columns})", [str(file)]
     )
     return count(duck, "events")
+
+
+def ask_clickhouse(session: chdb.session.Session, query: str) -> list[list[Any]]:
+    answer = session.query(f"{query} SETTINGS output_format_json_quote_64bit_integers = 0", "JSONCompactEachRow")
+    return [json.loads(line) for line in answer.bytes().splitlines()]
+
+
+def load_clickhouse(session: chdb.session.Session, file: Path) -> int:
+    kinds = {"Nullable(Int64)": NUMBERS, "LowCardinality(String)": TEXTS, "Nullable(DateTime)": ["time", *TIMES]}
+    columns = ", ".join([*(f"{name} {kind}" for kind, names in kinds.items() for name in names), "Temps Array(Int32)"])
+    session.query(f"CREATE TABLE events ({columns}) ENGINE = MergeTree ORDER BY ()")
+    session.query(
+        f"INSERT INTO events SELECT * FROM file('{file.resolve()}', JSONEachRow, '{columns}')"
+        " SETTINGS date_time_input_format = 'best_effort'"
+    )
+    return int(ask_clickhouse(session, "SELECT count() FROM events")[0][0])
+
+
+def on_loads(folder: Path) -> list[tuple[str, Timed]]:
+    with duckdb.connect(folder / "peer.duckdb") as duck:
+        duck.execute("SET enable_progress_bar = false")
+        loads = [("DuckDB", timed(partial(load, duck, folder / "events.jsonl")))]
+    with chdb.session.Session(str(folder / "peer.clickhouse")) as session:
+        return [*loads, ("ClickHouse", timed(partial(load_clickhouse, session, folder / "events.jsonl")))]
+
+
+def on_columns(folder: Path) -> dict[str, dict[str, Timed]]:
+    """Loading, filtering and grouping single events, which is what these two are made for."""
+
+    def work(loading: Timed, ask: Callable[[str], object]) -> dict[str, Timed]:
+        queries = {"filter": FILTER, "group": GROUP}
+        return {"load": loading} | {name: timed(partial(ask, query), QUERY_RUNS) for name, query in queries.items()}
+
+    file = folder / "events.jsonl"
+    with duckdb.connect(folder / "columns.duckdb") as duck:
+        duck.execute("SET enable_progress_bar = false")
+        of_duckdb = work(timed(partial(load, duck, file)), lambda query: duck.sql(query).fetchall())
+    with chdb.session.Session(str(folder / "columns.clickhouse")) as session:
+        of_clickhouse = work(timed(partial(load_clickhouse, session, file)), partial(ask_clickhouse, session))
+    return {"DuckDB": of_duckdb, "ClickHouse": of_clickhouse}
 
 
 def link_and_index(duck: duckdb.DuckDBPyConnection, fts: sqlite3.Connection) -> int:
@@ -142,7 +185,6 @@ def on_events(folder: Path, queries: list[str]) -> dict[str, object]:
         " FROM texts GROUP BY instance"
     )
     return {
-        "load": loading,
         "import": importing,
         "fts5": [timed(partial(match, fts, query), QUERY_RUNS) for query in queries],
         "scan": [timed(partial(scan, duck, query), QUERY_RUNS) for query in queries],
@@ -191,6 +233,8 @@ if __name__ == "__main__":
     works: dict[str, Callable[[Path], object]] = {
         "xes": on_xes,
         "orders": on_orders,
+        "load": on_loads,
+        "columns": on_columns,
         "events": partial(on_events, queries=queries),
     }
     json.dump(works[work](Path(path)), out)

@@ -1,13 +1,14 @@
-//! EventCloud beside DuckDB, SQLite's FTS5, PM4Py and rustxes, on the same files: `cargo bench --bench peers`.
+//! EventCloud beside DuckDB, ClickHouse, SQLite's FTS5, PM4Py and rustxes, on the same files: `cargo bench --bench peers`.
 //!
 //! The peers are installed from PyPI under `target/`, and `peers.py` runs them.
 
 mod support;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use eventcloud::{Archive, Progress, Rank, Search, TableRequest};
+use eventcloud::{Archive, Progress, Rank, Search, TableRequest, Value};
 use serde::Deserialize;
 
 use self::support::peers::{Timed, ask, install_peers, print_row};
@@ -21,12 +22,19 @@ type Row = (String, f64, f64, f64);
 
 #[derive(Deserialize)]
 struct OnEvents {
-    load: Timed<u64>,
     import: Timed<u64>,
     fts5: Vec<Timed<usize>>,
     scan: Vec<Timed<usize>>,
     table: Timed<Vec<Row>>,
     table_of_instances: Timed<Vec<Row>>,
+}
+
+#[derive(Deserialize)]
+struct OnColumns {
+    load: Timed<u64>,
+    filter: Timed<[[usize; 1]; 1]>,
+    /// A product, its demands, and their mean amount.
+    group: Timed<Vec<(String, f64, f64)>>,
 }
 
 /// Each answers with its events and cases.
@@ -44,10 +52,14 @@ fn main() -> Result<()> {
     let peers: OnEvents = ask(&python, "events", folder, &QUERIES)?;
 
     let (millis, info) = import(folder, &["events.jsonl", "--model", "model.toml"])?;
-    ensure!(info["events"] == peers.load.answer && info["correlations"][BRIDGE]["instances"] == peers.import.answer);
+    ensure!(info["correlations"][BRIDGE]["instances"] == peers.import.answer);
     print_row("import / DuckDB and FTS5", millis, peers.import.millis);
-    print_row("import / DuckDB's bare load", millis, peers.load.millis);
     let archive = Archive::open(folder.join(ARCHIVE), &Progress::default())?;
+    for (name, peer) in ask::<BTreeMap<String, OnColumns>>(&python, "columns", folder, &[])? {
+        ensure!(info["events"] == peer.load.answer, "{name} has {} events", peer.load.answer);
+        print_row(&format!("import / {name}'s bare load"), millis, peer.load.millis);
+        compare_columns(&archive, &name, &peer)?;
+    }
     compare_searches(&archive, &peers)?;
     compare_tables(&archive, &peers)?;
     compare_xes(&python, folder)
@@ -60,6 +72,31 @@ fn import(folder: &Path, arguments: &[&str]) -> Result<(f64, serde_json::Value)>
         Ok(run(folder, &[&["import", ARCHIVE], arguments].concat())?.millis)
     };
     Ok((quantile((0..IMPORTS).map(once).collect::<Result<_>>()?, 0.5), run(folder, &["info", ARCHIVE])?.answer))
+}
+
+fn compare_columns(archive: &Archive, name: &str, peer: &OnColumns) -> Result<()> {
+    let events = |query: &str| {
+        let mut search = Search::new(query);
+        search.ranks = vec![Rank::Event];
+        archive.search(&search)
+    };
+    let (total, _, millis) = repeated(|| Ok(events("Location=Vienna Amount>300")?.totals().rank1))?;
+    ensure!([[total]] == peer.filter.answer, "{name} finds {:?} events, not {total}", peer.filter.answer);
+    print_row(&format!("filter events / {name}"), millis, peer.filter.millis);
+
+    let mut request = TableRequest::default();
+    (request.by, request.measures) = (vec!["Product".into()], vec!["count()".into(), "avg(Amount)".into()]);
+    let (rows, _, millis) = repeated(|| events("type=Demand")?.table(&request)?.rows(0..usize::MAX))?;
+    let agrees = |(row, (product, count, mean)): (&Vec<Value<'_>>, &(String, f64, f64))| {
+        row[0].to_string() == *product && row[1..].iter().zip([count, mean]).all(is_near)
+    };
+    ensure!(rows.len() == peer.group.answer.len() && rows.iter().zip(&peer.group.answer).all(agrees), "{name} differs");
+    print_row(&format!("group events / {name}"), millis, peer.group.millis);
+    Ok(())
+}
+
+fn is_near((cell, figure): (&Value<'_>, &f64)) -> bool {
+    cell.as_number().is_some_and(|own| (own / figure - 1.0).abs() < 1e-9)
 }
 
 fn compare_searches(archive: &Archive, peers: &OnEvents) -> Result<()> {
@@ -89,9 +126,6 @@ fn compare_tables(archive: &Archive, peers: &OnEvents) -> Result<()> {
     let (rows, _, millis) = repeated(|| archive.search(&search)?.table(&request)?.rows(0..usize::MAX))?;
     for (name, peer) in [("events", &peers.table), ("ready-made instances", &peers.table_of_instances)] {
         let agrees = |(carrier, orders, costs, seconds): &Row| {
-            let is_near = |(cell, figure): (&eventcloud::Value<'_>, &f64)| {
-                cell.as_number().is_some_and(|own| (own / figure - 1.0).abs() < 1e-9)
-            };
             rows.iter()
                 .any(|row| row[0].to_string() == *carrier && row[1..].iter().zip([orders, costs, seconds]).all(is_near))
         };

@@ -83,6 +83,19 @@ pub struct Run {
     pub millis: f64,
     /// The highest resident size seen, on Linux.
     pub megabytes: u64,
+    /// The same for anonymous memory, which leaves out the mapped files.
+    pub heap_megabytes: u64,
+}
+
+/// The highest resident and anonymous megabytes of a process, until it ends or `goes_on` says no.
+pub fn watch_memory(process: &str, goes_on: impl Fn() -> bool) -> [u64; 2] {
+    let mut peaks = [0; 2];
+    while let Some((resident, heap)) = peak_megabytes(process).zip(megabytes(process, "RssAnon:")).filter(|_| goes_on())
+    {
+        peaks = [peaks[0].max(resident), peaks[1].max(heap)];
+        std::thread::sleep(Duration::from_millis(4));
+    }
+    peaks
 }
 
 pub fn run(folder: &Path, arguments: &[&str]) -> anyhow::Result<Run> {
@@ -90,13 +103,11 @@ pub fn run(folder: &Path, arguments: &[&str]) -> anyhow::Result<Run> {
     command.current_dir(folder).args(arguments).arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped());
     let (start, child) = (Instant::now(), command.spawn()?);
     let process = child.id().to_string();
-    let watcher = std::thread::spawn(move || {
-        let sample = || peak_megabytes(&process).inspect(|_| std::thread::sleep(Duration::from_millis(20)));
-        std::iter::from_fn(sample).max().unwrap_or(0)
-    });
+    let watcher = std::thread::spawn(move || watch_memory(&process, || true));
     let (output, millis) = (child.wait_with_output()?, start.elapsed().as_secs_f64() * 1000.0);
     anyhow::ensure!(output.status.success(), "{arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(Run { answer: serde_json::from_slice(&output.stdout)?, millis, megabytes: watcher.join().unwrap_or(0) })
+    let [megabytes, heap_megabytes] = watcher.join().unwrap_or_default();
+    Ok(Run { answer: serde_json::from_slice(&output.stdout)?, millis, megabytes, heap_megabytes })
 }
 
 /// The figure below which this share of them lies.

@@ -21,7 +21,7 @@ use crate::logs::{
 use crate::model::{BUILT_IN_METRICS, ModelEdit, ModelFile};
 use crate::progress::Progress;
 use crate::report::{InstanceId, Scale, Subject, Table};
-use crate::search::{Unit, matching_events};
+use crate::search::{Hits, Unit, matching_events};
 use crate::wording::{capitalised, grouped};
 
 /// A report quotes no more lines.
@@ -63,8 +63,18 @@ impl Results {
 
     /// When the same events happened, in at most about `periods` round periods.
     pub fn stacked_activity(&self, correlation: Option<&str>, by: StackBy, periods: usize) -> Result<StackedActivity> {
-        let events = self.hits_in(correlation)?.events(&self.snapshot);
-        Ok(StackedActivity::of(&self.snapshot.store, &events, by, &self.search, periods.clamp(1, 10_000)))
+        self.stacked_activity_with(correlation, by, periods, &Progress::default())
+    }
+
+    pub(crate) fn stacked_activity_with(
+        &self,
+        correlation: Option<&str>,
+        by: StackBy,
+        periods: usize,
+        progress: &Progress,
+    ) -> Result<StackedActivity> {
+        let events = Hits::new(Unit::Event, self.hits_in(correlation)?.events(&self.snapshot));
+        StackedActivity::of(&self.snapshot, &events, by, &self.search, periods.clamp(1, 10_000), progress)
     }
 
     /// Up to `limit` hits in a correlation, those that took longest first.

@@ -244,14 +244,10 @@ impl Results {
         self.activity_with(correlation, periods, &Progress::default())
     }
 
-    pub(crate) fn activity_with(
-        &self,
-        correlation: Option<&str>,
-        periods: usize,
-        progress: &Progress,
-    ) -> Result<Activity> {
-        let Search { from, to, zone, .. } = &self.search;
-        Activity::of(&self.snapshot, self.hits_in(correlation)?, [*from, *to], zone, periods.clamp(1, 10_000), progress)
+    /// Like [`activity`](Self::activity), and it can be cancelled.
+    #[doc(hidden)]
+    pub fn activity_with(&self, correlation: Option<&str>, periods: usize, progress: &Progress) -> Result<Activity> {
+        Activity::of(&self.snapshot, self.hits_in(correlation)?, &self.search, periods.clamp(1, 10_000), progress)
     }
 
     /// The types and the commonest values among all hits in one correlation, or among the rank 1 hits.

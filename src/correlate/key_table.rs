@@ -7,6 +7,7 @@ use std::ops::Range;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
+use crate::event::widened;
 use crate::paged::{Paged, PagedTexts, Pages};
 use crate::tuning::PAGE_SIZE;
 
@@ -34,11 +35,6 @@ struct Recent {
 
 fn hash_of(text: &[u8]) -> u32 {
     xxhash_rust::xxh3::xxh3_64(text) as u32
-}
-
-/// The table takes its tags from the highest bits of 64.
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Recent {

@@ -1,12 +1,10 @@
 //! One attribute of one batch, dictionary-encoded, so that work is done once per distinct value.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
+use super::pool::TextTable;
 use super::{Date, TextPool, Time, Value};
 
 /// What a dictionary entry is.
@@ -236,25 +234,18 @@ impl Column {
 #[derive(Default)]
 pub(crate) struct ColumnBuilder {
     column: Column,
-    /// Each code with the tag under which its text was first seen.
-    known: HashTable<(u32, u8)>,
-    hasher: RandomState,
+    known: TextTable,
     last_row: Option<usize>,
 }
 
 impl ColumnBuilder {
     /// The code for `text`. Texts with different tags are kept apart, and `meaning` runs once for each.
     pub fn intern(&mut self, text: &str, tag: u8, meaning: impl FnOnce() -> Entry) -> u32 {
-        let Self { column, known, hasher, .. } = self;
-        let hash = hasher.hash_one(text);
-        if let Some(&(code, _)) = known.find(hash, |&(code, known_tag)| known_tag == tag && column.texts.is(code, text))
-        {
-            return code;
-        }
-        let code = column.texts.push(text);
-        column.entries.push(meaning());
-        known.insert_unique(hash, (code, tag), |&(code, _)| hasher.hash_one(column.text(code)));
-        code
+        let hash = self.known.hash(text, tag);
+        self.known.find(hash, &self.column.texts, text).unwrap_or_else(|| {
+            let code = self.add(text, meaning());
+            self.known.insert(hash, code)
+        })
     }
 
     fn add(&mut self, text: &str, entry: Entry) -> u32 {

@@ -29,7 +29,7 @@ pub(crate) use column::{Column, ColumnBuilder, Entry, Kind};
 pub(crate) use level::{LetterCase, is_level};
 pub use period::Period;
 pub(crate) use period::{parse_duration, parse_span, unit_seconds};
-pub(crate) use pool::{Interner, TextPool, trimmed};
+pub(crate) use pool::{Interner, TextPool, trimmed, widened};
 pub(crate) use reading::{DurationField, Given, ImpliedSet, NumberStyle, Reading, Standard, TimeNotation, ValueStyle};
 pub use severity::Severity;
 pub(crate) use time::{MICROS_PER_DAY, MICROS_PER_SECOND, OptionalTime, clock_from_micros, micros_from_clock};

@@ -86,15 +86,46 @@ impl TextPool {
     }
 }
 
+/// Finds texts in a pool. It keeps their hashes, so that growing reads no text.
+#[derive(Clone, Debug, Default)]
+pub(super) struct TextTable {
+    /// Hashes and numbers.
+    entries: HashTable<(u32, u32)>,
+    hasher: RandomState,
+}
+
+/// The table takes its own tags from the highest bits of 64.
+#[inline]
+pub(crate) fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl TextTable {
+    /// One text has another hash for each tag, and so is found only under its own.
+    #[inline]
+    pub fn hash(&self, text: &str, tag: u8) -> u32 {
+        self.hasher.hash_one(text) as u32 ^ u32::from(tag)
+    }
+
+    #[inline]
+    pub fn find(&self, hash: u32, pool: &TextPool, text: &str) -> Option<u32> {
+        self.entries.find(widened(hash), |&(known, number)| known == hash && pool.is(number, text)).map(|own| own.1)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, hash: u32, number: u32) -> u32 {
+        self.entries.insert_unique(widened(hash), (hash, number), |&(hash, _)| widened(hash));
+        number
+    }
+}
+
 /// A [`TextPool`] in which each text stands once.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Interner {
     pool: TextPool,
     /// Filled on the first `intern`, so that readers of a stored interner never pay for it.
     #[serde(skip)]
-    table: HashTable<u32>,
-    #[serde(skip)]
-    hasher: RandomState,
+    table: TextTable,
 }
 
 impl<'a> FromIterator<&'a str> for Interner {
@@ -120,25 +151,16 @@ impl Interner {
     /// Forgets the texts but keeps the memory.
     pub fn clear(&mut self) {
         self.pool.truncate(0);
-        self.table.clear();
+        self.table.entries.clear();
     }
 
     pub fn intern(&mut self, text: &str) -> u32 {
-        let Self { pool, table, hasher } = self;
-        if table.len() < pool.len() {
-            let rehash = |number: &u32| hasher.hash_one(pool.get(*number));
-            table.reserve(pool.len(), rehash);
-            for number in 0..pool.len() as u32 {
-                table.insert_unique(rehash(&number), number, rehash);
-            }
+        let Self { pool, table } = self;
+        for number in table.entries.len() as u32..pool.len() as u32 {
+            table.insert(table.hash(pool.get(number), 0), number);
         }
-        let hash = hasher.hash_one(text);
-        if let Some(&number) = table.find(hash, |&number| pool.is(number, text)) {
-            return number;
-        }
-        let number = pool.push(text);
-        table.insert_unique(hash, number, |&number| hasher.hash_one(pool.get(number)));
-        number
+        let hash = table.hash(text, 0);
+        table.find(hash, pool, text).unwrap_or_else(|| table.insert(hash, pool.push(text)))
     }
 
     pub fn is_sound(&self) -> bool {
@@ -146,10 +168,10 @@ impl Interner {
     }
 
     pub fn find(&self, text: &str) -> Option<u32> {
-        if self.table.len() < self.pool.len() {
+        if self.table.entries.len() < self.pool.len() {
             return self.iter().position(|known| known == text).map(|index| index as u32);
         }
-        self.table.find(self.hasher.hash_one(text), |&number| self.get(number) == text).copied()
+        self.table.find(self.table.hash(text, 0), &self.pool, text)
     }
 
     #[inline]

@@ -3,12 +3,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use crate::bits::every_nth;
-use crate::chart::{SAMPLED_TIMES, TimeScale, bulk, reach};
+use crate::chart::{SAMPLED_TIMES, TimeScale, reach};
 use crate::error::Result;
 use crate::event::{Time, Zone};
 use crate::index::Snapshot;
 use crate::progress::Progress;
-use crate::search::{Collector, Hits, Unit, add_counts};
+use crate::search::{Collector, Hits, Search, Unit, add_counts};
 
 /// A histogram over time. A hit counts in each period in which it has an event, as it does for a time filter.
 #[derive(Clone, Debug, Default)]
@@ -23,37 +23,59 @@ pub struct Activity {
 }
 
 impl Activity {
-    /// Of the round periods that hold the times within `range`. `None` if there are none.
-    pub(crate) fn bounds(
-        times: impl Iterator<Item = Time> + Clone,
-        range: [Option<Time>; 2],
-        zone: &Zone,
+    /// Of the round periods that hold the hits' times within the search's range. `None` if there are none.
+    pub(crate) fn bounds_of(
+        snapshot: &Snapshot,
+        hits: &Hits,
+        search: &Search,
         most: usize,
-    ) -> Option<Vec<Time>> {
-        bulk(times.filter(move |time| is_in(range, *time))).map(|extent| periods(extent, range, zone, most))
+        progress: &Progress,
+    ) -> Result<Option<Vec<Time>>> {
+        let (times, range, mut sample) = (HitTimes { snapshot, unit: hits.unit }, [search.from, search.to], Vec::new());
+        let sampled = Vec::from_iter(every_nth(&hits.numbers, hits.count * 2 / SAMPLED_TIMES + 1));
+        times.visit_outermost(&sampled, range, |time| sample.push(time));
+        let reach = reach(sample.into_iter()).unwrap_or(i64::MIN..=i64::MAX);
+        let mut extent = Extent { times, range, reach, known: None };
+        extent.known = extent.collect(&sampled);
+        let extent = widest(extent.known, hits.collect(&extent, progress)?);
+        Ok(extent.map(|extent| periods(extent, range, &search.zone, most)))
     }
 
-    /// It covers `range` as far as that is given, in at most about `most` periods.
+    /// It covers the search's range as far as that is given, in at most about `most` periods.
     pub(crate) fn of(
         snapshot: &Snapshot,
         hits: &Hits,
-        range: [Option<Time>; 2],
-        zone: &Zone,
+        search: &Search,
         most: usize,
         progress: &Progress,
     ) -> Result<Self> {
-        let (times, mut sample) = (HitTimes { snapshot, unit: hits.unit }, Vec::new());
-        let sampled = Vec::from_iter(every_nth(&hits.numbers, hits.count * 2 / SAMPLED_TIMES + 1));
-        times.visit_outermost(&sampled, range, |time| sample.push(time));
-        let reach = reach(sample.iter().copied()).unwrap_or(i64::MIN..=i64::MAX);
-        let mut extent = Extent { times, range, reach, known: None };
-        extent.known = extent.collect(&sampled);
-        let Some(extent) = widest(extent.known, hits.collect(&extent, progress)?) else {
+        let Some(bounds) = Self::bounds_of(snapshot, hits, search, most, progress)? else {
             return Ok(Self { outside: hits.count as u64, ..Self::default() });
         };
-        let bounds = periods(extent, range, zone, most);
+        let times = HitTimes { snapshot, unit: hits.unit };
         let mut counts = hits.collect(&PeriodCounts { times, bounds: &bounds }, progress)?;
         Ok(Self { outside: counts.pop().unwrap_or_default(), bounds, counts })
+    }
+}
+
+/// Finds the period of a time, and quickly if it is that of the time before.
+pub(crate) struct PeriodFinder<'a> {
+    bounds: &'a [Time],
+    latest: usize,
+}
+
+impl<'a> PeriodFinder<'a> {
+    pub fn new(bounds: &'a [Time]) -> Self {
+        Self { bounds, latest: 0 }
+    }
+
+    #[inline]
+    pub fn of(&mut self, time: Time) -> Option<usize> {
+        if !(self.bounds[self.latest]..self.bounds[self.latest + 1]).contains(&time) {
+            let found = self.bounds.partition_point(|bound| *bound <= time).checked_sub(1);
+            self.latest = found.filter(|found| found + 1 < self.bounds.len())?;
+        }
+        Some(self.latest)
     }
 }
 
@@ -149,14 +171,9 @@ impl Collector for PeriodCounts<'_> {
     type Fruit = Vec<u64>;
 
     fn collect(&self, hits: &[u32]) -> Vec<u64> {
-        let (bounds, mut counts, mut latest) = (self.bounds, vec![0; self.bounds.len()], 0);
-        let mut period_of = |time: Time| {
-            if !(bounds[latest]..bounds[latest + 1]).contains(&time) {
-                let found = bounds.partition_point(|bound| *bound <= time).checked_sub(1);
-                latest = found.filter(|found| found + 1 < bounds.len())?;
-            }
-            Some(latest)
-        };
+        let (bounds, mut counts, mut finder) =
+            (self.bounds, vec![0; self.bounds.len()], PeriodFinder::new(self.bounds));
+        let mut period_of = |time: Time| finder.of(time);
         for (hit, span) in self.times.spans(hits) {
             let mut counted = None;
             let mut count = |period: usize| counts[period] += u64::from(counted.replace(period) != Some(period));

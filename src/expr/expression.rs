@@ -58,7 +58,7 @@ pub(crate) enum Figure {
 }
 
 impl Input {
-    fn field(&self) -> Option<usize> {
+    pub fn field(&self) -> Option<usize> {
         if let Self::Field(field) = self { Some(*field) } else { None }
     }
 

@@ -87,7 +87,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
     }
 }
 
-/// What an aggregate of a single input takes from an event, for each value that the input can have. Null is nothing.
+/// What an aggregate of a single field takes from an event, for each value that the input can have. Null is nothing.
 pub(super) enum ValueTable<'a, 'e, D> {
     /// From an event of one of these types.
     OfTypes(&'e [u32], Value<'a>),
@@ -107,12 +107,12 @@ impl<'a, 'e, D: EventData> ValueTable<'a, 'e, D> {
         let (data, trial) = (evaluator.data, Setting::new(&evaluator.setting.zone));
         let taken = |input: Value<'a>| {
             let mut taken = Value::Null;
-            aggregation.each_value(&[input], &trial, |value| taken = value);
+            aggregation.each_value(&vec![input; aggregation.inputs.len()], &trial, |value| taken = value);
             taken
         };
         let table = match aggregation.inputs.as_slice() {
             [Input::HasType(types)] => Self::OfTypes(types, taken(true.into())),
-            &[Input::Field(field)] => {
+            &[Input::Field(field), ref others @ ..] if others.iter().all(|other| other.field() == Some(field)) => {
                 let column = data.labels(field).filter(|column| column.names.len() <= events)?;
                 let values = (0..column.names.len() as u32).map(|label| taken(column.value(label))).collect();
                 Self::ByLabel { data, field, column, values, takes_all: aggregation.argument_inputs > 0 }

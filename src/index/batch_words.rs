@@ -1,7 +1,11 @@
 //! The words of a batch's events. Text is split into words once for each distinct value.
 
+use std::ops::Range;
+
+use foldhash::HashMap;
+
 use super::words::{camel_case_parts, for_each_word};
-use crate::event::{Batch, Interner};
+use crate::event::{Batch, Interner, TextPool};
 use crate::parallel::ParMap;
 
 /// A dictionary is split this many values at a time, on all cores.
@@ -31,10 +35,64 @@ impl Token {
     }
 }
 
+/// Numbers words as they appear. Nearly all are short, and those are looked up as numbers.
+#[derive(Default)]
+pub(super) struct Vocabulary {
+    words: TextPool,
+    /// For each word, what it has in `short`, or 0.
+    keys: Vec<u64>,
+    short: HashMap<u64, u32>,
+    long: Interner,
+    numbers_of_long: Vec<u32>,
+}
+
+impl Vocabulary {
+    pub fn words(&self) -> &TextPool {
+        &self.words
+    }
+
+    /// Keeps the memory.
+    pub fn clear(&mut self) {
+        self.words.truncate(0);
+        self.keys.clear();
+        self.short.clear();
+        self.long.clear();
+        self.numbers_of_long.clear();
+    }
+
+    /// `words` are followed by padding.
+    #[inline]
+    fn number_at(&mut self, words: &str, place: Range<usize>) -> u32 {
+        let bytes = words.as_bytes()[place.start..].first_chunk().filter(|_| place.len() <= size_of::<u64>());
+        // No word has a zero byte.
+        let key =
+            bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes) & u64::MAX >> (u64::BITS as usize - 8 * place.len()));
+        self.number(key, || &words[place])
+    }
+
+    #[inline]
+    fn number<'w>(&mut self, key: u64, word: impl FnOnce() -> &'w str) -> u32 {
+        let Self { words, keys, short, long, numbers_of_long } = self;
+        let mut add = |word: &str| {
+            keys.push(key);
+            words.push(word)
+        };
+        if key != 0 {
+            return *short.entry(key).or_insert_with(|| add(word()));
+        }
+        let word = word();
+        let among_long = long.intern(word) as usize;
+        if among_long == numbers_of_long.len() {
+            numbers_of_long.push(add(word));
+        }
+        numbers_of_long[among_long]
+    }
+}
+
 /// The words of some values, one value after another.
 #[derive(Default)]
 struct Split {
-    words: Interner,
+    vocabulary: Vocabulary,
     tokens: Vec<Token>,
     ends: Vec<u32>,
 }
@@ -44,7 +102,9 @@ impl Split {
     fn push<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>, scratch: &mut String) {
         for text in texts {
             let first = self.tokens.len();
-            for_each_word(text, scratch, |word| self.tokens.push(Token(self.words.intern(word) << 2)));
+            for_each_word(text, scratch, |words, place| {
+                self.tokens.push(Token(self.vocabulary.number_at(words, place) << 2))
+            });
             self.tokens[first..].first_mut().into_iter().for_each(|token| token.0 |= Token::BEGINS);
             self.tokens[first..].last_mut().into_iter().for_each(|token| token.0 |= Token::ENDS);
         }
@@ -60,10 +120,12 @@ struct Dictionary {
 }
 
 impl Dictionary {
-    fn new(pieces: impl Iterator<Item = Split>, words: &mut Interner) -> Self {
+    fn new(pieces: impl Iterator<Item = Split>, words: &mut Vocabulary) -> Self {
         let mut dictionary = Self { tokens: Vec::new(), offsets: vec![0] };
         for piece in pieces {
-            let numbers = Vec::from_iter(piece.words.iter().map(|word| words.intern(word)));
+            let own = &piece.vocabulary;
+            let numbers =
+                Vec::from_iter((0..).zip(&own.keys).map(|(word, &key)| words.number(key, || own.words.get(word))));
             dictionary.offsets.extend(piece.ends.iter().map(|end| end + dictionary.tokens.len() as u32));
             dictionary.tokens.extend(piece.tokens.iter().map(|token| Token(numbers[token.word()] << 2 | token.0 & 3)));
         }
@@ -77,14 +139,16 @@ impl Dictionary {
 }
 
 /// Appends the tokens of each event in turn, numbered by `words`. Returns how many each has.
-pub(super) fn append_tokens(batch: &Batch, words: &mut Interner, tokens: &mut Vec<Token>) -> Vec<u32> {
+pub(super) fn append_tokens(batch: &Batch, words: &mut Vocabulary, tokens: &mut Vec<Token>) -> Vec<u32> {
     let pieces = batch
         .columns
         .iter()
         .flat_map(|column| (0..column.code_count()).step_by(PIECE as usize).map(move |first| (column, first)));
     let mut pieces = pieces.par_map(|(column, first)| {
         let (mut split, mut scratch) = (Split::default(), String::new());
-        (first..column.code_count().min(first + PIECE)).for_each(|code| split.push([column.text(code)], &mut scratch));
+        let codes = first..column.code_count().min(first + PIECE);
+        split.vocabulary.short.reserve(codes.len());
+        codes.for_each(|code| split.push([column.text(code)], &mut scratch));
         split
     });
     let mut types = Split::default();

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Phrase;
-use super::batch_words::{Token, append_tokens};
+use super::batch_words::{Token, Vocabulary, append_tokens};
 use super::word_segment::WordSegment;
-use crate::event::{Batch, Interner, Position};
+use crate::event::{Batch, Position};
 use crate::paged::{Paged, Pages};
 use crate::parallel::ParMap;
 use crate::progress::Progress;
@@ -32,7 +32,7 @@ pub(crate) struct WordIndex {
     #[serde(skip)]
     tokens: Vec<Token>,
     #[serde(skip)]
-    words: Interner,
+    vocabulary: Vocabulary,
 }
 
 fn full_size() -> usize {
@@ -46,7 +46,7 @@ impl WordIndex {
 
     /// Takes in the next batch.
     pub fn add(&mut self, batch: &Batch) {
-        let lengths = append_tokens(batch, &mut self.words, &mut self.tokens);
+        let lengths = append_tokens(batch, &mut self.vocabulary, &mut self.tokens);
         self.lengths.extend_from_slice(&lengths);
         self.total_length += lengths.into_iter().map(u64::from).sum::<u64>();
     }
@@ -60,17 +60,17 @@ impl WordIndex {
     fn invert(&mut self) {
         if !self.tokens.is_empty() {
             let lengths = self.lengths.range(self.inverted..self.event_count());
-            self.segments.push(WordSegment::new(&self.words, &self.tokens, self.inverted, lengths));
+            self.segments.push(WordSegment::new(self.vocabulary.words(), &self.tokens, self.inverted, lengths));
         }
         self.inverted = self.event_count();
         self.tokens.clear();
-        self.words.clear();
+        self.vocabulary.clear();
     }
 
     /// Makes all that was added searchable.
     pub fn flush(&mut self) {
         self.invert();
-        (self.tokens, self.words) = Default::default();
+        (self.tokens, self.vocabulary) = Default::default();
         let tier = |segment: &WordSegment| segment.occurrence_count().ilog(MERGED_AT_ONCE);
         while let Some(first) = self.segments.len().checked_sub(MERGED_AT_ONCE)
             && let last = &self.segments[first..]

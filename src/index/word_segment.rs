@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::batch_words::Token;
 use super::{Phrase, WordPattern};
-use crate::event::{Interner, Position};
+use crate::event::{Position, TextPool};
 use crate::paged::{Lists, Paged, PagedTexts, Pages};
 use crate::sorting::Arrange;
 use crate::tuning::PAGE_SIZE;
@@ -30,7 +30,7 @@ pub(super) struct WordSegment {
 
 impl WordSegment {
     /// Inverts the `tokens` of the events from `first` on, each of which has so many as `lengths` says.
-    pub fn new(words: &Interner, tokens: &[Token], first: usize, lengths: impl Iterator<Item = u32>) -> Self {
+    pub fn new(words: &TextPool, tokens: &[Token], first: usize, lengths: impl Iterator<Item = u32>) -> Self {
         let (order, mut next) = (alphabetical(words), vec![0_u32; words.len()]);
         tokens.iter().for_each(|token| next[token.word()] += 1);
         let mut total = 0;
@@ -182,7 +182,7 @@ impl WordSegment {
 }
 
 /// The numbers of the words in the order of their bytes.
-fn alphabetical(words: &Interner) -> Vec<u32> {
+fn alphabetical(words: &TextPool) -> Vec<u32> {
     // The first bytes mostly decide, and as one number with the word's they sort far faster.
     let key = |(number, word): (u32, &str)| {
         let mut bytes = [0; 16];

@@ -1,6 +1,7 @@
 //! What counts as a word. Indexing and searching both ask here.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
@@ -13,30 +14,37 @@ pub(crate) fn append_words(text: &str, out: &mut String) -> u32 {
     append_words_keeping(text, &[], out)
 }
 
-/// Calls `visit` with each of those words.
+/// After the words that [`for_each_word`] finds, so that any of them can be read as one number.
+const PADDING: &str = "                ";
+
+/// Puts those words into `words`, and calls `visit` with that and the place of each.
 #[inline]
-pub(super) fn for_each_word(text: &str, scratch: &mut String, mut visit: impl FnMut(&str)) {
-    scratch.clear();
+pub(super) fn for_each_word(text: &str, words: &mut String, mut visit: impl FnMut(&str, Range<usize>)) {
+    words.clear();
     // Most text has nothing but its case to lose.
     if text.len() <= MAX_WORD_BYTES && text.is_ascii() {
-        let mut lower = text;
-        if text.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase()) {
-            scratch.push_str(text);
-            scratch.make_ascii_lowercase();
-            lower = scratch;
-        }
-        let mut start = 0;
-        for (end, byte) in lower.bytes().chain([b' ']).enumerate() {
-            if !(byte.is_ascii_lowercase() | byte.is_ascii_digit()) {
-                if start < end {
-                    visit(&lower[start..end]);
-                }
-                start = end + 1;
-            }
-        }
+        words.push_str(text);
+        words.make_ascii_lowercase();
     } else {
-        append_words(text, scratch);
-        scratch.split_terminator(' ').for_each(visit);
+        append_words(text, words);
+    }
+    words.push_str(PADDING);
+    // A bit for each byte spares the processor a guess at where each word ends.
+    let (mut start, mut was_letter) = (0, 0);
+    for (index, bytes) in words.as_bytes().as_chunks::<{ PADDING.len() }>().0.iter().enumerate() {
+        let is_letter = |byte: &u8| byte.is_ascii_lowercase() | byte.is_ascii_digit() | !byte.is_ascii();
+        let letters = (0..).zip(bytes).fold(0_u16, |letters, (bit, byte)| letters | u16::from(is_letter(byte)) << bit);
+        let mut changes = letters ^ (letters << 1 | was_letter);
+        while changes != 0 {
+            let (bit, place) = (changes.trailing_zeros(), index * PADDING.len() + changes.trailing_zeros() as usize);
+            if letters >> bit & 1 == 1 {
+                start = place
+            } else {
+                visit(words, start..place)
+            }
+            changes &= changes - 1;
+        }
+        was_letter = letters >> (u16::BITS - 1);
     }
 }
 
@@ -155,7 +163,7 @@ mod tests {
 
     fn words(text: &str) -> String {
         let (words, mut visited) = (words_keeping(text, &[]), Vec::new());
-        for_each_word(text, &mut String::new(), |word| visited.push(word.to_owned()));
+        for_each_word(text, &mut String::new(), |words, place| visited.push(words[place].to_owned()));
         assert_eq!(visited, words);
         words.join(" ")
     }

@@ -2,23 +2,22 @@
 
 use std::cmp::Reverse;
 
-use fixedbitset::FixedBitSet;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::chart::{Axis, CATEGORIES, Canvas, TimeScale, escaped};
-use crate::event::{Position, Severity, Time, Value, Zone};
-use crate::explore::Activity;
+use crate::error::Result;
+use crate::event::{BuiltIn, Position, Severity, Time, Value, Zone};
+use crate::explore::{Activity, PeriodFinder};
+use crate::index::Snapshot;
+use crate::progress::Progress;
 use crate::report::{Scale, Table};
-use crate::search::Search;
+use crate::search::{Collector, Hits, LabelCounts, Search, Unit, add_counts};
 use crate::sorting::Arrange;
-use crate::store::Store;
+use crate::store::{Labels, Store};
 use crate::wording::grouped;
 
 /// There are no more colours that can be told apart.
 const MOST_LAYERS: usize = 7;
-/// A thread counts this many positions at a time.
-const CHUNK: usize = 1 << 18;
 const GREY: &str = "#a9b1be";
 
 /// What the layers of a histogram stand for.
@@ -42,13 +41,12 @@ impl StackBy {
         }
     }
 
-    /// As a number into `values`.
-    #[inline]
-    fn value_of(self, store: &Store, event: Position) -> Option<usize> {
+    /// Its numbers are places among the `values`.
+    fn field(self) -> BuiltIn {
         match self {
-            Self::Severity => store.severity(event).map(|severity| severity as usize),
-            Self::Source => Some(store.source_number(event) as usize),
-            Self::Pattern => store.pattern(event).map(|number| number as usize),
+            Self::Severity => BuiltIn::Severity,
+            Self::Source => BuiltIn::Source,
+            Self::Pattern => BuiltIn::Pattern,
         }
     }
 }
@@ -104,30 +102,34 @@ pub struct StackedActivity {
 }
 
 impl StackedActivity {
-    pub(crate) fn of(store: &Store, events: &FixedBitSet, by: StackBy, search: &Search, most_periods: usize) -> Self {
-        let all = events.count_ones(..) as u64;
+    /// `events` are hits of rank 1.
+    pub(crate) fn of(
+        snapshot: &Snapshot,
+        events: &Hits,
+        by: StackBy,
+        search: &Search,
+        most_periods: usize,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (store, all) = (&snapshot.store, events.count as u64);
         // Of all events, since when a message did not occur says as much as when it did.
-        let times = store.times.iter().filter_map(|time| time.get());
-        let Some(bounds) = Activity::bounds(times, [search.from, search.to], &search.zone, most_periods) else {
-            return Self { by, outside: all, ..Self::default() };
+        let everything = Hits::new(Unit::Event, Unit::Event.everything(snapshot));
+        let Some(bounds) = Activity::bounds_of(snapshot, &everything, search, most_periods, progress)? else {
+            return Ok(Self { by, outside: all, ..Self::default() });
         };
         let (values, periods) = (by.values(store), bounds.len() - 1);
         let mut shown = Vec::from_iter((0..values.len()).rev());
         if by != StackBy::Severity {
-            let totals = tally(events, values.len(), |event, _| by.value_of(store, event));
+            let labels = Labels::BuiltIn(by.field(), values.iter().copied().collect());
+            let totals = events.collect(&LabelCounts::new(snapshot, Unit::Event, &[&labels]), progress)?.concat();
             shown.arrange_by_key(|&value| (Reverse(totals[value]), values[value]));
             shown.truncate(MOST_LAYERS);
         }
         let mut layer_of = vec![shown.len(); values.len()];
         shown.iter().enumerate().for_each(|(layer, &value)| layer_of[value] = layer);
 
-        let counts = tally(events, (shown.len() + 1) * periods, |event, period| {
-            let time = store.time(event).get()?;
-            if !(bounds[*period]..bounds[*period + 1]).contains(&time) {
-                *period = bounds.partition_point(|bound| *bound <= time).checked_sub(1).filter(|own| *own < periods)?;
-            }
-            Some(by.value_of(store, event).map_or(shown.len(), |value| layer_of[value]) * periods + *period)
-        });
+        let counts =
+            events.collect(&LayerCounts { store, by, layer_of, others: shown.len(), bounds: &bounds }, progress)?;
         let layer = |(number, counts): (usize, &[u64])| {
             let value = shown.get(number).copied();
             Layer {
@@ -138,7 +140,7 @@ impl StackedActivity {
             }
         };
         let layers = counts.chunks(periods).enumerate().map(layer).filter(|layer| layer.total() > 0).collect();
-        Self { by, outside: all - counts.iter().sum::<u64>(), bounds, layers }
+        Ok(Self { by, outside: all - counts.iter().sum::<u64>(), bounds, layers })
     }
 
     /// The events of all layers in each period.
@@ -194,18 +196,35 @@ impl From<Activity> for StackedActivity {
     }
 }
 
-/// Counts the events by the cell that `cell_of` names. That gets a number of its own to keep from event to event.
-fn tally(
-    events: &FixedBitSet,
-    cells: usize,
-    cell_of: impl Fn(Position, &mut usize) -> Option<usize> + Sync,
-) -> Vec<u64> {
-    let count = |mut counts: Vec<u64>, chunk: usize| {
-        let own = (chunk * CHUNK..events.len().min((chunk + 1) * CHUNK)).filter(|&event| events.contains(event));
-        let mut kept = 0;
-        own.filter_map(|event| cell_of(event as Position, &mut kept)).for_each(|cell| counts[cell] += 1);
+/// Counts the events in each period, for one layer after another.
+struct LayerCounts<'a> {
+    store: &'a Store,
+    by: StackBy,
+    /// By value.
+    layer_of: Vec<usize>,
+    /// The last layer.
+    others: usize,
+    bounds: &'a [Time],
+}
+
+impl Collector for LayerCounts<'_> {
+    type Fruit = Vec<u64>;
+
+    fn collect(&self, events: &[Position]) -> Vec<u64> {
+        let (mut times, mut values) = (self.store.times.cursor(), self.store.built_in_reader(self.by.field()));
+        let (mut finder, periods) = (PeriodFinder::new(self.bounds), self.bounds.len() - 1);
+        let mut counts = vec![0; (self.others + 1) * periods];
+        for &event in events {
+            if let Some(period) = times.at(event as usize).get().and_then(|time| finder.of(time)) {
+                counts
+                    [values.at(event).map_or(self.others, |value| self.layer_of[value as usize]) * periods + period] +=
+                    1;
+            }
+        }
         counts
-    };
-    let parts = (0..events.len().div_ceil(CHUNK)).into_par_iter().fold(|| vec![0; cells], count);
-    parts.reduce(|| vec![0; cells], |a, b| a.iter().zip(b).map(|(a, b)| a + b).collect())
+    }
+
+    fn merge(&self, all: &mut Vec<u64>, later: Vec<u64>) {
+        add_counts(all, &later);
+    }
 }

@@ -91,7 +91,13 @@ impl Backlog {
         if let Some(stranger) = ends.iter().find(|name| names.find(name).is_none()) {
             return Err(Error::Request(unknown("step", stranger, names.iter())));
         }
-        let judged = judge_steps(snapshot, correlation, &steps, progress)?;
+        let of_all = snapshot.remembered(&format!("backlog of {correlation} by {rule:?}"), || {
+            let finishes =
+                membership.instances().filter_map(|own| membership.end(own).latest(membership.finish(own)).get());
+            let as_of = bulk(Vec::from_iter(finishes).iter().copied()).map(|(_, latest)| latest);
+            judge_steps(snapshot, correlation, &steps, progress).map(|judged| (judged, as_of))
+        })?;
+        let (judged, as_of) = (&of_all.0, of_all.1);
         let usual = judged.iter().filter(|(_, is_end)| *is_end).map(|(label, _)| *label);
         let chosen: Vec<u32> = if ends.is_empty() { usual.collect() } else { steps.labels_of(ends) };
         let has_clear_ends = !chosen.is_empty();
@@ -99,30 +105,36 @@ impl Backlog {
         let mut place = vec![0; names.len()];
         judged.iter().enumerate().for_each(|(index, (label, _))| place[*label as usize] = index);
 
-        let (mut own, mut open, mut starts, mut closings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for number in numbers {
-            progress.check()?;
-            steps.of(&snapshot.instance(correlation, number).members(), &mut own);
-            let period = open_period(&own, &closing);
-            starts.extend(period.map(|(start, _)| start));
-            closings.extend(period.and_then(|(_, closing)| closing));
-            if let Some(last) = own.last().filter(|_| !is_closed(&own, &closing)) {
-                open.push(OpenCase {
-                    id: InstanceId { correlation, number },
-                    last_step: place[last.label as usize],
-                    start: period.map(|(start, _)| start),
-                    idle_since: own.iter().filter_map(|step| step.work()).map(|[_, end]| end).max(),
-                });
+        let of_run = |run: &[u32]| {
+            let (mut own, mut open, mut starts, mut closings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+            for &number in run {
+                progress.check()?;
+                steps.of(&snapshot.instance(correlation, number).members(), &mut own);
+                let period = open_period(&own, &closing);
+                starts.extend(period.map(|(start, _)| start));
+                closings.extend(period.and_then(|(_, closing)| closing));
+                if let Some(last) = own.last().filter(|_| !is_closed(&own, &closing)) {
+                    open.push(OpenCase {
+                        id: InstanceId { correlation, number },
+                        last_step: place[last.label as usize],
+                        start: period.map(|(start, _)| start),
+                        idle_since: own.iter().filter_map(|step| step.work()).map(|[_, end]| end).max(),
+                    });
+                }
             }
+            Ok((open, starts, closings))
+        };
+        let (mut open, mut starts, mut closings) = (Vec::new(), Vec::new(), Vec::new());
+        for own in runs(&Vec::from_iter(numbers)).par_map(of_run).collect::<Result<Vec<_>>>()? {
+            open.extend(own.0);
+            starts.extend(own.1);
+            closings.extend(own.2);
         }
         open.arrange_by_key(|case| (case.idle_since.is_none(), case.idle_since));
-        let finishes =
-            membership.instances().filter_map(|own| membership.end(own).latest(membership.finish(own)).get());
-        let as_of = bulk(finishes.collect::<Vec<_>>().iter().copied()).map(|(_, latest)| latest);
         let name = |label: u32| names.get(label).to_owned();
         Ok(Self {
             ends: closing.into_iter().map(name).collect(),
-            steps: judged.into_iter().map(|(label, _)| name(label)).collect(),
+            steps: judged.iter().map(|(label, _)| name(*label)).collect(),
             has_clear_ends,
             periods: periods(starts, closings, as_of.filter(|_| !open.is_empty()), zone),
             open,
@@ -209,8 +221,7 @@ fn closing_steps(steps: &[(u32, [Finality; 2])]) -> Vec<u32> {
 /// Round periods from the first start to the last closing, or to `until` if that is later.
 fn periods(mut starts: Vec<Time>, mut closings: Vec<Time>, until: Option<Time>, zone: &Zone) -> Vec<BacklogPeriod> {
     let Some((first, last)) = bulk(starts.iter().chain(&closings).copied()) else { return Vec::new() };
-    starts.sort_unstable();
-    closings.sort_unstable();
+    rayon::join(|| starts.sort_unstable(), || closings.sort_unstable());
     let scale = TimeScale { origin: first, zone: zone.clone() };
     let before = |times: &[Time], bound: Time| times.partition_point(|time| *time < bound) as u64;
     let period = |bounds: &[Time]| {

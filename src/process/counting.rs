@@ -5,66 +5,27 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::lengths::Lengths;
 use super::{Flow, FlowEdge, FlowNode, Variant};
 use crate::error::Result;
 use crate::event::{Calendar, OptionalTime, Time};
-use crate::expr::{FlowStep, percentile};
+use crate::expr::FlowStep;
 use crate::index::Snapshot;
 use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::search::{StepRule, Steps};
 use crate::sorting::Arrange;
+use crate::tuning::PAGE_SIZE;
 use crate::wording::counted;
 
 /// Fewer cases than this are not worth another core.
 const SHORTEST_RUN: usize = 16;
+/// Of more cases than a page holds, about one in so many is read first, to learn which lengths of time must be kept.
+const SAMPLED: usize = 32;
 
 /// One run for each core, in order. Joining the runs' results in that order gives the same sums on any machine.
 pub(super) fn runs(numbers: &[u32]) -> std::slice::Chunks<'_, u32> {
     numbers.chunks(numbers.len().div_ceil(rayon::current_num_threads()).max(SHORTEST_RUN))
-}
-
-/// Some lengths of time, summed up in seconds. Each figure is `None` if there are none.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Times {
-    pub median: Option<f64>,
-    pub mean: Option<f64>,
-    pub total: Option<f64>,
-}
-
-/// Lengths of time. Zeros are only counted, since in most logs no step takes any time.
-#[derive(Clone, Default)]
-struct Lengths {
-    positive: Vec<f64>,
-    zeros: usize,
-}
-
-impl Lengths {
-    fn add(&mut self, seconds: Option<f64>) {
-        match seconds {
-            Some(seconds) if seconds > 0.0 => self.positive.push(seconds),
-            Some(_) => self.zeros += 1,
-            None => {}
-        }
-    }
-
-    fn absorb(&mut self, later: Self) {
-        self.positive.extend(later.positive);
-        self.zeros += later.zeros;
-    }
-
-    fn times(self) -> Times {
-        let Self { positive: mut all, zeros } = self;
-        let count = all.len() + zeros;
-        let total = (count > 0).then(|| all.iter().fold(0.0, |sum, seconds| sum + seconds));
-        let median = if zeros > all.len() {
-            Some(0.0)
-        } else {
-            all.resize(count, 0.0);
-            percentile(&mut all, 50.0)
-        };
-        Times { median, mean: total.map(|total| total / count as f64), total }
-    }
 }
 
 /// Occurrences of one step, path or variant.
@@ -92,6 +53,10 @@ impl Occurrences {
         self.own.absorb(later.own);
         self.between.absorb(later.between);
     }
+
+    fn narrowed(&mut self) -> Self {
+        Self { own: self.own.narrowed(), between: self.between.narrowed(), ..Self::default() }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -111,7 +76,7 @@ const IRREGULARITIES: [&str; 4] = [
 ];
 
 /// How many steps have each of those.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Irregularities([u64; 4]);
 
 pub(super) struct FlowCounter<'a> {
@@ -122,7 +87,7 @@ pub(super) struct FlowCounter<'a> {
     calendar: Option<Arc<Calendar>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Tallies {
     /// By label.
     nodes: Vec<StepTally>,
@@ -132,6 +97,21 @@ struct Tallies {
 }
 
 impl Tallies {
+    /// Empty, for the cases of which these are a sample.
+    fn narrowed(self) -> Self {
+        let node = |mut own: StepTally| StepTally {
+            occurrences: own.occurrences.narrowed(),
+            wait_before: own.wait_before.narrowed(),
+            ..StepTally::default()
+        };
+        Self {
+            nodes: self.nodes.into_iter().map(node).collect(),
+            edges: self.edges.into_iter().map(|(edge, mut own)| (edge, own.narrowed())).collect(),
+            variants: self.variants.into_iter().map(|(steps, mut own)| (steps, own.narrowed())).collect(),
+            irregularities: Irregularities::default(),
+        }
+    }
+
     fn joined(mut self, later: Self) -> Self {
         for (own, later) in self.nodes.iter_mut().zip(later.nodes) {
             own.occurrences.absorb(later.occurrences);
@@ -153,9 +133,23 @@ impl<'a> FlowCounter<'a> {
 
     /// The flow's nodes are in order; its edges and variants are not.
     pub fn count(&self, numbers: &[u32], progress: &Progress) -> Result<Flow> {
+        let nodes = vec![StepTally::default(); self.steps.names().len()];
+        let empty = Tallies { nodes, ..Tallies::default() };
+        if numbers.len() > PAGE_SIZE.get() {
+            // By chance, since cases may follow a rhythm. It has no say in the result.
+            let mut random = fastrand::Rng::with_seed(0);
+            let sample = Vec::from_iter(numbers.chunks(SAMPLED).map(|run| run[random.usize(..run.len())]));
+            let narrowed = self.tally(&sample, &empty, progress)?.narrowed();
+            if let Some(flow) = self.flow_of(self.tally(numbers, &narrowed, progress)?) {
+                return Ok(flow);
+            }
+        }
+        Ok(self.flow_of(self.tally(numbers, &empty, progress)?).expect("all lengths were kept"))
+    }
+
+    fn tally(&self, numbers: &[u32], empty: &Tallies, progress: &Progress) -> Result<Tallies> {
         let of_run = |run: &[u32]| {
-            let nodes = vec![StepTally::default(); self.steps.names().len()];
-            let (mut tallies, mut buffers) = (Tallies { nodes, ..Tallies::default() }, Default::default());
+            let (mut tallies, mut buffers) = (empty.clone(), Default::default());
             for &number in run {
                 progress.check()?;
                 self.add(number, &mut tallies, &mut buffers);
@@ -163,7 +157,7 @@ impl<'a> FlowCounter<'a> {
             Ok(tallies)
         };
         let tallies: Vec<Tallies> = runs(numbers).par_map(of_run).collect::<Result<_>>()?;
-        Ok(self.flow_of(tallies.into_iter().reduce(Tallies::joined).unwrap_or_default()))
+        Ok(tallies.into_iter().reduce(Tallies::joined).unwrap_or_default())
     }
 
     /// The buffers are for the case's steps and their labels.
@@ -202,53 +196,56 @@ impl<'a> FlowCounter<'a> {
         variant.add(number, between(start, end.latest(membership.finish(number))), between(start, end));
     }
 
-    fn flow_of(&self, tallies: Tallies) -> Flow {
+    /// `None` if a median cannot be told from the lengths that were kept.
+    fn flow_of(&self, tallies: Tallies) -> Option<Flow> {
         let names = self.steps.names();
         let mut nodes: Vec<_> = (0..).zip(tallies.nodes).filter(|(_, tally)| tally.occurrences.count > 0).collect();
         nodes.arrange_by_key(|(label, tally)| (Reverse(tally.occurrences.count), names.get(*label)));
         let mut place = vec![0; names.len()];
         nodes.iter().enumerate().for_each(|(index, (label, _))| place[*label as usize] = index);
         let node = |(label, StepTally { occurrences, wait_before, starts, ends }): (u32, StepTally)| {
-            let work = occurrences.own.times();
-            FlowNode {
+            let work = occurrences.own.times()?;
+            Some(FlowNode {
                 name: names.get(label).to_owned(),
                 count: occurrences.count,
                 instances: occurrences.instances,
                 starts,
                 ends,
-                median_seconds: occurrences.between.times().median,
+                median_seconds: occurrences.between.times()?.median,
                 work_median_seconds: work.median,
                 work_mean_seconds: work.mean,
                 work_total_seconds: work.total,
                 repeats: occurrences.count - occurrences.instances,
-                wait_before: wait_before.times(),
-            }
+                wait_before: wait_before.times()?,
+            })
         };
         let edge = |((from, to), occurrences): ((u32, u32), Occurrences)| {
-            let wait = occurrences.own.times();
-            FlowEdge {
+            let wait = occurrences.own.times()?;
+            Some(FlowEdge {
                 from: place[from as usize],
                 to: place[to as usize],
                 count: occurrences.count,
                 instances: occurrences.instances,
-                median_seconds: occurrences.between.times().median,
+                median_seconds: occurrences.between.times()?.median,
                 wait_median_seconds: wait.median,
                 wait_mean_seconds: wait.mean,
                 wait_total_seconds: wait.total,
-            }
+            })
         };
-        let variant = |(labels, occurrences): (Vec<u32>, Occurrences)| Variant {
-            digest: self.steps.digest(labels.iter().copied()),
-            steps: labels.into_iter().map(|label| place[label as usize] as u32).collect(),
-            count: occurrences.count,
-            median_seconds: occurrences.between.times().median,
-            elapsed: occurrences.own.times(),
+        let variant = |(labels, occurrences): (Vec<u32>, Occurrences)| {
+            Some(Variant {
+                digest: self.steps.digest(labels.iter().copied()),
+                steps: labels.into_iter().map(|label| place[label as usize] as u32).collect(),
+                count: occurrences.count,
+                median_seconds: occurrences.between.times()?.median,
+                elapsed: occurrences.own.times()?,
+            })
         };
         let mut flow = Flow {
             instances: tallies.variants.values().map(|occurrences| occurrences.count).sum(),
-            nodes: nodes.into_iter().map(node).collect(),
-            edges: tallies.edges.into_iter().map(edge).collect(),
-            variants: tallies.variants.into_iter().map(variant).collect(),
+            nodes: nodes.into_iter().map(node).collect::<Option<_>>()?,
+            edges: tallies.edges.into_iter().map(edge).collect::<Option<_>>()?,
+            variants: tallies.variants.into_iter().map(variant).collect::<Option<_>>()?,
             notes: tallies.irregularities.notes(),
             rule: self.rule.clone(),
             noun: self.snapshot.spec(self.correlation).noun(),
@@ -259,7 +256,7 @@ impl<'a> FlowCounter<'a> {
         {
             flow.notes.push(format!("None of this time falls within the working hours of {}", calendar.name));
         }
-        flow
+        Some(flow)
     }
 }
 

@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::MapPart;
-use super::counting::{FlowCounter, Times};
+use super::counting::FlowCounter;
+use super::lengths::Times;
 use crate::error::Result;
 use crate::expr::STEP_SEPARATOR;
 use crate::index::Snapshot;

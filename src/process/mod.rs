@@ -5,6 +5,7 @@ mod backlog_chart;
 mod counting;
 mod flow;
 mod layout;
+mod lengths;
 mod map;
 mod outline;
 mod summary;
@@ -12,8 +13,8 @@ mod tables;
 
 pub(crate) use backlog::Backlog;
 pub(crate) use backlog_chart::BacklogChart;
-pub(crate) use counting::Times;
 pub use flow::{Flow, FlowEdge, FlowNode, Variant};
+pub(crate) use lengths::Times;
 pub(crate) use map::{
     MAP_BOX_PADDING, MAP_FIGURE_SIZE, MAP_NAME_SIZE, MAP_PAGE, MAP_TERMINAL_RADIUS, MapBox, MapLine, MapMark,
     MapRequest, Tone,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Backlog, Flow};
+use crate::bits::every_nth;
 use crate::error::Result;
 use crate::event::{Time, Zone};
 use crate::expr::{percentile, quote_name};
@@ -79,8 +80,8 @@ const SAMPLED_CASES: usize = 2000;
 /// Those that say something about the cases of a correlation.
 pub(crate) fn ready_figures(snapshot: &Snapshot, correlation: usize, progress: &Progress) -> Result<Vec<ReadyFigure>> {
     let membership = snapshot.membership(correlation);
-    let sample = membership.instances().step_by(membership.instances().count().div_ceil(SAMPLED_CASES).max(1));
-    let flow = Flow::of(snapshot, correlation, sample, &StepRule::usual(), progress)?;
+    let (all, step) = (membership.everything(), membership.totals().instances.div_ceil(SAMPLED_CASES).max(1));
+    let flow = Flow::of(snapshot, correlation, every_nth(&all, step), &StepRule::usual(), progress)?;
     let figure = |name: &str, expression: &str| ReadyFigure {
         name: name.into(),
         expression: expression.into(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::counting::Times;
+use super::lengths::Times;
 use super::{Backlog, Flow, FlowEdge, FlowNode};
 use crate::error::{Error, Result};
 use crate::event::{Calendar, Catalog, Time, Value, Zone, names_matching};

@@ -25,14 +25,9 @@ fn content(folder: &Folder) -> eventcloud::Result<Value> {
 }
 
 fn derived_files(folder: &Folder) -> Vec<PathBuf> {
-    let entries =
-        ["derived", "derived/text"].into_iter().flat_map(|part| fs::read_dir(folder.path(ARCHIVE).join(part)).unwrap());
-    let mut files: Vec<PathBuf> = entries
-        .map(|entry| entry.unwrap().path())
-        .filter(|file| file.is_file() && file.metadata().unwrap().len() > 0)
-        .collect();
-    files.sort_by_key(|file| (file.extension().map(ToOwned::to_owned), file.file_name().unwrap().len()));
-    files.dedup_by_key(|file| (file.extension().map(ToOwned::to_owned), file.file_name().unwrap().len()));
+    let entries = fs::read_dir(folder.path(ARCHIVE).join("derived")).unwrap();
+    let mut files = Vec::from_iter(entries.map(|entry| entry.unwrap().path()));
+    files.sort();
     files
 }
 
@@ -64,8 +59,7 @@ fn any_derived_file_that_is_missing_cut_short_or_altered_is_rebuilt() {
 fn check_reports_faulty_indexes_and_repair_mends_them() {
     let folder = noted();
     assert_says(&folder.text(&["check", ARCHIVE]), &["is sound: its 3 events"]);
-    let positions = derived_files(&folder).into_iter().find(|file| file.extension().is_some_and(|kind| kind == "pos"));
-    fs::write(positions.unwrap(), "altered").unwrap();
+    fs::write(&derived_files(&folder)[0], "altered").unwrap();
     assert_says(&folder.error(&["check", ARCHIVE]), &["events are sound", "--repair"]);
     let repaired = folder.ask("check", &["--repair"]);
     assert_says(&repaired["repaired"][0].to_string(), &["cut short or altered"]);

@@ -12,7 +12,7 @@ const SECOND: &str = "type,time,k\nC,2024-03-03,1\n";
 
 fn page_files(folder: &Folder) -> Vec<std::path::PathBuf> {
     let files = fs::read_dir(folder.path(ARCHIVE).join("derived")).unwrap().map(|entry| entry.unwrap().path());
-    files.filter(|file| file.file_name().unwrap().to_string_lossy().starts_with("pages-")).collect()
+    files.filter(|file| file.file_name().unwrap().to_string_lossy().starts_with("instances-")).collect()
 }
 
 #[test]
@@ -59,9 +59,9 @@ fn derived_files_that_are_missing_damaged_or_behind_are_rebuilt() {
         &|| change_pages(|bytes| bytes.iter_mut().for_each(|byte| *byte ^= 1)),
         &|| fs::remove_file(page_files(&folder).remove(0)).unwrap(),
         &|| fs::remove_dir_all(&derived).unwrap(),
-        &|| fs::remove_dir_all(derived.join("text")).unwrap(),
-        &|| fs::write(derived.join("instances"), b"garbage").unwrap(),
-        &|| _ = fs::copy(folder.path("older/instances"), derived.join("instances")).unwrap(),
+        &|| fs::remove_file(derived.join("manifest")).unwrap(),
+        &|| fs::write(derived.join("manifest"), b"garbage").unwrap(),
+        &|| _ = fs::copy(folder.path("older/manifest"), derived.join("manifest")).unwrap(),
         &|| replace_with(&folder.path("older")),
         &|| replace_with(&stranger.path(ARCHIVE).join("derived")),
     ];

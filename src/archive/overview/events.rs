@@ -6,9 +6,11 @@ use super::{Overview, OverviewFigure, RANKED_ROWS, RankedRow, Ranking, count_fig
 use crate::archive::{PatternQuestion, Question, Results};
 use crate::error::Result;
 use crate::event::{BuiltIn, Position, Severity, Time};
+use crate::progress::Progress;
 use crate::report::{Scale, TableRequest};
-use crate::search::{Refinement, Test};
+use crate::search::{Collector, Refinement, Test, add_counts};
 use crate::sorting::Arrange;
+use crate::store::Store;
 use crate::wording::grouped;
 
 // The classes of severity.
@@ -28,32 +30,49 @@ struct Counts {
     patterns: Vec<[u64; 3]>,
 }
 
-impl Counts {
-    fn of(results: &Results) -> Result<Self> {
-        let store = &results.snapshot.store;
+struct Counter<'a>(&'a Store);
+
+impl Collector for Counter<'_> {
+    type Fruit = Counts;
+
+    fn collect(&self, events: &[Position]) -> Counts {
+        let store = self.0;
         let (sources, types) = (vec![[0; 2]; store.source_names().len()], vec![0; store.catalog.types.len()]);
         let patterns = vec![[0; 3]; store.pattern_names().len()];
-        let mut counts = Self { events: 0, period: None, warnings: 0, sources, types, patterns };
-        for event in results.hits_in(None)?.iter() {
-            let (severity, source) =
-                (store.severity(event as Position), &mut counts.sources[store.source_number(event) as usize]);
-            *source = [source[0] + 1, source[1] + u64::from(severity >= Some(Severity::Error))];
-            counts.events += 1;
-            counts.warnings += u64::from(severity == Some(Severity::Warning));
-            counts.types[store.types.at(event as usize) as usize] += 1;
-            if let Some(pattern) = store.pattern(event) {
-                let class = match severity {
-                    Some(Severity::Error | Severity::Fatal) => ERRORS,
-                    Some(Severity::Warning) => WARNINGS,
-                    _ => OTHERS,
-                };
+        let mut counts = Counts { events: events.len() as u64, period: None, warnings: 0, sources, types, patterns };
+        let [mut severities, mut sources, mut patterns] =
+            [BuiltIn::Severity, BuiltIn::Source, BuiltIn::Pattern].map(|field| store.built_in_reader(field));
+        let (mut types, mut times) = (store.types.cursor(), store.times.cursor());
+        for &event in events {
+            let class = match severities.at(event).map(|number| Severity::ALL[number as usize]) {
+                Some(Severity::Error | Severity::Fatal) => ERRORS,
+                Some(Severity::Warning) => WARNINGS,
+                _ => OTHERS,
+            };
+            let source = &mut counts.sources[sources.at(event).unwrap_or_default() as usize];
+            *source = [source[0] + 1, source[1] + u64::from(class == ERRORS)];
+            counts.warnings += u64::from(class == WARNINGS);
+            counts.types[types.at(event as usize) as usize] += 1;
+            if let Some(pattern) = patterns.at(event) {
                 counts.patterns[pattern as usize][class] += 1;
             }
-            if let Some(time) = store.times.at(event as usize).get() {
-                counts.period = Some(counts.period.map_or([time; 2], |[start, end]| [start.min(time), end.max(time)]));
-            }
+            counts.widen(times.at(event as usize).get().map(|time| [time; 2]));
         }
-        Ok(counts)
+        counts
+    }
+
+    fn merge(&self, all: &mut Counts, later: Counts) {
+        (all.events, all.warnings) = (all.events + later.events, all.warnings + later.warnings);
+        add_counts(all.sources.as_flattened_mut(), later.sources.as_flattened());
+        add_counts(&mut all.types, &later.types);
+        add_counts(all.patterns.as_flattened_mut(), later.patterns.as_flattened());
+        all.widen(later.period);
+    }
+}
+
+impl Counts {
+    fn widen(&mut self, period: Option<[Time; 2]>) {
+        self.period = self.period.into_iter().chain(period).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
     }
 
     fn errors(&self) -> u64 {
@@ -61,8 +80,9 @@ impl Counts {
     }
 }
 
-pub(super) fn overview(results: &Results) -> Result<Overview> {
-    let (store, counts) = (&results.snapshot.store, Counts::of(results)?);
+pub(super) fn overview(results: &Results, progress: &Progress) -> Result<Overview> {
+    let store = &results.snapshot.store;
+    let counts = results.hits_in(None)?.collect(&Counter(store), progress)?;
     let mut figures = vec![count_figure(results, None)?];
     figures.extend(counts.period.map(|period| period_figure(results, period)));
     let has_levels = store.severity_counts().iter().any(|count| *count > 0);

@@ -104,7 +104,7 @@ impl Results {
     pub(crate) fn overview(&self, correlation: Option<&str>, progress: &Progress) -> Result<Overview> {
         let mut overview = match correlation {
             Some(correlation) => cases::overview(self, correlation, progress)?,
-            None => events::overview(self)?,
+            None => events::overview(self, progress)?,
         };
         overview.rankings.retain(|ranking| !ranking.rows.is_empty());
         Ok(overview)

@@ -47,9 +47,9 @@ impl Histogram {
         let by = is_log.then(|| requests.place.state::<ReaderView>().stack_by);
         let activity =
             self.activity.ask(context.jobs, &((found.results.clone(), context.focus.map(str::to_owned)), by), || {
-                |((results, focus), by): (Hits, Option<StackBy>), _: &_| match by {
-                    Some(by) => results.stacked_activity(focus.as_deref(), by, PERIODS),
-                    None => results.activity(focus.as_deref(), PERIODS).map(StackedActivity::from),
+                |((results, focus), by): (Hits, Option<StackBy>), progress: &_| match by {
+                    Some(by) => results.stacked_activity_with(focus.as_deref(), by, PERIODS, progress),
+                    None => results.activity_with(focus.as_deref(), PERIODS, progress).map(StackedActivity::from),
                 }
             });
         if is_log {
