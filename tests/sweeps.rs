@@ -1,6 +1,6 @@
 //! Kills the program, fails it or cuts its power at every step of each change, and looks at what is left: `cargo test --test sweeps`.
 //!
-//! A step is a system call that changes a file, whether ours, SQLite's or tantivy's. `faults.c` counts and fails them.
+//! A step is a system call that changes a file, whether ours or SQLite's. `faults.c` counts and fails them.
 
 #![cfg(target_os = "linux")]
 

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::inverse::Inverse;
-use crate::bits::ones_in;
 use crate::event::{OptionalTime, Position};
 use crate::paged::{MultiCursor, MultiValued, Paged, Pages, Several};
-use crate::progress::Progress;
-use crate::tuning::{PAGE_SIZE, segments};
+use crate::tuning::PAGE_SIZE;
 
 /// What an instance has for `merged_into` until it is.
 const UNMERGED: u32 = u32::MAX;
+
+pub(crate) const SPARE_SLOTS: usize = 16;
 
 /// The events of one instance, in event order.
 pub(crate) type Members = SmallVec<[Position; 16]>;
@@ -335,30 +335,22 @@ impl Membership {
 
     /// Calls `visit` with each instance of each event.
     ///
-    /// For an event in no instance it may be called with `number_count`: no processor could predict that branch.
-    #[inline]
+    /// For an event in no instance it may be called with one of the `SPARE_SLOTS` numbers from `number_count` on.
+    /// No processor could predict that branch, and one spare counter would make each count wait for the last.
+    #[inline(always)]
     pub fn visit_slots(&self, events: &[Position], mut visit: impl FnMut(u32)) {
         if let Some(instances) = self.by_event.as_single() {
-            let (mut cursor, spare) = (instances.cursor(), self.number_count() as u32);
-            for &event in events {
-                visit(cursor.at(event as usize).min(spare));
-            }
+            let (spare, mut turn) = (self.number_count() as u32, 0);
+            instances.visit_at(events, |instance| {
+                turn = (turn + 1) % SPARE_SLOTS as u32;
+                visit(instance.min(spare + turn));
+            });
         } else {
             let mut cursor = self.cursor();
             for &event in events {
                 cursor.visit(event as usize, &mut visit);
             }
         }
-    }
-
-    /// The instances that hold any of `events`. Once `progress` is cancelled, they are only some of those.
-    pub fn lift(&self, events: &FixedBitSet, progress: &Progress) -> FixedBitSet {
-        let mut slots = FixedBitSet::with_capacity(self.number_count() + 1);
-        for segment in segments(events.len()).take_while(|_| !progress.is_cancelled()) {
-            self.visit_slots(&ones_in(events, segment), |slot| slots.insert(slot as usize));
-        }
-        slots.remove(self.number_count());
-        FixedBitSet::with_capacity_and_blocks(self.number_count(), slots.as_slice().iter().copied())
     }
 
     #[inline]

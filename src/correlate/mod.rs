@@ -22,7 +22,7 @@ pub use self::hubs::Hub;
 pub(crate) use self::hubs::hubs;
 pub(crate) use self::instance_labels::InstanceLabels;
 use self::membership::Contribution;
-pub(crate) use self::membership::{Members, Membership};
+pub(crate) use self::membership::{Members, Membership, SPARE_SLOTS};
 use self::set::SetState;
 use crate::event::{Batch, Position};
 use crate::model::{Linking, Model};

@@ -52,9 +52,11 @@ pub(super) fn chunks_on_all_cores<T: Send>(
         let split = matches!(all.state, Some(Ok(true))).then(|| all.reader.split_off(size)).flatten();
         split.map(Piece::Unread).or_else(|| Some(all.next()?.map_or_else(Piece::Failed, Piece::Read)))
     };
+    // Threads of its own, or the steps that must go in order would queue behind these long ones.
+    let pool = rayon::ThreadPoolBuilder::new().build().expect("threads can be started");
     let waves = std::iter::from_fn(move || {
         let pieces = Vec::from_iter(std::iter::from_fn(&mut next_piece).take(rayon::current_num_threads()));
-        let finished = pieces.into_iter().par_map(|piece| match piece {
+        let finish_piece = |piece| match piece {
             Piece::Unread(reader) => {
                 let is_empty = |records: &Records| records.len() == 0 && records.warnings.is_empty();
                 let runs = chunks(reader, size).filter(|run| !run.as_ref().is_ok_and(is_empty));
@@ -62,7 +64,8 @@ pub(super) fn chunks_on_all_cores<T: Send>(
             }
             Piece::Read(records) => vec![Ok(finish(records))],
             Piece::Failed(error) => vec![Err(error)],
-        });
+        };
+        let finished = pool.install(|| pieces.into_iter().par_map(finish_piece));
         (finished.len() > 0).then_some(finished)
     });
     waves.flatten().flatten()

@@ -15,6 +15,8 @@ use crate::tuning::PAGE_SIZE;
 
 /// Pages go to their files once as many events, or 16 times as many words, have come as so many pages hold.
 const SPILLED_PAGES: usize = 64;
+/// Correlations are completed together as long as their new events would fill at most so many pages.
+const COMPLETED_PAGES: usize = 1024;
 
 /// The words, instances and metrics that one model gives for the first `events` events of one store.
 pub(crate) struct Indexes {
@@ -73,36 +75,54 @@ impl Indexes {
         let arrival = Arrival { batch, first, words: &lengths, withdrawn: &store.withdrawn.events };
         rayon::join(|| correlate(model, correlations, arrival), || words.invert_if_full());
         self.events += batch.len();
-        self.spill_after(batch.len().max(lengths.iter().map(|&own| own as usize).sum::<usize>() / 16), archive, store)
-    }
-
-    /// Bounds the memory that changed pages take, after work on so many more events.
-    fn spill_after(&mut self, events: usize, archive: &Path, store: &mut Store) -> Result<()> {
-        self.unspilled += events;
+        // This bounds the memory that changed pages take.
+        self.unspilled += batch.len().max(lengths.iter().map(|&own| own as usize).sum::<usize>() / 16);
         if self.unspilled >= SPILLED_PAGES * PAGE_SIZE.get() { self.spill(archive, store) } else { Ok(()) }
     }
 
     /// Completes what waits for the end of a run of batches, so that an instance which many touch is computed once.
     pub fn complete(&mut self, archive: &Path, store: &mut Store, finality: Finality) -> Result<Remarks> {
-        let Self { words, correlations, .. } = self;
         if finality == Finality::Final {
-            correlations.iter_mut().for_each(Correlation::shrink);
+            self.correlations.iter_mut().for_each(Correlation::shrink);
         }
-        rayon::join(|| words.flush(), || correlations.iter_mut().par_for_each(Correlation::settle));
-        let mut remarks = Remarks { is_provisional: finality == Finality::Provisional, ..Remarks::default() };
-        for number in 0..self.correlations.len() {
-            let is_foremost = self.model.foremost_correlation() == Some(number);
-            let Correlation { membership, labels, .. } = &mut self.correlations[number];
-            let stored_before = membership.stored_events();
-            membership.store_members(&store.times);
-            if is_foremost {
-                labels.update(store, membership)
-            } else {
-                *labels = InstanceLabels::default()
+        let (is_provisional, foremost) = (finality == Finality::Provisional, self.model.foremost_correlation());
+        let (mut remarks, mut done) = (Remarks::default(), 0);
+        // Several at once keep the cores busy, and all at once would take too much memory.
+        let unstored =
+            self.correlations.iter().map(|own| own.membership.event_count() - own.membership.stored_events());
+        let unstored = unstored.max().unwrap_or(0);
+        let at_once = (COMPLETED_PAGES * PAGE_SIZE.get() / unstored.max(1)).max(2);
+        while done < self.correlations.len().max(1) {
+            let (Self { model, words, correlations, metrics, .. }, loaded) = (&mut *self, &*store);
+            let complete = |(number, (Correlation { membership, labels, .. }, metrics)): (
+                usize,
+                (&mut Correlation, &mut Metrics),
+            )| {
+                let mut own = Remarks { is_provisional, ..Remarks::default() };
+                membership.settle();
+                membership.store_members(&loaded.times);
+                let (_, outcome) = rayon::join(
+                    || {
+                        if foremost == Some(number) {
+                            labels.update(loaded, membership)
+                        } else {
+                            *labels = InstanceLabels::default()
+                        }
+                    },
+                    || metrics.update(&model.correlations[number], loaded, membership, &mut own),
+                );
+                outcome.map(|()| own)
+            };
+            let next = correlations.iter_mut().zip(metrics).enumerate().skip(done).take(at_once);
+            for own in rayon::join(|| next.par_map(complete), || words.flush()).0 {
+                let Remarks { warnings, alerts, .. } = own?;
+                remarks.warnings.extend(warnings);
+                remarks.alerts.extend(alerts);
             }
-            self.metrics[number].update(&self.model.correlations[number], store, membership, &mut remarks)?;
-            let newly_stored = membership.stored_events() - stored_before;
-            self.spill_after(newly_stored / 8, archive, store)?;
+            done = done.saturating_add(at_once);
+            if done < self.correlations.len() {
+                self.spill(archive, store)?;
+            }
         }
         Ok(remarks)
     }

@@ -1,5 +1,6 @@
 //! The values of one metric, as a kind and 64 bits for each instance.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -92,15 +93,18 @@ impl<'a> ColumnCursor<'a> {
         self.column.value(self.kinds.at(instance as usize), self.bits.at(instance as usize))
     }
 
-    /// The same as `value(instance).as_number()`, in a fraction of the time.
+    /// Calls `visit` with `value(instance).as_number()` of those that have one, in a fraction of the time.
     #[inline(always)]
-    pub fn number(&mut self, instance: u32) -> Option<f64> {
-        let bits = self.bits.at(instance as usize);
-        match self.kinds.at(instance as usize) {
-            BOOLEAN | INTEGER => Some(bits as f64),
-            DECIMAL | SPAN => Some(f64::from_bits(bits as u64)),
-            TEXT => self.column.get(instance).as_number(),
-            _ => None,
+    pub fn visit_numbers(&self, instances: &[u32], mut visit: impl FnMut(f64)) {
+        for (kind, bits) in self.column.kinds.gather(instances).into_iter().zip(self.column.bits.gather(instances)) {
+            match kind {
+                // Whole and other numbers often alternate in one metric.
+                BOOLEAN..=SPAN => {
+                    visit(select_unpredictable(kind <= INTEGER, bits as f64, f64::from_bits(bits as u64)))
+                }
+                TEXT => self.column.value(kind, bits).as_number().into_iter().for_each(&mut visit),
+                _ => {}
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ use super::summary::Statistics;
 use crate::correlate::Membership;
 use crate::event::{OptionalTime, Value};
 use crate::paged::Cursor;
+use crate::tuning::VECTOR;
 
 pub(crate) enum MetricCursor<'a> {
     Declared(ColumnCursor<'a>),
@@ -40,31 +41,33 @@ impl<'a> MetricCursor<'a> {
             Self::Declared(column) => column.value(instance),
             Self::Size(sizes) => i64::from(sizes.at(instance as usize)).into(),
             Self::Time(times) => times.at(instance as usize).get().into(),
-            Self::Span { .. } => self.number(instance).map_or(Value::Null, Value::Span),
-        }
-    }
-
-    /// The same as `value(instance).as_number()`.
-    #[inline(always)]
-    fn number(&mut self, instance: u32) -> Option<f64> {
-        let index = instance as usize;
-        match self {
-            Self::Declared(column) => column.number(instance),
-            Self::Size(sizes) => Some(sizes.at(index).into()),
-            Self::Time(_) => None,
             Self::Span { starts, ends, finishes } => {
-                let end = ends.at(index);
-                let end = finishes.as_mut().map_or(end, |finishes| end.latest(finishes.at(index)));
-                Some(end.get()?.seconds_since(starts.at(index).get()?))
+                let (start, end) = (starts.at(instance as usize), ends.at(instance as usize));
+                let end = finishes.as_mut().map_or(end, |finishes| end.latest(finishes.at(instance as usize)));
+                start.get().zip(end.get()).map_or(Value::Null, |(start, end)| Value::Span(end.seconds_since(start)))
             }
         }
     }
 
-    pub fn statistics(mut self, instances: &[u32]) -> Statistics {
+    pub fn statistics(&self, instances: &[u32]) -> Statistics {
         let mut statistics = Statistics::default();
-        for &instance in if let Self::Time(_) = self { &[] } else { instances } {
-            if let Some(number) = self.number(instance) {
-                statistics.add(number);
+        for instances in instances.chunks(VECTOR) {
+            match self {
+                Self::Declared(column) => column.visit_numbers(instances, |number| statistics.add(number)),
+                Self::Size(sizes) => {
+                    sizes.list().gather(instances).into_iter().for_each(|size| statistics.add(size.into()))
+                }
+                Self::Time(_) => {}
+                Self::Span { starts, ends, finishes } => {
+                    let [starts, mut ends] = [starts, ends].map(|times| times.list().gather(instances));
+                    let finishes = finishes.iter().flat_map(|times| times.list().gather(instances));
+                    ends.iter_mut().zip(finishes).for_each(|(end, finish)| *end = end.latest(finish));
+                    let spans = starts
+                        .into_iter()
+                        .zip(ends)
+                        .filter_map(|(start, end)| Some(end.get()?.seconds_since(start.get()?)));
+                    spans.for_each(|seconds| statistics.add(seconds));
+                }
             }
         }
         statistics

@@ -53,17 +53,22 @@ impl PageFile {
     /// Writes the pages that have not changed since the last spill, which frees their memory. It commits nothing.
     pub fn spill(&mut self, folder: &Path, mut pages: Pages<'_>) -> Result<()> {
         pages.retain_mut(|page| !page.take_warmth());
-        self.write(folder, pages, usize::MAX)
+        let file = self.write(folder, pages, usize::MAX)?;
+        // This only spares the next save the wait.
+        std::thread::spawn(move || file.sync_all());
+        Ok(())
     }
 
     /// Makes the changed pages durable, or all of them in a new file once this one holds too much that is outdated.
     pub fn save(&mut self, folder: &Path, mut pages: Pages<'_>) -> Result<()> {
         let written = pages.iter_mut().filter_map(|page| page.sealed()).filter(|sealed| sealed.start.is_some());
         let kept: usize = written.map(|sealed| sealed.length).sum();
-        self.write(folder, pages, kept + kept / 4 + SPARE_BYTES)
+        self.write(folder, pages, kept + kept / 4 + SPARE_BYTES)?
+            .sync_all()
+            .map_err(Error::io("write", &folder.join(&self.name)))
     }
 
-    fn write(&mut self, folder: &Path, mut pages: Pages<'_>, most_bytes: usize) -> Result<()> {
+    fn write(&mut self, folder: &Path, mut pages: Pages<'_>, most_bytes: usize) -> Result<File> {
         pages.iter_mut().filter_map(|page| page.sealed().is_none().then_some(page)).par_for_each(|page| page.seal());
         // An interrupted save may have left bytes at the end.
         let found = fs::metadata(folder.join(&self.name)).map_or(0, |file| file.len() as usize);
@@ -74,10 +79,12 @@ impl PageFile {
             pages.iter_mut().filter_map(|page| page.sealed()).for_each(|sealed| sealed.start = None);
         }
         let path = folder.join(&self.name);
-        self.append(&path, &mut pages).and_then(|()| self.map(folder, &mut pages)).map_err(Error::io("write", &path))
+        self.append(&path, &mut pages)
+            .and_then(|file| self.map(folder, &mut pages).map(|()| file))
+            .map_err(Error::io("write", &path))
     }
 
-    fn append(&mut self, path: &Path, pages: &mut Pages<'_>) -> io::Result<()> {
+    fn append(&mut self, path: &Path, pages: &mut Pages<'_>) -> io::Result<File> {
         let mut out = BufWriter::with_capacity(1 << 20, File::options().create(true).append(true).open(path)?);
         for sealed in pages.iter_mut().filter_map(|page| page.sealed()).filter(|sealed| sealed.start.is_none()) {
             out.write_all(&sealed.bytes)?;
@@ -85,9 +92,8 @@ impl PageFile {
             self.length += sealed.length;
         }
         let file = out.into_inner()?;
-        file.sync_all()?;
         self.modified = file.metadata()?.modified().ok();
-        Ok(())
+        Ok(file)
     }
 
     /// All pages go over to one mapping, since the system allows only so many.

@@ -88,6 +88,32 @@ impl<N: Number> Paged<N> {
         self.range(0..self.len)
     }
 
+    /// Calls `visit` with the number at each index. For many that ascend, it is quicker than a cursor.
+    #[inline(always)]
+    pub fn visit_at(&self, mut indexes: &[u32], mut visit: impl FnMut(N)) {
+        let mut cursor = self.cursor();
+        while let Some(&index) = indexes.first() {
+            cursor.seek(index as usize);
+            // As copies these stay in registers.
+            let Cursor { first, len, open, block, .. } = cursor;
+            while let [index, rest @ ..] = indexes
+                && let place = (*index as usize).wrapping_sub(first)
+                && place < len
+            {
+                visit(if open.is_empty() { block.get(place) } else { open[place] });
+                indexes = rest;
+            }
+        }
+    }
+
+    /// The number at each index.
+    pub fn gather(&self, indexes: &[u32]) -> Vec<N> {
+        let mut numbers = vec![N::NONE; indexes.len()];
+        let mut slots = numbers.iter_mut();
+        self.visit_at(indexes, |number| slots.next().into_iter().for_each(|slot| *slot = number));
+        numbers
+    }
+
     /// All numbers in `range` but those that stand for none lie within this, as bits. No page is read for it.
     pub fn bounds(&self, range: Range<usize>) -> RangeInclusive<i64> {
         let pages = self.pages.iter().take(range.end.div_ceil(1 << self.shift)).skip(range.start >> self.shift);
@@ -181,7 +207,11 @@ pub(crate) struct Cursor<'a, N> {
     block: Block<'a>,
 }
 
-impl<N: Number> Cursor<'_, N> {
+impl<'a, N: Number> Cursor<'a, N> {
+    pub fn list(&self) -> &'a Paged<N> {
+        self.list
+    }
+
     /// Like [`Paged::at`].
     #[inline(always)]
     pub fn at(&mut self, index: usize) -> N {
@@ -228,10 +258,12 @@ mod tests {
             (*list.at_mut(changed), plain[changed]) = (u32::MAX, u32::MAX);
         }
         assert!(list.iter().eq(plain.iter().copied()));
+        let mut indexes = Vec::from_iter((0..5000).map(|_| random.u32(..plain.len() as u32 + 500)));
+        indexes[..2500].sort_unstable();
         let mut cursor = list.cursor();
-        for index in (0..5000).map(|_| random.usize(..plain.len() + 500)) {
+        for (index, gathered) in indexes.iter().map(|&index| index as usize).zip(list.gather(&indexes)) {
             let expected = plain.get(index).copied().unwrap_or(u32::MAX);
-            assert_eq!([cursor.at(index), list.at(index)], [expected; 2]);
+            assert_eq!([cursor.at(index), list.at(index), gathered], [expected; 3]);
             assert!(expected == u32::MAX || list.bounds(index..index + 1).contains(&expected.into()));
         }
     }

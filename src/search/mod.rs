@@ -9,6 +9,7 @@ pub(crate) mod complete;
 mod condition;
 mod correct;
 mod filter;
+mod frequencies;
 mod label_counts;
 mod order;
 mod pager;
@@ -42,7 +43,7 @@ pub(crate) use self::pager::Pager;
 use self::plan::Plan;
 pub use self::refinement::Refinement;
 pub(crate) use self::refinement::Test;
-use self::relevance::Relevance;
+use self::relevance::{Relevance, Word};
 pub use self::request::{Favour, Rank, Search, Sort};
 pub use self::steps::{Lifecycle, StepRule};
 pub(crate) use self::steps::{Steps, final_steps, is_closed, lifecycle_attribute, open_period};
@@ -51,7 +52,7 @@ pub(crate) use self::values::HitValues;
 use crate::bits::numbers_where;
 use crate::error::Result;
 use crate::event::{Event, Value};
-use crate::index::{Occurrences, Snapshot};
+use crate::index::Snapshot;
 use crate::parallel::ParMap;
 use crate::progress::Progress;
 
@@ -187,14 +188,12 @@ pub(crate) fn check(snapshot: &Snapshot, search: &Search) -> Result<()> {
 }
 
 /// The hits, not yet ordered, and the words that make one relevant.
-fn find(
-    snapshot: &Snapshot,
-    search: &Search,
-    units: &[Unit],
-    progress: &Progress,
-) -> Result<(Outcome, Vec<Occurrences>)> {
+fn find(snapshot: &Snapshot, search: &Search, units: &[Unit], progress: &Progress) -> Result<(Outcome, Vec<Word>)> {
     let parsed = parse::parse(&search.query, snapshot, &search.zone)?;
-    let plan = Plan::new(snapshot, &parsed.query, progress)?;
+    let mut plan = Plan::new(snapshot, &parsed.query, progress)?;
+    if search.sort.is_none() {
+        plan.keep_frequencies();
+    }
     let filters = Filters::new(snapshot, search, progress)?;
     let scope = search.within.as_deref().map(|scope| {
         let shared: Vec<Unit> = scope.units(snapshot)?.into_iter().filter(|unit| units.contains(unit)).collect();

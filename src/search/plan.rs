@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::condition::Condition;
 use super::query::{Query, Target};
+use super::relevance::{WORDS_AT_ONCE, Word};
 use super::scan::{events_in_time, events_satisfying};
 use super::value_list::ValueList;
 use super::{HitValues, Unit};
@@ -34,8 +35,10 @@ pub(super) enum Plan {
 
 pub(super) struct Leaf {
     events: FixedBitSet,
-    /// What counts towards relevance, a list for each word. Comparisons only filter, and have none.
-    occurrences: Vec<Occurrences>,
+    /// Comparisons only filter, and have none.
+    words: Vec<Word>,
+    /// Whether its events are just those of one word.
+    is_one_word: bool,
     /// For the correlations that have a metric of the name, it answers instead of the events.
     metrics: Option<(Vec<Option<usize>>, Condition)>,
 }
@@ -51,16 +54,13 @@ impl Plan {
             Query::All => Self::All,
             Query::Words(phrase) => {
                 let occurrences = snapshot.indexes.words.find(phrase, progress);
-                Self::Leaf(Leaf {
-                    events: holding(snapshot, [&occurrences]),
-                    occurrences: vec![occurrences],
-                    metrics: None,
-                })
+                Self::Leaf(Leaf::of_word(holding(snapshot, [&occurrences]), occurrences))
             }
             Query::Date { period, phrase, .. } => {
                 let mut events = events_in_time(store, |time| period.place(time), progress);
                 events.union_with(&holding(snapshot, [&snapshot.indexes.words.find(phrase, progress)]));
-                Self::Leaf(Leaf { occurrences: vec![once_each(&events)], events, metrics: None })
+                let occurrences = once_each(&events);
+                Self::Leaf(Leaf::of_word(events, occurrences))
             }
             Query::Field(target, condition) => Self::Leaf(Leaf::of_field(snapshot, target, condition, progress)?),
             Query::Where(expression, zone) => Self::Where(expression.clone(), zone.clone()),
@@ -107,7 +107,8 @@ impl Plan {
         }
         let occurrences =
             Vec::from_iter(phrases.iter().par_map(|phrase| snapshot.indexes.words.find(phrase, progress)));
-        let mut plans = vec![Self::Leaf(Leaf { events: holding(snapshot, &occurrences), occurrences, metrics: None })];
+        let (events, words) = (holding(snapshot, &occurrences), occurrences.into_iter().map(Word::new).collect());
+        let mut plans = vec![Self::Leaf(Leaf { events, words, is_one_word: false, metrics: None })];
         for (target, list) in lists.into_values() {
             plans.push(Self::Leaf(Leaf::of_field(snapshot, target, &Condition::AnyOf(list.into()), progress)?));
         }
@@ -117,10 +118,19 @@ impl Plan {
 
     /// A leaf of the events that satisfy the whole plan by themselves.
     fn on_one_event(mut self, snapshot: &Snapshot, progress: &Progress) -> Result<Leaf> {
-        let (events, mut occurrences) = (self.hits(snapshot, Unit::Event, progress)?, Vec::new());
-        self.visit_wanted(true, &mut |leaf| occurrences.append(&mut leaf.occurrences));
-        occurrences.iter_mut().flatten().for_each(|run| run.retain(|&event| events.contains(event as usize)));
-        Ok(Leaf { events, occurrences, metrics: None })
+        let (events, mut words) = (self.hits(snapshot, Unit::Event, progress)?, Vec::new());
+        self.visit_wanted(true, &mut |leaf| words.append(&mut leaf.words));
+        let runs = words.iter_mut().flat_map(|word| &mut word.occurrences);
+        runs.for_each(|run| run.retain(|&event| events.contains(event as usize)));
+        Ok(Leaf { events, words, is_one_word: false, metrics: None })
+    }
+
+    /// For hits that will be scored.
+    pub fn keep_frequencies(&mut self) {
+        let mut places = 0..WORDS_AT_ONCE;
+        self.visit_wanted(true, &mut |leaf| {
+            leaf.words.iter_mut().zip(&mut places).for_each(|(word, _)| word.keep_frequencies())
+        });
     }
 
     pub fn hits(&self, snapshot: &Snapshot, unit: Unit, progress: &Progress) -> Result<FixedBitSet> {
@@ -160,11 +170,11 @@ impl Plan {
     }
 
     /// The events that hold something which a hit should have, and the words among that.
-    pub fn into_wanted(mut self, snapshot: &Snapshot) -> (FixedBitSet, Vec<Occurrences>) {
+    pub fn into_wanted(mut self, snapshot: &Snapshot) -> (FixedBitSet, Vec<Word>) {
         let (mut events, mut words) = (FixedBitSet::with_capacity(snapshot.store.len()), Vec::new());
         self.visit_wanted(true, &mut |leaf| {
             events.union_with(&leaf.events);
-            words.append(&mut leaf.occurrences);
+            words.append(&mut leaf.words);
         });
         (events, words)
     }
@@ -193,13 +203,22 @@ fn holding<'a>(snapshot: &Snapshot, words: impl IntoIterator<Item = &'a Occurren
 }
 
 impl Leaf {
+    fn of_word(events: FixedBitSet, occurrences: Occurrences) -> Self {
+        Self { events, words: vec![Word::new(occurrences)], is_one_word: true, metrics: None }
+    }
+
     fn of_field(snapshot: &Snapshot, target: &Target, condition: &Condition, progress: &Progress) -> Result<Self> {
         let events = match &target.field {
             Some(field) => events_satisfying(&snapshot.store, field, condition, progress)?,
             None => FixedBitSet::with_capacity(snapshot.store.len()),
         };
-        let occurrences = Vec::from_iter(condition.asks_for_words().then(|| once_each(&events)));
-        Ok(Self { events, occurrences, metrics: Some((target.metrics.clone(), condition.clone())) })
+        let words = Vec::from_iter(condition.asks_for_words().then(|| Word::new(once_each(&events))));
+        Ok(Self {
+            events,
+            is_one_word: !words.is_empty(),
+            words,
+            metrics: Some((target.metrics.clone(), condition.clone())),
+        })
     }
 
     fn hits(&self, snapshot: &Snapshot, unit: Unit, progress: &Progress) -> FixedBitSet {
@@ -214,7 +233,10 @@ impl Leaf {
             hits.intersect_with(&unit.everything(snapshot));
             return hits;
         }
-        unit.lift(snapshot, &self.events, progress)
+        match unit {
+            Unit::Instance(correlation) if self.is_one_word => self.words[0].holders(snapshot, correlation, progress),
+            _ => unit.lift(snapshot, &self.events, progress),
+        }
     }
 }
 

@@ -5,6 +5,8 @@ use std::ops::Deref;
 use fixedbitset::FixedBitSet;
 
 use super::Rank;
+use super::frequencies::Frequencies;
+use crate::bits::ones_in;
 use crate::correlate::Members;
 use crate::error::Result;
 use crate::event::{FieldRef, OptionalTime, Position, Value};
@@ -14,6 +16,7 @@ use crate::metric::InstanceView;
 use crate::paged::Paged;
 use crate::progress::Progress;
 use crate::store::{FieldReader, sort_by_times};
+use crate::tuning::segments;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Unit {
@@ -102,7 +105,10 @@ impl Unit {
     pub fn lift(self, snapshot: &Snapshot, events: &FixedBitSet, progress: &Progress) -> FixedBitSet {
         match self {
             Self::Event => events.clone(),
-            Self::Instance(correlation) => snapshot.membership(correlation).lift(events, progress),
+            Self::Instance(correlation) => {
+                let runs = segments(events.len()).map(|segment| ones_in(events, segment));
+                Frequencies::new(snapshot.membership(correlation), runs, events.count_ones(..), progress).holders
+            }
         }
     }
 }

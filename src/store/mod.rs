@@ -187,8 +187,7 @@ impl Store {
     }
 
     pub fn types_of(&self, events: &[Position]) -> Vec<u32> {
-        let mut types = self.types.cursor();
-        events.iter().map(|&event| types.at(event as usize)).collect()
+        self.types.gather(events)
     }
 
     #[inline]

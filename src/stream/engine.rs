@@ -1,8 +1,7 @@
 //! Takes one step through a plan: from the sources, through each operator, to the results.
 
+use std::ops::Range;
 use std::time::Instant;
-
-use rayon::prelude::*;
 
 use super::happenings::{self, Counters, Happening};
 use super::operators::{Output, Runner, runner};
@@ -15,6 +14,7 @@ use crate::event::{Position, Zone};
 use crate::expr::Setting;
 use crate::index::Snapshot;
 use crate::parallel::ParMap;
+use crate::tuning::segments;
 
 /// Is shown each node's output, as it is made.
 pub(super) type Observer<'a> = &'a mut dyn FnMut(usize, &[Rows]) -> Result<()>;
@@ -84,10 +84,15 @@ impl Engine {
     pub fn events_taken(&mut self, snapshot: &Snapshot) -> Result<Vec<Position>> {
         self.look_up_sources(snapshot)?;
         let (store, sources) = (&snapshot.store, &self.sources.0);
-        let is_taken = |&event: &Position| {
-            store.time(event).get().is_some() && sources.iter().flatten().any(|source| source.takes(store, event))
+        let of_segment = |segment: Range<usize>| {
+            let (events, mut times) = (Vec::from_iter(segment.map(|event| event as Position)), store.times.cursor());
+            let mut taken = Vec::from_iter(sources.iter().flatten().flat_map(|source| source.taken(store, &events)));
+            taken.sort();
+            taken.dedup();
+            taken.retain(|&event| times.at(event as usize).get().is_some());
+            taken
         };
-        Ok((0..store.len() as Position).into_par_iter().filter(is_taken).collect())
+        Ok(segments(store.len()).par_map(of_segment).flatten().collect())
     }
 
     pub fn step(&mut self, snapshot: &Snapshot, arrivals: &Arrivals<'_>, observe: Observer<'_>) -> Result<()> {

@@ -51,22 +51,34 @@ impl Source {
         })
     }
 
-    #[inline]
-    pub fn takes(&self, store: &Store, event: Position) -> bool {
+    /// Those of these events that it takes, if they have a time.
+    pub fn taken(&self, store: &Store, events: &[Position]) -> Vec<Position> {
+        let mut taken = events.to_vec();
         match &self.choice {
-            Choice::Types(types) => {
-                types.contains(store.types.at(event as usize) as usize) && !store.is_withdrawn(event)
+            Choice::Types(wanted) if wanted.count_ones(..) == store.catalog.types.len() => {}
+            Choice::Types(wanted) => {
+                // Without a branch, which no processor could predict.
+                let (mut index, mut kept) = (0, 0);
+                store.types.visit_at(events, |own| {
+                    taken[kept] = events[index];
+                    (index, kept) = (index + 1, kept + usize::from(wanted.contains(own as usize)));
+                });
+                taken.truncate(kept);
             }
-            Choice::Events(hits) => hits.contains(event as usize),
+            Choice::Events(hits) => taken.retain(|&event| hits.contains(event as usize)),
         }
+        if store.event_count() < store.len() {
+            taken.retain(|&event| !store.is_withdrawn(event));
+        }
+        taken
     }
 
     /// `events` are timed, and all in one batch.
     pub fn read(&self, store: &Store, events: &[Position]) -> Result<Rows> {
-        let mut rows = Rows::new(self.fields.len());
-        rows.changes.reserve(events.len());
-        for &event in events.iter().filter(|&&event| self.takes(store, event)) {
-            let Some(start) = store.time(event).get() else { continue };
+        let (mut rows, taken) = (Rows::new(self.fields.len()), self.taken(store, events));
+        rows.changes.reserve(taken.len());
+        for (start, event) in store.times.gather(&taken).into_iter().zip(taken) {
+            let Some(start) = start.get() else { continue };
             let end = store.end(event).get().map_or(i64::MIN, |end| end.micros()).max(start.micros() + 1);
             rows.changes.push(Change::insert(start.micros(), end, event));
         }

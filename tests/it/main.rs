@@ -36,6 +36,7 @@ mod reader;
 mod recovery;
 mod released;
 mod reports;
+mod segments;
 mod services;
 mod shaping;
 mod sinks;
