@@ -45,6 +45,18 @@ pub(crate) fn numbers_where<T: FnMut(usize) -> bool>(
     passing
 }
 
+/// The places of the numbers that pass. It has no branch on the test, for one that no processor could predict.
+#[inline]
+pub(crate) fn places_where(numbers: &[u32], test: impl Fn(u32) -> bool) -> Vec<u32> {
+    let (mut places, mut kept) = (vec![0; numbers.len()], 0);
+    for (place, &number) in (0..).zip(numbers) {
+        places[kept] = place;
+        kept += usize::from(test(number));
+    }
+    places.truncate(kept);
+    places
+}
+
 /// Every `step`th member, from the first on. Words without one are not looked into.
 pub(crate) fn every_nth(set: &FixedBitSet, step: usize) -> impl Iterator<Item = u32> {
     let mut skipped = 0_usize;

@@ -16,7 +16,10 @@ use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::report::{self, Hit, InstanceId, InstanceSummary, MetricLevels, Table, TableRequest};
 use crate::search::{self, Hits, Outcome, Pager, Rank, Search, Unit};
+use crate::tuning::PAGE_SIZE;
 
+/// The metrics of as many hits as so many pages hold take a few milliseconds.
+const QUICK_PAGES: usize = 8;
 const EXPLAINED_EVENTS: usize = 8;
 /// About so many bytes stand before the match in an excerpt.
 const EXCERPT_LEAD: usize = 24;
@@ -225,7 +228,14 @@ impl Results {
 
     /// Like [`metrics`](Self::metrics), and it can be cancelled.
     pub fn metrics_with(&self, progress: &Progress) -> Result<Vec<MetricLevels>> {
-        report::metric_levels(&self.snapshot, &self.outcome, progress)
+        report::metric_levels(&self.snapshot, &self.outcome, usize::MAX, progress)
+    }
+
+    /// The same, without the figures over hits that would take a while. Also tells whether any are missing.
+    pub(crate) fn quick_metrics(&self, progress: &Progress) -> Result<(Vec<MetricLevels>, bool)> {
+        let most = QUICK_PAGES * PAGE_SIZE.get();
+        let are_many = self.outcome.hits.iter().any(|hits| hits.unit != Unit::Event && hits.count > most);
+        Ok((report::metric_levels(&self.snapshot, &self.outcome, most, progress)?, are_many))
     }
 
     /// A chart of one metric over the hits in one correlation, or over the rank 1 hits.

@@ -3,14 +3,14 @@
 //! The events of each section of instances are stored in event order. What has happened since is an overlay, which a
 //! reader builds from the other direction when it first asks. So a small append writes nothing here.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::Membership;
 use crate::bits::RankedSet;
 use crate::event::{OptionalTime, Position};
-use crate::paged::{Lists, Paged, Pages};
+use crate::paged::{Cursor, Lists, Paged, Pages};
 use crate::parallel::ParMap;
 use crate::tuning::PAGE_SIZE;
 
@@ -35,13 +35,20 @@ struct Overlay {
     /// By an instance's rank, and one more.
     offsets: Vec<usize>,
     events: Vec<Position>,
+    /// Whether they surely follow each other and the stored ones in event order.
+    is_in_order: bool,
 }
 
 impl Inverse {
     #[inline]
+    fn section_of(&self, instance: u32) -> &Lists {
+        static NO_LISTS: LazyLock<Lists> = LazyLock::new(Lists::default);
+        self.sections.get(instance as usize / PAGE_SIZE.get()).unwrap_or_else(|| &NO_LISTS)
+    }
+
+    #[inline]
     fn stored(&self, instance: u32) -> impl ExactSizeIterator<Item = Position> {
-        static NO_LISTS: std::sync::LazyLock<Lists> = std::sync::LazyLock::new(Lists::default);
-        let lists = self.sections.get(instance as usize / PAGE_SIZE.get()).unwrap_or_else(|| &NO_LISTS);
+        let lists = self.section_of(instance);
         lists.items.range(lists.range(instance as usize % PAGE_SIZE.get()))
     }
 
@@ -78,11 +85,35 @@ impl Inverse {
     {
         let start = events.as_mut().len();
         events.extend(self.stored(instance));
-        let Some(overlay) = self.overlay(membership) else { return };
-        let Some(rank) = overlay.instances.rank(instance as usize) else { return };
-        let stored = events.as_mut().len() - start;
-        events.extend(overlay.events[overlay.offsets[rank]..overlay.offsets[rank + 1]].iter().copied());
-        sort_after(&mut events.as_mut()[start..], stored, times);
+        self.overlay(membership)
+            .into_iter()
+            .for_each(|overlay| overlay.append(instance, start, &mut times.cursor(), events));
+    }
+
+    /// The same for many instances, each of which gets its end among the events. One that is retired has none.
+    pub fn gather(
+        &self,
+        membership: &Membership,
+        instances: &[u32],
+        times: &Paged<OptionalTime>,
+    ) -> (Vec<u32>, Vec<Position>) {
+        let (size, overlay, mut times) = (PAGE_SIZE.get(), self.overlay(membership), times.cursor());
+        let sizes = membership.sizes().gather(instances);
+        let (mut ends, mut events) =
+            (Vec::with_capacity(sizes.len()), Vec::with_capacity(sizes.iter().sum::<u32>() as usize));
+        for run in instances.chunk_by(|a, b| ((a ^ b) as usize) < size) {
+            let lists = self.section_of(run[0]);
+            let (mut stored_ends, mut items) = (lists.ends.cursor(), lists.items.cursor());
+            for &instance in run {
+                if let (start, 1..) = (events.len(), sizes[ends.len()]) {
+                    events
+                        .extend(Lists::range_by(&mut stored_ends, instance as usize % size).map(|item| items.at(item)));
+                    overlay.into_iter().for_each(|overlay| overlay.append(instance, start, &mut times, &mut events));
+                }
+                ends.push(events.len() as u32);
+            }
+        }
+        (ends, events)
     }
 
     pub fn is_due(&self, events: usize) -> bool {
@@ -94,13 +125,7 @@ impl Inverse {
     pub fn merged_sections(&self, membership: &Membership, times: &Paged<OptionalTime>) -> Vec<(usize, Lists)> {
         self.overlay(membership);
         let merged = |(section, instances): (usize, std::ops::Range<u32>)| {
-            let (mut sizes, mut events) = (membership.sizes().cursor(), Vec::new());
-            let ends = Vec::from_iter(instances.map(|instance| {
-                if sizes.at(instance as usize) > 0 {
-                    self.append_events(membership, instance, times, &mut events);
-                }
-                events.len() as u32
-            }));
+            let (ends, events) = self.gather(membership, &Vec::from_iter(instances), times);
             (section, Lists::new(&ends, &events))
         };
         membership.changed_sections(self.covered).par_map(merged).collect()
@@ -121,11 +146,12 @@ impl Inverse {
 }
 
 /// Puts events into event order, where the first `sorted` are. Only those that later ones go before are looked at.
-fn sort_after(events: &mut [Position], sorted: usize, times: &Paged<OptionalTime>) {
-    let place = |event: &Position| (times.at(*event as usize), *event);
+#[inline]
+fn sort_after(events: &mut [Position], sorted: usize, times: &mut Cursor<'_, OptionalTime>) {
+    let mut place = |event: &Position| (times.at(*event as usize), *event);
     let unsure = &events[sorted.saturating_sub(1)..];
-    if unsure.len() > 1 && !unsure.iter().map(place).is_sorted() {
-        let earliest = events[sorted..].iter().map(place).min();
+    if unsure.len() > 1 && !unsure.iter().map(&mut place).is_sorted() {
+        let earliest = events[sorted..].iter().map(&mut place).min();
         let kept = events[..sorted].partition_point(|event| Some(place(event)) < earliest);
         let mut places = Vec::from_iter(events[kept..].iter().map(place));
         places.sort();
@@ -134,6 +160,20 @@ fn sort_after(events: &mut [Position], sorted: usize, times: &Paged<OptionalTime
 }
 
 impl Overlay {
+    /// Adds to the instance's stored events, which begin at `start`.
+    #[inline]
+    fn append<E>(&self, instance: u32, start: usize, times: &mut Cursor<'_, OptionalTime>, events: &mut E)
+    where
+        E: Extend<Position> + AsMut<[Position]>,
+    {
+        let Some(rank) = self.instances.rank(instance as usize) else { return };
+        let stored = events.as_mut().len() - start;
+        events.extend(self.events[self.offsets[rank]..self.offsets[rank + 1]].iter().copied());
+        if !self.is_in_order {
+            sort_after(&mut events.as_mut()[start..], stored, times);
+        }
+    }
+
     #[cold]
     fn new(inverse: &Inverse, membership: &Membership) -> Self {
         // The event that causes a merge is new, so this has the instances that absorbed others too.
@@ -141,7 +181,8 @@ impl Overlay {
         let (mut total, mut offsets, mut sizes) = (0, vec![0], membership.sizes().cursor());
         // Shifted by one while filling: each entry advances from its instance's start to its end.
         offsets.extend(instances.members.ones().map(|instance| {
-            let added = sizes.at(instance) as usize - inverse.stored(instance as u32).len();
+            let stored = if inverse.covered > 0 { inverse.stored(instance as u32).len() } else { 0 };
+            let added = sizes.at(instance) as usize - stored;
             total += added;
             total - added
         }));
@@ -157,6 +198,6 @@ impl Overlay {
             inverse.stored(absorbed).for_each(|event| add(event, instance));
         }
         membership.visit(inverse.covered..membership.event_count(), add);
-        Self { instances, offsets, events }
+        Self { instances, offsets, events, is_in_order: inverse.absorbed.is_empty() && membership.arrived_in_order() }
     }
 }

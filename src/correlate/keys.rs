@@ -45,6 +45,17 @@ impl<'a> KeyFinder<'a> {
         };
         let cell = |columns: &[&'a Column]| columns.iter().find_map(|&column| Some((column, column.code(row)?)));
         for (parts, known) in self.keys.iter().zip(&mut self.known) {
+            // Nearly always, a key is one plain value of one column.
+            if let [columns] = parts.as_slice()
+                && let [column] = columns.as_slice()
+                && let Some(code) = column.code(row)
+                && let Some(key) =
+                    known[code as usize].or_else(|| usable(column.text(code)).map(|key| table.intern(key)))
+            {
+                (known[code as usize], findings.has_attributes) = (Some(key), true);
+                found.push(key);
+                continue;
+            }
             if !parts.iter().all(|columns| cell(columns).is_some()) {
                 let is_blank = parts
                     .iter()

@@ -38,6 +38,8 @@ pub(crate) struct Membership {
     words: Paged<u32>,
     sections: Vec<Section>,
     totals: Totals,
+    /// The latest time of a linked event, and whether any has come after a later one.
+    clock: (Option<OptionalTime>, bool),
     /// The pages of events that may still name retired instances.
     unsettled: FixedBitSet,
     #[serde(skip)]
@@ -95,6 +97,7 @@ impl Membership {
         self.by_event.push(instances);
         self.totals.linked_events += u64::from(!instances.is_empty());
         for &instance in instances {
+            self.clock = (self.clock.0.max(Some(event.time)), self.clock.1 | (Some(event.time) < self.clock.0));
             self.grow(instance as usize, 1, event.time, event);
             self.totals.words += u64::from(event.words);
         }
@@ -254,6 +257,11 @@ impl Membership {
         (overlaid, others.into())
     }
 
+    /// Whether the order of positions is event order, which spares sorting.
+    pub(super) fn arrived_in_order(&self) -> bool {
+        !self.clock.1
+    }
+
     pub fn event_count(&self) -> usize {
         self.by_event.len()
     }
@@ -396,6 +404,11 @@ impl Membership {
         E: Extend<Position> + AsMut<[Position]>,
     {
         self.inverse.append_events(self, instance, times, events);
+    }
+
+    /// The events of many instances end to end, and where those of each end.
+    pub fn gather_events(&self, instances: &[u32], times: &Paged<OptionalTime>) -> (Vec<u32>, Vec<Position>) {
+        self.inverse.gather(self, instances, times)
     }
 
     pub fn list_pages<'a>(&'a mut self, pages: &mut Pages<'a>) {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::aggregate::Aggregate;
 use super::formula::Setting;
-use super::sums::{Sums, Term};
+use super::sums::{Numbers, Sums, Term};
 use crate::event::{Value, stored_value};
 
 /// Where a value stands in event order: its time or row, its event, and its place in a list.
@@ -109,6 +109,11 @@ impl Accumulator {
             }
             _ => self.change_by_other(value, place, change, weight),
         }
+    }
+
+    /// Adds to a sum or a mean. Returns how many they were.
+    pub(super) fn sum_up(&mut self, added: &Numbers) -> u64 {
+        if let State::Sums { numbers, .. } = &mut self.state { numbers.add_all(added) } else { 0 }
     }
 
     fn change_by_other(&mut self, value: &Value<'_>, place: Place, change: Change, weight: i64) {

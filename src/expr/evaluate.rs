@@ -10,9 +10,11 @@ use super::accumulator::{Accumulator, Place};
 use super::aggregate::Aggregate;
 use super::expression::{Aggregation, Expression, Input};
 use super::formula::{Formula, Setting, truth};
+use super::sums::Numbers;
 use super::vectors::ValueTable;
 use crate::event::{Position, Time, Value, Zone};
 use crate::paged::LabelColumn;
+use crate::tuning::VECTOR;
 
 /// Few expressions have more, and so none allocates for each instance.
 pub(super) type Inputs<'a> = SmallVec<[Value<'a>; 4]>;
@@ -45,18 +47,24 @@ pub(crate) trait EventData: Sync {
 }
 
 /// What an expression can ask of one instance.
-pub(crate) trait Instance<'a> {
+pub(crate) trait Instance<'a>: Sized {
     /// In event order.
     fn events(&self) -> impl Deref<Target = [Position]>;
     fn metric(&self, metric: usize) -> Value<'a>;
 
-    fn append_events(&self, events: &mut Vec<Position>) {
-        events.extend_from_slice(&self.events());
+    /// The events of these instances end to end, and where those of each end.
+    fn gather(instances: &[Self]) -> (Vec<u32>, Vec<Position>) {
+        let mut events = Vec::new();
+        let end = |instance: &Self| {
+            events.extend_from_slice(&instance.events());
+            events.len() as u32
+        };
+        (instances.iter().map(end).collect(), events)
     }
 
-    /// Reads a metric of this instance's likes by their numbers, if that is quicker than asking each.
-    fn metric_reader(&self, _metric: usize) -> Option<impl FnMut(u32) -> Value<'a>> {
-        None::<fn(u32) -> Value<'a>>
+    /// A metric of this instance's likes with these numbers, if that is all numbers and nulls.
+    fn numbers_of(&self, _metric: usize, _instances: &[u32]) -> Option<Numbers> {
+        None
     }
 }
 
@@ -219,7 +227,7 @@ impl<'a, D: EventData> Evaluator<'a, D> {
             }
             let mut accumulator = Accumulator::new(aggregation.aggregate, parameter);
             let mut shared = vec![None; aggregation.inputs.len()];
-            let fetch = |row: usize, slot: usize| match &aggregation.inputs[slot] {
+            let mut fetch = |row: usize, slot: usize| match &aggregation.inputs[slot] {
                 // Among events, an inner aggregate is over the whole group.
                 input @ (Input::Aggregation(_) | Input::Between(..)) if aggregation.is_over_events => {
                     shared[slot].get_or_insert_with(|| self.of_instance(input, &numbers)).clone()
@@ -227,17 +235,17 @@ impl<'a, D: EventData> Evaluator<'a, D> {
                 &Input::Metric(metric) => view(numbers[row]).metric(metric),
                 input => self.of_instance(input, &view(numbers[row])),
             };
-            let any = numbers.first().map(|&number| view(number));
-            let reader = any.as_ref().zip(aggregation.plain_metric()).and_then(|(any, own)| any.metric_reader(own));
-            let rows = match reader {
-                Some(reader) => add_plain(&mut accumulator, numbers.iter().copied().map(reader)),
-                None => self.fold(
-                    aggregation,
-                    &mut accumulator,
-                    (0..numbers.len()).map(|row| (row, place_of_row(row))),
-                    fetch,
-                ),
-            };
+            let is_summed = matches!(aggregation.aggregate, Aggregate::Sum | Aggregate::Average);
+            let (summed, mut rows) = (aggregation.plain_metric().filter(|_| is_summed), 0);
+            for (first, part) in (0..).step_by(VECTOR).zip(numbers.chunks(VECTOR)) {
+                rows += match summed.and_then(|metric| view(part[0]).numbers_of(metric, part)) {
+                    Some(vector) => accumulator.sum_up(&vector),
+                    None => {
+                        let places = (first..first + part.len()).map(|row| (row, place_of_row(row)));
+                        self.fold(aggregation, &mut accumulator, places, &mut fetch)
+                    }
+                };
+            }
             if aggregation.aggregate != Aggregate::Count {
                 rests_on = rests_on.min(rows).min(accumulator.measured().unwrap_or(rows));
             }
@@ -393,19 +401,6 @@ impl Aggregation {
 #[inline]
 pub(super) fn place_of_row(row: usize) -> Place {
     (row as i64, 0, 0)
-}
-
-/// Adds values that are no lists. Returns how many were not null.
-#[inline]
-fn add_plain<'a>(accumulator: &mut Accumulator, values: impl Iterator<Item = Value<'a>>) -> u64 {
-    let mut added = 0;
-    for value in values {
-        if !value.is_null() {
-            accumulator.add(&value, place_of_row(added));
-            added += 1;
-        }
-    }
-    added as u64
 }
 
 fn span_between<'a>(start: Option<Time>, end: Option<Time>) -> Value<'a> {

@@ -33,7 +33,7 @@ pub(crate) use function::WEEKDAY_NAMES;
 pub(crate) use naming::{first_argument, split_name, with_name, wrapped_in};
 pub(crate) use row::{Measure, RowFormula};
 pub(crate) use steps::{FlowStep, RUN_NAME, StepEvent, Transition, lifecycle_name, pair_steps};
-pub(crate) use sums::percentile;
+pub(crate) use sums::{Numbers, percentile};
 pub(crate) use syntax::{Parser, Syntax, quote_name};
 pub(crate) use total::Total;
 

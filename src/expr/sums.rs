@@ -44,7 +44,25 @@ pub(super) struct Term {
     pub is_span: bool,
 }
 
+/// Many numbers, by their kind and in no order. None has a spelling of its own.
+#[derive(Default)]
+pub(crate) struct Numbers {
+    pub integers: Vec<i64>,
+    pub decimals: Vec<f64>,
+    pub spans: Vec<f64>,
+}
+
 impl Sums {
+    /// For a sum or a mean. Returns how many they were.
+    pub fn add_all(&mut self, Numbers { integers, decimals, spans }: &Numbers) -> u64 {
+        let fractions = (decimals.len() + spans.len()) as i64;
+        (self.spans, self.fractions) = (self.spans + spans.len() as i64, self.fractions + fractions);
+        self.count += fractions + integers.len() as i64;
+        self.whole += integers.iter().copied().map(i128::from).sum::<i128>();
+        [decimals, spans].into_iter().for_each(|numbers| self.rest.add_all(numbers));
+        fractions as u64 + integers.len() as u64
+    }
+
     /// `weight` is 1 to add and -1 to retract.
     #[inline(always)]
     pub fn change(&mut self, aggregate: Aggregate, parameter: f64, term: Term, weight: i64) {

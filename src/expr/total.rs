@@ -39,6 +39,24 @@ impl Total {
         }
     }
 
+    /// Several times as quick as adding each, since it keeps sums that need not wait for each other.
+    pub fn add_all(&mut self, numbers: &[f64]) {
+        const LANES: usize = 4;
+        let ((rows, rest), [mut high, mut low, mut lost, mut size]) = (numbers.as_chunks::<LANES>(), [[0.0; LANES]; 4]);
+        for row in rows {
+            for lane in 0..LANES {
+                let (error, second_error);
+                (high[lane], error) = sum_and_error(high[lane], row[lane]);
+                (low[lane], second_error) = sum_and_error(low[lane], error);
+                lost[lane] += second_error.abs();
+                size[lane] += row[lane].abs();
+            }
+        }
+        let is_exact = lost == [0.0; LANES] && size.iter().all(|size| *size < GIANT);
+        let parts: &[&[f64]] = if is_exact { &[&high, &low, rest] } else { &[numbers] };
+        parts.iter().copied().flatten().for_each(|&part| self.add(part));
+    }
+
     #[cold]
     fn rare(&mut self) -> &mut RareParts {
         self.rare.get_or_insert_default()
@@ -127,6 +145,9 @@ mod tests {
         let sum_of = |numbers: &[f64]| {
             let mut total = Total::default();
             numbers.iter().for_each(|number| total.add(*number));
+            let mut at_once = Total::default();
+            numbers.chunks(9).for_each(|some| at_once.add_all(some));
+            assert_eq!(at_once.rounded(), total.rounded());
             total.rounded()
         };
         let expected = sum_of(&numbers);

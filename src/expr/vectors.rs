@@ -10,6 +10,7 @@ use super::accumulator::{Accumulator, Place};
 use super::evaluate::{Evaluator, EventData, Inputs, Instance, place_of_row};
 use super::expression::{Aggregation, Expression, Input};
 use super::formula::{Formula, Setting};
+use crate::bits::places_where;
 use crate::event::{Position, Value};
 use crate::paged::LabelColumn;
 
@@ -39,11 +40,10 @@ impl<'a, D: EventData> Evaluator<'a, D> {
     pub fn on_instances<I: Instance<'a>>(&self, expression: &Expression, instances: &[I]) -> Vec<Value<'a>> {
         let mut gathered = Gathered::default();
         if expression.inputs.iter().any(|input| !matches!(input, Input::Metric(_))) {
-            for instance in instances {
-                let start = gathered.events.len();
-                instance.append_events(&mut gathered.events);
-                gathered.ranges.push(start..gathered.events.len());
-            }
+            let ends;
+            (ends, gathered.events) = I::gather(instances);
+            gathered.ranges =
+                [0].iter().chain(&ends).zip(&ends).map(|(&start, &end)| start as usize..end as usize).collect();
             gathered.types = self.data.event_types(&gathered.events);
         }
         if let Formula::Input(slot) = expression.formula {
@@ -64,11 +64,16 @@ impl<'a, D: EventData> Evaluator<'a, D> {
         match input {
             &Input::Metric(metric) => instances.iter().map(|instance| instance.metric(metric)).collect(),
             &Input::Field(field) => {
-                let last = |range: &Range<usize>| {
-                    let rows = range.clone().rev().filter(|&row| self.data.may_have(field, types[row]));
-                    rows.map(|row| self.data.field_of(field, events[row], types[row])).find(|value| !value.is_null())
-                };
-                ranges.iter().map(|range| last(range).unwrap_or_default()).collect()
+                let mut rows = places_where(types, |own| self.data.may_have(field, own)).into_iter().rev().peekable();
+                let mut values = vec![Value::Null; ranges.len()];
+                for (value, range) in values.iter_mut().zip(ranges).rev() {
+                    while let Some(row) = rows.next_if(|&row| row as usize >= range.start).map(|row| row as usize) {
+                        if value.is_null() {
+                            *value = self.data.field_of(field, events[row], types[row]);
+                        }
+                    }
+                }
+                values
             }
             Input::Aggregation(aggregation) if let Some(table) = ValueTable::new(self, aggregation, events.len()) => {
                 let aggregate = |(range, instance): (&Range<usize>, &I)| {

@@ -73,7 +73,7 @@ impl Indexes {
         rayon::join(|| store.mine(first, batch), || (first == words.event_count()).then(|| words.add(batch)));
         let lengths = Vec::from_iter(words.lengths.range(first..first + batch.len()));
         let arrival = Arrival { batch, first, words: &lengths, withdrawn: &store.withdrawn.events };
-        rayon::join(|| correlate(model, correlations, arrival), || words.invert_if_full());
+        correlate(model, correlations, arrival);
         self.events += batch.len();
         // This bounds the memory that changed pages take.
         self.unspilled += batch.len().max(lengths.iter().map(|&own| own as usize).sum::<usize>() / 16);

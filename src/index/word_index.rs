@@ -1,5 +1,7 @@
 //! The rank 1 index: which events hold a word or a phrase, and how often.
 
+use std::thread::JoinHandle;
+
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -26,12 +28,19 @@ pub(crate) struct WordIndex {
     /// How many words each event has.
     pub lengths: Paged<u32>,
     pub total_length: u64,
-    /// The segments reflect so many events.
+    /// The segments, with the one in the making, reflect so many events.
     inverted: usize,
     /// Those of the later events.
     #[serde(skip)]
-    tokens: Vec<Token>,
+    fresh: FreshWords,
+    /// It gives back its words, whose memory is used again.
     #[serde(skip)]
+    inverting: Option<JoinHandle<(WordSegment, FreshWords)>>,
+}
+
+#[derive(Default)]
+struct FreshWords {
+    tokens: Vec<Token>,
     vocabulary: Vocabulary,
 }
 
@@ -46,31 +55,41 @@ impl WordIndex {
 
     /// Takes in the next batch.
     pub fn add(&mut self, batch: &Batch) {
-        let lengths = append_tokens(batch, &mut self.vocabulary, &mut self.tokens);
+        let lengths = append_tokens(batch, &mut self.fresh.vocabulary, &mut self.fresh.tokens);
         self.lengths.extend_from_slice(&lengths);
         self.total_length += lengths.into_iter().map(u64::from).sum::<u64>();
-    }
-
-    pub fn invert_if_full(&mut self) {
-        if self.tokens.len() >= full_size() {
-            self.invert();
+        if self.fresh.tokens.len() >= full_size() {
+            // On a thread of its own, since the batches that follow need not wait for it.
+            let spare = self.await_segment();
+            self.inverting = Some(std::thread::spawn(self.inversion(spare)));
         }
     }
 
-    fn invert(&mut self) {
-        if !self.tokens.is_empty() {
-            let lengths = self.lengths.range(self.inverted..self.event_count());
-            self.segments.push(WordSegment::new(self.vocabulary.words(), &self.tokens, self.inverted, lengths));
-        }
+    /// The work that makes the fresh words a segment. `spare` takes their place.
+    fn inversion(&mut self, spare: FreshWords) -> impl FnOnce() -> (WordSegment, FreshWords) + use<> {
+        let (first, mut full) = (self.inverted, std::mem::replace(&mut self.fresh, spare));
+        let lengths = Vec::from_iter(self.lengths.range(first..self.event_count()));
         self.inverted = self.event_count();
-        self.tokens.clear();
-        self.vocabulary.clear();
+        move || {
+            let segment = WordSegment::new(full.vocabulary.words(), &full.tokens, first, &lengths);
+            full.tokens.clear();
+            full.vocabulary.clear();
+            (segment, full)
+        }
+    }
+
+    fn await_segment(&mut self) -> FreshWords {
+        let Some(inverting) = self.inverting.take() else { return FreshWords::default() };
+        let (segment, spare) = inverting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        self.segments.push(segment);
+        spare
     }
 
     /// Makes all that was added searchable.
     pub fn flush(&mut self) {
-        self.invert();
-        (self.tokens, self.vocabulary) = Default::default();
+        let last = (!self.fresh.tokens.is_empty()).then(|| self.inversion(FreshWords::default())().0);
+        self.await_segment();
+        self.segments.extend(last);
         let tier = |segment: &WordSegment| segment.occurrence_count().ilog(MERGED_AT_ONCE);
         while let Some(first) = self.segments.len().checked_sub(MERGED_AT_ONCE)
             && let last = &self.segments[first..]

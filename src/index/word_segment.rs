@@ -30,7 +30,8 @@ pub(super) struct WordSegment {
 
 impl WordSegment {
     /// Inverts the `tokens` of the events from `first` on, each of which has so many as `lengths` says.
-    pub fn new(words: &TextPool, tokens: &[Token], first: usize, lengths: impl Iterator<Item = u32>) -> Self {
+    /// It uses one thread, since a task of the pool may be waiting for it.
+    pub fn new(words: &TextPool, tokens: &[Token], first: usize, lengths: &[u32]) -> Self {
         let (order, mut next) = (alphabetical(words), vec![0_u32; words.len()]);
         tokens.iter().for_each(|token| next[token.word()] += 1);
         let mut total = 0;
@@ -39,7 +40,7 @@ impl WordSegment {
             total
         }));
         let (mut events, mut places, mut rest) = (vec![0; tokens.len()], vec![0; tokens.len()], tokens);
-        for (event, length) in (first as Position..).zip(lengths) {
+        for (event, &length) in (first as Position..).zip(lengths) {
             let (own, mut place);
             ((own, rest), place) = (rest.split_at(length as usize), 0);
             for token in own {
@@ -78,7 +79,7 @@ impl WordSegment {
             let own = &events[start as usize..end as usize];
             own.iter().zip(own.iter().skip(1)).map(|(a, b)| u32::from(a != b)).sum::<u32>() + u32::from(end > start)
         }));
-        let (events, places) = rayon::join(|| Lists::new(ends, events), || Paged::sealed(places));
+        let (events, places) = (Lists::new(ends, events), Paged::sealed(places));
         Self { words, first_words, holders: Paged::sealed(&holders), events, places }
     }
 

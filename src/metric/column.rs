@@ -1,11 +1,11 @@
 //! The values of one metric, as a kind and 64 bits for each instance.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Date, Interner, Time, Value};
+use crate::expr::Numbers;
 use crate::paged::{Cursor, Page, Paged, Pages};
 
 const NULL: u8 = 0;
@@ -93,18 +93,25 @@ impl<'a> ColumnCursor<'a> {
         self.column.value(self.kinds.at(instance as usize), self.bits.at(instance as usize))
     }
 
-    /// Calls `visit` with `value(instance).as_number()` of those that have one, in a fraction of the time.
-    #[inline(always)]
-    pub fn visit_numbers(&self, instances: &[u32], mut visit: impl FnMut(f64)) {
-        for (kind, bits) in self.column.kinds.gather(instances).into_iter().zip(self.column.bits.gather(instances)) {
-            match kind {
-                // Whole and other numbers often alternate in one metric.
-                BOOLEAN..=SPAN => {
-                    visit(select_unpredictable(kind <= INTEGER, bits as f64, f64::from_bits(bits as u64)))
-                }
-                TEXT => self.column.value(kind, bits).as_number().into_iter().for_each(&mut visit),
-                _ => {}
+    /// `None` unless all are plain numbers or null. A boolean is 0 or 1.
+    pub fn numbers(&self, instances: &[u32]) -> Option<Numbers> {
+        let (kinds, bits) = (self.column.kinds.gather(instances), self.column.bits.gather(instances));
+        let present = kinds.iter().fold(0_u8, |present, kind| present | 1 << kind);
+        let of_kinds = |wanted: u8| {
+            // Without a branch, since kinds often alternate.
+            let (mut own, mut kept) = (vec![0; if present & wanted == 0 { 0 } else { bits.len() }], 0);
+            for (kind, &bits) in kinds.iter().zip(&bits).take(own.len()) {
+                own[kept] = bits;
+                kept += usize::from(wanted >> kind & 1);
             }
-        }
+            own.truncate(kept);
+            own
+        };
+        let floats = |kind: u8| of_kinds(1 << kind).into_iter().map(|bits| f64::from_bits(bits as u64)).collect();
+        (present < 1 << TIME).then(|| Numbers {
+            integers: of_kinds(1 << BOOLEAN | 1 << INTEGER),
+            decimals: floats(DECIMAL),
+            spans: floats(SPAN),
+        })
     }
 }

@@ -4,6 +4,7 @@ use super::column::ColumnCursor;
 use super::summary::Statistics;
 use crate::correlate::Membership;
 use crate::event::{OptionalTime, Value};
+use crate::expr::Numbers;
 use crate::paged::Cursor;
 use crate::tuning::VECTOR;
 
@@ -49,26 +50,33 @@ impl<'a> MetricCursor<'a> {
         }
     }
 
-    pub fn statistics(&self, instances: &[u32]) -> Statistics {
-        let mut statistics = Statistics::default();
-        for instances in instances.chunks(VECTOR) {
-            match self {
-                Self::Declared(column) => column.visit_numbers(instances, |number| statistics.add(number)),
-                Self::Size(sizes) => {
-                    sizes.list().gather(instances).into_iter().for_each(|size| statistics.add(size.into()))
-                }
-                Self::Time(_) => {}
-                Self::Span { starts, ends, finishes } => {
-                    let [starts, mut ends] = [starts, ends].map(|times| times.list().gather(instances));
-                    let finishes = finishes.iter().flat_map(|times| times.list().gather(instances));
-                    ends.iter_mut().zip(finishes).for_each(|(end, finish)| *end = end.latest(finish));
-                    let spans = starts
-                        .into_iter()
-                        .zip(ends)
-                        .filter_map(|(start, end)| Some(end.get()?.seconds_since(start.get()?)));
-                    spans.for_each(|seconds| statistics.add(seconds));
-                }
+    /// The values of these instances, if all are plain numbers or null.
+    pub fn numbers(&self, instances: &[u32]) -> Option<Numbers> {
+        let mut numbers = Numbers::default();
+        match self {
+            Self::Declared(column) => return column.numbers(instances),
+            Self::Size(sizes) => numbers.integers.extend(sizes.list().gather(instances).into_iter().map(i64::from)),
+            Self::Time(_) => return None,
+            Self::Span { starts, ends, finishes } => {
+                let [starts, mut ends] = [starts, ends].map(|times| times.list().gather(instances));
+                let finishes = finishes.iter().flat_map(|times| times.list().gather(instances));
+                ends.iter_mut().zip(finishes).for_each(|(end, finish)| *end = end.latest(finish));
+                let span = |(start, end): (OptionalTime, OptionalTime)| Some(end.get()?.seconds_since(start.get()?));
+                numbers.spans = starts.into_iter().zip(ends).filter_map(span).collect();
             }
+        }
+        Some(numbers)
+    }
+
+    pub fn statistics(mut self, instances: &[u32]) -> Statistics {
+        let mut statistics = Statistics::default();
+        for instances in if let Self::Time(_) = self { &[] } else { instances }.chunks(VECTOR) {
+            let Numbers { integers, decimals, spans } = self.numbers(instances).unwrap_or_else(|| {
+                let decimals = instances.iter().filter_map(|&instance| self.value(instance).as_number()).collect();
+                Numbers { decimals, ..Numbers::default() }
+            });
+            let integers = integers.into_iter().map(|integer| integer as f64).collect();
+            [integers, decimals, spans].iter().for_each(|numbers| statistics.add_all(numbers));
         }
         statistics
     }

@@ -19,7 +19,7 @@ pub use self::summary::Summary;
 use crate::correlate::{Members, Membership};
 use crate::error::{Error, Result};
 use crate::event::{Position, Value};
-use crate::expr::{Binder, Instance};
+use crate::expr::{Binder, Instance, Numbers};
 use crate::model::{BUILT_IN_METRICS, CorrelationSpec};
 use crate::paged::Pages;
 use crate::store::Store;
@@ -68,9 +68,9 @@ impl<'a> Instance<'a> for InstanceView<'a> {
         self.members()
     }
 
-    #[inline]
-    fn append_events(&self, events: &mut Vec<Position>) {
-        self.membership.append_events(self.number, &self.store.times, events);
+    fn gather(instances: &[Self]) -> (Vec<u32>, Vec<Position>) {
+        let numbers = Vec::from_iter(instances.iter().map(|instance| instance.number));
+        instances.first().map(|any| any.membership.gather_events(&numbers, &any.store.times)).unwrap_or_default()
     }
 
     #[inline]
@@ -81,10 +81,8 @@ impl<'a> Instance<'a> for InstanceView<'a> {
         }
     }
 
-    #[inline]
-    fn metric_reader(&self, metric: usize) -> Option<impl FnMut(u32) -> Value<'a>> {
-        let mut cursor = self.metrics.cursor(self.membership, metric);
-        Some(move |number| cursor.value(number))
+    fn numbers_of(&self, metric: usize, instances: &[u32]) -> Option<Numbers> {
+        self.metrics.cursor(self.membership, metric).numbers(instances)
     }
 }
 

@@ -26,7 +26,7 @@ pub struct Summary {
 impl FromIterator<f64> for Summary {
     fn from_iter<I: IntoIterator<Item = f64>>(numbers: I) -> Self {
         let mut statistics = Statistics::default();
-        numbers.into_iter().for_each(|number| statistics.add(number));
+        statistics.add_all(&Vec::from_iter(numbers));
         statistics.summary()
     }
 }
@@ -47,13 +47,12 @@ impl Default for Statistics {
 }
 
 impl Statistics {
-    #[inline(always)]
-    pub(super) fn add(&mut self, number: f64) {
-        self.count += 1;
-        self.sum.add(number);
+    pub(super) fn add_all(&mut self, numbers: &[f64]) {
+        self.count += numbers.len() as u64;
+        self.sum.add_all(numbers);
         // No number here is NaN, which `min` and `max` would take time to allow for.
-        self.min = if number < self.min { number } else { self.min };
-        self.max = if number > self.max { number } else { self.max };
+        self.min = numbers.iter().fold(self.min, |least, &number| if number < least { number } else { least });
+        self.max = numbers.iter().fold(self.max, |most, &number| if number > most { number } else { most });
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -27,7 +27,7 @@ pub use self::shape::{EventType, Output, Shape};
 pub(crate) use self::shape::{parse_clock_offset, shape_for};
 pub(crate) use self::shaping::{ComputedAttribute, Shaping};
 pub(crate) use self::table_name::{table_name, table_stem};
-pub(crate) use self::text_format::{LEVEL_PATTERN, TextFormat};
+pub(crate) use self::text_format::{Groups, LEVEL_PATTERN, TextFormat};
 pub(crate) use self::types::{TypeSpec, Types};
 use crate::advice::Advice;
 use crate::error::{Error, Result};

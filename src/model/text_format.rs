@@ -27,6 +27,7 @@ const MOST_TIMES_TRIED: usize = 3;
 pub(super) struct FormatDeclaration {
     name: Spanned<String>,
     pattern: Spanned<String>,
+    shortcut: Option<Spanned<String>>,
     #[serde(default)]
     details: Vec<Spanned<String>>,
     #[serde(default)]
@@ -54,10 +55,10 @@ pub(super) struct FormatDeclaration {
 #[derive(Clone, Debug)]
 pub(crate) struct TextFormat {
     pub name: String,
-    /// Matches the first line of an event. Its named groups become attributes.
-    pattern: Regex,
-    /// The number of each named group, and its attribute.
-    attributes: Vec<(usize, String)>,
+    /// Matches the first line of an event.
+    pattern: Pattern,
+    /// Finds the same in the commonest lines. Without choices to take back, it is several times as quick.
+    shortcut: Option<Pattern>,
     /// How often the pattern has `{time}`.
     times: usize,
     /// Patterns that may match anywhere in an event, for more attributes.
@@ -85,8 +86,20 @@ pub(crate) struct TextFormat {
     pub is_built_in: bool,
 }
 
-/// Where a format's groups matched, and room for the masked line. Both are reused from line to line.
-type Groups = (CaptureLocations, String);
+#[derive(Clone, Debug)]
+struct Pattern {
+    regex: Regex,
+    /// The number of each named group, and its attribute.
+    attributes: Vec<(usize, String)>,
+}
+
+/// Where a format's groups matched, and room for the masked line. It is reused from line to line.
+pub(crate) struct Groups {
+    of_pattern: CaptureLocations,
+    of_shortcut: Option<CaptureLocations>,
+    took_shortcut: bool,
+    masked: String,
+}
 
 impl TextFormat {
     /// The last one is the general format, which takes any line with a time in it.
@@ -102,11 +115,11 @@ impl TextFormat {
     }
 
     pub(super) fn check(declared: &FormatDeclaration, file: &ModelFile) -> Result<Self> {
-        let pattern = compiled(&declared.pattern, file)?;
+        let pattern = |text| compiled(text, file).map(|regex| Pattern { attributes: attributes(&regex), regex });
         let format = Self {
             name: declared.name.get_ref().clone(),
-            attributes: attributes(&pattern),
-            pattern,
+            pattern: pattern(&declared.pattern)?,
+            shortcut: declared.shortcut.as_ref().map(pattern).transpose()?,
             times: declared.pattern.get_ref().matches("{time}").count(),
             details: declared.details.iter().map(|detail| compiled(detail, file)).collect::<Result<_>>()?,
             programs: declared.program.clone(),
@@ -136,7 +149,7 @@ impl TextFormat {
     }
 
     pub fn has_group(&self, name: &str) -> bool {
-        self.attributes.iter().any(|(_, own)| own == name)
+        self.pattern.attributes.iter().any(|(_, own)| own == name)
     }
 
     /// Whether it can be the format of a file, and not only of what a program says in a syslog.
@@ -145,22 +158,36 @@ impl TextFormat {
     }
 
     pub fn groups(&self) -> Groups {
-        (self.pattern.capture_locations(), String::new())
+        let places = |pattern: &Pattern| pattern.regex.capture_locations();
+        Groups {
+            of_pattern: places(&self.pattern),
+            of_shortcut: self.shortcut.as_ref().map(places),
+            took_shortcut: false,
+            masked: String::new(),
+        }
     }
 
     pub fn is_match(&self, line: &str, scratch: &mut String) -> bool {
-        self.with_times_masked(line, scratch, |line| self.pattern.is_match(line).then_some(())).is_some()
+        self.with_times_masked(line, scratch, |line| self.pattern.regex.is_match(line).then_some(())).is_some()
     }
 
     /// Fills `groups`, and returns where the match ends.
-    pub fn capture(&self, line: &str, (places, masked): &mut Groups) -> Option<usize> {
-        let end = self.with_times_masked(line, masked, |line| Some(self.pattern.captures_read(places, line)?.end()))?;
+    pub fn capture(&self, line: &str, groups: &mut Groups) -> Option<usize> {
+        let Groups { of_pattern, of_shortcut, took_shortcut, masked } = groups;
+        let end = self.with_times_masked(line, masked, |line| {
+            let shortcut = self.shortcut.as_ref().zip(of_shortcut.as_mut());
+            let found = shortcut.and_then(|(shortcut, places)| shortcut.regex.captures_read(places, line));
+            *took_shortcut = found.is_some();
+            Some(found.or_else(|| self.pattern.regex.captures_read(of_pattern, line))?.end())
+        })?;
         Some(line.floor_char_boundary(end))
     }
 
     /// The attributes and their texts, after [`capture`](Self::capture) has matched `line`.
-    pub fn found<'l>(&self, line: &'l str, (places, _): &Groups) -> impl Iterator<Item = (&str, &'l str)> {
-        self.attributes.iter().filter_map(|(number, name)| {
+    pub fn found<'l>(&self, line: &'l str, groups: &Groups) -> impl Iterator<Item = (&str, &'l str)> {
+        let shortcut = self.shortcut.as_ref().zip(groups.of_shortcut.as_ref()).filter(|_| groups.took_shortcut);
+        let (pattern, places) = shortcut.unwrap_or((&self.pattern, &groups.of_pattern));
+        pattern.attributes.iter().filter_map(|(number, name)| {
             let (start, end) = places.get(*number)?;
             Some((name.as_str(), line.get(start..end)?))
         })
@@ -232,5 +259,37 @@ impl ModelFile {
     pub(crate) fn text_formats(&self) -> Result<Vec<TextFormat>> {
         let file = self.as_toml()?;
         super::read::declarations(&file)?.format.iter().map(|declared| TextFormat::check(declared, &file)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shortcut_finds_what_the_whole_pattern_does() {
+        const LINE: &str =
+            r#"192.0.2.7 - ann [25/Mar/2024:07:05:00 -0700] "GET /a?b=1 HTTP/1.1" 200 23 "-" "B (X)" "-""#;
+        let quick = TextFormat::built_in().iter().find(|format| format.shortcut.is_some()).unwrap();
+        let (plain, mut random, mut shortcuts) =
+            (TextFormat { shortcut: None, ..quick.clone() }, fastrand::Rng::with_seed(1), 0);
+        for _ in 0..4000 {
+            let mut line = LINE[..[LINE.len(), LINE.len() - 4, 70][random.usize(..3)]].to_owned();
+            for _ in 0..random.usize(..4) {
+                let at = line.floor_char_boundary(random.usize(..=line.len()));
+                line.insert_str(
+                    at,
+                    [" ", "\"", "\\", ",", "]", "[", "7", "é", "\t", "\" 200 1", " x"][random.usize(..11)],
+                );
+            }
+            let [found, expected] = [quick, &plain].map(|format| {
+                let mut groups = format.groups();
+                let end = format.capture(&line, &mut groups)?;
+                shortcuts += usize::from(groups.took_shortcut);
+                Some((end, format!("{:?}", Vec::from_iter(format.found(&line, &groups)))))
+            });
+            assert_eq!(found, expected, "{line}");
+        }
+        assert!(shortcuts > 1000);
     }
 }

@@ -48,7 +48,12 @@ impl<'a> Block<'a> {
     pub fn get<N: Number>(&self, place: usize) -> N {
         let code = self.unpacker.get(place as u32, self.codes) as i64;
         let bits = self.origin.wrapping_add(if N::IS_WIDE { code.wrapping_mul(self.step) } else { code });
-        N::from_bits(std::hint::select_unpredictable(code == 0, N::NONE.to_bits(), bits))
+        if N::IS_WIDE {
+            return N::from_bits(std::hint::select_unpredictable(code == 0, N::NONE.to_bits(), bits));
+        }
+        // The compiler would make a branch of that choice here, which no processor could predict.
+        let is_none = code.wrapping_sub(1) >> 63;
+        N::from_bits(bits ^ ((bits ^ N::NONE.to_bits()) & is_none))
     }
 }
 

@@ -177,7 +177,9 @@ impl Groups {
 fn cells(numbers: &[u32], groups: Option<Vec<u32>>, slices: Option<Vec<u32>>, has_totals: bool) -> Cells {
     if let (Some(groups), None) = (&groups, &slices) {
         // The usual table, which needs no hashing.
-        let mut by_group = vec![Vec::new(); groups.iter().max().map_or(0, |last| *last as usize + 1)];
+        let mut by_group = vec![Vec::new(); groups.iter().copied().max().map_or(0, |last| last as usize + 1)];
+        let usual = numbers.len() / by_group.len().max(1);
+        by_group.iter_mut().for_each(|own| own.reserve(usual));
         groups.iter().zip(numbers).for_each(|(&group, &number)| by_group[group as usize].push(number));
         let total = has_totals.then(|| ((None, None), numbers.to_vec()));
         return (0..).map(|group| (Some(group), None)).zip(by_group).chain(total).collect();

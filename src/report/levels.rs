@@ -207,7 +207,14 @@ impl Collector for MetricFigures<'_> {
 }
 
 /// For each correlation that was searched: its declared metrics, then its built-in ones that are numbers.
-pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome, progress: &Progress) -> Result<Vec<MetricLevels>> {
+///
+/// Where there are more than `most_hits`, but not all instances, the result level is left without figures.
+pub(crate) fn metric_levels(
+    snapshot: &Snapshot,
+    outcome: &Outcome,
+    most_hits: usize,
+    progress: &Progress,
+) -> Result<Vec<MetricLevels>> {
     let is_telling =
         |name: &str| name == "events" || name == "duration" || (name == "elapsed" && snapshot.store.has_end_times());
     let of_hits = |hits: &Hits| {
@@ -217,6 +224,7 @@ pub(crate) fn metric_levels(snapshot: &Snapshot, outcome: &Outcome, progress: &P
         let metrics = &Vec::from_iter((BUILT_IN_METRICS.len()..names.len()).chain(built_in));
         let figures = match hits.count as u64 == snapshot.overall(correlation, 0).count {
             true => Vec::new(),
+            false if hits.count > most_hits => vec![Statistics::default(); metrics.len()],
             false => hits.collect(&MetricFigures { snapshot, correlation, metrics }, progress)?,
         };
         let levels = |(index, &metric)| {

@@ -82,7 +82,9 @@ impl GroupValues {
             *label = example_of[slot];
         }
         let of_examples = self.assign(&examples, 1, value);
-        groups.iter_mut().for_each(|group| *group = of_examples[*group as usize]);
+        if !of_examples.iter().copied().eq(0..examples.len() as u32) {
+            groups.iter_mut().for_each(|group| *group = of_examples[*group as usize]);
+        }
         groups
     }
 
@@ -126,8 +128,10 @@ pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hit
                 return hits.iter().copied().map(of_events).collect();
             };
             let mut own = kept.last(hits);
-            let changed = own.iter_mut().zip(hits).filter(|(_, hit)| membership.is_overlaid(**hit));
-            changed.for_each(|(own, &hit)| *own = of_events(hit));
+            if membership.stored_events() < membership.event_count() {
+                let changed = own.iter_mut().zip(hits).filter(|(_, hit)| membership.is_overlaid(**hit));
+                changed.for_each(|(own, &hit)| *own = of_events(hit));
+            }
             own
         }
     };

@@ -1,7 +1,7 @@
 //! Counts how many hits have each value of some fields.
 
 use super::{Collector, Unit, add_counts};
-use crate::expr::Instance;
+use crate::correlate::Membership;
 use crate::index::Snapshot;
 use crate::store::Labels;
 use crate::tuning::VECTOR;
@@ -25,24 +25,19 @@ impl<'a> LabelCounts<'a> {
         Self { snapshot, unit, fields }
     }
 
-    fn gather(&self, instances: &[u32]) -> Gathered {
-        let (mut events, mut holders) = (Vec::new(), Vec::new());
-        for &number in instances {
-            self.unit.view(self.snapshot, number).append_events(&mut events);
-            holders.resize(events.len(), number);
-        }
+    fn gather(&self, membership: &Membership, instances: &[u32]) -> Gathered {
+        let ((ends, events), mut holders) =
+            (membership.gather_events(instances, &self.snapshot.store.times), Vec::new());
+        instances.iter().zip(ends).for_each(|(&holder, end)| holders.resize(end as usize, holder));
         Gathered { types: self.snapshot.store.types_of(&events), events, holders }
     }
 
     fn count_gathered(&self, Gathered { events, holders, types }: &Gathered, labels: &Labels, counts: &mut [u64]) {
-        let (may_have, mut reader) = (labels.types_with(&self.snapshot.store), labels.reader(&self.snapshot.store));
         let mut last_holder = vec![u32::MAX; if events.is_empty() { 0 } else { counts.len() }];
-        for index in (0..events.len()).filter(|&index| may_have[types[index] as usize]) {
-            reader.visit(events[index], |label| {
-                let last = std::mem::replace(&mut last_holder[label as usize], holders[index]);
-                counts[label as usize] += u64::from(last != holders[index]);
-            });
-        }
+        labels.visit_rows(&self.snapshot.store, events, types, |row, label| {
+            let last = std::mem::replace(&mut last_holder[label as usize], holders[row]);
+            counts[label as usize] += u64::from(last != holders[row]);
+        });
     }
 }
 
@@ -59,7 +54,7 @@ impl Collector for LabelCounts<'_> {
         let (kept, membership) =
             (&self.snapshot.indexes.correlations[correlation].labels, self.snapshot.membership(correlation));
         let (changed, unchanged) = membership.split_off_overlaid(hits);
-        let changed = self.gather(&changed);
+        let changed = self.gather(membership, &changed);
         let mut unkept = Vec::new();
         for (labels, counts) in self.fields.iter().zip(&mut all) {
             self.count_gathered(&changed, labels, counts);
@@ -69,7 +64,7 @@ impl Collector for LabelCounts<'_> {
             }
         }
         for run in if unkept.is_empty() { &[] } else { &*unchanged }.chunks(VECTOR) {
-            let gathered = self.gather(run);
+            let gathered = self.gather(membership, run);
             unkept.iter_mut().for_each(|(labels, counts)| self.count_gathered(&gathered, labels, counts));
         }
         all

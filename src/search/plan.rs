@@ -134,14 +134,6 @@ impl Plan {
     }
 
     pub fn hits(&self, snapshot: &Snapshot, unit: Unit, progress: &Progress) -> Result<FixedBitSet> {
-        let combined = |parts: &[Self], combine: fn(&mut FixedBitSet, &FixedBitSet)| {
-            let fold = |hits: Result<FixedBitSet>, next: Result<FixedBitSet>| {
-                let mut hits = hits?;
-                combine(&mut hits, &next?);
-                Ok(hits)
-            };
-            parts.iter().map(|part| part.hits(snapshot, unit, progress)).reduce(fold).unwrap_or(Ok(FixedBitSet::new()))
-        };
         progress.check()?;
         Ok(match self {
             Self::All => unit.everything(snapshot),
@@ -155,8 +147,23 @@ impl Plan {
                 hits.difference_with(&inner.hits(snapshot, unit, progress)?);
                 hits
             }
-            Self::And(parts) => combined(parts, FixedBitSet::intersect_with)?,
-            Self::Or(parts) => combined(parts, FixedBitSet::union_with)?,
+            Self::And(parts) => {
+                let mut hits = unit.everything(snapshot);
+                for part in parts {
+                    // A word has no mistake to tell of.
+                    if !(matches!(part, Self::Leaf(_)) && hits.is_clear()) {
+                        hits.intersect_with(&part.hits(snapshot, unit, progress)?);
+                    }
+                }
+                hits
+            }
+            Self::Or(parts) => {
+                let mut hits = FixedBitSet::with_capacity(unit.number_count(snapshot));
+                parts
+                    .iter()
+                    .try_for_each(|part| part.hits(snapshot, unit, progress).map(|own| hits.union_with(&own)))?;
+                hits
+            }
             Self::Sequence { .. } if unit == Unit::Event => FixedBitSet::with_capacity(unit.number_count(snapshot)),
             Self::Sequence { steps, within_micros } => {
                 let begun = steps[0].hits(snapshot, unit, progress);

@@ -10,7 +10,7 @@ use crate::bits::ones_in;
 use crate::correlate::Members;
 use crate::error::Result;
 use crate::event::{FieldRef, OptionalTime, Position, Value};
-use crate::expr::Instance;
+use crate::expr::{Instance, Numbers};
 use crate::index::Snapshot;
 use crate::metric::InstanceView;
 use crate::paged::Paged;
@@ -127,17 +127,20 @@ impl<'a> Instance<'a> for HitView<'a> {
         }
     }
 
-    #[inline]
-    fn append_events(&self, events: &mut Vec<Position>) {
-        match self {
-            Self::Event(event) => events.push(*event),
-            Self::Instance(instance) => instance.append_events(events),
+    /// All are of one unit.
+    fn gather(hits: &[Self]) -> (Vec<u32>, Vec<Position>) {
+        let (mut events, mut instances) = (Vec::new(), Vec::new());
+        for hit in hits {
+            match hit {
+                Self::Event(event) => events.push(*event),
+                Self::Instance(instance) => instances.push(*instance),
+            }
         }
+        if events.is_empty() { InstanceView::gather(&instances) } else { ((1..=events.len() as u32).collect(), events) }
     }
 
-    #[inline]
-    fn metric_reader(&self, metric: usize) -> Option<impl FnMut(u32) -> Value<'a>> {
-        if let Self::Instance(instance) = self { instance.metric_reader(metric) } else { None }
+    fn numbers_of(&self, metric: usize, instances: &[u32]) -> Option<Numbers> {
+        if let Self::Instance(instance) = self { instance.numbers_of(metric, instances) } else { None }
     }
 
     #[inline]

@@ -4,9 +4,10 @@ use fixedbitset::FixedBitSet;
 
 use super::Store;
 use super::built_in::BuiltInReader;
+use crate::bits::places_where;
 use crate::error::{Error, Result};
 use crate::event::{BuiltIn, Field, FieldRef, Interner, Position};
-use crate::paged::{Cursor, LabelColumn, MultiCursor};
+use crate::paged::{Cursor, LabelColumn, MultiCursor, Paged};
 use crate::parallel::ParMap;
 use crate::progress::Progress;
 use crate::wording::unknown;
@@ -108,7 +109,7 @@ impl Labels {
     }
 
     /// For each event type, false if its events surely have no label.
-    pub fn types_with(&self, store: &Store) -> Vec<bool> {
+    fn types_with(&self, store: &Store) -> Vec<bool> {
         let attribute = self.stored_name(store).flatten().and_then(|name| store.catalog.attributes.find(name));
         let has = |own: &Vec<u32>| attribute.is_none_or(|attribute| own.contains(&attribute));
         store.catalog.attributes_of_type.iter().map(has).collect()
@@ -124,8 +125,34 @@ impl Labels {
         }
     }
 
+    /// A label or `u32::MAX` for each event, if they are stored so.
+    fn as_single<'a>(&'a self, store: &'a Store) -> Option<&'a Paged<u32>> {
+        match self {
+            Self::Types => Some(&store.types),
+            Self::BuiltIn(..) => None,
+            Self::Stored(number) => store.categories.columns[*number].1.labels.as_single(),
+            Self::Loaded(column) => column.labels.as_single(),
+        }
+    }
+
+    /// Calls `visit` with each label of each of these events, and with its place among them. `types` are theirs.
+    #[inline]
+    pub fn visit_rows(&self, store: &Store, events: &[Position], types: &[u32], mut visit: impl FnMut(usize, u32)) {
+        if let Self::Types = self {
+            return types.iter().enumerate().for_each(|(row, &own)| visit(row, own));
+        }
+        let (may_have, mut reader) = (self.types_with(store), self.reader(store));
+        for row in places_where(types, |own| may_have[own as usize]) {
+            reader.visit(events[row as usize], |label| visit(row as usize, label));
+        }
+    }
+
     /// Adds one to a label's count for each of these events that has it.
     pub fn count(&self, store: &Store, events: &[Position], counts: &mut [u64]) {
+        if let Some(single) = self.as_single(store) {
+            return single
+                .visit_at(events, |label| counts.get_mut(label as usize).into_iter().for_each(|count| *count += 1));
+        }
         let (mut reader, mut last_holder) = (self.reader(store), vec![u32::MAX; counts.len()]);
         for &event in events {
             reader.visit(event, |label| {

@@ -212,8 +212,9 @@ impl Run {
 /// The timed events before `horizon`, and those from it on.
 fn split_at(store: &Store, events: impl Iterator<Item = Position>, horizon: Micros) -> (Vec<Position>, Vec<Position>) {
     let (mut due, mut early) = (Vec::with_capacity(events.size_hint().1.unwrap_or(0)), Vec::new());
+    let mut times = store.times.cursor();
     for event in events {
-        match store.time(event).get() {
+        match times.at(event as usize).get() {
             Some(time) if time.micros() < horizon => due.push(event),
             Some(_) => early.push(event),
             None => {}

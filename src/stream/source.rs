@@ -5,6 +5,7 @@ use fixedbitset::FixedBitSet;
 use super::cell::Cell;
 use super::plan::Events;
 use super::rows::{Change, Rows};
+use crate::bits::places_where;
 use crate::error::Result;
 use crate::event::{Field, Kind, Position, Time, Zone};
 use crate::index::Snapshot;
@@ -57,17 +58,12 @@ impl Source {
         match &self.choice {
             Choice::Types(wanted) if wanted.count_ones(..) == store.catalog.types.len() => {}
             Choice::Types(wanted) => {
-                // Without a branch, which no processor could predict.
-                let (mut index, mut kept) = (0, 0);
-                store.types.visit_at(events, |own| {
-                    taken[kept] = events[index];
-                    (index, kept) = (index + 1, kept + usize::from(wanted.contains(own as usize)));
-                });
-                taken.truncate(kept);
+                taken = places_where(&store.types_of(events), |own| wanted.contains(own as usize));
+                taken.iter_mut().for_each(|place| *place = events[*place as usize]);
             }
             Choice::Events(hits) => taken.retain(|&event| hits.contains(event as usize)),
         }
-        if store.event_count() < store.len() {
+        if !store.withdrawn.events.is_empty() {
             taken.retain(|&event| !store.is_withdrawn(event));
         }
         taken
@@ -76,15 +72,20 @@ impl Source {
     /// `events` are timed, and all in one batch.
     pub fn read(&self, store: &Store, events: &[Position]) -> Result<Rows> {
         let (mut rows, taken) = (Rows::new(self.fields.len()), self.taken(store, events));
+        let ends = if store.has_end_times() {
+            Vec::from_iter(taken.iter().map(|&event| store.end(event)))
+        } else {
+            Vec::new()
+        };
         rows.changes.reserve(taken.len());
-        for (start, event) in store.times.gather(&taken).into_iter().zip(taken) {
-            let Some(start) = start.get() else { continue };
-            let end = store.end(event).get().map_or(i64::MIN, |end| end.micros()).max(start.micros() + 1);
-            rows.changes.push(Change::insert(start.micros(), end, event));
+        for (row, (start, &event)) in store.times.gather(&taken).into_iter().zip(&taken).enumerate() {
+            let Some(start) = start.get().map(Time::micros) else { continue };
+            let end = ends.get(row).and_then(|end| end.get()).map_or(i64::MIN, Time::micros);
+            rows.changes.push(Change::insert(start, end.max(start + 1), event));
         }
         let Some(any) = rows.changes.first() else { return Ok(rows) };
         let batch = store.locate(any.event).0;
-        let first = store.batches[batch].positions.start;
+        let (first, batch_length) = (store.batches[batch].positions.start, store.batches[batch].positions.len());
         rows.cells.resize_with(rows.len() * rows.width, Cell::default);
         for (number, (field, reads_integers)) in self.fields.iter().enumerate() {
             let cells = rows.changes.iter().zip(rows.cells[number..].iter_mut().step_by(rows.width));
@@ -100,11 +101,16 @@ impl Source {
                         let decode = |code| Cell::of_entry(column, code, *reads_integers);
                         let repeats = (column.code_count() as usize) < events.len() / 4;
                         let known: Vec<Cell> = (0..column.code_count()).take_while(|_| repeats).map(decode).collect();
+                        // For many rows, one walk through the column is quicker than finding each.
+                        let mut codes = vec![None; if rows.len() * 8 > batch_length { batch_length } else { 0 }];
+                        column.cells().take(codes.len()).for_each(|(row, code)| codes[row] = Some(code));
                         for (change, cell) in
                             rows.changes.iter().zip(rows.cells[number..].iter_mut().step_by(rows.width))
                         {
                             let row = (change.event - first) as usize;
-                            if let Some(code) = column.code(row).filter(|_| answers(row)) {
+                            if let Some(code) =
+                                codes.get(row).map_or_else(|| column.code(row), |code| *code).filter(|_| answers(row))
+                            {
                                 *cell = known.get(code as usize).map_or_else(|| decode(code), Cell::clone);
                             }
                         }

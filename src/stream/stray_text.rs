@@ -40,6 +40,7 @@ impl StrayText {
         let find = |wanted: bool| {
             pieces.par_iter().find_map_first(|piece| {
                 let cells = piece.cells.iter().skip(self.column).step_by(piece.width);
+                let cells = cells.filter(|cell| !wanted || !matches!(cell, Cell::Integer(_) | Cell::Number(_)));
                 cells.flat_map(Cell::elements).find(|cell| is_stray(cell) == wanted)
             })
         };

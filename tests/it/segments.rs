@@ -24,11 +24,13 @@ fn open(folder: &Folder) -> Archive {
 /// Each event has a time by chance or none, and `red` up to three times. Returns those two.
 fn scattered(events: usize) -> (Folder, Vec<(Option<u32>, usize)>) {
     let mut random = fastrand::Rng::with_seed(4);
-    let plain = Vec::from_iter((0..events).map(|_| (Some(random.u32(..999)).filter(|own| *own > 20), random.usize(..4))));
+    let plain =
+        Vec::from_iter((0..events).map(|_| (Some(random.u32(..999)).filter(|own| *own > 20), random.usize(..4))));
     let mut text = String::from("type,time,k,colours,amount\n");
     for (row, (second, reds)) in plain.iter().enumerate() {
         let time = second.map_or(String::new(), |own| format!("2024-03-01T10:{:02}:{:02}Z", own / 60, own % 60));
-        writeln!(text, "A,{time},{},{}{},{}", row / 3, "red ".repeat(*reds), "tan ".repeat(4 - reds), row % 50).unwrap();
+        writeln!(text, "A,{time},{},{}{},{}", row / 3, "red ".repeat(*reds), "tan ".repeat(4 - reds), row % 50)
+            .unwrap();
     }
     (imported("a.csv", text, &["--key", "k"]), plain)
 }
@@ -60,7 +62,8 @@ fn a_stack_trace_stays_with_its_line_wherever_a_log_is_cut_into_pieces() {
     let (mut text, events) = (String::new(), RECORDS / 5);
     for event in 0..events {
         writeln!(text, "2024-03-01 10:00:00,000 ERROR failed job{event}").unwrap();
-        writeln!(text, "java.io.IOException: shut\n\tat a.B.c(B.java:1)\n\n\tat last.One.end{event}(One.java:2)").unwrap();
+        writeln!(text, "java.io.IOException: shut\n\tat a.B.c(B.java:1)\n\n\tat last.One.end{event}(One.java:2)")
+            .unwrap();
     }
     let folder = Folder::new();
     assert_eq!(counts(&folder.import("app.log", text, &[])), [events as u64, 0, 0]);
@@ -86,7 +89,17 @@ fn an_import_with_checkpoints_can_be_read_on_its_way_and_ends_like_one_without()
     const MODEL: &str = "[[correlation]]\nname = 'k'\nkeys = { A = 'k' }\n\
         [[metric]]\nname = 'Total'\non = 'k'\nvalue = 'sum(amount)'\n\
         [[alert]]\nname = 'Much'\non = 'k'\nwhen = 'Total > 500'\n";
-    let rows = (0..RECORDS).map(|row| format!("A,{},{}\n", row / 16, match row { 5 => "many", 50 => "900", _ => "1" }));
+    let rows = (0..RECORDS).map(|row| {
+        format!(
+            "A,{},{}\n",
+            row / 16,
+            match row {
+                5 => "many",
+                50 => "900",
+                _ => "1",
+            }
+        )
+    });
     let text = rows.fold(String::from("type,k,amount\n"), |all, row| all + &row);
     let [with, without] = [true, false].map(|has_checkpoints| {
         let (folder, progress, mut options) = (Folder::new(), Progress::default(), ImportOptions::default());
@@ -130,7 +143,11 @@ fn any_page_is_its_part_of_the_whole_order() {
 fn a_word_counts_each_time_however_often_an_instance_has_it() {
     let reds = [255, 1, 513, 256, 0, 257, 512];
     let row = |(key, reds): (usize, &usize)| format!("A,{key},{}{}\n", "red ".repeat(*reds), "tan ".repeat(600 - reds));
-    let folder = imported("a.csv", "type,k,colours\n".to_owned() + &String::from_iter(reds.iter().enumerate().map(row)), &["--key", "k"]);
+    let folder = imported(
+        "a.csv",
+        "type,k,colours\n".to_owned() + &String::from_iter(reds.iter().enumerate().map(row)),
+        &["--key", "k"],
+    );
     let found = folder.ask("search", &["red", "--rank", "2"]);
     assert_eq!(each(&found["hits"], "/keys/k/0"), json!(["2", "6", "5", "3", "0", "1"]));
 }
@@ -154,13 +171,27 @@ fn a_metric_over_lists_is_what_its_expression_gives_one_instance_at_a_time() {
     let mut random = fastrand::Rng::with_seed(6);
     let event = |row: usize| {
         let temps = Value::from_iter((0..random.usize(..4)).map(|_| random.i32(-9..15)));
-        json!({"type": if random.bool() { "A" } else { "B" }, "k": row / 5, "t": temps, "u": random.u8(..3)}).to_string()
+        json!({"type": if random.bool() { "A" } else { "B" }, "k": row / 5, "t": temps, "u": random.u8(..3)})
+            .to_string()
     };
     let lines = Vec::from_iter((0..1500).map(event)).join("\n");
-    let values = ["count(t where t < -5 or t > 10)", "max(greatest(0, t - 10, -5 - t))", "avg(A.t)", "last(t)", "count(B)", "count(where t > 3)", "sum(u where t > 3)", "A.u"];
+    let values = [
+        "count(t where t < -5 or t > 10)",
+        "max(greatest(0, t - 10, -5 - t))",
+        "avg(A.t)",
+        "last(t)",
+        "count(B)",
+        "count(where t > 3)",
+        "sum(u where t > 3)",
+        "A.u",
+    ];
     let metric = |(number, value)| format!("[[metric]]\nname = 'm{number}'\non = 'k'\nvalue = '{value}'\n");
     let folder = Folder::new();
-    folder.write("m.toml", "[[correlation]]\nname = 'k'\nkeys = { A = 'k', B = 'k' }\n".to_owned() + &String::from_iter(values.iter().enumerate().map(metric)));
+    folder.write(
+        "m.toml",
+        "[[correlation]]\nname = 'k'\nkeys = { A = 'k', B = 'k' }\n".to_owned()
+            + &String::from_iter(values.iter().enumerate().map(metric)),
+    );
     folder.import("a.jsonl", lines, &["--model", "m.toml"]);
     for (number, value) in values.iter().enumerate() {
         let column = |text: &str| folder.ask("table", &["--in", "k", "--column", text])["rows"].clone();

@@ -1,23 +1,23 @@
 //! The fields of one event of a text log.
 
-use regex::CaptureLocations;
-
 use super::layout::{Opening, TextLayout};
 use super::pieces::{LEVEL, Pieces};
 use super::years::Years;
 use super::{MESSAGE, TIME};
 use crate::event::{WrittenTime, is_level};
 use crate::format::{Notation, Records};
-use crate::model::TextFormat;
+use crate::model::{Groups, TextFormat};
 
 /// By a syslog priority's remainder of 8.
 const SEVERITIES: [&str; 8] = ["EMERGENCY", "ALERT", "CRITICAL", "ERROR", "WARNING", "NOTICE", "INFO", "DEBUG"];
 
 /// Keeps what can be reused from event to event.
 pub(super) struct TextFields {
-    groups: (CaptureLocations, String),
+    groups: Groups,
+    /// The length of the line that they were just found in, and where its header ends.
+    captured: Option<(usize, usize)>,
     /// One for each of the layout's programs.
-    program_groups: Vec<(CaptureLocations, String)>,
+    program_groups: Vec<Groups>,
     pieces: Pieces,
     years: Option<Years>,
     /// In a log of blocks, those of one second share their time.
@@ -28,6 +28,7 @@ impl TextFields {
     pub fn new(layout: &TextLayout) -> Self {
         Self {
             groups: layout.format.groups(),
+            captured: None,
             program_groups: layout.programs.iter().map(TextFormat::groups).collect(),
             pieces: Pieces::default(),
             years: layout.years.clone(),
@@ -40,9 +41,16 @@ impl TextFields {
         Self { pieces: self.pieces.fork(), ..Self::new(layout) }
     }
 
+    /// Whether the next event, which is this one line, has the file's own format. It spares `push` a second match.
+    pub fn capture(&mut self, layout: &TextLayout, line: &str) -> bool {
+        self.captured = layout.format.capture(line, &mut self.groups).map(|end| (line.len(), end));
+        self.captured.is_some()
+    }
+
     pub fn push(&mut self, records: &mut Records, layout: &TextLayout, text: &str, opening: Opening) {
-        let (format, line) = (&layout.format, text.split('\n').next().unwrap_or_default());
-        let end = (opening == Opening::Own).then(|| format.capture(line, &mut self.groups)).flatten();
+        let (format, line) = (&layout.format, &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]);
+        let known = self.captured.take().filter(|(length, _)| *length == line.len()).map(|(_, end)| end);
+        let end = known.or_else(|| (opening == Opening::Own).then(|| format.capture(line, &mut self.groups)).flatten());
         if format.groups_are_fields && end.is_some() {
             return format
                 .found(line, &self.groups)

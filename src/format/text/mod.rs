@@ -31,7 +31,7 @@ const PAUSE_IN_TRACE: Duration = Duration::from_secs(3);
 /// Text without the colour codes of a terminal and the no-break spaces of a web page, which would hide its format.
 pub(super) fn undecorated(text: &str) -> Cow<'_, str> {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid pattern"));
-    if text.as_bytes().contains(&0x1b) || (!text.is_ascii() && text.contains('\u{a0}')) {
+    if memchr::memchr2(0x1b, 0xa0, text.as_bytes()).is_some() && text.contains(['\x1b', '\u{a0}']) {
         COLOUR.replace_all(text, "").replace('\u{a0}', " ").into()
     } else {
         text.into()
@@ -121,7 +121,7 @@ impl TextReader {
         let text = if self.layout.format.groups_are_fields { &text } else { text.trim_end() };
         self.text.clear();
         self.text.push_str(text);
-        if self.text.contains('\r') {
+        if memchr::memchr(b'\r', text.as_bytes()).is_some() {
             self.text = self.text.replace("\r\n", "\n").replace('\r', "\n");
         }
         self.fields.push(records, &self.layout, &self.text, opening);
@@ -169,10 +169,16 @@ impl RecordReader for TextReader {
             return Ok(self.tape.finish(records));
         }
         let has_line_end = self.tape.read_to_line_end()?;
-        if undecorated(&self.tape.recorded()).trim().is_empty() {
+        let recorded = self.tape.recorded();
+        let line = undecorated(&recorded);
+        if line.trim().is_empty() {
             return Ok(true);
         }
-        let opening = || self.layout.opening(&undecorated(&self.tape.recorded()), &mut self.scratch);
+        let is_single = !self.layout.format.is_multiline && !self.layout.is_general;
+        let opening = || match is_single && self.fields.capture(&self.layout, &line) {
+            true => Some(Opening::Own),
+            false => self.layout.opening(&line, &mut self.scratch),
+        };
         let Some(opening) = self.next_opening.take().or_else(opening) else {
             self.tape.reject(
                 records,

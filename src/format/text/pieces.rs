@@ -33,6 +33,7 @@ pub(in crate::format) struct Pieces {
     members: Records,
     /// The names that the format has given the current event. A pair may not take one.
     taken: Vec<u32>,
+    taken_before: Vec<u32>,
     /// Hashes of the names and values that the current event has, so that none is listed twice.
     seen: foldhash::HashSet<u64>,
 }
@@ -53,6 +54,7 @@ impl Pieces {
     }
 
     pub fn begin(&mut self) {
+        std::mem::swap(&mut self.taken, &mut self.taken_before);
         self.taken.clear();
         self.seen.clear();
     }
@@ -65,7 +67,9 @@ impl Pieces {
 
     /// Keeps what is found in the current event from taking this name.
     pub fn reserve(&mut self, name: &str) {
-        let number = self.number(name, true);
+        // Events mostly have the names of the one before, in the same order.
+        let likely = self.taken_before.get(self.taken.len()).copied().filter(|&own| self.names.pool().is(own, name));
+        let number = likely.or_else(|| self.number(name, true));
         self.taken.extend(number);
     }
 

@@ -39,6 +39,8 @@ pub(crate) struct Found {
     pub search: Search,
     pub totals: Totals,
     pub levels: Vec<MetricLevels>,
+    /// Where hits are many, they show before the figures over them are there.
+    lacks_figures: bool,
     /// A query that has hits, where this one has none.
     pub correction: Option<String>,
     /// The words that contain one for which nothing was found.
@@ -52,20 +54,29 @@ impl Found {
         let results = archive.search_with(&search, progress)?;
         results.score(progress)?;
         let [events, direct, bridged] = Rank::ALL.map(|rank| cards(&results, rank, 0));
-        let mut levels = results.metrics_with(progress)?;
-        // Where steps have ends, `elapsed` is how long a case took, and a second span beside it only confuses.
-        if levels.iter().any(|own| own.is_built_in && own.name == "elapsed") {
-            levels.retain(|own| !own.is_built_in || own.name != "duration");
-        }
+        let (levels, lacks_figures) = results.quick_metrics(progress)?;
         Ok(Self {
             totals: results.totals(),
-            levels,
+            levels: worth_showing(levels),
+            lacks_figures,
             first_cards: [events?, direct?, bridged?],
             longer_words: results.longer_words()?,
             correction: results.did_you_mean()?,
             results: Shared(results.into()),
             search,
         })
+    }
+
+    /// Has the missing figures worked out by `job`, and takes them in once they are there.
+    pub fn complete(&mut self, jobs: &Jobs, job: &mut LevelsJob) {
+        if self.lacks_figures {
+            job.ask(jobs, &self.results, || {
+                |results: Shared<Results>, progress: &Progress| results.metrics_with(progress)
+            });
+            if let Some(levels) = job.current() {
+                (self.levels, self.lacks_figures) = (worth_showing(levels.clone()), false);
+            }
+        }
     }
 
     /// A value that the query asks for, cut into pieces that are lit or not. A short one is lit whole.
@@ -113,6 +124,16 @@ impl Found {
         searched.max_by_key(|&(name, rank, hits)| (hits > 0, is_chosen(name), is_case(name), rank))?.0
     }
 }
+
+/// Where steps have ends, `elapsed` is how long a case took, and a second span beside it only confuses.
+fn worth_showing(mut levels: Vec<MetricLevels>) -> Vec<MetricLevels> {
+    if levels.iter().any(|own| own.is_built_in && own.name == "elapsed") {
+        levels.retain(|own| !own.is_built_in || own.name != "duration");
+    }
+    levels
+}
+
+pub(crate) type LevelsJob = Latest<Shared<Results>, Vec<MetricLevels>>;
 
 /// Results with the correlation in focus.
 pub(crate) type Hits = (Shared<Results>, Option<String>);

@@ -20,7 +20,7 @@ use foldhash::HashMap;
 
 pub(super) use self::components::plot::plot_ui;
 use self::context::{ViewContext, ViewRequests};
-use self::found::{Found, Insights};
+use self::found::{Found, Insights, LevelsJob};
 use self::frame::{SearchStatus, WindowFrame};
 use self::history::History;
 use self::inspector::Selection;
@@ -66,6 +66,7 @@ pub(super) struct Workspace {
     submitted: SearchForm,
     typed_at: f64,
     found: Latest<(SearchForm, Zone, u64), Found>,
+    levels: LevelsJob,
     insights: Insights,
     selection: Selection,
     writer: SavedItemWriter,
@@ -92,6 +93,7 @@ impl Workspace {
             history,
             typed_at: f64::NEG_INFINITY,
             found: Latest::default(),
+            levels: Latest::default(),
             insights: Insights::default(),
             selection: Selection::default(),
             frame: WindowFrame::new(previous.is_none()),
@@ -159,6 +161,7 @@ impl Workspace {
 
     pub fn ui(&mut self, ui: &mut Ui, jobs: &Jobs, zone: &Zone, has_keyboard: bool, commands: &mut Vec<Command>) {
         self.keep_search_current(ui, jobs, zone);
+        self.found.value.iter_mut().for_each(|found| found.complete(jobs, &mut self.levels));
         let (here, found) = (&self.history.here, self.found.value.as_ref());
         let wants_cases = self.frame.view(&here.view).info().scope == Scope::Cases;
         let chosen = if wants_cases && here.focus == Focus::Events { &Focus::Widest } else { &here.focus };

@@ -1,6 +1,10 @@
 //! Spreads an operator's groups over the cores. All changes with one key go to one shard, in their order.
 
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::{Output, Runner};
 use crate::error::Result;
@@ -63,10 +67,26 @@ impl<'a> Inbox<'a> {
         self.letters.iter().copied().flatten()
     }
 
-    /// And then by start, which keeps the order of the changes to any one row.
+    /// Those with one key together, and then by start, which keeps the order of the changes to any one row.
     pub fn letters_by_key(&self) -> Vec<Letter> {
         let mut letters = self.letters.concat();
-        letters.sort_by_key(|letter| (letter.key, letter.start));
+        // Numbering the keys and counting them off is several times as quick as sorting by them.
+        let (hasher, mut firsts) = (RandomState::default(), HashTable::<u32>::with_capacity(letters.len()));
+        let hash = |place: &u32| hasher.hash_one(letters[*place as usize].key);
+        let mut ends = vec![0_u32; letters.len() + 1];
+        // A key has the number of its first letter.
+        let groups = Vec::from_iter((0..).zip(&letters).map(|(place, letter)| {
+            let is_same = |first: &u32| letters[*first as usize].key == letter.key;
+            let group = *firsts.entry(hash(&place), is_same, hash).or_insert(place).get();
+            ends[group as usize + 1] += 1;
+            group
+        }));
+        (1..ends.len()).for_each(|group| ends[group] += ends[group - 1]);
+        for (letter, group) in self.letters().zip(groups) {
+            letters[ends[group as usize] as usize] = *letter;
+            ends[group as usize] += 1;
+        }
+        letters.chunk_by_mut(|a, b| a.key == b.key).for_each(|same| same.sort_by_key(|letter| letter.start));
         letters
     }
 
