@@ -18,6 +18,7 @@ mod rows;
 mod seal;
 mod sources;
 mod stand_in;
+mod time_order;
 mod verify;
 mod withdrawn;
 
@@ -26,7 +27,6 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
-use rayon::slice::ParallelSliceMut;
 use rusqlite::Connection;
 
 pub(crate) use append::{Addition, Provenance};
@@ -40,6 +40,7 @@ pub(crate) use rewrite::Rewrite;
 pub(crate) use rows::{Numbering, RowBatch, RowKind};
 pub(crate) use sources::{Mark, SourceRow, SourceState, UsedColumns};
 pub use sources::{RecordCounts, RejectedRecord};
+pub(crate) use time_order::sort_by_times;
 
 use self::blocks::{IN_IMPORT_ORDER, SELECT_ROWS};
 use self::built_in::SourceNames;
@@ -88,16 +89,6 @@ struct ColumnCache {
     bytes: usize,
     /// The batch into which others were last found to be merged.
     merged: Option<Arc<blocks::Whole>>,
-}
-
-/// Sorts events or instances by their entries in `times`. Those with equal times keep their order.
-pub(crate) fn sort_by_times(numbers: &mut [u32], times: &Paged<OptionalTime>) {
-    let mut cursor = times.cursor();
-    if !numbers.iter().map(|&number| cursor.at(number as usize)).is_sorted() {
-        let mut timed = Vec::from_iter(numbers.iter().map(|&number| (cursor.at(number as usize), number)));
-        timed.par_sort_by_key(|(time, _)| *time);
-        numbers.iter_mut().zip(timed).for_each(|(slot, (_, number))| *slot = number);
-    }
 }
 
 impl Store {
