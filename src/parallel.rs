@@ -31,6 +31,11 @@ pub(crate) trait ParMap: Iterator<Item: Send> + Sized {
 
 impl<I: Iterator<Item: Send>> ParMap for I {}
 
+/// A thread for each core. The system then shares the cores fairly between this work and any other.
+pub(crate) fn own_pool() -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().build().expect("threads can be started")
+}
+
 /// The items that one core takes at once.
 struct Share<T, R> {
     items: Vec<T>,

@@ -176,6 +176,19 @@ fn read_attribute(
     let mut attribute = Attribute { role: role(snapshot, &name), name, values: Vec::new(), cells: Vec::new() };
     let Field::Attribute(attributes) = &field.field else { return Ok(attribute) };
     let (store, mut spellings, mut rest) = (&snapshot.store, Interner::default(), places);
+    // A sample lies in nearly every batch, so the database would have to unpack the whole attribute.
+    if let Some(column) = store.typed_labels(&field.field) {
+        let mut known = vec![UNSEEN; column.names.len()];
+        for &(position, place) in std::mem::take(&mut rest) {
+            for &label in column.labels.of(position as usize).iter() {
+                let number = &mut known[label as usize];
+                if *number == UNSEEN {
+                    *number = attribute.value_number(&mut spellings, &column.value(label), column.names.get(label));
+                }
+                attribute.cells.push((place, *number));
+            }
+        }
+    }
     while let Some(&(next, _)) = rest.first() {
         progress.check()?;
         let batch = store.locate(next).0;

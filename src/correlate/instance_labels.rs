@@ -181,7 +181,9 @@ impl FieldLabels {
         let (size, mut labels) = (PAGE_SIZE.get() as u32, Vec::with_capacity(instances.len()));
         for run in instances.chunk_by(|a, b| a ^ b < size) {
             match self.sections.get((run[0] / size) as usize) {
-                Some(section) => labels.extend(section.last.gather(&Vec::from_iter(run.iter().map(|own| own % size)))),
+                Some(section) => {
+                    labels.extend(section.last.gather(&Vec::from_iter(run.iter().map(|own| own & (size - 1)))))
+                }
                 None => labels.resize(labels.len() + run.len(), NONE),
             }
         }

@@ -88,6 +88,21 @@ impl KeyTable {
         number
     }
 
+    /// The numbers of those texts that the table has at hand. Others may still be keys.
+    ///
+    /// In a large table each look-up waits for memory. In these short loops many wait at once, and a later `intern`
+    /// of a new key finds its place in the processor's cache.
+    pub fn at_hand<'t>(&self, texts: impl Iterator<Item = &'t str> + Clone) -> Vec<Option<u32>> {
+        let Some(Recent { table, .. }) = &self.recent else { return texts.map(|_| None).collect() };
+        let hashes = Vec::from_iter(texts.clone().map(|text| hash_of(text.as_bytes())));
+        let candidate = |&hash: &u32| Some(table.find(widened(hash), |(known, _)| *known == hash)?.1);
+        let mut numbers = Vec::from_iter(hashes.iter().map(candidate));
+        for (number, text) in numbers.iter_mut().zip(texts) {
+            number.take_if(|number| self.texts.bytes(*number as usize) != text.as_bytes());
+        }
+        numbers
+    }
+
     fn recent_from(&self, first_page: usize) -> Recent {
         let numbers = first_page * PAGE_SIZE.get()..self.len();
         let mut recent = Recent { first_page, table: HashTable::with_capacity(numbers.len()), spent: 0 };

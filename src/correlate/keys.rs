@@ -26,11 +26,27 @@ pub(super) struct Findings {
 }
 
 impl<'a> KeyFinder<'a> {
-    pub fn new(spec: &'a SetSpec, rule: &KeyRule, batch: &'a Batch) -> Self {
+    /// One for each rule.
+    pub fn all(spec: &'a SetSpec, batch: &'a Batch, table: &KeyTable) -> Vec<Self> {
+        // Rules often name the same attribute.
+        let mut looked_up = foldhash::HashMap::default();
+        let mut known_in = |column: &Column| {
+            let look_up = || table.at_hand((0..column.code_count()).map(|code| column.text(code)));
+            looked_up.entry(std::ptr::from_ref(column)).or_insert_with(look_up).clone()
+        };
+        spec.rules.iter().map(|rule| Self::new(spec, rule, batch, &mut known_in)).collect()
+    }
+
+    fn new(
+        spec: &'a SetSpec,
+        rule: &KeyRule,
+        batch: &'a Batch,
+        mut known_in: impl FnMut(&Column) -> Vec<Option<u32>>,
+    ) -> Self {
         let columns = |name: &String| batch.columns_named(name);
         let keys: Vec<Vec<Vec<&Column>>> = rule.keys.iter().map(|parts| parts.iter().map(columns).collect()).collect();
         let known = keys.iter().map(|parts| match parts.as_slice() {
-            [columns] if columns.len() == 1 => vec![None; columns[0].code_count() as usize],
+            [columns] if columns.len() == 1 => known_in(columns[0]),
             _ => Vec::new(),
         });
         Self { spec, known: known.collect(), expects_key: rule.event_type.is_some() && keys.len() == 1, keys }

@@ -51,7 +51,7 @@ impl SetState {
             let entry = |instance| ((self.key_of_instance.at(instance as usize), membership.start(instance)), instance);
             self.stretches = membership.instances().map(entry).collect();
         }
-        let mut finders: Vec<_> = spec.rules.iter().map(|rule| KeyFinder::new(spec, rule, batch)).collect();
+        let mut finders = KeyFinder::all(spec, batch, &self.keys);
         let mut is_used = vec![false; finders.len()];
         let rule_of_type: Vec<_> = batch.head.type_names.iter().map(|name| spec.rule_for(name)).collect();
         let (mut found, mut merges) = (Vec::new(), Vec::new());
@@ -86,7 +86,7 @@ impl SetState {
 
     /// Takes the empty keys and placeholders on these rows out of the count again.
     pub fn forget_ignored(&mut self, spec: &SetSpec, batch: &Batch, rows: &[usize]) {
-        let mut finders: Vec<_> = spec.rules.iter().map(|rule| KeyFinder::new(spec, rule, batch)).collect();
+        let mut finders = KeyFinder::all(spec, batch, &self.keys);
         for &row in rows {
             let Some(rule) = spec.rule_for(batch.event_type(row)) else { continue };
             self.ignored =

@@ -13,6 +13,8 @@ use crate::store::{Labels, Store};
 const MOST_VALUES: usize = 40;
 /// Of a record of hundreds of attributes, the most used are looked at.
 const MOST_FIELDS: usize = 64;
+/// An attribute with no label column is counted only where that takes no more events out of the database.
+const MOST_LOADED: usize = 2_000_000;
 
 /// One field's values among all hits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +57,10 @@ pub(crate) fn countable_fields(store: &Store) -> Result<Vec<(String, FieldRef)>>
 /// The types come first, then the attributes that split the hits most simply.
 pub(crate) fn facets(snapshot: &Snapshot, hits: &Hits, progress: &Progress) -> Result<Vec<Facet>> {
     let (store, events) = (&snapshot.store, std::cell::LazyCell::new(|| hits.events(snapshot)));
-    let fields = countable_fields(store)?;
+    let mut fields = countable_fields(store)?;
+    let may_load =
+        std::cell::LazyCell::new(|| store.len() <= MOST_LOADED || store.events_around(&events) <= MOST_LOADED);
+    fields.retain(|(_, field)| Labels::at_hand(store, field).is_some() || *may_load);
     let labels = |(_, field): &(String, FieldRef)| {
         Labels::at_hand(store, field).map_or_else(|| Labels::load(store, field, Some(&events), progress), Ok)
     };

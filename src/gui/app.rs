@@ -410,11 +410,9 @@ impl eframe::App for App {
                 workspace.is_following = self.following.is_some();
                 let draw =
                     AssertUnwindSafe(|| workspace.ui(ui, &self.jobs, zone, self.dialog.is_none(), &mut commands));
-                catch_unwind(draw)
-                    .err()
-                    .filter(|panic| !panic.is::<DamagedPage>())
-                    .into_iter()
-                    .for_each(|panic| resume_unwind(panic));
+                if let Some(panic) = catch_unwind(draw).err().filter(|panic| !panic.is::<DamagedPage>()) {
+                    resume_unwind(panic);
+                }
                 if self.toasts.ui(ui) {
                     workspace.show_alerts();
                 }

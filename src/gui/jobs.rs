@@ -3,13 +3,16 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
+use rayon::ThreadPool;
 
 use crate::paged::DamagedPage;
+use crate::parallel::own_pool;
+use crate::progress::lock;
 use crate::{Error, Progress, Result};
 
 /// Of any type, so that threads and channels are compiled once, and not for each of a hundred kinds of job.
@@ -21,6 +24,8 @@ type Work = Box<dyn FnOnce(&Progress) -> Result<Answer> + Send>;
 pub(super) struct Jobs {
     context: egui::Context,
     running: Arc<AtomicUsize>,
+    /// A question has threads of its own. In one shared pool, a quick one would wait behind the long ones.
+    idle_pools: Arc<Mutex<Vec<ThreadPool>>>,
 }
 
 /// A running job. Dropping it cancels it and discards its answer.
@@ -32,7 +37,7 @@ pub(super) struct Job<T> {
 
 impl Jobs {
     pub fn new(context: &egui::Context) -> Self {
-        Self { context: context.clone(), running: Arc::default() }
+        Self { context: context.clone(), running: Arc::default(), idle_pools: Arc::default() }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -55,6 +60,23 @@ impl Jobs {
     pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Job<T> {
         let (answer, progress) = self.spawn(Box::new(|progress| Ok(Box::new(work(progress)?))));
         Job { answer, kind: PhantomData, progress }
+    }
+
+    /// Like `start`, for work that keeps the cores busy and waits for nothing.
+    fn ask<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Job<T> {
+        let (answer, progress) = self.spawn_in_pool(Box::new(|progress| Ok(Box::new(work(progress)?))));
+        Job { answer, kind: PhantomData, progress }
+    }
+
+    fn spawn_in_pool(&self, work: Work) -> (Receiver<Result<Answer>>, Progress) {
+        let idle = self.idle_pools.clone();
+        self.spawn(Box::new(move |progress| {
+            let pool = lock(&idle).pop();
+            let pool = pool.unwrap_or_else(own_pool);
+            let answer = pool.install(|| work(progress));
+            lock(&idle).push(pool);
+            answer
+        }))
     }
 
     fn spawn(&self, work: Work) -> (Receiver<Result<Answer>>, Progress) {
@@ -166,7 +188,7 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
             }
             None if is_outdated => {
                 let (work, asked) = (prepare(), question.clone());
-                self.job = Some(jobs.start(move |progress| work(asked, progress)));
+                self.job = Some(jobs.ask(move |progress| work(asked, progress)));
                 self.asked = Some(question.clone());
             }
             _ => {}
@@ -223,5 +245,33 @@ impl<T: Send + 'static> Pages<T> {
             self.loading = Some((wanted, jobs.start(move |_| fetch(wanted * Self::SIZE))));
         }
         self.pages.get(&wanted)?.get(row % Self::SIZE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::parallel::ParMap;
+
+    #[test]
+    fn a_question_is_answered_while_another_holds_all_its_threads() {
+        let jobs = Jobs::new(&egui::Context::default());
+        let all_busy = Arc::new(Barrier::new(rayon::current_num_threads() + 1));
+        let barrier = all_busy.clone();
+        let _long = jobs.ask(move |progress| {
+            rayon::broadcast(|_| {
+                barrier.wait();
+                while !progress.is_cancelled() {
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+            });
+            Ok(())
+        });
+        all_busy.wait();
+        let quick = jobs.ask(|_| Ok((1..=100).par_map(|number: u32| number).sum::<u32>()));
+        assert_eq!(quick.answer.recv().unwrap().unwrap().downcast_ref(), Some(&5050_u32));
     }
 }

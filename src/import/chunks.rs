@@ -3,7 +3,7 @@
 use super::BATCH_BYTES;
 use crate::error::{Error, Result};
 use crate::format::{RecordReader, Records};
-use crate::parallel::ParMap;
+use crate::parallel::{ParMap, own_pool};
 
 struct Chunks {
     reader: Box<dyn RecordReader>,
@@ -53,7 +53,7 @@ pub(super) fn chunks_on_all_cores<T: Send>(
         split.map(Piece::Unread).or_else(|| Some(all.next()?.map_or_else(Piece::Failed, Piece::Read)))
     };
     // Threads of its own, or the steps that must go in order would queue behind these long ones.
-    let pool = rayon::ThreadPoolBuilder::new().build().expect("threads can be started");
+    let pool = own_pool();
     let waves = std::iter::from_fn(move || {
         let pieces = Vec::from_iter(std::iter::from_fn(&mut next_piece).take(rayon::current_num_threads()));
         let finish_piece = |piece| match piece {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::partition::{GroupValues, last_labels};
+use super::partition::{GroupValues, LastLabels};
 use super::table::ColumnBinder;
 use super::{Scale, TableColumn, TableRequest};
 use crate::bits::ones_in;
@@ -91,11 +91,22 @@ impl Groups {
 
         let (mut groups, mut slices) = (GroupValues::default(), GroupValues::default());
         let sort_into_cells = |numbers: &[u32], groups: &mut GroupValues, slices: &mut GroupValues| {
+            let labels = |expressions: &[Expression]| match expressions {
+                [only] => LastLabels::new(snapshot, unit, &fields[only.as_field()?]),
+                _ => None,
+            };
+            // The usual table, which all cores can split.
+            if let Some(labels) = labels(&by).filter(|_| pivot.is_none())
+                && let Some(split) =
+                    groups.split_by_label(numbers, &labels, |number, _| evaluator.on_instance(&by[0], &view(number)))
+            {
+                let total = request.totals.then(|| ((None, None), numbers.to_vec()));
+                return split.into_iter().map(|(group, hits)| ((Some(group), None), hits)).chain(total).collect();
+            }
             let assign = |known: &mut GroupValues, expressions: &[Expression]| {
                 let value = |number, index: usize| evaluator.on_instance(&expressions[index], &view(number));
-                let field = if let [only] = expressions { only.as_field().map(|field| &fields[field]) } else { None };
-                match field.and_then(|field| last_labels(snapshot, unit, field, numbers)) {
-                    Some(labels) => Some(known.assign_by_label(numbers, labels, value)),
+                match labels(expressions) {
+                    Some(labels) => Some(known.assign_by_label(numbers, &labels, value)),
                     None => (!expressions.is_empty()).then(|| known.assign(numbers, expressions.len(), value)),
                 }
             };
@@ -176,10 +187,8 @@ impl Groups {
 
 fn cells(numbers: &[u32], groups: Option<Vec<u32>>, slices: Option<Vec<u32>>, has_totals: bool) -> Cells {
     if let (Some(groups), None) = (&groups, &slices) {
-        // The usual table, which needs no hashing.
+        // With no pivot, it needs no hashing.
         let mut by_group = vec![Vec::new(); groups.iter().copied().max().map_or(0, |last| last as usize + 1)];
-        let usual = numbers.len() / by_group.len().max(1);
-        by_group.iter_mut().for_each(|own| own.reserve(usual));
         groups.iter().zip(numbers).for_each(|(&group, &number)| by_group[group as usize].push(number));
         let total = has_totals.then(|| ((None, None), numbers.to_vec()));
         return (0..).map(|group| (Some(group), None)).zip(by_group).chain(total).collect();

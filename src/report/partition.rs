@@ -61,31 +61,47 @@ impl GroupValues {
     }
 
     /// Like `assign` for one value, which is asked of only one hit with each label.
-    pub fn assign_by_label<'a>(
+    pub(super) fn assign_by_label<'a>(
         &mut self,
         numbers: &[u32],
-        labels: Vec<u32>,
+        labels: &LastLabels<'_>,
         value: impl Fn(u32, usize) -> Value<'a> + Sync,
     ) -> Vec<u32> {
-        // The first slot is for the hits without a label.
-        let (mut examples, mut example_of) = (Vec::new(), Vec::new());
-        let mut groups = labels;
-        for (label, &number) in groups.iter_mut().zip(numbers) {
-            let slot = label.wrapping_add(1) as usize;
-            if slot >= example_of.len() {
-                example_of.resize(slot + 1, NO_LABEL);
-            }
-            if example_of[slot] == NO_LABEL {
-                example_of[slot] = examples.len() as u32;
+        let slots = Vec::from_iter(numbers.chunks(CHUNK).par_map(|hits| labels.slots(hits))).concat();
+        let (mut examples, mut example_of) = (Vec::new(), vec![None; labels.slot_count()]);
+        for (&slot, &number) in slots.iter().zip(numbers) {
+            example_of[slot as usize].get_or_insert_with(|| {
                 examples.push(number);
+                examples.len() - 1
+            });
+        }
+        let groups = self.assign(&examples, 1, value);
+        slots.into_iter().filter_map(|slot| Some(groups[example_of[slot as usize]?])).collect()
+    }
+
+    /// The same as each group with its hits, which keep their order. `None` if two labels give one value.
+    pub(super) fn split_by_label<'a>(
+        &mut self,
+        numbers: &[u32],
+        labels: &LastLabels<'_>,
+        value: impl Fn(u32, usize) -> Value<'a> + Sync,
+    ) -> Option<Vec<(u32, Vec<u32>)>> {
+        let of_run = |run: &[u32]| {
+            let mut by_slot = vec![Vec::new(); labels.slot_count()];
+            for hits in run.chunks(CHUNK) {
+                labels.slots(hits).into_iter().zip(hits).for_each(|(slot, &hit)| by_slot[slot as usize].push(hit));
             }
-            *label = example_of[slot];
-        }
-        let of_examples = self.assign(&examples, 1, value);
-        if !of_examples.iter().copied().eq(0..examples.len() as u32) {
-            groups.iter_mut().for_each(|group| *group = of_examples[*group as usize]);
-        }
-        groups
+            by_slot
+        };
+        let runs = numbers.chunks(numbers.len().div_ceil(rayon::current_num_threads()).max(CHUNK)).par_map(of_run);
+        let mut by_slot = runs.reduce(|mut all, later| {
+            all.iter_mut().zip(later).for_each(|(own, later)| own.extend(later));
+            all
+        })?;
+        by_slot.retain(|hits| !hits.is_empty());
+        let groups = self.assign(&Vec::from_iter(by_slot.iter().map(|hits| hits[0])), 1, value);
+        let are_distinct = foldhash::HashSet::from_iter(&groups).len() == groups.len();
+        are_distinct.then(|| groups.into_iter().zip(by_slot).collect())
     }
 
     fn number(&mut self, label: &str, values: impl FnOnce() -> Vec<Value<'static>>) -> u32 {
@@ -108,32 +124,50 @@ impl GroupValues {
     }
 }
 
-/// For each hit, the label of its last value of a field. `None` where the field has no labels that tell its values.
-pub(super) fn last_labels(snapshot: &Snapshot, unit: Unit, field: &FieldRef, hits: &[u32]) -> Option<Vec<u32>> {
-    let store = &snapshot.store;
-    let labels = Labels::at_hand(store, field).filter(|labels| labels.tell_values(store, field))?;
-    let of_events = |hit: u32| {
-        let last = unit.events(snapshot, hit).into_iter().rev().find_map(|event| labels.first(store, event));
-        last.unwrap_or(NO_LABEL)
-    };
-    let of_chunk = |hits: &[u32]| match unit {
-        Unit::Event => {
+/// The label of each hit's last value of a field.
+pub(super) struct LastLabels<'a> {
+    snapshot: &'a Snapshot,
+    unit: Unit,
+    labels: Labels,
+}
+
+impl<'a> LastLabels<'a> {
+    /// `None` where the field has no labels that tell its values.
+    pub fn new(snapshot: &'a Snapshot, unit: Unit, field: &FieldRef) -> Option<Self> {
+        let labels = Labels::at_hand(&snapshot.store, field).filter(|own| own.tell_values(&snapshot.store, field))?;
+        Some(Self { snapshot, unit, labels })
+    }
+
+    fn slot_count(&self) -> usize {
+        self.labels.names(&self.snapshot.store).len() + 1
+    }
+
+    /// For each hit, one more than its label, or 0 if it has none.
+    fn slots(&self, hits: &[u32]) -> Vec<u32> {
+        let mut slots = self.of(hits);
+        slots.iter_mut().for_each(|label| *label = label.wrapping_add(1));
+        slots
+    }
+
+    fn of(&self, hits: &[u32]) -> Vec<u32> {
+        let (Self { snapshot, unit, labels }, store) = (self, &self.snapshot.store);
+        let &Unit::Instance(correlation) = unit else {
             let (mut reader, mut own) = (labels.reader(store), vec![NO_LABEL; hits.len()]);
             own.iter_mut().zip(hits).for_each(|(own, &event)| reader.visit(event, |label| *own = label));
-            own
+            return own;
+        };
+        let of_events = |hit: u32| {
+            let last = unit.events(snapshot, hit).into_iter().rev().find_map(|event| labels.first(store, event));
+            last.unwrap_or(NO_LABEL)
+        };
+        let Some(kept) = snapshot.indexes.correlations[correlation].labels.of(store, labels) else {
+            return hits.iter().copied().map(of_events).collect();
+        };
+        let (mut own, membership) = (kept.last(hits), snapshot.membership(correlation));
+        if membership.stored_events() < membership.event_count() {
+            let changed = own.iter_mut().zip(hits).filter(|(_, hit)| membership.is_overlaid(**hit));
+            changed.for_each(|(own, &hit)| *own = of_events(hit));
         }
-        Unit::Instance(correlation) => {
-            let kept = snapshot.indexes.correlations[correlation].labels.of(store, &labels);
-            let (Some(kept), membership) = (kept, snapshot.membership(correlation)) else {
-                return hits.iter().copied().map(of_events).collect();
-            };
-            let mut own = kept.last(hits);
-            if membership.stored_events() < membership.event_count() {
-                let changed = own.iter_mut().zip(hits).filter(|(_, hit)| membership.is_overlaid(**hit));
-                changed.for_each(|(own, &hit)| *own = of_events(hit));
-            }
-            own
-        }
-    };
-    Some(Vec::from_iter(hits.chunks(CHUNK * 4).par_map(of_chunk)).concat())
+        own
+    }
 }

@@ -63,7 +63,10 @@ impl Collector for LabelCounts<'_> {
                 None => unkept.push((labels, counts)),
             }
         }
-        for run in if unkept.is_empty() { &[] } else { &*unchanged }.chunks(VECTOR) {
+        if unkept.is_empty() {
+            return all;
+        }
+        for run in unchanged.chunks(VECTOR) {
             let gathered = self.gather(membership, run);
             unkept.iter_mut().for_each(|(labels, counts)| self.count_gathered(&gathered, labels, counts));
         }

@@ -17,6 +17,9 @@ const MOST_COLUMNS: usize = 64;
 /// An attribute that outgrows one of these was misjudged, and is read from the database from then on.
 const MOST_LABELS: usize = 1 << 13;
 const MOST_LABEL_BYTES: usize = 256 << 10;
+/// Values repeat if they are so few, or if each stands so often on average.
+const FEW_VALUES: usize = 30;
+const FEWEST_REPEATS: usize = 5;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Categories {
@@ -24,6 +27,7 @@ pub(crate) struct Categories {
     pub(super) columns: Vec<(String, LabelColumn)>,
     /// Each attribute is judged once, by the first batch that has it.
     judged: Interner,
+    outgrown: Interner,
 }
 
 impl Categories {
@@ -40,9 +44,13 @@ impl Categories {
         }
         self.columns.retain(|(name, kept)| {
             let added = own.get(name.as_str()).map_or(0, |column| column.bytes());
-            kept.labels.has_room(added)
+            let fits = kept.labels.has_room(added)
                 && kept.names.len() <= MOST_LABELS
-                && kept.names.pool().bytes() <= MOST_LABEL_BYTES
+                && kept.names.pool().bytes() <= MOST_LABEL_BYTES;
+            if !fits {
+                self.outgrown.intern(name);
+            }
+            fits
         });
         let present = self.columns.iter_mut().filter_map(|(name, kept)| Some((kept, *own.get(name.as_str())?)));
         present.par_for_each(|(kept, column)| {
@@ -86,7 +94,8 @@ impl Store {
         for batch in 0..self.batches.len() {
             for (attribute, column) in self.wanted_columns(batch, |attribute| unjudged.contains(attribute as usize))? {
                 unjudged.remove(attribute as usize);
-                found.extend(has_repeating_values(&column).then_some(attribute));
+                let is_countable = has_repeating_values(&column) && !self.was_misjudged(attribute, &column);
+                found.extend(is_countable.then_some(attribute));
             }
         }
         found.retain(|&own| !self.is_log() || !self.is_message_field(self.catalog.attributes.get(own)));
@@ -109,11 +118,15 @@ impl Store {
         let built_in = built_in.into_iter().filter(|(_, is_telling)| *is_telling).map(|(field, _)| field as u32);
         Ok(built_in.chain(found).filter_map(named).collect())
     }
+
+    /// Whether its `first` batch had too little of it to tell, and it has since outgrown a label column.
+    fn was_misjudged(&self, attribute: u32, first: &Column) -> bool {
+        first.cell_count() < FEW_VALUES * FEWEST_REPEATS
+            && self.categories.outgrown.find(self.catalog.attributes.get(attribute)).is_some()
+    }
 }
 
 fn has_repeating_values(column: &Column) -> bool {
-    const FEW_VALUES: usize = 30;
-    const FEWEST_REPEATS: usize = 5;
     let values = (0..column.code_count()).filter(|&code| column.entry(code).kind() != Kind::List).count();
     values > 0 && (values <= FEW_VALUES || values * FEWEST_REPEATS <= column.cell_count())
 }

@@ -2,8 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::Store;
 use super::built_in::BuiltInReader;
+use super::{Store, StoredBatch};
 use crate::bits::places_where;
 use crate::error::{Error, Result};
 use crate::event::{BuiltIn, Field, FieldRef, Interner, Position};
@@ -68,10 +68,7 @@ impl Labels {
     /// Reads an attribute from the database.
     pub fn load(store: &Store, field: &FieldRef, wanted: Option<&FixedBitSet>, progress: &Progress) -> Result<Self> {
         let Field::Attribute(attributes) = &field.field else { return Ok(Self::Types) };
-        let is_wanted = |&batch: &usize| {
-            let positions = &store.batches[batch].positions;
-            wanted.is_none_or(|wanted| wanted.contains_any_in_range(positions.start as usize..positions.end as usize))
-        };
+        let is_wanted = |&batch: &usize| wanted.is_none_or(|wanted| store.batches[batch].holds_any(wanted));
         let mut labels = LabelColumn::default();
         for run in (0..store.batches.len()).filter(is_wanted).collect::<Vec<_>>().chunks(RUN) {
             progress.check()?;
@@ -171,6 +168,19 @@ impl Labels {
             Self::Stored(number) => store.categories.columns[*number].1.labels.first(event as usize),
             Self::Loaded(column) => column.labels.first(event as usize),
         }
+    }
+}
+
+impl StoredBatch {
+    fn holds_any(&self, events: &FixedBitSet) -> bool {
+        events.contains_any_in_range(self.positions.start as usize..self.positions.end as usize)
+    }
+}
+
+impl Store {
+    /// How many events the batches have that hold any of these, which is what loading an attribute for them reads.
+    pub fn events_around(&self, events: &FixedBitSet) -> usize {
+        self.batches.iter().filter(|batch| batch.holds_any(events)).map(|batch| batch.positions.len()).sum()
     }
 }
 

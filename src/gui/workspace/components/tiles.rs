@@ -18,7 +18,7 @@ use crate::wording::{capitalised, grouped};
 use crate::{MetricLevels, Zone};
 
 const NARROWEST: f32 = 124.0;
-const HEIGHT: f32 = 64.0;
+pub(crate) const TILE_HEIGHT: f32 = 64.0;
 const MOST_DECLARED: usize = 5;
 const GAP: f32 = 6.0;
 
@@ -146,10 +146,10 @@ fn fitting(ui: &Ui) -> usize {
 
 fn band_ui(ui: &mut Ui, tiles: &[Tile<'_>]) -> Option<usize> {
     let mut clicked = None;
-    let (palette, (id, band)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), HEIGHT)));
+    let (palette, (id, band)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), TILE_HEIGHT)));
     let width = ((band.width() + GAP) / tiles.len() as f32 - GAP).min(230.0);
     for (index, Tile { name, figure, reference, breach, about }) in tiles.iter().enumerate() {
-        let tile = Rect::from_min_size(band.min + vec2(index as f32 * (width + GAP), 0.0), vec2(width, HEIGHT));
+        let tile = Rect::from_min_size(band.min + vec2(index as f32 * (width + GAP), 0.0), vec2(width, TILE_HEIGHT));
         ui.painter().rect_filled(tile, 4.0, palette.raised);
         let response = row_at(
             ui,

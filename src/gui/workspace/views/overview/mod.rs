@@ -3,17 +3,17 @@
 mod ranking;
 mod slowest;
 
-use egui::{ScrollArea, Ui, vec2};
+use egui::{Align, Layout, ScrollArea, Ui, vec2};
 
 use self::ranking::{heading_ui, ranking_ui};
 use self::slowest::SlowestCases;
 use crate::archive::{Overview, OverviewFigure, ProcessQuestion};
 use crate::gui::icons;
 use crate::gui::jobs::{Latest, Shared};
-use crate::gui::widgets::{busy_ui, error_ui};
+use crate::gui::widgets::{busy_ui, error_ui, weak};
 use crate::gui::workspace::components::clock_notice::ClockNotice;
 use crate::gui::workspace::components::process_map::{MapWidget, Marking};
-use crate::gui::workspace::components::tiles::{Tile, declared_tiles_ui, tiles_ui};
+use crate::gui::workspace::components::tiles::{TILE_HEIGHT, Tile, declared_tiles_ui, tiles_ui};
 use crate::gui::workspace::found::Hits;
 use crate::gui::workspace::frame::histogram::Histogram;
 use crate::gui::workspace::place::Place;
@@ -26,6 +26,8 @@ const ROOM_FOR_TWO: f32 = 720.0;
 const LOWEST_MAP: f32 = 380.0;
 /// A map of many steps is read by scrolling, and not shrunk.
 const STEP_HEIGHT: f32 = 44.0;
+/// The overview of so many takes too long to leave an outdated one on show, or nothing.
+const MANY_CASES: u64 = 500_000;
 
 #[derive(Default)]
 pub(crate) struct OverviewView {
@@ -62,6 +64,10 @@ impl View for OverviewView {
         if let Some(error) = &self.overview.error {
             return error_ui(ui, error);
         }
+        let cases = context.focus.map_or(0, |focus| found.results.total_in(focus) as u64);
+        if cases >= MANY_CASES && self.overview.is_pending() {
+            return self.waiting_ui(ui, context, cases, requests);
+        }
         // Its rows would narrow the wrong things.
         let shown = self.overview.value.as_ref().filter(|(of, _)| of.as_deref() == context.focus);
         let Some((_, overview)) = shown else { return busy_ui(ui, true) };
@@ -70,9 +76,7 @@ impl View for OverviewView {
             figures_ui(ui, context, &overview.figures, requests);
             declared_tiles_ui(ui, context, &mut requests.place);
             self.clocks.ui(ui, context, requests);
-            // When things went wrong is the first question about a log.
-            let histogram = if context.info.is_log { Histogram::tall } else { Histogram::default };
-            self.histogram.get_or_insert_with(histogram).ui(ui, context, requests);
+            histogram_ui(ui, context, &mut self.histogram, requests);
             ui.add_space(4.0);
             if overview.has_durations {
                 self.slowest.ui(ui, context, requests);
@@ -100,6 +104,30 @@ impl View for OverviewView {
             });
         });
     }
+}
+
+impl OverviewView {
+    /// What is known at once, in the places where it will stay.
+    fn waiting_ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, cases: u64, requests: &mut ViewRequests<'_>) {
+        let row = vec2(ui.available_width(), TILE_HEIGHT);
+        ui.allocate_ui_with_layout(row, Layout::left_to_right(Align::Center), |ui| {
+            weak(ui, format!("Following the steps of {}…", context.noun().counted(cases)));
+            busy_ui(ui, true);
+        });
+        declared_tiles_ui(ui, context, &mut requests.place);
+        histogram_ui(ui, context, &mut self.histogram, requests);
+    }
+}
+
+fn histogram_ui(
+    ui: &mut Ui,
+    context: &ViewContext<'_>,
+    histogram: &mut Option<Histogram>,
+    requests: &mut ViewRequests<'_>,
+) {
+    // When things went wrong is the first question about a log.
+    let new = if context.info.is_log { Histogram::tall } else { Histogram::default };
+    histogram.get_or_insert_with(new).ui(ui, context, requests);
 }
 
 fn figures_ui(ui: &mut Ui, context: &ViewContext<'_>, figures: &[OverviewFigure], requests: &mut ViewRequests<'_>) {
