@@ -83,7 +83,7 @@ impl Completer {
             self.offers = Latest::default();
             return response;
         }
-        self.offers.ask(jobs, &(text.clone(), self.cursor), || {
+        self.offers.ask(&jobs.urgent(), &(text.clone(), self.cursor), || {
             let complete = complete();
             move |(text, cursor): (String, usize), _: &_| complete(&text, cursor).map(|found| (text, found))
         });

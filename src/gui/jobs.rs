@@ -26,6 +26,14 @@ pub(super) struct Jobs {
     running: Arc<AtomicUsize>,
     /// A question has threads of its own. In one shared pool, a quick one would wait behind the long ones.
     idle_pools: Arc<Mutex<Vec<ThreadPool>>>,
+    questions: Arc<Mutex<Questions>>,
+}
+
+/// The jobs that a [`Latest`] has started, which it can therefore start again.
+#[derive(Default)]
+struct Questions {
+    running: Vec<Progress>,
+    are_held: bool,
 }
 
 /// A running job. Dropping it cancels it and discards its answer.
@@ -37,7 +45,25 @@ pub(super) struct Job<T> {
 
 impl Jobs {
     pub fn new(context: &egui::Context) -> Self {
-        Self { context: context.clone(), running: Arc::default(), idle_pools: Arc::default() }
+        let (running, idle_pools, questions) = Default::default();
+        Self { context: context.clone(), running, idle_pools, questions }
+    }
+
+    /// Stops all questions, also those of hidden views, since a new search will outdate them.
+    pub fn hold_questions(&self) {
+        let mut questions = lock(&self.questions);
+        questions.are_held = true;
+        questions.running.drain(..).for_each(|progress| progress.cancel());
+    }
+
+    /// Those that are still asked start over.
+    pub fn release_questions(&self) {
+        lock(&self.questions).are_held = false;
+    }
+
+    /// For questions that are never held.
+    pub fn urgent(&self) -> Self {
+        Self { questions: Arc::default(), ..self.clone() }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -64,19 +90,24 @@ impl Jobs {
 
     /// Like `start`, for work that keeps the cores busy and waits for nothing.
     fn ask<T: Send + 'static>(&self, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Job<T> {
-        let (answer, progress) = self.spawn_in_pool(Box::new(|progress| Ok(Box::new(work(progress)?))));
+        let (answer, progress) = self.spawn_question(Box::new(|progress| Ok(Box::new(work(progress)?))));
         Job { answer, kind: PhantomData, progress }
     }
 
-    fn spawn_in_pool(&self, work: Work) -> (Receiver<Result<Answer>>, Progress) {
+    fn spawn_question(&self, work: Work) -> (Receiver<Result<Answer>>, Progress) {
         let idle = self.idle_pools.clone();
-        self.spawn(Box::new(move |progress| {
+        let (answer, progress) = self.spawn(Box::new(move |progress| {
             let pool = lock(&idle).pop();
             let pool = pool.unwrap_or_else(own_pool);
             let answer = pool.install(|| work(progress));
             lock(&idle).push(pool);
             answer
-        }))
+        }));
+        let running = &mut lock(&self.questions).running;
+        // A job that has been dropped is cancelled too.
+        running.retain(|progress| !progress.is_cancelled());
+        running.push(progress.clone());
+        (answer, progress)
     }
 
     fn spawn(&self, work: Work) -> (Receiver<Result<Answer>>, Progress) {
@@ -172,7 +203,12 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
     where
         W: FnOnce(Q, &Progress) -> Result<T> + Send + 'static,
     {
-        let is_outdated = self.asked.as_ref() != Some(question);
+        let is_same = self.asked.as_ref() == Some(question);
+        let was_stopped = self.job.as_ref().is_some_and(|job| job.progress.is_cancelled());
+        if is_same && was_stopped && lock(&jobs.questions).are_held {
+            return self.value.as_ref();
+        }
+        let is_outdated = !is_same || was_stopped;
         match finished(&mut self.job).filter(|_| !is_outdated) {
             Some(Ok(value)) => {
                 self.error = None;
@@ -250,6 +286,7 @@ impl<T: Send + 'static> Pages<T> {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
     use std::sync::Barrier;
     use std::time::Duration;
 
@@ -273,5 +310,35 @@ mod tests {
         all_busy.wait();
         let quick = jobs.ask(|_| Ok((1..=100).par_map(|number: u32| number).sum::<u32>()));
         assert_eq!(quick.answer.recv().unwrap().unwrap().downcast_ref(), Some(&5050_u32));
+    }
+
+    #[test]
+    fn a_held_question_stops_and_is_answered_anew_once_released() {
+        let (jobs, mut latest, starts) = (Jobs::new(&egui::Context::default()), Latest::default(), Cell::new(0));
+        let mut ask = || {
+            let prepare = || {
+                let start = starts.replace(starts.get() + 1);
+                move |(), progress: &Progress| {
+                    while start == 0 && !progress.is_cancelled() {
+                        std::thread::sleep(Duration::from_millis(1));
+                    }
+                    Ok(start)
+                }
+            };
+            latest.ask(&jobs, &(), prepare).copied()
+        };
+        let wait = || {
+            while jobs.is_busy() {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        };
+        ask();
+        jobs.hold_questions();
+        wait();
+        assert_eq!((ask(), starts.get()), (None, 1));
+        jobs.release_questions();
+        assert_eq!(ask(), None, "what the stopped job gave may be partial");
+        wait();
+        assert_eq!(ask(), Some(1));
     }
 }

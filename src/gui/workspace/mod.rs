@@ -196,6 +196,9 @@ impl Workspace {
             self.typed_at = f64::NEG_INFINITY;
             self.history.end_typing();
         }
+        if self.submitted != self.history.here.search {
+            jobs.hold_questions();
+        }
         match self.typed_at + TYPING_PAUSE - ui.input(|input| input.time) {
             wait if wait > 0.0 => {
                 ui.ctx().request_repaint_after(Duration::from_secs_f64(wait));
@@ -205,12 +208,15 @@ impl Workspace {
             }
             _ => self.submitted.clone_from(&self.history.here.search),
         }
-        self.found.ask(jobs, &(self.submitted.clone(), zone.clone(), self.generation), || {
+        self.found.ask(&jobs.urgent(), &(self.submitted.clone(), zone.clone(), self.generation), || {
             let (archive, span) = (self.archive.clone(), self.info.start.zip(self.info.end));
             move |(form, zone, _): (SearchForm, Zone, u64), progress: &_| {
                 Found::search(&archive, form.to_search(&zone, span)?, progress)
             }
         });
+        if !self.found.is_pending() {
+            jobs.release_questions();
+        }
     }
 
     fn grant(&mut self, ui: &Ui, jobs: &Jobs, requests: ViewRequests<'_>) {
