@@ -53,9 +53,8 @@ impl InstanceLabels {
         let fields = Vec::from_iter(Labels::all_stored(store));
         let of_section = |(section, numbers): (usize, std::ops::Range<u32>)| {
             let (ends, events) = membership.gather_events(&Vec::from_iter(numbers), &store.times);
-            let (types, mut holders) = (store.types_of(&events), Vec::with_capacity(events.len()));
-            (0..).zip(&ends).for_each(|(holder, &end)| holders.resize(end as usize, holder));
-            let of_field = |labels: &Labels| Section::new(store, labels, ends.len(), &holders, &events, &types);
+            let types = store.types_of(&events);
+            let of_field = |labels: &Labels| Section::new(store, labels, &ends, &events, &types);
             (section, Vec::from_iter(fields.iter().map(of_field)))
         };
         let changed = membership.changed_sections(self.covered).par_map(of_section);
@@ -89,39 +88,75 @@ impl InstanceLabels {
     }
 }
 
+/// Takes the labels of a section's events in order. It keeps none of them, since a few instances may hold all events.
+struct SectionBuilder {
+    last: Vec<u32>,
+    others: Vec<u32>,
+    other_ends: Vec<u32>,
+    totals: Vec<u32>,
+    /// For each label, the latest instance that has it.
+    holders: Vec<u32>,
+    /// The event that came last, by its place in the section.
+    row: usize,
+}
+
+impl SectionBuilder {
+    fn new(instances: usize, labels: usize) -> Self {
+        let (last, other_ends) = (vec![NONE; instances], Vec::with_capacity(instances));
+        Self {
+            last,
+            others: Vec::new(),
+            other_ends,
+            totals: vec![0; labels],
+            holders: vec![NONE; labels],
+            row: usize::MAX,
+        }
+    }
+
+    /// `ends` are those of the instances among the events.
+    #[inline]
+    fn add(&mut self, ends: &[u32], row: usize, label: u32) {
+        while ends[self.other_ends.len()] as usize <= row {
+            self.end_instance();
+        }
+        let instance = self.other_ends.len();
+        // A list stands for its first value.
+        if std::mem::replace(&mut self.row, row) != row {
+            self.last[instance] = label;
+        }
+        if std::mem::replace(&mut self.holders[label as usize], instance as u32) != instance as u32 {
+            self.totals[label as usize] += 1;
+            self.others.push(label);
+        }
+    }
+
+    #[inline]
+    fn end_instance(&mut self) {
+        let (start, last) = (self.other_ends.last().map_or(0, |end| *end as usize), self.last[self.other_ends.len()]);
+        if let Some(place) = self.others[start..].iter().position(|label| *label == last) {
+            self.others.swap_remove(start + place);
+        }
+        self.other_ends.push(self.others.len() as u32);
+    }
+
+    fn finish(mut self) -> Section {
+        if self.row == usize::MAX {
+            return Section::default();
+        }
+        (self.other_ends.len()..self.last.len()).for_each(|_| self.end_instance());
+        let others = Lists::new(&self.other_ends, &self.others);
+        Section { last: Paged::sealed(&self.last), others, totals: Paged::sealed(&self.totals) }
+    }
+}
+
 impl Section {
-    /// `events` are those of so many `instances`, one after another. Each has its instance and its type.
-    fn new(
-        store: &Store,
-        labels: &Labels,
-        instances: usize,
-        holders: &[u32],
-        events: &[Position],
-        types: &[u32],
-    ) -> Self {
-        let (mut last, mut others, mut other_ends) = (vec![NONE; instances], Vec::new(), vec![0; instances]);
-        let (mut last_holder, mut totals) = (vec![NONE; labels.names(store).len()], vec![0; labels.names(store).len()]);
-        let mut own = Vec::new();
-        labels.visit_rows(store, events, types, |row, label| own.push((holders[row], row as u32, label)));
-        for same in own.chunk_by(|a, b| a.0 == b.0) {
-            let (holder, last_row, mut latest) = same[same.len() - 1];
-            // A list stands for its first value.
-            same.iter().rev().take_while(|own| own.1 == last_row).for_each(|own| latest = own.2);
-            (last[holder as usize], last_holder[latest as usize]) = (latest, holder);
-            totals[latest as usize] += 1;
-            for &(.., label) in same {
-                if std::mem::replace(&mut last_holder[label as usize], holder) != holder {
-                    totals[label as usize] += 1;
-                    others.push(label);
-                }
-            }
-            other_ends[holder as usize] = others.len() as u32;
+    /// `events` are those of one instance after another, which have these `ends` among them. Each has its type.
+    fn new(store: &Store, labels: &Labels, ends: &[u32], events: &[Position], types: &[u32]) -> Self {
+        let (mut builder, size) = (SectionBuilder::new(ends.len(), labels.names(store).len()), PAGE_SIZE.get());
+        for (piece, (events, types)) in events.chunks(size).zip(types.chunks(size)).enumerate() {
+            labels.visit_rows(store, events, types, |row, label| builder.add(ends, piece * size + row, label));
         }
-        (1..instances).for_each(|instance| other_ends[instance] = other_ends[instance].max(other_ends[instance - 1]));
-        if totals.iter().all(|total| *total == 0) {
-            return Self::default();
-        }
-        Self { last: Paged::sealed(&last), others: Lists::new(&other_ends, &others), totals: Paged::sealed(&totals) }
+        builder.finish()
     }
 
     /// Gives `visit` the labels of the instances at these places.
