@@ -264,7 +264,8 @@ pub(super) fn bar_labels(name: &BinName, conditions: &[Condition]) -> [String; 2
         BinName::Pair([_, is_second]) => {
             let only = &conditions[usize::from(is_second)];
             let is_value = matches!(only.constraint, Constraint::OneOf(_));
-            [if is_value { only.bar_label() } else { only.subject.name().to_owned() }, format!("Only {}", only.label())]
+            let name = if is_value { only.bar_label() } else { only.subject.name().to_owned() };
+            [format!("{name} only"), format!("Only {}", only.label())]
         }
     }
 }

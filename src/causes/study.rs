@@ -336,7 +336,12 @@ impl Study<'_> {
         let turned = Counts { rows: counts.all_hits, all_hits: counts.rows, ..counts };
         let bar = |bin: &mining::Bin| {
             let [label, about] = phrases::bar_labels(&bin.name, &mined.conditions);
-            RateBar { label, about, rate: bin.rate, is_within: bin.is_within }
+            RateBar {
+                label,
+                about,
+                rate: if bin.is_whole { counts.rate() } else { bin.rate },
+                is_within: bin.is_within,
+            }
         };
         let caveat = match mined {
             Mined { is_symptom: true, .. } => Some("This tells where the time goes, and not why."),

@@ -278,3 +278,21 @@ fn an_outcome_that_is_a_step_sets_aside_no_time_or_resource_of_the_other_steps()
     let found = crate::support::imported("a.csv", rows, &["--key", "case"]).ask("findings", &["type=Escalate"]);
     crate::support::assert_says(&found["rows"].to_string(), &["Friday", "Uma"]);
 }
+
+#[test]
+fn the_bar_of_a_finding_shows_the_rate_of_its_sentence_although_a_sample_was_mined() {
+    let (mut random, mut text) = (fastrand::Rng::with_seed(3), String::from("type,region,supplier,state\n"));
+    let (mut both, mut late) = (0_u32, 0_u32);
+    for _ in 0..50_000 {
+        let (region, supplier) = (["West", "East", "North", "South"][random.usize(..4)], random.u8(..12));
+        let is_both = region == "West" && supplier == 0;
+        let is_late = random.f64() < if is_both { 0.6 } else { 0.02 };
+        (both, late) = (both + u32::from(is_both), late + u32::from(is_both && is_late));
+        text += &format!("A,{region},S{supplier},{}\n", if is_late { "late" } else { "fine" });
+    }
+    let folder = imported("a.csv", text, &[]);
+    folder.text(&["findings", ARCHIVE, "state=late", "--add-to", "Late"]);
+    folder.text(&["report", ARCHIVE, "Late", "-o", "page.html"]);
+    let rate = (f64::from(late) * 100.0 / f64::from(both)).round();
+    assert_says(&folder.read("page.html"), &["a sample of", &format!(">{rate}%</text>"), ">West only</text>"]);
+}

@@ -24,6 +24,8 @@ pub(in crate::causes) struct Bin {
     /// Among all cases, as far as the sample tells.
     pub rate: f64,
     pub is_within: bool,
+    /// Whether it is all of the finding, whose rate is then counted and need not be estimated.
+    pub is_whole: bool,
 }
 
 impl Miner<'_> {
@@ -41,8 +43,8 @@ impl Miner<'_> {
         };
         let bin = |(name, rows): (BinName, FixedBitSet)| {
             let counts = Counts::of(&rows, &self.outcome.hits, &self.everything());
-            let is_within = rows.is_subset(&candidate.rows);
-            (counts.rows >= FEWEST_CASES).then(|| Bin { name, rate: self.true_rate(counts), is_within })
+            let (is_within, is_whole) = (rows.is_subset(&candidate.rows), rows == candidate.rows);
+            (counts.rows >= FEWEST_CASES).then(|| Bin { name, rate: self.true_rate(counts), is_within, is_whole })
         };
         bins.into_iter().filter_map(bin).collect()
     }

@@ -80,7 +80,9 @@ impl<'a> Marker<'a> {
     pub fn mark(&self, part: MapPart) -> MapMark {
         let (count, times) = (grouped(part.count(self.flow)), self.times(part));
         let text = match (self.figure, part) {
-            (MapFigure::Count, _) if self.costliest == Some(part) => format!("{count} · waits {}", span(times.median)),
+            (MapFigure::Count, _) if self.costliest == Some(part) => {
+                format!("{count} · median wait {}", span(times.median))
+            }
             (MapFigure::Count, _) => count,
             (_, MapPart::Path(_)) => span(self.seconds(part)),
             (_, MapPart::Step(_)) if times.total > Some(0.0) => span(self.seconds(part)),
