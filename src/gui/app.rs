@@ -407,7 +407,7 @@ impl eframe::App for App {
         );
         match &mut self.workspace {
             Some(workspace) => {
-                workspace.is_following = self.following.is_some();
+                (workspace.is_following, workspace.is_importing) = (self.following.is_some(), is_partial);
                 let draw =
                     AssertUnwindSafe(|| workspace.ui(ui, &self.jobs, zone, self.dialog.is_none(), &mut commands));
                 if let Some(panic) = catch_unwind(draw).err().filter(|panic| !panic.is::<DamagedPage>()) {

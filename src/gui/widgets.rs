@@ -159,17 +159,24 @@ pub(super) fn choice<T: PartialEq + Clone>(ui: &mut Ui, current: &mut T, choices
     });
 }
 
-/// A spinner that waits a moment, since for a quick job it would only flicker.
-pub(super) fn busy_ui(ui: &mut Ui, is_busy: bool) {
+/// Whether something has been busy for a moment. A sign of a quicker job would only flicker.
+pub(super) fn is_long_busy(ui: &Ui, name: &str, is_busy: bool) -> bool {
     const DELAY: f64 = 0.2;
-    let (id, now) = (ui.scope_id().with("busy since"), ui.input(|input| input.time));
+    let (id, now) = (ui.scope_id().with(name), ui.input(|input| input.time));
     if !is_busy {
-        return ui.data_mut(|data| data.remove::<f64>(id));
+        ui.data_mut(|data| data.remove::<f64>(id));
+        return false;
     }
-    if now - ui.data_mut(|data| *data.get_temp_mut_or(id, now)) > DELAY {
-        ui.add(egui::Spinner::new().size(14.0));
-    } else {
+    let is_long = now - ui.data_mut(|data| *data.get_temp_mut_or(id, now)) > DELAY;
+    if !is_long {
         ui.ctx().request_repaint_after_secs(DELAY as f32);
+    }
+    is_long
+}
+
+pub(super) fn busy_ui(ui: &mut Ui, is_busy: bool) {
+    if is_long_busy(ui, "spinner", is_busy) {
+        ui.add(egui::Spinner::new().size(14.0));
     }
 }
 

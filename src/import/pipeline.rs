@@ -23,6 +23,8 @@ const LEAST_PAUSE: Duration = Duration::from_secs(2);
 /// And each is so many times what the saving before it took.
 const PAUSE_PER_SAVING: u32 = 6;
 
+const UPDATING: &str = "Updating the indexes";
+
 pub(crate) struct Pipeline {
     pub(super) archive: PathBuf,
     pub(super) store: Store,
@@ -33,6 +35,8 @@ pub(crate) struct Pipeline {
     pub(super) committed: usize,
     /// Whether the indexes hold something that is not finally on disk.
     is_dirty: bool,
+    /// Tells the user why stored events are replayed.
+    replay_stage: &'static str,
     next_checkpoint: Instant,
     /// Whether its sources are being followed.
     pub is_following: bool,
@@ -47,6 +51,11 @@ impl Pipeline {
     /// The caller holds the archive's lock. Derived files that do not fit the store are set aside.
     pub fn open(archive: &Path) -> Result<Self> {
         let (saved, outline) = Indexes::load(archive, true).unzip();
+        let replay_stage = match saved {
+            Some(_) => UPDATING,
+            None if Indexes::is_saved(archive) => "Rebuilding damaged indexes from the stored events",
+            None => "Building the indexes from the stored events",
+        };
         let mut store = Store::open(archive, outline, usize::MAX)?;
         let (model_text, saved) = (store.model_text()?, saved.filter(|_| store.knows_outline));
         let model = || Model::parse(&ModelFile::new("the archive's model", model_text.as_str()), &[]);
@@ -65,6 +74,7 @@ impl Pipeline {
             services: Vec::new(),
             committed,
             is_dirty,
+            replay_stage,
             next_checkpoint: Instant::now() + FIRST_PAUSE,
             is_following: false,
             promised_id: 0,
@@ -130,7 +140,8 @@ impl Pipeline {
 
     /// Replays the stored batches that the indexes have not seen: after a crash, or for a new model.
     pub(super) fn update_indexes(&mut self, progress: &Progress) -> Result<()> {
-        progress.begin("Updating the indexes", (self.store.len() - self.indexes.events) as u64);
+        let stage = std::mem::replace(&mut self.replay_stage, UPDATING);
+        progress.begin(stage, (self.store.len() - self.indexes.events) as u64);
         while self.indexes.events < self.store.len() {
             progress.check()?;
             let unseen = &self.store.batches[self.store.locate(self.indexes.events as u32).0..];

@@ -38,6 +38,8 @@ struct Run<'a> {
     first_digests: HashSet<u64>,
     names: HashSet<String>,
     uncommitted_bytes: usize,
+    /// Begins the name of the progress's stage, whose bar runs once for each source.
+    stage: String,
     progress: &'a Progress,
 }
 
@@ -65,11 +67,16 @@ impl Pipeline {
         };
         let first_digests = self.store.sources.iter().flat_map(|own| &own.marks).map(|mark| mark.first).collect();
         let (names, identities) = (self.store.sources.iter().map(|own| own.name.clone()).collect(), HashMap::default());
-        let mut run = Run { plan, outdated, overlap, identities, first_digests, names, uncommitted_bytes: 0, progress };
+        let stage = "Importing".into();
+        let mut run =
+            Run { plan, outdated, overlap, identities, first_digests, names, uncommitted_bytes: 0, stage, progress };
         let last_like: HashMap<u64, usize> = plan.sources.iter().map(|own| own.reading.signature).zip(0..).collect();
         for (number, source) in plan.sources.iter().enumerate() {
             let is_followed = number + 1 < plan.sources.len() && plan.skips_duplicates;
             run.overlap.begin_source(is_followed || last_like[&source.reading.signature] > number);
+            if plan.sources.len() > 1 {
+                run.stage = format!("Importing {} of {}:", number + 1, plan.sources.len());
+            }
             match self.transfer(&mut run, source, report) {
                 Ok(()) => {}
                 Err(Error::Cancelled) => {
@@ -100,7 +107,7 @@ impl Pipeline {
             preparer.identities = Some(run.identities.remove(&shape.pattern).unwrap_or(known));
         }
         preparer.overlap = std::mem::take(&mut run.overlap);
-        let reader = source.open(progress, "Importing")?;
+        let reader = source.open(progress, &run.stage)?;
         let outcome = match source.detected.source.size() {
             ..SMALL_BYTES => {
                 let prepared = chunks(reader, BATCH_RECORDS).map(|records| preparer.prepare(records?.into()));

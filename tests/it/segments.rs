@@ -218,3 +218,18 @@ fn damage_that_shows_only_when_a_page_is_read_gives_a_rebuild_and_the_same_answe
         assert!(files().all(|other| other != file));
     }
 }
+
+#[test]
+fn a_rebuild_tells_whether_the_indexes_were_damaged_or_missing() {
+    let (folder, cancelled) = (scattered(60).0, Progress::default());
+    let derived = folder.path(ARCHIVE).join("derived");
+    cancelled.cancel();
+    let stage = || {
+        assert!(matches!(Archive::open(folder.path(ARCHIVE), &cancelled), Err(Error::Cancelled)));
+        cancelled.stage()
+    };
+    fs::write(derived.join("manifest"), "scribbled over").unwrap();
+    assert_eq!(stage(), "Rebuilding damaged indexes from the stored events");
+    fs::remove_dir_all(derived).unwrap();
+    assert_eq!(stage(), "Building the indexes from the stored events");
+}

@@ -1,5 +1,6 @@
 //! What every view reads, and what it can ask for.
 
+use egui::Ui;
 use foldhash::HashMap;
 
 use super::found::{Found, Insights};
@@ -14,7 +15,7 @@ use crate::gui::command::{Command, Export};
 use crate::gui::dialogs::{Dialog, Measure, MeasureDialog};
 use crate::gui::jobs::Jobs;
 use crate::gui::status_bar::Status;
-use crate::gui::widgets::TypeMark;
+use crate::gui::widgets::{TypeMark, is_long_busy};
 use crate::model::Label;
 use crate::wording::{counted, grouped};
 use crate::{AlertInfo, Archive, Info, MetricInfo, Note, Part, Question, Rank, Subject, Time, Zone};
@@ -27,6 +28,8 @@ pub(crate) struct ViewContext<'a> {
     /// Goes up each time that following brings a later snapshot.
     pub generation: u64,
     pub is_following: bool,
+    /// Whether the archive holds only what a running import has brought so far.
+    pub is_importing: bool,
     pub has_stories: bool,
     pub zone: &'a Zone,
     pub history: &'a History,
@@ -82,6 +85,16 @@ impl<'a> ViewRequests<'a> {
 impl ViewContext<'_> {
     pub fn mark(&self, event_type: &str) -> TypeMark {
         self.marks.get(event_type).copied().unwrap_or(TypeMark::nth(0))
+    }
+
+    /// Draws `part` faintly while it still shows the answer to an earlier search. Arriving events would make that blink.
+    pub fn faded_if(&self, ui: &mut Ui, name: &str, is_outdated: bool, part: impl FnOnce(&mut Ui)) {
+        let opacity = ui.opacity();
+        if is_long_busy(ui, name, is_outdated && !self.is_following && !self.is_importing) {
+            ui.multiply_opacity(0.45);
+        }
+        part(ui);
+        ui.set_opacity(opacity);
     }
 
     pub fn note(&self, subject: Subject) -> Option<&Note> {

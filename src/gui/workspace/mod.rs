@@ -61,6 +61,7 @@ pub(super) struct Workspace {
     sample: Option<Scenario>,
     generation: u64,
     pub is_following: bool,
+    pub is_importing: bool,
     history: History,
     /// The form as it was when typing last paused.
     submitted: SearchForm,
@@ -90,6 +91,7 @@ impl Workspace {
             sample,
             generation: 0,
             is_following: false,
+            is_importing: false,
             history,
             typed_at: f64::NEG_INFINITY,
             found: Latest::default(),
@@ -175,6 +177,7 @@ impl Workspace {
             marks: &self.marks,
             generation: self.generation,
             is_following: self.is_following,
+            is_importing: self.is_importing,
             has_stories: self.sample == Some(Scenario::Medicare),
             zone,
             history: &self.history,

@@ -57,9 +57,11 @@ pub(crate) fn filters_ui(ui: &mut Ui, context: &ViewContext<'_>, view: &dyn AnyV
         time_ui(ui, context, form);
         condition_ui(ui, context, &mut requests.place);
         let form = &mut requests.place.search;
-        types_ui(ui, context, form);
-        let facets = context.insights.facets.value.iter().flatten().skip(1);
-        facets.for_each(|facet| _ = ui.push_id(&facet.field, |ui| facet_ui(ui, context, facet, form)));
+        context.faded_if(ui, "facets", context.insights.facets.is_pending(), |ui| {
+            types_ui(ui, context, form);
+            let facets = context.insights.facets.value.iter().flatten().skip(1);
+            facets.for_each(|facet| _ = ui.push_id(&facet.field, |ui| facet_ui(ui, context, facet, form)));
+        });
         sources_ui(ui, context, requests.commands);
     });
 }
@@ -292,16 +294,15 @@ fn sources_ui(ui: &mut Ui, context: &ViewContext<'_>, commands: &mut Vec<Command
             commands.push(Command::Show(Dialog::source(context.archive.clone(), source.clone(), context.info)));
         }
         let size = if source.counts.lookup_rows > 0 { "look-up".into() } else { grouped(source.counts.events) };
-        let rect =
-            icon_lead(if source.complete { icons::FILE } else { icons::WARNING })(ui, rect.shrink2(vec2(6.0, 0.0)));
+        let (icon, size, remark) = match (source.complete, context.is_importing) {
+            (true, _) => (icons::FILE, size, ""),
+            (false, true) => (icons::IMPORT, "importing".into(), ""),
+            (false, false) => (icons::WARNING, size, "\nInterrupted; import it again to finish"),
+        };
+        let rect = icon_lead(icon)(ui, rect.shrink2(vec2(6.0, 0.0)));
         let rect = Line::of(&size, regular(12.0), palette.subdued).paint(ui, rect, Align::Max);
         Line::of(name, regular(BODY), palette.text).paint(ui, rect, Align::Min);
-        response.on_hover_text(format!(
-            "{}\n{}{}",
-            source.name,
-            source.reading,
-            if source.complete { "" } else { "\nInterrupted; import it again to finish" }
-        ));
+        response.on_hover_text(format!("{}\n{}{remark}", source.name, source.reading));
     }
     if sources.len() > LISTED_SOURCES
         && ui.link(format!("Others of {}", counted(sources.len() as u64, "source"))).clicked()

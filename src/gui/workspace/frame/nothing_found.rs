@@ -15,6 +15,9 @@ pub(super) fn nothing_found_ui(ui: &mut Ui, context: &ViewContext<'_>, found: &F
     if context.info.events == 0 && context.is_following {
         return empty_state(ui, "Waiting for events", "They appear here as they come", |_| {});
     }
+    if context.is_importing {
+        return empty_state(ui, "Nothing found so far", "The import goes on, and hits appear as they arrive", |_| {});
+    }
     if context.info.events == 0 {
         return empty_state(ui, "This archive has no events", "Import a file, or drop one on the window", |ui| {
             if button(ui, icons::IMPORT, "Import events…").clicked() {

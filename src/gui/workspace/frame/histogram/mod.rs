@@ -42,6 +42,10 @@ impl Histogram {
     }
 
     pub fn ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, requests: &mut ViewRequests<'_>) {
+        context.faded_if(ui, "histogram", self.activity.is_pending(), |ui| self.bars_ui(ui, context, requests));
+    }
+
+    fn bars_ui(&mut self, ui: &mut Ui, context: &ViewContext<'_>, requests: &mut ViewRequests<'_>) {
         let Some(found) = context.found.filter(|_| context.info.start.is_some()) else { return };
         let is_log = context.archive.is_log();
         let by = is_log.then(|| requests.place.state::<ReaderView>().stack_by);

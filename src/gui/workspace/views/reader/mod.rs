@@ -188,7 +188,9 @@ impl View for ReaderView {
         if let Some(jump) = &visit.context {
             toolbar::context_ui(ui, context, pane, &jump.to, &mut actions);
         }
-        pane.ui(ui, context, state, requests.place.selection, &mut actions);
+        context.faded_if(ui, "lines", self.listing.is_pending(), |ui| {
+            pane.ui(ui, context, state, requests.place.selection, &mut actions);
+        });
         let stretch = pane.stretch();
         if stretch != stretch_in_view(ui) || !actions.is_empty() {
             ui.data_mut(|data| data.insert_temp(stretch_id(), stretch));
