@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 
+use eventcloud::tuning::PAGE_SIZE;
 use eventcloud::{Archive, Progress, Search, Writer};
 
 use crate::support::{ARCHIVE, Folder, assert_says, copy_folder, counts, imported};
@@ -17,12 +18,14 @@ fn page_files(folder: &Folder) -> Vec<std::path::PathBuf> {
 
 #[test]
 fn outdated_pages_are_cleared_away_and_an_open_archive_keeps_its_own() {
-    let rows: String = (0..3000).map(|key| format!("A,2024-03-01,{key}\n")).collect();
-    let folder = imported("first.csv", format!("type,time,k\n{rows}"), &["--key", "k"]);
+    // Many pages, so that the one which an append writes again is a small share.
+    let (folder, keys) = (Folder::new(), 24 * PAGE_SIZE.get());
+    let rows: String = (0..keys).map(|key| format!("A,2024-03-01,{key}\n")).collect();
+    folder.import("first.csv", format!("type,time,k\n{rows}"), &["--key", "k"]);
     let (first_file, opened) =
         (page_files(&folder), Archive::open(folder.path(ARCHIVE), &Progress::default()).unwrap());
     // As after a save that was interrupted, and long enough to be worth a new file.
-    fs::File::options().append(true).open(&first_file[0]).unwrap().write_all(&[7; 1 << 20]).unwrap();
+    fs::File::options().append(true).open(&first_file[0]).unwrap().write_all(&[7; 1 << 20].repeat(4)).unwrap();
     folder.import("second.csv", SECOND, &[]);
     let mut second_file = page_files(&folder);
     // Windows keeps the file that the open archive has mapped.
@@ -34,7 +37,7 @@ fn outdated_pages_are_cleared_away_and_an_open_archive_keeps_its_own() {
     let after = fs::read(&second_file[0]).unwrap();
     assert!(after.starts_with(&before) && after.len() - before.len() < before.len() / 10);
     assert_eq!(folder.totals("A C D", &[]), [0, 1, 0]);
-    assert_eq!(opened.search(&Search::new("NOT C")).unwrap().totals().rank2, 3000);
+    assert_eq!(opened.search(&Search::new("NOT C")).unwrap().totals().rank2, keys);
 }
 
 #[test]
