@@ -123,6 +123,6 @@ head -n 20 orders.jsonl >live.jsonl
 "$program" import live.ecloud live.jsonl --model orders.toml
 start live.ecloud
 run "run query store latency"; run "follow live"; write live.jsonl; press Return
-click 998 556; sleep 1; click 323 341
+click 1002 601; sleep 1; click 323 341
 tail -n +21 orders.jsonl >>live.jsonl
 take following
