@@ -88,7 +88,7 @@ impl InstanceLabels {
     }
 }
 
-/// Takes the labels of a section's events in order. It keeps none of them, since a few instances may hold all events.
+/// Takes the labels of a section's events in order. It keeps nothing for each event, since a few instances may hold all.
 struct SectionBuilder {
     last: Vec<u32>,
     others: Vec<u32>,

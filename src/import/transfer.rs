@@ -38,8 +38,6 @@ struct Run<'a> {
     first_digests: HashSet<u64>,
     names: HashSet<String>,
     uncommitted_bytes: usize,
-    /// Begins the name of the progress's stage, whose bar runs once for each source.
-    stage: String,
     progress: &'a Progress,
 }
 
@@ -67,17 +65,17 @@ impl Pipeline {
         };
         let first_digests = self.store.sources.iter().flat_map(|own| &own.marks).map(|mark| mark.first).collect();
         let (names, identities) = (self.store.sources.iter().map(|own| own.name.clone()).collect(), HashMap::default());
-        let stage = "Importing".into();
-        let mut run =
-            Run { plan, outdated, overlap, identities, first_digests, names, uncommitted_bytes: 0, stage, progress };
+        let mut run = Run { plan, outdated, overlap, identities, first_digests, names, uncommitted_bytes: 0, progress };
         let last_like: HashMap<u64, usize> = plan.sources.iter().map(|own| own.reading.signature).zip(0..).collect();
         for (number, source) in plan.sources.iter().enumerate() {
             let is_followed = number + 1 < plan.sources.len() && plan.skips_duplicates;
             run.overlap.begin_source(is_followed || last_like[&source.reading.signature] > number);
-            if plan.sources.len() > 1 {
-                run.stage = format!("Importing {} of {}:", number + 1, plan.sources.len());
-            }
-            match self.transfer(&mut run, source, report) {
+            // The progress bar runs once for each source.
+            let stage = match plan.sources.len() {
+                1 => "Importing".into(),
+                count => format!("Importing {} of {count}:", number + 1),
+            };
+            match self.transfer(&mut run, source, &stage, report) {
                 Ok(()) => {}
                 Err(Error::Cancelled) => {
                     report.cancelled = true;
@@ -92,7 +90,7 @@ impl Pipeline {
         if is_replacing { Ok(()) } else { self.store.release_commits() }
     }
 
-    fn transfer(&mut self, run: &mut Run<'_>, source: &Surveyed, report: &mut ImportReport) -> Result<()> {
+    fn transfer(&mut self, run: &mut Run<'_>, source: &Surveyed, stage: &str, report: &mut ImportReport) -> Result<()> {
         let (name, progress, mut account) = (source.detected.source.name(), run.progress, Account::default());
         let (mut row, mut preparer) = self.begin(run, source, &mut account)?;
         let shape = preparer.shaper.shape_of(&row).cloned();
@@ -107,7 +105,7 @@ impl Pipeline {
             preparer.identities = Some(run.identities.remove(&shape.pattern).unwrap_or(known));
         }
         preparer.overlap = std::mem::take(&mut run.overlap);
-        let reader = source.open(progress, &run.stage)?;
+        let reader = source.open(progress, stage)?;
         let outcome = match source.detected.source.size() {
             ..SMALL_BYTES => {
                 let prepared = chunks(reader, BATCH_RECORDS).map(|records| preparer.prepare(records?.into()));
