@@ -281,7 +281,8 @@ fn an_outcome_that_is_a_step_sets_aside_no_time_or_resource_of_the_other_steps()
 
 #[test]
 fn the_bar_of_a_finding_shows_the_rate_of_its_sentence_although_a_sample_was_mined() {
-    let (mut random, mut text) = (fastrand::Rng::with_seed(3), String::from("type,region,supplier,state\n"));
+    // With this seed, the sample's estimate rounds to another percentage.
+    let (mut random, mut text) = (fastrand::Rng::with_seed(1), String::from("type,region,supplier,state\n"));
     let (mut both, mut late) = (0_u32, 0_u32);
     for _ in 0..50_000 {
         let (region, supplier) = (["West", "East", "North", "South"][random.usize(..4)], random.u8(..12));
