@@ -39,6 +39,8 @@ struct Attribute<'a> {
     words: Vec<String>,
     values: HashMap<&'a str, Occurrence>,
     occurrences: usize,
+    /// Fewer than the occurrences where an event has several values.
+    events: usize,
     types: BTreeSet<u32>,
     /// The lowest and highest value, if all are integers.
     range: Option<(i64, i64)>,
@@ -113,12 +115,12 @@ pub(super) fn candidate_sets(sample: &Sample, hints: &Hints) -> Vec<(Vec<KeyChoi
 
 fn evidence(group: &[Attribute<'_>], is_hinted: bool) -> String {
     let [first, second, ..] = group else {
-        let Attribute { name, values, occurrences, .. } = &group[0];
+        let Attribute { name, values, events, .. } = &group[0];
         let known = if is_hinted { ", and is a key of this layout" } else { "" };
         return format!(
             "`{name}` has {} on {}{known}",
             counted(values.len() as u64, "value"),
-            counted(*occurrences as u64, "event")
+            counted(*events as u64, "event")
         );
     };
     let shared = second.values.keys().filter(|value| first.values.contains_key(*value)).count();
@@ -167,9 +169,11 @@ impl<'a> Attribute<'a> {
             .filter(|(_, attributes)| attributes.contains(&number))
             .map(|(event_type, _)| event_type)
             .collect();
-        let mut attribute = Self { name, words, values: HashMap::default(), occurrences: 0, types, range: None };
+        let mut attribute =
+            Self { name, words, values: HashMap::default(), occurrences: 0, events: 0, types, range: None };
         for (first, column) in sample.columns(name) {
             for (row, code) in column.cells() {
+                let before = attribute.occurrences;
                 for text in column
                     .scalars(&code)
                     .iter()
@@ -186,6 +190,7 @@ impl<'a> Attribute<'a> {
                         Occurrence { count: seen.count + 1, first: seen.first.min(place), last: seen.last.max(place) };
                     attribute.occurrences += 1;
                 }
+                attribute.events += usize::from(attribute.occurrences > before);
             }
         }
         let integers: Option<Vec<i64>> = attribute

@@ -84,3 +84,10 @@ fn a_hub_is_named_and_can_be_ignored() {
         20
     );
 }
+
+#[test]
+fn an_event_with_several_keys_counts_once_in_a_proposal() {
+    let line = |row: usize| json!({"type": "A", "order_id": [format!("o{}", row / 2), format!("p{}", row / 2)]});
+    let folder = imported("a.jsonl", String::from_iter((0..80).map(|row| format!("{}\n", line(row)))), &[]);
+    assert_says(&folder.ask("model", &["--suggest"]).to_string(), &["has 80 values on 80 events"]);
+}

@@ -96,7 +96,8 @@ pub(super) fn overview(results: &Results, progress: &Progress) -> Result<Overvie
     let mut rankings = Vec::new();
     if store.is_log() {
         let kinds = counts.patterns.iter().filter(|own| **own != [0; 3]).count();
-        figures.push(OverviewFigure::new("patterns", grouped(kinds as u64), "kinds of message".into(), all_patterns()));
+        let detail = if kinds == 1 { "kind of message" } else { "kinds of message" };
+        figures.push(OverviewFigure::new("patterns", grouped(kinds as u64), detail.into(), all_patterns()));
         rankings.push(messages(results, "Errors and warnings", &counts.patterns, &[ERRORS, WARNINGS]));
         rankings.push(messages(results, "Commonest other messages", &counts.patterns, &[OTHERS]));
     } else {
